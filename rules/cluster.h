@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Node shapes and partitions, as Slurm's scheduler sees them. Read-only once parsed. */
+#ifndef GL_RULES_CLUSTER_H
+#define GL_RULES_CLUSTER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "rules/message.h"
+#include "rules/span.h"
+
+enum {
+    GL_MAX_SOCKETS = 32
+};
+
+/*
+ * Calls each() for every name of a Slurm host list such as "gpu[01-04],fat1", until it returns
+ * false. Returns false then, or if the list is malformed. The adapters supply it, from libslurm.
+ */
+typedef bool gl_hostlist_fn(const char *list, bool (*each)(const char *name, void *context),
+                            void *context);
+
+/* One entry of a node's Gres=. */
+struct gl_gres {
+    const char *name; /* "gpu", "shard", "nic" */
+    const char *type; /* "" if it has none */
+    uint64_t count;
+    bool located; /* whether on_socket is known */
+    uint16_t on_socket[GL_MAX_SOCKETS];
+};
+
+/* A kind of hardware. CPUs and memory are less what is reserved for the system. */
+struct gl_shape {
+    uint32_t sockets;
+    uint32_t cores_per_socket;
+    uint32_t cpus_per_core;
+    uint32_t cpus;
+    uint32_t socket_cpus[GL_MAX_SOCKETS];
+    uint64_t memory; /* MiB */
+    uint32_t gpus;
+    size_t gres_count;
+    const struct gl_gres *gres;
+};
+
+/* Nodes that are alike in shape, features and partitions. */
+struct gl_group {
+    const struct gl_shape *shape;
+    const char *features;   /* comma list */
+    const char *partitions; /* comma list */
+    uint32_t nodes;
+};
+
+/* So many nodes of one shape. */
+struct gl_stock {
+    const struct gl_shape *shape;
+    uint32_t nodes;
+};
+
+/* Limits and defaults are 0 where there is none; slurm.conf's own are folded in. */
+struct gl_partition {
+    const char *name;
+    bool is_default;
+    bool whole_nodes;   /* OverSubscribe=EXCLUSIVE, or select/linear */
+    bool whole_cores;   /* CR_Core or CR_Socket: a job's CPUs are rounded up to cores */
+    bool whole_sockets; /* CR_Socket */
+    bool task_per_core; /* CR_ONE_TASK_PER_CORE */
+    bool counts_memory; /* CR_*_Memory */
+    uint32_t min_nodes;
+    uint32_t max_nodes;
+    uint32_t max_cpus_per_node;
+    uint32_t def_cpus_per_gpu;
+    uint64_t def_mem_per_gpu;
+    uint64_t def_mem_per_cpu;
+    uint64_t def_mem_per_node;
+    uint64_t max_mem_per_cpu;
+    uint64_t max_mem_per_node;
+    size_t stock_count;
+    const struct gl_stock *stock;
+};
+
+struct gl_node {
+    const char *name;
+    const struct gl_group *group;
+};
+
+struct gl_cluster {
+    uint32_t slurm_release; /* 2205, 2411: what the scheduler accepts depends on it */
+    size_t partition_count;
+    const struct gl_partition *partitions;
+    size_t group_count;
+    const struct gl_group *groups;
+    size_t node_count;
+    const struct gl_node *nodes; /* sorted by name */
+};
+
+struct gl_rules;
+
+/*
+ * Parses a survey: the text that gl_controller_survey writes, which is also the snapshot on disk.
+ * rules, which may be NULL, gives NodeName= corrections; the cluster keeps no pointer into it or
+ * into the text. On failure returns NULL, with the line and the cause in *error.
+ */
+struct gl_cluster *gl_cluster_parse(struct gl_span survey, const struct gl_rules *rules,
+                                    gl_hostlist_fn *hostlist, struct gl_message *error);
+void gl_cluster_destroy(struct gl_cluster *cluster);
+
+/* An empty name finds the default partition. Both return NULL if there is none. */
+const struct gl_partition *gl_cluster_partition(const struct gl_cluster *cluster,
+                                                struct gl_span name);
+const struct gl_node *gl_cluster_node(const struct gl_cluster *cluster, const char *name);
+
+#endif

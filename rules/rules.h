@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A site's rules: gpu_locality.conf, with the files that it includes and its Lua function. */
+#ifndef GL_RULES_RULES_H
+#define GL_RULES_RULES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "rules/cluster.h"
+#include "rules/demand.h"
+#include "rules/message.h"
+#include "rules/settings.h"
+
+#define GL_RULES_FILE_NAME "gpu_locality.conf"
+
+struct gl_rules;
+
+/* Gets each error as "file:line: cause". */
+typedef void gl_report_fn(const char *error, void *context);
+
+/*
+ * Reads the file and all that it names, and looks its users up: never call it at submission.
+ * A missing or empty file gives empty rules. After any error, all of which are reported, it
+ * returns NULL.
+ */
+struct gl_rules *gl_rules_load(const char *path, gl_report_fn *report, void *context);
+void gl_rules_destroy(struct gl_rules *rules);
+
+/*
+ * All the files that the rules were read from, as one versioned text that gl_rules_unpack turns
+ * into the same rules without them. Equal files give equal text. The rules own it.
+ */
+struct gl_span gl_rules_pack(const struct gl_rules *rules);
+struct gl_rules *gl_rules_unpack(struct gl_span packed, gl_report_fn *report, void *context);
+
+/* The paths that the rules were read from, the main one first; NULL after the last. */
+const char *gl_rules_file(const struct gl_rules *rules, size_t index);
+
+bool gl_rules_empty(const struct gl_rules *rules);
+
+/* Whether a line or the Lua function can look at a job's account or QOS. */
+bool gl_rules_need_account(const struct gl_rules *rules);
+
+/* A job in one partition, as the rules see it. */
+struct gl_subject {
+    const struct gl_request *request;
+    const struct gl_demand *demand;
+    const char *partition;
+    /* The type asked for, or else each type on the nodes that it could get: GpuType= needs all. */
+    const struct gl_span *gpu_types;
+    size_t gpu_type_count;
+    uint32_t gpus_on_node; /* for Gpus= */
+    /* The nodes that it could get. */
+    const struct gl_stock *stock;
+    size_t stock_count;
+};
+
+enum gl_rules_outcome {
+    GL_RULES_SET,
+    GL_RULES_REFUSED,    /* by the Lua function; the message is for the user */
+    GL_RULES_LUA_FAILED, /* the message is for the log; the settings are those of the lines */
+};
+
+/*
+ * Applies the matching lines in order, then the Lua function. Feature= matches a feature that the
+ * job's constraint names. It does no I/O and, without Lua, allocates nothing. Calls on the same
+ * rules must not overlap. The origins in *settings live as long as the rules.
+ */
+enum gl_rules_outcome gl_rules_apply(struct gl_rules *rules, const struct gl_subject *subject,
+                                     struct gl_settings *settings, struct gl_message *message);
+
+/* A NodeName=... GpusPerSocket=... line. */
+struct gl_correction {
+    struct gl_origin origin;
+    const char *nodes; /* a host list */
+    uint32_t sockets;
+    uint16_t gpus_on_socket[GL_MAX_SOCKETS];
+};
+
+/* In the order of the file; NULL after the last. */
+const struct gl_correction *gl_rules_correction(const struct gl_rules *rules, size_t index);
+
+#endif

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the rules set for one job, and where each value came from. */
+#ifndef GL_RULES_SETTINGS_H
+#define GL_RULES_SETTINGS_H
+
+#include <stdint.h>
+
+#include "rules/option.h"
+#include "rules/tag.h"
+
+/* A place in a rules file. line is 0 for a whole file, as for what a Lua function returned. */
+struct gl_origin {
+    const char *file;
+    unsigned line;
+};
+
+enum gl_setting {
+    GL_SET_MODE,             /* enum gl_mode */
+    GL_SET_SINGLE_NODE,      /* 0 or 1 */
+    GL_SET_CPUS_PER_GPU,     /* 0, a count or GL_AUTO */
+    GL_SET_MEM_PER_GPU,      /* 0, MiB or GL_AUTO */
+    GL_SET_TASKS_PER_NODE,   /* 0, GL_AUTO or GL_PACK */
+    GL_SET_LOCALITY,         /* in gl_settings.locality */
+    GL_SET_MAX_CPUS_PER_GPU, /* 0 or a count */
+    GL_SET_MAX_MEM_PER_GPU,  /* 0 or MiB */
+    GL_SET_REQUIRE_GPU,      /* 0 or 1 */
+    GL_SETTING_COUNT,
+};
+
+#define GL_AUTO UINT64_MAX
+#define GL_PACK (UINT64_MAX - 1)
+
+/* All zero means no rules. A value of 0 means not set, or lifted by "no" or "unlimited". */
+struct gl_settings {
+    uint64_t value[GL_SETTING_COUNT];
+    struct gl_option locality;
+    const struct gl_origin *origin[GL_SETTING_COUNT]; /* NULL where no line set it */
+};
+
+/* As the rules file spells it: "CpusPerGpu". */
+const char *gl_setting_name(enum gl_setting setting);
+
+#endif

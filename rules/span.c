@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "rules/span.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+struct gl_span gl_span_of(const char *text)
+{
+    return (struct gl_span){text, text ? strlen(text) : 0};
+}
+
+struct gl_span gl_span_cut(struct gl_span *rest, char separator)
+{
+    struct gl_span piece = *rest;
+    const char *end = rest->length ? memchr(rest->start, separator, rest->length) : NULL;
+
+    *rest = (struct gl_span){0};
+    if (end) {
+        size_t length = (size_t)(end - piece.start);
+
+        *rest = (struct gl_span){end + 1, piece.length - length - 1};
+        piece.length = length;
+    }
+    return piece;
+}
+
+bool gl_span_skip(struct gl_span *span, const char *prefix)
+{
+    size_t length = strlen(prefix);
+
+    if (!span->start || span->length < length || memcmp(span->start, prefix, length) != 0)
+        return false;
+    span->start += length;
+    span->length -= length;
+    return true;
+}
+
+struct gl_span gl_span_trim(struct gl_span span)
+{
+    while (span.length && isspace((unsigned char)span.start[0])) {
+        span.start++;
+        span.length--;
+    }
+    while (span.length && isspace((unsigned char)span.start[span.length - 1]))
+        span.length--;
+    return span;
+}
+
+bool gl_span_is(struct gl_span span, const char *text)
+{
+    return span.start && strlen(text) == span.length && memcmp(span.start, text, span.length) == 0;
+}
+
+bool gl_span_is_nocase(struct gl_span span, const char *text)
+{
+    return span.start && strlen(text) == span.length &&
+           strncasecmp(span.start, text, span.length) == 0;
+}
+
+bool gl_span_in_list(struct gl_span item, const char *list)
+{
+    for (struct gl_span rest = gl_span_of(list); rest.start && item.start;) {
+        struct gl_span next = gl_span_cut(&rest, ',');
+
+        if (next.length == item.length && memcmp(next.start, item.start, item.length) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool gl_span_number(struct gl_span span, uint64_t most, uint64_t *value)
+{
+    uint64_t number = 0;
+
+    for (size_t i = 0; i < span.length; i++) {
+        if (!isdigit((unsigned char)span.start[i]) || __builtin_mul_overflow(number, 10, &number) ||
+            __builtin_add_overflow(number, span.start[i] - '0', &number) || number > most)
+            return false;
+    }
+    *value = number;
+    return span.length > 0;
+}
