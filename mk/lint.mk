@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# `make lint ONLY=binding/%` checks just the files that match.
+
+ONLY := %
+SOURCE_DIRS := $(wildcard rules binding controller job_submit spank cli tests packaging .ci)
+C_FILES = $(filter $(ONLY),$(sort $(shell find $(SOURCE_DIRS) -name '*.[ch]')))
+SHELL_FILES = $(filter $(ONLY),$(sort $(shell find $(SOURCE_DIRS) -name '*.bash' -o -name '*.bats'; \
+	grep -rlE '^.!/.*[/ ](ba)?sh$$' $(SOURCE_DIRS) --exclude='*.bats' --exclude='*.py')))
+
+.PHONY: lint lint-format lint-shell lint-tidy format
+lint: lint-format lint-shell lint-tidy
+
+lint-format:
+	$(if $(C_FILES),clang-format --dry-run --Werror $(C_FILES))
+
+lint-shell:
+	$(if $(SHELL_FILES),shellcheck --external-sources $(SHELL_FILES))
+
+lint-tidy: $(patsubst %.c,$(BUILD)/lint/%.tidy,$(filter %.c,$(C_FILES)))
+
+# The object stands for the source and every header that it includes.
+.PRECIOUS: $(BUILD)/obj/%.o
+$(BUILD)/lint/%.tidy: $(BUILD)/obj/%.o .clang-tidy
+	clang-tidy --quiet $*.c -- $(GL_CPPFLAGS) -std=c11 -Wall -Wextra -fno-caret-diagnostics
+	@mkdir -p $(@D) && touch $@
+
+format:
+	clang-format -i $(C_FILES)
