@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "spank/client.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "spank/compat.h"
+#include "spank/variables.h"
+
+/* Slurm's copies of the option, which it would hand to a nested client as if they were typed. */
+#define OPTION_COPY "_SLURM_SPANK_OPTION_gpu_locality_gpu_locality"
+#define INHERITED_OPTION_COPY "SLURM_SPANK_" OPTION_COPY
+
+static struct {
+    uint64_t job_id;        /* of the job that this srun runs in; 0 if the client makes one */
+    unsigned parts;         /* of a heterogeneous job, read so far */
+    struct gl_option typed; /* for the part being read */
+} client;
+
+/* An empty value counts as none. */
+static const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+
+    return value && *value ? value : NULL;
+}
+
+static void export(const char *name, const char *value)
+{
+    if ((value ? setenv(name, value, 1) : unsetenv(name)) != 0)
+        slurm_error("gpu-locality: cannot set %s: %s", name, strerror(errno));
+}
+
+static void tell_controller(spank_t spank, const char *name, const char *value)
+{
+    if (!value)
+        (void)spank_job_control_unsetenv(spank, name);
+    else if (spank_job_control_setenv(spank, name, value, 1) != ESPANK_SUCCESS)
+        slurm_error("gpu-locality: cannot pass %s=%s to the controller", name, value);
+}
+
+static const char *text_of(const struct gl_option *option, char text[GL_OPTION_TEXT_MAX])
+{
+    return option->level == GL_LEVEL_UNSET ? NULL : gl_option_format(option, text);
+}
+
+static bool under_batch_script(void)
+{
+    return gl_span_is(gl_span_of(getenv("ENVIRONMENT")), "BATCH");
+}
+
+static void forget_parent_job(void)
+{
+    static const char *const names[] = {GL_TAG_VARIABLE, GL_JOB_VARIABLE, GL_OUTRANKED_VARIABLE};
+    bool nested = under_batch_script() && strcmp(program_invocation_short_name, "sbatch") != 0;
+
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        export(names[i], NULL);
+    export(GL_NESTED_VARIABLE, nested ? "1" : NULL);
+}
+
+void gl_client_start(void)
+{
+    export(OPTION_COPY, NULL);
+    export(INHERITED_OPTION_COPY, NULL);
+    export(GL_STEP_VARIABLE, NULL);
+    if (spank_context() != S_CTX_LOCAL ||
+        !gl_span_number(gl_span_of(getenv("SLURM_JOB_ID")), UINT32_MAX, &client.job_id))
+        forget_parent_job();
+}
+
+bool gl_client_take_option(const char *value)
+{
+    struct gl_message error;
+
+    if (gl_option_parse(value ? value : "", &client.typed, &error))
+        return true;
+    slurm_error("--gpu-locality: %s", error.text);
+    return false;
+}
+
+bool gl_client_submit(spank_t spank, const struct gl_arguments *arguments)
+{
+    const char *from_user = variable(GL_USER_VARIABLE);
+    struct gl_option choice = client.typed;
+    bool typed = choice.level != GL_LEVEL_UNSET;
+    struct gl_message error;
+    char text[GL_OPTION_TEXT_MAX];
+
+    client.typed = (struct gl_option){0};
+    client.parts++;
+    if (!typed && from_user && !gl_option_parse(from_user, &choice, &error)) {
+        slurm_error("gpu-locality: " GL_USER_VARIABLE ": %s", error.text);
+        return false;
+    }
+
+    const char *preset = text_of(&arguments->preset, text);
+    tell_controller(spank, GL_CONTROL_DEFAULT, preset);
+    tell_controller(spank, GL_CONTROL_PARTITIONS,
+                    preset && arguments->partitions[0] ? arguments->partitions : NULL);
+
+    const char *chosen = text_of(&choice, text);
+    tell_controller(spank, GL_CONTROL_CHOICE, chosen);
+    if (!client.job_id && chosen)
+        export(GL_JOB_VARIABLE, chosen);
+    if (!client.job_id && typed)
+        export(GL_OUTRANKED_VARIABLE, from_user);
+
+    /* All parts get one environment, so those of a new job must each go by their own tag. */
+    if (!client.job_id && client.parts > 1)
+        export(GL_STEP_VARIABLE, NULL);
+    else if (typed && spank_context() == S_CTX_LOCAL)
+        export(GL_STEP_VARIABLE, chosen);
+    return true;
+}
+
+/* The controller gave a batch script its tag, if there is one; an outer srun fetched its own. */
+static bool tag_is_known(uint32_t job_id)
+{
+    return job_id == client.job_id &&
+           (variable(GL_TAG_VARIABLE) || (under_batch_script() && !variable(GL_NESTED_VARIABLE)));
+}
+
+void gl_client_launch(spank_t spank)
+{
+    uint32_t job_id = 0;
+    struct gl_message tag;
+
+    /* srun calls this for only one part of a heterogeneous job; there, the nodes ask. */
+    if (variable("SLURM_HET_SIZE") || spank_get_item(spank, S_JOB_ID, &job_id) != ESPANK_SUCCESS ||
+        tag_is_known(job_id))
+        return;
+    if (client.job_id && job_id != client.job_id)
+        forget_parent_job();
+    if (!gl_load_tag(job_id, &tag))
+        slurm_error("gpu-locality: %s; the site's rules do not apply to this step", tag.text);
+    else if (tag.text[0])
+        export(GL_TAG_VARIABLE, tag.text);
+}

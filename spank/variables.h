@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The variables by which a choice gets from a client to the nodes. Each starts with SLURM_, since
+ * only those outlive --export=NONE. The controller's own is GL_TAG_VARIABLE.
+ */
+#ifndef GL_SPANK_VARIABLES_H
+#define GL_SPANK_VARIABLES_H
+
+#include "rules/tag.h"
+
+/* The user's own. */
+#define GL_USER_VARIABLE "SLURM_GPU_LOCALITY"
+
+/* The value of GL_USER_VARIABLE that the job's option won over. In a step, only another counts. */
+#define GL_OUTRANKED_VARIABLE "SLURM_GPU_LOCALITY_OUTRANKED"
+
+/* What was typed for this step. */
+#define GL_STEP_VARIABLE "SLURM_GPU_LOCALITY_STEP"
+
+/* What the user chose for the job, as sbatch and salloc export it. It serves where no tag does. */
+#define GL_JOB_VARIABLE "SLURM_SPANK_" GL_CONTROL_CHOICE
+
+/* Set in a job that was started from a batch script, and is not one itself. */
+#define GL_NESTED_VARIABLE "SLURM_GPU_LOCALITY_NESTED"
+
+#endif
