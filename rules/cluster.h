@@ -26,7 +26,8 @@ struct gl_gres {
     const char *name; /* "gpu", "shard", "nic" */
     const char *type; /* "" if it has none */
     uint64_t count;
-    bool located; /* whether on_socket is known */
+    bool located; /* whether Slurm knows its sockets */
+    bool exact;   /* whether on_socket was told, rather than taken to be even */
     uint16_t on_socket[GL_MAX_SOCKETS];
 };
 
@@ -41,13 +42,15 @@ struct gl_shape {
     uint32_t gpus;
     size_t gres_count;
     const struct gl_gres *gres;
+    const char *gres_text; /* as the survey had it */
 };
 
-/* Nodes that are alike in shape, features and partitions. */
+/* Nodes that are alike in shape, features, partitions and health. */
 struct gl_group {
     const struct gl_shape *shape;
     const char *features;   /* comma list */
     const char *partitions; /* comma list */
+    bool down;              /* or drained: it takes no job until an admin acts */
     uint32_t nodes;
 };
 
@@ -55,6 +58,8 @@ struct gl_group {
 struct gl_stock {
     const struct gl_shape *shape;
     uint32_t nodes;
+    uint32_t down;     /* of those nodes */
+    uint32_t required; /* of those nodes, how many a job's --nodelist names */
 };
 
 /* Limits and defaults are 0 where there is none; slurm.conf's own are folded in. */
@@ -69,6 +74,7 @@ struct gl_partition {
     uint32_t min_nodes;
     uint32_t max_nodes;
     uint32_t max_cpus_per_node;
+    uint32_t max_cpus_per_socket;
     uint32_t def_cpus_per_gpu;
     uint64_t def_mem_per_gpu;
     uint64_t def_mem_per_cpu;
@@ -88,6 +94,8 @@ struct gl_cluster {
     uint32_t slurm_release; /* 2205, 2411: what the scheduler accepts depends on it */
     size_t partition_count;
     const struct gl_partition *partitions;
+    size_t shape_count;
+    const struct gl_shape *shapes;
     size_t group_count;
     const struct gl_group *groups;
     size_t node_count;

@@ -7,11 +7,25 @@
 #include "rules/request.h"
 #include "rules/span.h"
 
+/* Past these, a request is left alone. They keep every product of two counts within 64 bits. */
+enum { GL_MAX_OTHER_GRES = 8, GL_MAX_COUNT = 1 << 24 };
+#define GL_MAX_MEMORY (UINT64_C(1) << 32) /* MiB */
+
+/* A GRES that is not a GPU. */
+struct gl_other_gres {
+    struct gl_span name;
+    struct gl_span type;
+    uint64_t per_job;
+    uint64_t per_node;
+    uint64_t per_task;
+};
+
 /* A count is 0 where the request leaves it to the scheduler. */
 struct gl_demand {
     bool wants_gpus;
     bool wants_gpu_share;    /* shards or MPS */
     struct gl_span gpu_type; /* empty if untyped */
+    bool mixes_gpu_types;    /* then the counts are sums, and gpu_type is empty */
     uint32_t gpus;           /* in the whole job */
     uint32_t gpus_per_node;
     uint32_t gpus_per_task;
@@ -20,6 +34,8 @@ struct gl_demand {
     uint32_t tasks;
     uint32_t cpus_per_gpu;
     uint64_t mem_per_gpu; /* MiB */
+    size_t other_count;
+    struct gl_other_gres other[GL_MAX_OTHER_GRES];
 };
 
 /* Returns false, with the cause, for a request that we do not understand. */

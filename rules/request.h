@@ -28,7 +28,7 @@ struct gl_request {
     const char *exclude;
     const char *reservation;
 
-    uint32_t min_nodes; /* -N2 sets both; a job without -N has no max_nodes */
+    uint32_t min_nodes; /* -N2 sets both; -w or --ntasks-per-node may set this one alone */
     uint32_t max_nodes;
     uint32_t tasks;
     uint32_t tasks_per_node;
@@ -54,6 +54,7 @@ struct gl_request {
     bool exclusive; /* --exclusive or --core-spec; not --exclusive=user */
     bool overcommit;
     bool spread; /* --spread-job, or -m arbitrary */
+    bool use_min_nodes;
     bool enforce_binding;
     bool disable_binding;
 

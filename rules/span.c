@@ -47,6 +47,11 @@ struct gl_span gl_span_trim(struct gl_span span)
     return span;
 }
 
+bool gl_span_equal(struct gl_span a, struct gl_span b)
+{
+    return a.length == b.length && (!a.length || memcmp(a.start, b.start, a.length) == 0);
+}
+
 bool gl_span_is(struct gl_span span, const char *text)
 {
     return span.start && strlen(text) == span.length && memcmp(span.start, text, span.length) == 0;
@@ -61,9 +66,7 @@ bool gl_span_is_nocase(struct gl_span span, const char *text)
 bool gl_span_in_list(struct gl_span item, const char *list)
 {
     for (struct gl_span rest = gl_span_of(list); rest.start && item.start;) {
-        struct gl_span next = gl_span_cut(&rest, ',');
-
-        if (next.length == item.length && memcmp(next.start, item.start, item.length) == 0)
+        if (gl_span_equal(gl_span_cut(&rest, ','), item))
             return true;
     }
     return false;
@@ -80,4 +83,14 @@ bool gl_span_number(struct gl_span span, uint64_t most, uint64_t *value)
     }
     *value = number;
     return span.length > 0;
+}
+
+bool gl_span_range(struct gl_span *rest, uint64_t most, uint64_t *first, uint64_t *last)
+{
+    struct gl_span item = gl_span_cut(rest, ',');
+
+    if (!gl_span_number(gl_span_cut(&item, '-'), most, first))
+        return false;
+    *last = *first;
+    return !item.start || (gl_span_number(item, most, last) && *last >= *first);
 }

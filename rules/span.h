@@ -25,6 +25,7 @@ struct gl_span gl_span_cut(struct gl_span *rest, char separator);
 bool gl_span_skip(struct gl_span *span, const char *prefix);
 
 struct gl_span gl_span_trim(struct gl_span span);
+bool gl_span_equal(struct gl_span a, struct gl_span b);
 bool gl_span_is(struct gl_span span, const char *text);
 bool gl_span_is_nocase(struct gl_span span, const char *text);
 
@@ -33,5 +34,8 @@ bool gl_span_in_list(struct gl_span item, const char *list);
 
 /* Decimal digits and nothing else, up to the value most. */
 bool gl_span_number(struct gl_span span, uint64_t most, uint64_t *value);
+
+/* Takes the next "3" or "3-5" off a comma list. False at its end, or at a malformed item. */
+bool gl_span_range(struct gl_span *rest, uint64_t most, uint64_t *first, uint64_t *last);
 
 #endif
