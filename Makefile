@@ -6,6 +6,7 @@
 #
 #   BUILD=dir               where everything is written; the source tree may be read-only
 #   SLURM_PREFIX=dir        for a Slurm that is installed under a prefix of its own
+#   SLURM_SYSCONFDIR=dir    where slurm.conf is, if not in /etc/slurm or SLURM_PREFIX/etc
 #   LUA=no                  without LuaRules=; by default Lua 5.4 is used if it is there
 #   WERROR=1                warnings are errors
 #   SANITIZE=address,undefined or SANITIZE=thread
@@ -37,7 +38,10 @@ JSON_LIBS := $(call pkg,--libs json-c)
 LUA_LIBS := $(if $(LUA_PKG),$(call pkg,--libs $(LUA_PKG)))
 SLURM_LIBS := $(SLURM_LDFLAGS) -lslurm
 
+SLURM_SYSCONFDIR ?= $(if $(SLURM_PREFIX),$(SLURM_PREFIX)/etc,/etc/slurm)
+
 GL_CPPFLAGS := -D_GNU_SOURCE -I. -DGL_VERSION='"$(VERSION)"' $(if $(LUA_PKG),-DGL_HAVE_LUA) \
+	-DGL_SLURM_SYSCONFDIR='"$(SLURM_SYSCONFDIR)"' \
 	$(SLURM_CPPFLAGS) $(foreach name,hwloc json-c $(LUA_PKG),$(call pkg,--cflags $(name)))
 GL_CFLAGS := -std=c11 -Wall -Wextra -Wformat-security $(if $(filter 1,$(WERROR)),-Werror) \
 	-pthread -fPIC -fstack-protector-strong -fstack-clash-protection \
