@@ -4,7 +4,7 @@
  */
 #include <slurm/spank.h>
 
-#include "spank/arguments.h"
+#include "rules/arguments.h"
 #include "spank/client.h"
 
 SPANK_PLUGIN(gpu_locality, 1)

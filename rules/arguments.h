@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The plugin's arguments in plugstack.conf. */
-#ifndef GL_SPANK_ARGUMENTS_H
-#define GL_SPANK_ARGUMENTS_H
+/* The SPANK plugin's arguments in plugstack.conf. */
+#ifndef GL_RULES_ARGUMENTS_H
+#define GL_RULES_ARGUMENTS_H
 
 #include "rules/message.h"
 #include "rules/option.h"

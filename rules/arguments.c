@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "spank/arguments.h"
+#include "rules/arguments.h"
 
 #include <stdio.h>
 
