@@ -9,8 +9,24 @@ $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(UNIT_SUPPORT) $(LIBBINDING) $(LIBR
 
 # Tests run at the top of the source tree, write nothing there, and find what was built in GL_BUILD.
 TEST_ENV = GL_BUILD=$(abspath $(BUILD)) CMOCKA_MESSAGE_OUTPUT=TAP PYTHONDONTWRITEBYTECODE=1
-PROVE = $(TEST_ENV) prove --verbose --timer
+PROVE = $(TEST_ENV) prove --verbose --timer --exec tests/harness/tap
+suites = $(foreach layer,$1,$(sort $(wildcard tests/$(layer)/*.bats)))
 
-.PHONY: test-unit
+.PHONY: test check test-unit test-cli test-cluster test-node demo
+test: needs-test
+	$(MAKE) check
+
+# Every layer runs, also after one has failed, and prove sums them up at the end.
+check: all $(UNIT_TESTS)
+	$(PROVE) $(UNIT_TESTS) $(call suites,cli cluster node)
+
 test-unit: $(UNIT_TESTS)
-	$(PROVE) --exec '' $(UNIT_TESTS)
+	$(PROVE) $(UNIT_TESTS)
+
+test-cli test-cluster test-node: test-%: all
+	$(PROVE) $(call suites,$*)
+
+demo: needs-demo
+	@echo Building in $(BUILD)
+	@$(MAKE) --silent all
+	@GL_BUILD=$(abspath $(BUILD)) demo/run
