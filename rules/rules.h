@@ -14,6 +14,7 @@
 
 #define GL_RULES_FILE_NAME "gpu_locality.conf"
 
+struct gl_rule;
 struct gl_rules;
 
 /* Gets each error as "file:line: cause". */
@@ -34,9 +35,13 @@ void gl_rules_destroy(struct gl_rules *rules);
 struct gl_span gl_rules_pack(const struct gl_rules *rules);
 struct gl_rules *gl_rules_unpack(struct gl_span packed, gl_report_fn *report, void *context);
 
+/* Whether two were read from equal files, and their User= names had the same uids. */
+bool gl_rules_equal(const struct gl_rules *a, const struct gl_rules *b);
+
 /* The paths that the rules were read from, the main one first; NULL after the last. */
 const char *gl_rules_file(const struct gl_rules *rules, size_t index);
 
+/* Whether no line can set anything for a job. There may still be corrections. */
 bool gl_rules_empty(const struct gl_rules *rules);
 
 /* Whether a line or the Lua function can look at a job's account or QOS. */
@@ -64,7 +69,7 @@ enum gl_rules_outcome {
 
 /*
  * Applies the matching lines in order, then the Lua function. Feature= matches a feature that the
- * job's constraint names. It does no I/O and, without Lua, allocates nothing. Calls on the same
+ * job's constraint names. It does no I/O and allocates nothing. Calls on the same
  * rules must not overlap. The origins in *settings live as long as the rules.
  */
 enum gl_rules_outcome gl_rules_apply(struct gl_rules *rules, const struct gl_subject *subject,
@@ -80,5 +85,8 @@ struct gl_correction {
 
 /* In the order of the file; NULL after the last. */
 const struct gl_correction *gl_rules_correction(const struct gl_rules *rules, size_t index);
+
+/* The other lines, as rules/rule.h has them, in the same way. */
+const struct gl_rule *gl_rules_line(const struct gl_rules *rules, size_t index);
 
 #endif

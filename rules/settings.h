@@ -40,4 +40,19 @@ struct gl_settings {
 /* As the rules file spells it: "CpusPerGpu". */
 const char *gl_setting_name(enum gl_setting setting);
 
+/* Letter case does not matter. Returns GL_SETTING_COUNT if there is none. */
+enum gl_setting gl_setting_named(struct gl_span name);
+
+/* Sets one value from its text in a rules file, and leaves its origin to the caller. */
+bool gl_setting_parse(struct gl_settings *settings, enum gl_setting setting, const char *text,
+                      struct gl_message *error);
+
+/* The reverse: a keyword, a number (of MiB, for a size) or the option. It may point to buffer. */
+const char *gl_setting_format(const struct gl_settings *settings, enum gl_setting setting,
+                              char buffer[GL_OPTION_TEXT_MAX]);
+
+/* Copies one value, with its origin. */
+void gl_setting_copy(struct gl_settings *to, const struct gl_settings *from,
+                     enum gl_setting setting);
+
 #endif

@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "rules/rules.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "rules/reader.h"
+
+#define SAVED_RULES "the saved rules"
+
+struct gl_rules {
+    struct gl_pool pool;
+    struct gl_sources sources;
+    struct gl_policy policy;
+    struct gl_span packed;
+    bool need_account;
+};
+
+void gl_rules_destroy(struct gl_rules *rules)
+{
+    if (!rules)
+        return;
+    gl_site_function_destroy(rules->policy.function);
+    gl_pool_free(&rules->pool);
+    free(rules);
+}
+
+static struct gl_rules *create(void)
+{
+    struct gl_rules *rules = calloc(1, sizeof *rules);
+
+    if (rules)
+        rules->sources.pool = &rules->pool;
+    return rules;
+}
+
+static struct gl_rules *fail(struct gl_rules *rules, const char *name, const char *cause,
+                             gl_report_fn *report, void *context)
+{
+    struct gl_message error;
+
+    gl_message_set(&error, "%s: %s", name, cause);
+    report(error.text, context);
+    gl_rules_destroy(rules);
+    return NULL;
+}
+
+static struct gl_rules *read_rules(struct gl_rules *rules, const char *path, gl_report_fn *report,
+                                   void *context)
+{
+    if (!gl_policy_read(&rules->policy, &rules->sources, path, report, context)) {
+        gl_rules_destroy(rules);
+        return NULL;
+    }
+    rules->packed = gl_sources_pack(&rules->sources);
+    if (!rules->packed.start)
+        return fail(rules, path, "out of memory", report, context);
+    for (size_t i = 0; i < rules->policy.rule_count; i++) {
+        const struct gl_rule *rule = rules->policy.rules[i];
+
+        rules->need_account |= rule->calls_lua || rule->selections[GL_SELECT_ACCOUNT].count ||
+                               rule->selections[GL_SELECT_QOS].count;
+    }
+    return rules;
+}
+
+struct gl_rules *gl_rules_load(const char *path, gl_report_fn *report, void *context)
+{
+    struct gl_rules *rules = create();
+
+    if (!rules)
+        return fail(rules, path, "out of memory", report, context);
+    return read_rules(rules, path, report, context);
+}
+
+struct gl_rules *gl_rules_unpack(struct gl_span packed, gl_report_fn *report, void *context)
+{
+    struct gl_rules *rules = create();
+    struct gl_message cause = {"out of memory"};
+
+    if (!rules || !gl_sources_unpack(&rules->sources, packed, &cause))
+        return fail(rules, SAVED_RULES, cause.text, report, context);
+    return read_rules(rules, rules->sources.files[0].path, report, context);
+}
+
+struct gl_span gl_rules_pack(const struct gl_rules *rules)
+{
+    return rules->packed;
+}
+
+bool gl_rules_equal(const struct gl_rules *a, const struct gl_rules *b)
+{
+    if (!gl_span_is(a->packed, b->packed.start))
+        return false;
+    for (size_t i = 0; i < a->policy.rule_count; i++) {
+        const struct gl_selection *ours = &a->policy.rules[i]->selections[GL_SELECT_USER];
+        const struct gl_item *theirs = b->policy.rules[i]->selections[GL_SELECT_USER].items;
+
+        for (size_t j = 0; j < ours->count; j++) {
+            if (ours->items[j].least != theirs[j].least || ours->items[j].most != theirs[j].most)
+                return false;
+        }
+    }
+    return true;
+}
+
+const char *gl_rules_file(const struct gl_rules *rules, size_t index)
+{
+    return index < rules->sources.count ? rules->sources.files[index].path : NULL;
+}
+
+const struct gl_correction *gl_rules_correction(const struct gl_rules *rules, size_t index)
+{
+    return index < rules->policy.correction_count ? &rules->policy.corrections[index] : NULL;
+}
+
+const struct gl_rule *gl_rules_line(const struct gl_rules *rules, size_t index)
+{
+    return index < rules->policy.rule_count ? rules->policy.rules[index] : NULL;
+}
+
+bool gl_rules_empty(const struct gl_rules *rules)
+{
+    return rules->policy.rule_count == 0;
+}
+
+bool gl_rules_need_account(const struct gl_rules *rules)
+{
+    return rules->need_account;
+}
+
+enum gl_rules_outcome gl_rules_apply(struct gl_rules *rules, const struct gl_subject *subject,
+                                     struct gl_settings *settings, struct gl_message *message)
+{
+    bool calls_lua = false;
+
+    *settings = (struct gl_settings){0};
+    for (size_t i = 0; i < rules->policy.rule_count; i++) {
+        const struct gl_rule *rule = rules->policy.rules[i];
+
+        if (!gl_rule_selects(rule, subject))
+            continue;
+        calls_lua |= rule->calls_lua;
+        for (enum gl_setting setting = 0; setting < GL_SETTING_COUNT; setting++) {
+            if (rule->settings.origin[setting])
+                gl_setting_copy(settings, &rule->settings, setting);
+        }
+    }
+    if (!calls_lua)
+        return GL_RULES_SET;
+    return gl_site_function_call(rules->policy.function, subject, settings, message);
+}
