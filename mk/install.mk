@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The plugins go where Slurm looks for its own, unless a PREFIX is given that is elsewhere.
 
-SLURM_LIBDIR ?= $(dir $(realpath $(shell $(CC) -print-file-name=libslurm.so)))
+SLURM_LIBDIR ?= $(dir $(realpath $(shell $(CC) -print-file-name=libslurm.so 2>/dev/null)))
 SLURM_PLUGINDIR := $(abspath $(firstword $(wildcard $(addprefix $(SLURM_LIBDIR)/,slurm-wlm slurm))))
 PLUGINDIR := $(or $(filter $(PREFIX:/=)/%,$(SLURM_PLUGINDIR)),$(or $(PREFIX),/usr/local)/lib/slurm)
 PREFIX ?= /usr/local

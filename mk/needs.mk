@@ -6,8 +6,8 @@ NEEDS_build := gcc libc6-dev make pkgconf libslurm-dev libhwloc-dev libjson-c-de
 NEEDS_cluster := slurmctld slurmd slurm-client munge iproute2 mount procps hostname
 NEEDS_node := qemu-system-x86 busybox-static kmod xz-utils
 NEEDS_demo := $(NEEDS_build) $(NEEDS_cluster) $(NEEDS_node)
-NEEDS_test := $(NEEDS_demo) perl bats libcmocka-dev python3 jq hwloc-nox openmpi-bin libopenmpi-dev \
-	slurmdbd slurmrestd slurm-wlm-mysql-plugin mariadb-server-core
+NEEDS_test := $(NEEDS_demo) perl bats libcmocka-dev python3 jq hwloc-nox numactl \
+	openmpi-bin libopenmpi-dev slurmdbd slurmrestd slurm-wlm-mysql-plugin mariadb-server-core
 NEEDS_lint := $(NEEDS_build) libcmocka-dev clang-format clang-tidy shellcheck
 NEEDS_packages := $(NEEDS_build) slurm-wlm-basic-plugins build-essential debhelper lintian rpm
 NEEDS_versions := mmdebstrap debian-archive-keyring mount
