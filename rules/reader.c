@@ -26,7 +26,7 @@ enum key {
 struct reader {
     struct gl_policy *policy;
     struct gl_sources *sources;
-    gl_report_fn *report;
+    gl_fault_fn *fault;
     void *context;
     unsigned errors;
     bool gave_up;
@@ -78,13 +78,7 @@ static bool find_key(const char *name, enum key *key, struct gl_message *error)
 
 static void complain(struct reader *reader, struct gl_origin origin, const char *cause)
 {
-    struct gl_message error;
-
-    if (origin.line)
-        gl_message_set(&error, "%s:%u: %s", origin.file, origin.line, cause);
-    else
-        gl_message_set(&error, "%s: %s", origin.file, cause);
-    reader->report(error.text, reader->context);
+    reader->fault(origin, cause, reader->context);
     reader->errors++;
 }
 
@@ -298,21 +292,18 @@ static void read_file(struct reader *reader, struct gl_source source)
 }
 
 bool gl_policy_read(struct gl_policy *policy, struct gl_sources *sources, const char *path,
-                    gl_report_fn *report, void *context)
+                    gl_fault_fn *fault, void *context)
 {
     struct reader reader = {
-        .policy = policy, .sources = sources, .report = report, .context = context};
-    struct gl_origin whole_file = {path, 0};
+        .policy = policy, .sources = sources, .fault = fault, .context = context};
     struct gl_source source;
     struct gl_message error;
 
     if (!gl_sources_read(sources, path, true, &source, &error)) {
-        complain(&reader, whole_file, error.text);
+        complain(&reader, (struct gl_origin){path, 0}, error.text);
         return false;
     }
     reader.bytes = source.text.length;
     read_file(&reader, source);
-    if (sources->pool->exhausted)
-        complain(&reader, whole_file, "out of memory");
-    return reader.errors == 0;
+    return reader.errors == 0 && !sources->pool->exhausted;
 }

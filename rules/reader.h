@@ -21,8 +21,8 @@ struct gl_policy {
     struct gl_site_function *function; /* or NULL; the caller destroys it, also after a failure */
 };
 
-/* Returns false if it reported any error. */
+/* Returns false if it reported any error, or if the pool is exhausted. */
 bool gl_policy_read(struct gl_policy *policy, struct gl_sources *sources, const char *path,
-                    gl_report_fn *report, void *context);
+                    gl_fault_fn *fault, void *context);
 
 #endif

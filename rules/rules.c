@@ -6,8 +6,6 @@
 
 #include "rules/reader.h"
 
-#define SAVED_RULES "the saved rules"
-
 struct gl_rules {
     struct gl_pool pool;
     struct gl_sources sources;
@@ -34,27 +32,32 @@ static struct gl_rules *create(void)
     return rules;
 }
 
-static struct gl_rules *fail(struct gl_rules *rules, const char *name, const char *cause,
-                             gl_report_fn *report, void *context)
+struct reporter {
+    gl_report_fn *report;
+    void *context;
+};
+
+static void report_as_text(struct gl_origin origin, const char *cause, void *context)
 {
+    const struct reporter *reporter = context;
     struct gl_message error;
 
-    gl_message_set(&error, "%s: %s", name, cause);
-    report(error.text, context);
-    gl_rules_destroy(rules);
-    return NULL;
+    gl_origin_format(&origin, &error);
+    gl_message_append(&error, ": %s", cause);
+    reporter->report(error.text, reporter->context);
 }
 
-static struct gl_rules *read_rules(struct gl_rules *rules, const char *path, gl_report_fn *report,
+static struct gl_rules *read_rules(struct gl_rules *rules, const char *path, gl_fault_fn *fault,
                                    void *context)
 {
-    if (!gl_policy_read(&rules->policy, &rules->sources, path, report, context)) {
+    if (rules && gl_policy_read(&rules->policy, &rules->sources, path, fault, context))
+        rules->packed = gl_sources_pack(&rules->sources);
+    if (!rules || rules->pool.exhausted)
+        fault((struct gl_origin){path, 0}, "out of memory", context);
+    if (!rules || !rules->packed.start) {
         gl_rules_destroy(rules);
         return NULL;
     }
-    rules->packed = gl_sources_pack(&rules->sources);
-    if (!rules->packed.start)
-        return fail(rules, path, "out of memory", report, context);
     for (size_t i = 0; i < rules->policy.rule_count; i++) {
         const struct gl_rule *rule = rules->policy.rules[i];
 
@@ -64,23 +67,27 @@ static struct gl_rules *read_rules(struct gl_rules *rules, const char *path, gl_
     return rules;
 }
 
+struct gl_rules *gl_rules_examine(const char *path, gl_fault_fn *fault, void *context)
+{
+    return read_rules(create(), path, fault, context);
+}
+
 struct gl_rules *gl_rules_load(const char *path, gl_report_fn *report, void *context)
 {
-    struct gl_rules *rules = create();
-
-    if (!rules)
-        return fail(rules, path, "out of memory", report, context);
-    return read_rules(rules, path, report, context);
+    return gl_rules_examine(path, report_as_text, &(struct reporter){report, context});
 }
 
 struct gl_rules *gl_rules_unpack(struct gl_span packed, gl_report_fn *report, void *context)
 {
+    struct reporter reporter = {report, context};
     struct gl_rules *rules = create();
     struct gl_message cause = {"out of memory"};
 
-    if (!rules || !gl_sources_unpack(&rules->sources, packed, &cause))
-        return fail(rules, SAVED_RULES, cause.text, report, context);
-    return read_rules(rules, rules->sources.files[0].path, report, context);
+    if (rules && gl_sources_unpack(&rules->sources, packed, &cause))
+        return read_rules(rules, rules->sources.files[0].path, report_as_text, &reporter);
+    report_as_text((struct gl_origin){"the saved rules", 0}, cause.text, &reporter);
+    gl_rules_destroy(rules);
+    return NULL;
 }
 
 struct gl_span gl_rules_pack(const struct gl_rules *rules)
@@ -141,10 +148,7 @@ enum gl_rules_outcome gl_rules_apply(struct gl_rules *rules, const struct gl_sub
         if (!gl_rule_selects(rule, subject))
             continue;
         calls_lua |= rule->calls_lua;
-        for (enum gl_setting setting = 0; setting < GL_SETTING_COUNT; setting++) {
-            if (rule->settings.origin[setting])
-                gl_setting_copy(settings, &rule->settings, setting);
-        }
+        gl_settings_overlay(settings, &rule->settings);
     }
     if (!calls_lua)
         return GL_RULES_SET;

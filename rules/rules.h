@@ -28,6 +28,10 @@ typedef void gl_report_fn(const char *error, void *context);
 struct gl_rules *gl_rules_load(const char *path, gl_report_fn *report, void *context);
 void gl_rules_destroy(struct gl_rules *rules);
 
+/* gl_rules_load, for a caller that wants the place and the cause of each error apart. */
+typedef void gl_fault_fn(struct gl_origin origin, const char *cause, void *context);
+struct gl_rules *gl_rules_examine(const char *path, gl_fault_fn *fault, void *context);
+
 /*
  * All the files that the rules were read from, as one versioned text that gl_rules_unpack turns
  * into the same rules without them. Equal files give equal text. The rules own it.

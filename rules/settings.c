@@ -174,11 +174,22 @@ const char *gl_setting_format(const struct gl_settings *settings, enum gl_settin
     return buffer;
 }
 
-void gl_setting_copy(struct gl_settings *to, const struct gl_settings *from,
-                     enum gl_setting setting)
+void gl_settings_overlay(struct gl_settings *to, const struct gl_settings *from)
 {
-    to->value[setting] = from->value[setting];
-    to->origin[setting] = from->origin[setting];
-    if (setting == GL_SET_LOCALITY)
+    for (enum gl_setting setting = 0; setting < GL_SETTING_COUNT; setting++) {
+        if (from->origin[setting]) {
+            to->value[setting] = from->value[setting];
+            to->origin[setting] = from->origin[setting];
+        }
+    }
+    if (from->origin[GL_SET_LOCALITY])
         to->locality = from->locality;
+}
+
+const char *gl_origin_format(const struct gl_origin *origin, struct gl_message *place)
+{
+    gl_message_set(place, "%s", origin->file);
+    if (origin->line)
+        gl_message_append(place, ":%u", origin->line);
+    return place->text;
 }

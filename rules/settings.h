@@ -51,8 +51,10 @@ bool gl_setting_parse(struct gl_settings *settings, enum gl_setting setting, con
 const char *gl_setting_format(const struct gl_settings *settings, enum gl_setting setting,
                               char buffer[GL_OPTION_TEXT_MAX]);
 
-/* Copies one value, with its origin. */
-void gl_setting_copy(struct gl_settings *to, const struct gl_settings *from,
-                     enum gl_setting setting);
+/* Copies the values that have an origin. */
+void gl_settings_overlay(struct gl_settings *to, const struct gl_settings *from);
+
+/* Writes "file:line", or "file", and returns the text. */
+const char *gl_origin_format(const struct gl_origin *origin, struct gl_message *place);
 
 #endif

@@ -3,14 +3,11 @@
 
 #include <ctype.h>
 
+#include "rules/arithmetic.h"
+
 enum {
     LONGEST_NAME = 48
 };
-
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 static bool alike(char a, char b)
 {
@@ -28,11 +25,11 @@ static size_t edits_between(struct gl_span a, struct gl_span b)
                 edits[i][j] = i + j;
                 continue;
             }
-            edits[i][j] = least(least(edits[i - 1][j], edits[i][j - 1]) + 1,
-                                edits[i - 1][j - 1] + !alike(a.start[i - 1], b.start[j - 1]));
+            edits[i][j] = gl_min(gl_min(edits[i - 1][j], edits[i][j - 1]) + 1,
+                                 edits[i - 1][j - 1] + !alike(a.start[i - 1], b.start[j - 1]));
             if (i > 1 && j > 1 && alike(a.start[i - 1], b.start[j - 2]) &&
                 alike(a.start[i - 2], b.start[j - 1]))
-                edits[i][j] = least(edits[i][j], edits[i - 2][j - 2] + 1);
+                edits[i][j] = gl_min(edits[i][j], edits[i - 2][j - 2] + 1);
         }
     }
     return edits[a.length][b.length];
