@@ -23,7 +23,6 @@
 #define FORMAT "1"
 
 enum {
-    CHECKSUM_LINE = sizeof "0123456789abcdef\n" - 1,
     FIELD_OVERHEAD = sizeof "18446744073709551615\n\n" - 1
 };
 
@@ -124,7 +123,7 @@ bool gl_sources_read(struct gl_sources *sources, const char *path, bool optional
 }
 
 /* FNV-1a: it guards against damage, not against whoever can write the state folder. */
-static void format_checksum(struct gl_span text, char line[CHECKSUM_LINE + 1])
+static void format_checksum(struct gl_span text, char line[GL_CHECKSUM_LINE + 1])
 {
     static const uint64_t basis = 0xcbf29ce484222325;
     static const uint64_t prime = 0x100000001b3;
@@ -132,7 +131,12 @@ static void format_checksum(struct gl_span text, char line[CHECKSUM_LINE + 1])
 
     for (size_t i = 0; i < text.length; i++)
         sum = (sum ^ (unsigned char)text.start[i]) * prime;
-    (void)snprintf(line, CHECKSUM_LINE + 1, "%016" PRIx64 "\n", sum);
+    (void)snprintf(line, GL_CHECKSUM_LINE + 1, "%016" PRIx64 "\n", sum);
+}
+
+void gl_sources_seal(char *packed, size_t length)
+{
+    format_checksum((struct gl_span){packed, length}, packed + length);
 }
 
 static char *put_field(char *at, struct gl_span field)
@@ -143,7 +147,7 @@ static char *put_field(char *at, struct gl_span field)
 
 struct gl_span gl_sources_pack(const struct gl_sources *sources)
 {
-    size_t room = sizeof MAGIC FORMAT "\n" + CHECKSUM_LINE;
+    size_t room = sizeof MAGIC FORMAT "\n" + GL_CHECKSUM_LINE;
 
     for (size_t i = 0; i < sources->count; i++) {
         room += strlen(sources->files[i].path) + FIELD_OVERHEAD;
@@ -156,8 +160,8 @@ struct gl_span gl_sources_pack(const struct gl_sources *sources)
     char *at = stpcpy(packed, MAGIC FORMAT "\n");
     for (size_t i = 0; i < sources->count; i++)
         at = put_field(put_field(at, gl_span_of(sources->files[i].path)), sources->files[i].text);
-    format_checksum((struct gl_span){packed, (size_t)(at - packed)}, at);
-    return (struct gl_span){packed, (size_t)(at - packed) + CHECKSUM_LINE};
+    gl_sources_seal(packed, (size_t)(at - packed));
+    return (struct gl_span){packed, (size_t)(at - packed) + GL_CHECKSUM_LINE};
 }
 
 static bool take_field(struct gl_span *rest, struct gl_span *field)
@@ -176,16 +180,16 @@ bool gl_sources_unpack(struct gl_sources *sources, struct gl_span packed, struct
 {
     static const char damaged[] = "truncated or damaged";
     struct gl_span rest = packed;
-    char checksum[CHECKSUM_LINE + 1];
+    char checksum[GL_CHECKSUM_LINE + 1];
 
     sources->is_unpacked = true;
-    if (!gl_span_skip(&rest, MAGIC) || rest.length <= sizeof FORMAT + CHECKSUM_LINE)
+    if (!gl_span_skip(&rest, MAGIC) || rest.length <= sizeof FORMAT + GL_CHECKSUM_LINE)
         return gl_message_set(error, damaged);
     if (!gl_span_skip(&rest, FORMAT "\n"))
         return gl_message_set(error, "in the format of another version of gpu-locality");
-    rest.length -= CHECKSUM_LINE;
-    format_checksum((struct gl_span){packed.start, packed.length - CHECKSUM_LINE}, checksum);
-    if (memcmp(rest.start + rest.length, checksum, CHECKSUM_LINE) != 0)
+    rest.length -= GL_CHECKSUM_LINE;
+    format_checksum((struct gl_span){packed.start, packed.length - GL_CHECKSUM_LINE}, checksum);
+    if (memcmp(rest.start + rest.length, checksum, GL_CHECKSUM_LINE) != 0)
         return gl_message_set(error, damaged);
 
     while (rest.length) {

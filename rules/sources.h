@@ -12,7 +12,8 @@
 enum {
     GL_RULES_MAX_MIB = 4,
     GL_RULES_MAX_BYTES = GL_RULES_MAX_MIB << 20,
-    GL_RULES_MAX_FILES = 1000
+    GL_RULES_MAX_FILES = 1000,
+    GL_CHECKSUM_LINE = sizeof "0123456789abcdef\n" - 1
 };
 
 struct gl_source {
@@ -34,6 +35,9 @@ bool gl_sources_read(struct gl_sources *sources, const char *path, bool optional
 
 /* Has no text if memory ran out. */
 struct gl_span gl_sources_pack(const struct gl_sources *sources);
+
+/* The last step of packing: writes the checksum line, and a NUL, after so many bytes. */
+void gl_sources_seal(char *packed, size_t length);
 
 /* On success there is at least one file. */
 bool gl_sources_unpack(struct gl_sources *sources, struct gl_span packed, struct gl_message *error);

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "tests/fuzz/rules_input.h"
+
+#include "rules/rules.h"
+#include "tests/fuzz/fuzz.h"
+
+static void count_error(const char *error, void *errors)
+{
+    gl_fuzz_check_message(error);
+    ++*(size_t *)errors;
+}
+
+static void apply(struct gl_rules *rules)
+{
+    static const struct gl_request request = {.account = "a", .qos = "q", .constraint = "x&y"};
+    static const struct gl_demand demand = {.wants_gpus = true, .gpus = 2, .min_nodes = 1};
+    static const struct gl_shape shape = {.sockets = 2, .cpus = 16, .gpus = 4};
+    static const struct gl_stock stock = {.shape = &shape, .nodes = 2};
+    static const struct gl_span type = {"t4", 2};
+    static const struct gl_subject job = {.request = &request,
+                                          .demand = &demand,
+                                          .partition = "gpu",
+                                          .gpu_types = &type,
+                                          .gpu_type_count = 1,
+                                          .gpus_on_node = 2,
+                                          .stock = &stock,
+                                          .stock_count = 1};
+    struct gl_settings settings;
+    struct gl_message message;
+
+    if (gl_rules_apply(rules, &job, &settings, &message) != GL_RULES_SET)
+        gl_fuzz_check_message(message.text);
+    for (enum gl_setting setting = 0; setting < GL_SETTING_COUNT; setting++) {
+        struct gl_settings again = {0};
+        char buffer[GL_OPTION_TEXT_MAX];
+
+        if (settings.origin[setting])
+            assert(gl_setting_parse(&again, setting, gl_setting_format(&settings, setting, buffer),
+                                    &message));
+        assert(again.value[setting] == settings.value[setting]);
+    }
+}
+
+void gl_fuzz_packed_rules(struct gl_span packed)
+{
+    size_t errors = 0;
+    struct gl_rules *rules = gl_rules_unpack(packed, count_error, &errors);
+
+    assert(!rules == (errors > 0));
+    if (!rules)
+        return;
+    apply(rules);
+
+    struct gl_rules *again = gl_rules_unpack(gl_rules_pack(rules), count_error, &errors);
+    /* A Lua file near its budget of time may load once and not twice. */
+    assert(again ? gl_rules_equal(rules, again) : gl_rules_file(rules, 1) != NULL);
+    gl_rules_destroy(again);
+    gl_rules_destroy(rules);
+}
+
+void gl_fuzz_rules_files(struct gl_source *files, size_t count)
+{
+    struct gl_pool pool = {0};
+    struct gl_sources sources = {.pool = &pool, .count = count, .files = files};
+
+    gl_fuzz_packed_rules(gl_sources_pack(&sources));
+    gl_pool_free(&pool);
+}
