@@ -124,7 +124,9 @@ static void push_job(lua_State *lua, const struct gl_subject *subject)
 static void push_gpu_types(lua_State *lua, const struct gl_shape *shape)
 {
     lua_newtable(lua);
-    for (const struct gl_gres *gres = shape->gres; gres < shape->gres + shape->gres_count; gres++) {
+    for (size_t i = 0; i < shape->gres_count; i++) {
+        const struct gl_gres *gres = &shape->gres[i];
+
         if (gres->type[0] && gl_span_is(gl_span_of(gres->name), "gpu")) {
             lua_getfield(lua, -1, gres->type);
             uint64_t earlier = (uint64_t)lua_tointeger(lua, -1);

@@ -1,8 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tests/fuzz/rules_input.h"
 
+#include <pwd.h>
+#include <string.h>
+
 #include "rules/rules.h"
 #include "tests/fuzz/fuzz.h"
+
+/* The host's name service would take most of the time, and be asked for a million odd names. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+int getpwnam_r(const char *name, struct passwd *entry, char *buffer, size_t size,
+               struct passwd **found)
+{
+    (void)buffer;
+    (void)size;
+    *entry = (struct passwd){0};
+    *found = strcmp(name, "root") == 0 ? entry : NULL;
+    return 0;
+}
 
 static void count_error(const char *error, void *errors)
 {
