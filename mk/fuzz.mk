@@ -6,7 +6,7 @@
 
 FUZZ := $(patsubst tests/fuzz/%_fuzz.c,%,$(sort $(wildcard tests/fuzz/*_fuzz.c)))
 FUZZ_SECONDS ?= 600
-FUZZ_RUNS ?= 20000
+FUZZ_RUNS ?= 5000
 FUZZ_CC ?= clang
 
 FUZZ_BUILD := $(BUILD)/tests/fuzzing

@@ -79,7 +79,10 @@ static bool find_key(const char *name, enum key *key, struct gl_message *error)
 static void complain(struct reader *reader, struct gl_origin origin, const char *cause)
 {
     reader->fault(origin, cause, reader->context);
-    reader->errors++;
+    if (++reader->errors == GL_RULES_MAX_ERRORS) {
+        reader->fault(origin, "too many errors to read on", reader->context);
+        reader->gave_up = true;
+    }
 }
 
 static bool check_limit(struct reader *reader, bool is_past, int limit, const char *unit,

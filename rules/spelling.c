@@ -37,11 +37,13 @@ static size_t edits_between(struct gl_span a, struct gl_span b)
 
 void gl_spelling_offer(struct gl_spelling *spelling, struct gl_span known)
 {
-    if (known.length > LONGEST_NAME || spelling->typed.length > LONGEST_NAME)
+    size_t tolerance = known.length / 3;
+    size_t longer = gl_max(known.length, spelling->typed.length);
+
+    if (longer > LONGEST_NAME || longer - gl_min(known.length, spelling->typed.length) > tolerance)
         return;
     size_t distance = edits_between(spelling->typed, known);
-    if (distance <= known.length / 3 &&
-        (!spelling->nearest.start || distance < spelling->distance)) {
+    if (distance <= tolerance && (!spelling->nearest.start || distance < spelling->distance)) {
         spelling->nearest = known;
         spelling->distance = distance;
     }

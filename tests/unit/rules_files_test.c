@@ -38,14 +38,18 @@ static void write_repeated(const char *path, const char *line, size_t times)
 
 static void a_missing_or_empty_file_means_no_rules(void **state)
 {
-    struct gl_rules *rows[] = {load("absent"), gl_folder_load(""), gl_folder_load("# none\n\n")};
+    static const char *const rows[] = {"absent", "empty", "comments"};
 
     (void)state;
+    gl_folder_write("empty", gl_span_of(""));
+    gl_folder_write("comments", gl_span_of("# none\n\n"));
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
-        assert_non_null(rows[i]);
-        assert_true(gl_rules_empty(rows[i]));
-        assert_string_equal(gl_plain_job_settings(rows[i]), "");
-        gl_rules_destroy(rows[i]);
+        struct gl_rules *rules = load(rows[i]);
+
+        assert_non_null(rules);
+        assert_true(gl_rules_empty(rules));
+        assert_string_equal(gl_plain_job_settings(rules), "");
+        gl_rules_destroy(rules);
     }
 }
 
@@ -147,6 +151,22 @@ static void each_limit_can_be_reached_and_not_passed(void **state)
     gl_folder_expect_error(load("big"), "big: the file is too large: the limit is 4 MiB");
 }
 
+static void count_error(const char *error, void *count)
+{
+    (void)error;
+    ++*(size_t *)count;
+}
+
+static void a_line_of_endless_errors_is_given_up(void **state)
+{
+    size_t count = 0;
+
+    (void)state;
+    write_repeated("junk", "a=1 ", GL_RULES_MAX_BYTES / 4);
+    assert_null(gl_rules_load("junk", count_error, &count));
+    assert_int_equal(count, GL_RULES_MAX_ERRORS + 1);
+}
+
 static struct gl_rules *load_with_part(const char *part)
 {
     gl_folder_write("part", gl_span_of(part));
@@ -235,6 +255,7 @@ int main(void)
         cmocka_unit_test(an_include_stands_in_its_place_and_starts_at_the_main_files_folder),
         cmocka_unit_test(a_wrong_include_is_told_at_its_line),
         cmocka_unit_test(each_limit_can_be_reached_and_not_passed),
+        cmocka_unit_test(a_line_of_endless_errors_is_given_up),
         cmocka_unit_test(packed_rules_need_no_file_and_keep_their_format),
         cmocka_unit_test(packed_rules_that_are_cut_short_or_changed_anywhere_are_refused),
         cmocka_unit_test(without_memory_there_are_no_rules_rather_than_some),
