@@ -23,8 +23,10 @@ struct gl_cpus {
     unsigned long words[GL_CPUS_WORDS];
 };
 
+/* for (GL_EACH_CPU(cpu, &cpus)), in rising order. The body may take CPUs out of the set. */
 #define GL_EACH_CPU(cpu, cpus) \
-    for (int cpu = gl_cpus_next(cpus, -1); (cpu) >= 0; (cpu) = gl_cpus_next(cpus, cpu))
+    int cpu = -1;              \
+    ((cpu) = gl_cpus_next(cpus, cpu)) >= 0;
 
 /* 0 <= cpu < GL_MAX_CPUS. */
 void gl_cpus_add(struct gl_cpus *cpus, int cpu);

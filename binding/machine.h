@@ -14,6 +14,7 @@
 enum {
     GL_MAX_GPUS = 128,
     GL_MAX_DEVICES = 256,
+    GL_PCI_TEXT_MAX = 20,
     GL_NOWHERE = -1, /* for a socket, NUMA node or GPU: not known, or more than one */
 };
 
@@ -22,6 +23,7 @@ enum gl_vendor {
     GL_VENDOR_AMD,
     GL_VENDOR_INTEL,
     GL_VENDOR_OTHER,
+    GL_VENDOR_COUNT,
 };
 
 struct gl_cpu {
@@ -33,9 +35,9 @@ struct gl_cpu {
 
 /* One PCI function. MIG instances and partitions are devices of it. */
 struct gl_gpu {
-    uint64_t pci;     /* domain, bus, device and function in 32, 8, 5 and 3 bits */
-    char address[20]; /* the same as "0000:3b:00.0" */
-    char uuid[48];    /* as a GPU variable may name it; "" if unknown */
+    uint64_t pci;                  /* domain, bus, device and function in 32, 8, 5 and 3 bits */
+    char address[GL_PCI_TEXT_MAX]; /* the same as "0000:3b:00.0" */
+    char uuid[48];                 /* as a GPU variable may name it; "" if unknown */
     enum gl_vendor vendor;
     bool located; /* if not, the machine does not say where it is, and both sets hold every CPU */
     int socket;
@@ -61,6 +63,7 @@ struct gl_machine {
     int16_t order[GL_MAX_CPUS];      /* cpu_count CPUs, by socket, NUMA node, cache and core */
     struct gl_gpu gpus[GL_MAX_GPUS]; /* in PCI order */
     struct gl_device devices[GL_MAX_DEVICES]; /* each vendor's in the order of its runtime */
+    bool uncounted[GL_VENDOR_COUNT]; /* a device of this vendor is missing from that order */
 };
 
 /*

@@ -1,0 +1,220 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "binding/drivers.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "binding/assembly.h"
+
+#define NODES "sys/devices/system/node"
+#define NVIDIA "proc/driver/nvidia"
+#define KFD_NODES "sys/class/kfd/kfd/topology/nodes"
+
+enum {
+    NVIDIA_VENDOR_ID = 0x10de,
+    PCI_FUNCTION_BITS = 7,
+};
+
+struct search {
+    struct gl_sysfs *sysfs;
+    struct gl_machine *machine;
+};
+
+static bool number_in(struct gl_span text, const char *key, int *number)
+{
+    uint64_t value;
+
+    if (!gl_span_number(gl_sysfs_field(text, key), INT_MAX, &value))
+        return false;
+    *number = (int)value;
+    return true;
+}
+
+/* For a GPU on a NUMA node that has no CPUs: those of the nodes nearest to it. */
+static void find_nearest_cpus(const struct search *search, const char *address,
+                              struct gl_cpus *nearest)
+{
+    struct gl_sysfs *sysfs = search->sysfs;
+    struct gl_cpus nodes;
+    uint64_t least = UINT64_MAX;
+    uint64_t distance;
+    int home;
+
+    if (!number_in(gl_sysfs_read(sysfs, "sys/bus/pci/devices/%s/numa_node", address), "", &home))
+        return;
+    gl_sysfs_numbers(sysfs, NODES, "node", &nodes);
+
+    struct gl_span distances = gl_span_trim(gl_sysfs_read(sysfs, NODES "/node%d/distance", home));
+
+    for (GL_EACH_CPU(node, &nodes)) {
+        if (!gl_span_number(gl_span_cut(&distances, ' '), INT_MAX, &distance))
+            return;
+        for (GL_EACH_CPU(cpu, &search->machine->cpus)) {
+            if (search->machine->cpu[cpu].numa != node || distance > least)
+                continue;
+            if (distance < least)
+                *nearest = (struct gl_cpus){0};
+            least = distance;
+            gl_cpus_add(nearest, cpu);
+        }
+    }
+}
+
+/* vendor_id counts where sysfs has none. */
+static int gpu_at(const struct search *search, uint64_t pci, uint32_t vendor_id)
+{
+    struct gl_sysfs *sysfs = search->sysfs;
+    int known = gl_machine_find_gpu(search->machine, pci);
+    char address[GL_PCI_TEXT_MAX];
+    struct gl_cpus local;
+    uint32_t told;
+
+    if (known != GL_NOWHERE)
+        return known;
+    gl_pci_format(pci, address);
+    if (gl_sysfs_hex(gl_sysfs_read(sysfs, "sys/bus/pci/devices/%s/vendor", address), &told))
+        vendor_id = told;
+    gl_cpus_parse(gl_sysfs_read(sysfs, "sys/bus/pci/devices/%s/local_cpulist", address), &local);
+    if (!gl_cpus_meet(&local, &search->machine->cpus))
+        find_nearest_cpus(search, address, &local);
+    return gl_machine_add_gpu(search->machine, pci, vendor_id, &local);
+}
+
+static void add_mig_instances(const struct search *search, int gpu, int minor)
+{
+    char path[128];
+    struct gl_cpus gpu_instances;
+    struct gl_cpus compute_instances;
+    int capability;
+
+    snprintf(path, sizeof(path), NVIDIA "/capabilities/gpu%d/mig", minor);
+    gl_sysfs_numbers(search->sysfs, path, "gi", &gpu_instances);
+    for (GL_EACH_CPU(gi, &gpu_instances)) {
+        snprintf(path, sizeof(path), NVIDIA "/capabilities/gpu%d/mig/gi%d", minor, gi);
+        gl_sysfs_numbers(search->sysfs, path, "ci", &compute_instances);
+        for (GL_EACH_CPU(ci, &compute_instances))
+            if (number_in(gl_sysfs_read(search->sysfs, "%s/ci%d/access", path, ci),
+                          "DeviceFileMinor:", &capability))
+                gl_machine_add_device(search->machine, gpu, GL_MIG_PREFIX, capability, true);
+    }
+}
+
+static void add_nvidia_gpu(const char *name, void *search)
+{
+    uint64_t pci;
+
+    if (gl_sysfs_pci(gl_span_of(name), &pci))
+        gpu_at(search, pci, NVIDIA_VENDOR_ID);
+}
+
+/* CUDA counts equal GPUs in PCI order. Minors follow the order of probing, which may differ. */
+static void read_nvidia(struct search *search)
+{
+    struct gl_machine *machine = search->machine;
+
+    gl_sysfs_list(search->sysfs, NVIDIA "/gpus", add_nvidia_gpu, search);
+    for (int i = 0; i < machine->gpu_count; i++) {
+        struct gl_gpu *gpu = &machine->gpus[i];
+        struct gl_span text =
+            gl_sysfs_read(search->sysfs, NVIDIA "/gpus/%s/information", gpu->address);
+        int minor;
+
+        if (gl_span_is(gl_sysfs_field(text, "GPU Excluded:"), "Yes"))
+            continue;
+        if (!number_in(text, "Device Minor:", &minor)) {
+            machine->uncounted[GL_VENDOR_NVIDIA] = true;
+            continue;
+        }
+        snprintf(gpu->uuid, sizeof(gpu->uuid), "%.*s",
+                 GL_SPAN_ARGS(gl_sysfs_field(text, "GPU UUID:")));
+        gl_machine_add_device(machine, i, GL_NVIDIA_PREFIX, minor, false);
+        add_mig_instances(search, i, minor);
+    }
+}
+
+static bool find_render_node(struct gl_sysfs *sysfs, int minor, uint64_t *pci)
+{
+    char node[32];
+
+    snprintf(node, sizeof(node), "renderD%d", minor);
+    return gl_sysfs_drm_pci(sysfs, node, pci);
+}
+
+/*
+ * ROCm counts the nodes of KFD that it may read. The render node of a partition hangs on a platform
+ * device, so only KFD knows its die, and there the partition's number takes the place of the PCI
+ * function. Returns whether there was any.
+ */
+static bool read_kfd(const struct search *search)
+{
+    struct gl_machine *machine = search->machine;
+    int devices_before = machine->device_count;
+    struct gl_cpus nodes;
+
+    gl_sysfs_numbers(search->sysfs, KFD_NODES, "", &nodes);
+    for (GL_EACH_CPU(node, &nodes)) {
+        struct gl_span text = gl_sysfs_read(search->sysfs, KFD_NODES "/%d/properties", node);
+        int minor;
+        int location = 0;
+        int domain = 0;
+        int vendor_id = 0;
+        uint64_t pci;
+
+        /* Nodes for CPUs have minor 0. */
+        if (!number_in(text, "drm_render_minor ", &minor) || minor == 0)
+            continue;
+        number_in(text, "location_id ", &location);
+        number_in(text, "domain ", &domain);
+        number_in(text, "vendor_id ", &vendor_id);
+        if (!find_render_node(search->sysfs, minor, &pci))
+            pci = (uint64_t)domain << 16 | (uint16_t)(location & ~PCI_FUNCTION_BITS);
+
+        int gpu = gpu_at(search, pci, (uint32_t)vendor_id);
+
+        if (gpu != GL_NOWHERE)
+            gl_machine_add_device(machine, gpu, GL_RENDER_PREFIX, minor, false);
+    }
+    return machine->device_count > devices_before;
+}
+
+/* Level Zero counts in PCI order. Of any other driver only the order of its minors is known. */
+static void read_drm(const struct search *search, const bool counted[GL_VENDOR_COUNT])
+{
+    struct gl_machine *machine = search->machine;
+    int first = machine->device_count;
+    struct gl_cpus minors;
+    uint64_t pci;
+
+    gl_sysfs_numbers(search->sysfs, "sys/class/drm", "renderD", &minors);
+    for (GL_EACH_CPU(minor, &minors)) {
+        int gpu =
+            find_render_node(search->sysfs, minor, &pci) ? gpu_at(search, pci, 0) : GL_NOWHERE;
+
+        if (gpu == GL_NOWHERE || counted[machine->gpus[gpu].vendor])
+            continue;
+        gl_machine_add_device(machine, gpu, GL_RENDER_PREFIX, minor, false);
+    }
+    for (int i = first; i < machine->device_count; i++) {
+        for (int j = i + 1; j < machine->device_count; j++) {
+            struct gl_device early = machine->devices[i];
+            struct gl_device late = machine->devices[j];
+
+            if (machine->gpus[early.gpu].vendor == GL_VENDOR_INTEL &&
+                machine->gpus[late.gpu].vendor == GL_VENDOR_INTEL && late.gpu < early.gpu) {
+                machine->devices[i] = late;
+                machine->devices[j] = early;
+            }
+        }
+    }
+}
+
+void gl_drivers_read(struct gl_sysfs *sysfs, struct gl_machine *machine)
+{
+    struct search search = {sysfs, machine};
+    bool counted[GL_VENDOR_COUNT] = {0};
+
+    read_nvidia(&search);
+    counted[GL_VENDOR_NVIDIA] = machine->gpu_count > 0;
+    counted[GL_VENDOR_AMD] = read_kfd(&search);
+    read_drm(&search, counted);
+}

@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "binding/pick.h"
+
+#include <string.h>
+
+#include "binding/assembly.h"
+
+/* CPUs in the machine's order, so that those of one part stand together. */
+struct row {
+    int count;
+    int16_t cpus[GL_MAX_CPUS];
+};
+
+struct run {
+    int start;
+    int end;
+};
+
+static void line_up(const struct gl_machine *machine, const struct gl_cpus *cpus, struct row *row)
+{
+    row->count = 0;
+    for (int i = 0; i < machine->cpu_count; i++)
+        if (gl_cpus_has(cpus, machine->order[i]))
+            row->cpus[row->count++] = machine->order[i];
+}
+
+/* The CPUs from start on, and before end, that are in one part. */
+static struct run run_at(const struct gl_machine *machine, enum gl_part kind, const struct row *row,
+                         int start, int end)
+{
+    int part = gl_machine_part(machine, kind, row->cpus[start]);
+    struct run run = {start, start + 1};
+
+    while (run.end < end && gl_machine_part(machine, kind, row->cpus[run.end]) == part)
+        run.end++;
+    return run;
+}
+
+static int length(struct run run)
+{
+    return run.end - run.start;
+}
+
+void gl_pool_fill(struct gl_pool *pool, const struct gl_machine *machine,
+                  const struct gl_cpus *step_cpus, const struct gl_cpus *used)
+{
+    int16_t of_core[GL_MAX_CPUS] = {0};
+    struct gl_cpus idle = *step_cpus;
+
+    *pool = (struct gl_pool){.machine = machine, .threads = 1, .all = *used};
+    gl_cpus_restrict(&pool->all, &machine->cpus);
+    for (GL_EACH_CPU(cpu, &pool->all))
+        if (++of_core[machine->cpu[cpu].core] > pool->threads)
+            pool->threads++;
+    gl_cpus_restrict(&idle, &machine->cpus);
+    gl_cpus_subtract(&idle, used);
+    for (GL_EACH_CPU(cpu, &idle))
+        if (of_core[machine->cpu[cpu].core]++ < pool->threads)
+            gl_cpus_add(&pool->all, cpu);
+    pool->free = pool->all;
+}
+
+/* Of the parts that hold count CPUs the roomiest or the tightest; if none does, the largest. */
+static struct run choose_part(const struct gl_machine *machine, enum gl_part kind,
+                              const struct row *row, struct run within, int count, bool roomiest)
+{
+    struct run best = {0};
+
+    for (int at = within.start; at < within.end;) {
+        struct run run = run_at(machine, kind, row, at, within.end);
+        bool tighter = length(run) >= count && length(run) < length(best);
+
+        if (roomiest || length(best) < count ? length(run) > length(best) : tighter)
+            best = run;
+        at = run.end;
+    }
+    return best;
+}
+
+/* Takes up to count CPUs out of the row, from as few parts as it can. Returns how many. */
+static int take(struct gl_pool *pool, struct row *row, int count, bool roomiest,
+                struct gl_cpus *picked)
+{
+    struct run within = {0, row->count};
+    int taken = count < row->count ? count : row->count;
+    int left = taken;
+
+    for (enum gl_part kind = 0; left > 0;) {
+        struct run run = choose_part(pool->machine, kind, row, within, left, roomiest);
+
+        if (length(run) > left && kind != GL_PART_CORE) {
+            within = run;
+            kind++;
+            continue;
+        }
+        for (int i = run.start; i < run.end && left > 0; i++, left--) {
+            gl_cpus_add(picked, row->cpus[i]);
+            gl_cpus_remove(&pool->free, row->cpus[i]);
+        }
+        memmove(&row->cpus[run.start], &row->cpus[run.end],
+                (size_t)(within.end - run.end) * sizeof(*row->cpus));
+        within.end -= length(run);
+        roomiest = false;
+    }
+    return taken;
+}
+
+/* Sorts the domain's free CPUs into those of whole cores and those of cores already begun. */
+static void sort_cores(const struct gl_pool *pool, const struct gl_cpus *domain, struct row *whole,
+                       struct row *begun)
+{
+    struct gl_cpus cpus = pool->all;
+    struct row row;
+
+    gl_cpus_restrict(&cpus, domain);
+    line_up(pool->machine, &cpus, &row);
+    whole->count = 0;
+    begun->count = 0;
+    for (int at = 0; at < row.count;) {
+        struct run core = run_at(pool->machine, GL_PART_CORE, &row, at, row.count);
+        int free_threads = 0;
+
+        for (int i = core.start; i < core.end; i++)
+            free_threads += gl_cpus_has(&pool->free, row.cpus[i]);
+
+        struct row *into = free_threads == pool->threads ? whole : begun;
+
+        for (int i = core.start; i < core.end && free_threads > 0; i++)
+            if (gl_cpus_has(&pool->free, row.cpus[i]))
+                into->cpus[into->count++] = row.cpus[i];
+        at = core.end;
+    }
+}
+
+/* As take, but first from the caches that the task is already in. */
+static int take_nearby(struct gl_pool *pool, struct row *row, int count, struct gl_cpus *picked)
+{
+    struct gl_cpus caches = {0};
+    struct row nearby;
+    int others = 0;
+
+    for (GL_EACH_CPU(cpu, picked))
+        gl_cpus_add(&caches, pool->machine->cpu[cpu].cache);
+    nearby.count = 0;
+    for (int i = 0; i < row->count; i++) {
+        if (gl_cpus_has(&caches, pool->machine->cpu[row->cpus[i]].cache))
+            nearby.cpus[nearby.count++] = row->cpus[i];
+        else
+            row->cpus[others++] = row->cpus[i];
+    }
+    row->count = others;
+
+    int taken = take(pool, &nearby, count, false, picked);
+
+    return taken + take(pool, row, count - taken, false, picked);
+}
+
+void gl_pick(struct gl_pool *pool, const struct gl_cpus *domain, int count, struct gl_cpus *picked)
+{
+    int odd = count % pool->threads;
+    struct row whole;
+    struct row begun;
+
+    *picked = (struct gl_cpus){0};
+    sort_cores(pool, domain, &whole, &begun);
+
+    /* Tasks of whole cores spread over the caches; the others pack, to share the cores they split.
+     */
+    count -= take(pool, &whole, count - odd, odd == 0, picked);
+    if (count == 0)
+        return;
+    sort_cores(pool, domain, &whole, &begun);
+    count -= take_nearby(pool, &begun, count, picked);
+    take_nearby(pool, &whole, count, picked);
+}
+
+void gl_pick_share(const struct gl_machine *machine, const struct gl_cpus *cpus, int index,
+                   int shares, struct gl_cpus *share)
+{
+    struct row row;
+    int cores = 0;
+
+    line_up(machine, cpus, &row);
+    for (int at = 0; at < row.count; cores++)
+        at = run_at(machine, GL_PART_CORE, &row, at, row.count).end;
+
+    int pieces = cores >= shares ? cores : row.count;
+
+    *share = (struct gl_cpus){0};
+    for (int at = 0, piece = 0; at < row.count; piece++) {
+        int end = cores >= shares ? run_at(machine, GL_PART_CORE, &row, at, row.count).end : at + 1;
+
+        for (; at < end; at++)
+            if (pieces < shares || piece * shares / pieces == index)
+                gl_cpus_add(share, row.cpus[at]);
+    }
+}
