@@ -2,6 +2,7 @@
 #include "spank/client.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,7 +11,7 @@
 
 /* Slurm's copies of the option, which it would hand to a nested client as if they were typed. */
 #define OPTION_COPY "_SLURM_SPANK_OPTION_gpu_locality_gpu_locality"
-#define INHERITED_OPTION_COPY "SLURM_SPANK_" OPTION_COPY
+#define INHERITED_OPTION_COPY ("SLURM_SPANK_" OPTION_COPY)
 
 static struct {
     uint64_t job_id;        /* of the job that this srun runs in; 0 if the client makes one */
@@ -60,11 +61,36 @@ static void forget_parent_job(void)
     export(GL_NESTED_VARIABLE, nested ? "1" : NULL);
 }
 
+/* SPANK shows a plugin no option but its own. getopt takes any clear start of a name. */
+static bool cpu_bind_is_given(void)
+{
+    bool given = variable("SLURM_CPU_BIND") != NULL;
+    FILE *words = fopen("/proc/self/cmdline", "re");
+    char *word = NULL;
+    size_t size = 0;
+
+    while (words && !given && getdelim(&word, &size, '\0', words) > 0) {
+        struct gl_span span = gl_span_of(word);
+
+        given = gl_span_skip(&span, "--cpu-b") || gl_span_skip(&span, "--cpu_");
+    }
+    free(word);
+    if (words)
+        fclose(words);
+    return given;
+}
+
 void gl_client_start(void)
 {
-    export(OPTION_COPY, NULL);
-    export(INHERITED_OPTION_COPY, NULL);
-    export(GL_STEP_VARIABLE, NULL);
+    static const char *const of_a_step[] = {
+        OPTION_COPY, INHERITED_OPTION_COPY, GL_STEP_VARIABLE, GL_PARTS_VARIABLE, GL_TASK_GPU,
+        GL_TASK_PCI, GL_TASK_SOCKET,        GL_TASK_NUMA,     GL_TASK_LOCAL,
+    };
+
+    for (size_t i = 0; i < sizeof of_a_step / sizeof *of_a_step; i++)
+        export(of_a_step[i], NULL);
+    export(GL_CPU_BIND_VARIABLE,
+           spank_context() == S_CTX_LOCAL && cpu_bind_is_given() ? "1" : NULL);
     if (spank_context() != S_CTX_LOCAL ||
         !gl_span_number(gl_span_of(getenv("SLURM_JOB_ID")), UINT32_MAX, &client.job_id))
         forget_parent_job();
@@ -78,6 +104,19 @@ bool gl_client_take_option(const char *value)
         return true;
     slurm_error("--gpu-locality: %s", error.text);
     return false;
+}
+
+/* All parts get one environment. Where those of a new job differ, each goes by its own tag. */
+static void tell_nodes(const char *typed)
+{
+    bool differs = !typed || !gl_span_is(gl_span_of(variable(GL_STEP_VARIABLE)), typed);
+
+    if (client.parts > 1)
+        export(GL_PARTS_VARIABLE, "1");
+    if (client.parts > 1 && !client.job_id && differs)
+        export(GL_STEP_VARIABLE, NULL);
+    else if (typed)
+        export(GL_STEP_VARIABLE, typed);
 }
 
 bool gl_client_submit(spank_t spank, const struct gl_arguments *arguments)
@@ -107,11 +146,8 @@ bool gl_client_submit(spank_t spank, const struct gl_arguments *arguments)
     if (!client.job_id && typed)
         export(GL_OUTRANKED_VARIABLE, from_user);
 
-    /* All parts get one environment, so those of a new job must each go by their own tag. */
-    if (!client.job_id && client.parts > 1)
-        export(GL_STEP_VARIABLE, NULL);
-    else if (typed && spank_context() == S_CTX_LOCAL)
-        export(GL_STEP_VARIABLE, chosen);
+    if (spank_context() == S_CTX_LOCAL)
+        tell_nodes(typed ? chosen : NULL);
     return true;
 }
 
@@ -127,9 +163,9 @@ void gl_client_launch(spank_t spank)
     uint32_t job_id = 0;
     struct gl_message tag;
 
-    /* srun calls this for only one part of a heterogeneous job; there, the nodes ask. */
-    if (variable("SLURM_HET_SIZE") || spank_get_item(spank, S_JOB_ID, &job_id) != ESPANK_SUCCESS ||
-        tag_is_known(job_id))
+    /* srun calls this for only one part of a heterogeneous step; there, the nodes ask. */
+    if (client.parts > 1 || variable("SLURM_HET_SIZE") ||
+        spank_get_item(spank, S_JOB_ID, &job_id) != ESPANK_SUCCESS || tag_is_known(job_id))
         return;
     if (client.job_id && job_id != client.job_id)
         forget_parent_job();

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * The entry points. On a node none of them fails, since a failure there drains the node.
- */
+/* The entry points. On a node none of them fails, since a failure there can drain the node. */
 #include <slurm/spank.h>
 
 #include "rules/arguments.h"
 #include "spank/client.h"
+#include "spank/step.h"
 
 SPANK_PLUGIN(gpu_locality, 1)
 
@@ -57,12 +56,30 @@ int slurm_spank_init(spank_t spank, int ac, char *argv[])
 int slurm_spank_init_post_opt(spank_t spank, int ac, char *argv[])
 {
     (void)ac, (void)argv;
-    return !in_client() || gl_client_submit(spank, &arguments) ? 0 : -1;
+    if (in_client())
+        return gl_client_submit(spank, &arguments) ? 0 : -1;
+    if (spank_context() == S_CTX_REMOTE)
+        gl_step_choose(spank, &arguments);
+    return 0;
 }
 
 int slurm_spank_local_user_init(spank_t spank, int ac, char *argv[])
 {
     (void)ac, (void)argv;
     gl_client_launch(spank);
+    return 0;
+}
+
+int slurm_spank_user_init(spank_t spank, int ac, char *argv[])
+{
+    (void)ac, (void)argv;
+    gl_step_prepare(spank);
+    return 0;
+}
+
+int slurm_spank_task_init(spank_t spank, int ac, char *argv[])
+{
+    (void)ac, (void)argv;
+    gl_step_bind_task(spank);
     return 0;
 }

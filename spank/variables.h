@@ -23,4 +23,17 @@
 /* Set in a job that was started from a batch script, and is not one itself. */
 #define GL_NESTED_VARIABLE "SLURM_GPU_LOCALITY_NESTED"
 
+/* Set in a step of several parts. Slurm's SLURM_HET_SIZE is only for a job of several. */
+#define GL_PARTS_VARIABLE "SLURM_GPU_LOCALITY_PARTS"
+
+/* Set if the user gave --cpu-bind. srun also derives a type from --hint and others. */
+#define GL_CPU_BIND_VARIABLE "SLURM_GPU_LOCALITY_CPU_BIND"
+
+/* What a task is told about itself. These start anew in each step, and so need no SLURM_. */
+#define GL_TASK_GPU "GPU_LOCALITY_GPU"
+#define GL_TASK_PCI "GPU_LOCALITY_PCI"
+#define GL_TASK_SOCKET "GPU_LOCALITY_SOCKET"
+#define GL_TASK_NUMA "GPU_LOCALITY_NUMA"
+#define GL_TASK_LOCAL "GPU_LOCALITY_LOCAL"
+
 #endif

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The CPUs that a step owns on this node, which can be more than its tasks are bound to. */
+#ifndef GL_SPANK_ALLOCATION_H
+#define GL_SPANK_ALLOCATION_H
+
+#include <slurm/spank.h>
+
+#include "binding/plan.h"
+
+/* Call it in a task. Sets step->cpus from step->tasks and Slurm's list of the step's cores. */
+void gl_allocation_find(spank_t spank, const struct gl_machine *machine, struct gl_step *step);
+
+#endif

@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "spank/choice.h"
+
+#include <slurm/slurm.h>
+#include <string.h>
+
+#include "spank/compat.h"
+#include "spank/environment.h"
+#include "spank/variables.h"
+
+enum cpu_bind {
+    CPU_BIND_NOT_GIVEN,
+    CPU_BIND_BY_TYPE,
+    CPU_BIND_SPELLED_OUT,
+};
+
+/* Shards set the list of their GPUs too, and MPS does not. */
+static bool has_gpus(spank_t spank, bool is_script)
+{
+    return gl_environment_get(spank, is_script ? "SLURM_JOB_GPUS" : "SLURM_STEP_GPUS") ||
+           gl_environment_get(spank, "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE");
+}
+
+/* Until the fork, SLURM_CPU_BIND is srun's; slurmd's masks come into it later. */
+static enum cpu_bind cpu_bind_of(spank_t spank)
+{
+    struct gl_span rest = gl_span_of(gl_environment_get(spank, "SLURM_CPU_BIND"));
+    enum cpu_bind found = CPU_BIND_NOT_GIVEN;
+
+    if (!gl_environment_get(spank, GL_CPU_BIND_VARIABLE))
+        return CPU_BIND_NOT_GIVEN;
+    while (rest.start) {
+        struct gl_span word = gl_span_cut(&rest, ',');
+
+        if (gl_span_is(word, "none") || gl_span_skip(&word, "map_") || gl_span_skip(&word, "mask_"))
+            return CPU_BIND_SPELLED_OUT;
+        if (!gl_span_is(word, "quiet") && !gl_span_is(word, "verbose"))
+            found = CPU_BIND_BY_TYPE;
+    }
+    return found;
+}
+
+static bool take_variable(spank_t spank, const char *name, struct gl_choice *choice)
+{
+    const char *value = gl_environment_get(spank, name);
+    struct gl_message error;
+
+    if (!value || !*value)
+        return false;
+    if (!gl_option_parse(value, &choice->option, &error))
+        return gl_message_set(&choice->warning, "ignoring %s: %s", name, error.text);
+    choice->chooser = GL_BY_USER;
+    return true;
+}
+
+static bool is_outranked(spank_t spank)
+{
+    const char *outranked = gl_environment_get(spank, GL_OUTRANKED_VARIABLE);
+
+    return outranked &&
+           gl_span_is(gl_span_of(gl_environment_get(spank, GL_USER_VARIABLE)), outranked);
+}
+
+static bool preset_applies(spank_t spank, const struct gl_arguments *arguments)
+{
+    struct gl_span partition = gl_span_of(gl_environment_get(spank, "SLURM_JOB_PARTITION"));
+
+    return !arguments->partitions[0] || gl_span_in_list(partition, arguments->partitions);
+}
+
+static void take_level(spank_t spank, const struct gl_arguments *arguments,
+                       const struct gl_tag *tag, bool in_parts, struct gl_choice *choice)
+{
+    if (take_variable(spank, GL_STEP_VARIABLE, choice) ||
+        (!is_outranked(spank) && take_variable(spank, GL_USER_VARIABLE, choice)))
+        return;
+    if (tag->option.level != GL_LEVEL_UNSET) {
+        choice->option = tag->option;
+        choice->chooser = tag->chooser;
+        return;
+    }
+    /* In a job of several parts, this variable may be another part's. */
+    if (!in_parts && take_variable(spank, GL_JOB_VARIABLE, choice))
+        return;
+    if (preset_applies(spank, arguments)) {
+        choice->option = arguments->preset;
+        choice->chooser = GL_BY_PLUGSTACK;
+    }
+}
+
+static enum gl_conduct conduct_of(spank_t spank, const struct gl_choice *choice, enum gl_mode mode,
+                                  enum gl_action action)
+{
+    enum cpu_bind cpu_bind = choice->is_script ? CPU_BIND_NOT_GIVEN : cpu_bind_of(spank);
+
+    if (choice->chooser != GL_BY_USER && cpu_bind != CPU_BIND_NOT_GIVEN)
+        return GL_CONDUCT_YIELD;
+    if (choice->chooser != GL_BY_USER && mode == GL_MODE_AUDIT)
+        return GL_CONDUCT_LOG;
+    if (action == GL_ACTION_AUDIT)
+        return GL_CONDUCT_TELL;
+    if (cpu_bind == CPU_BIND_SPELLED_OUT || choice->is_script ||
+        choice->option.level < GL_LEVEL_SOCKET)
+        return GL_CONDUCT_KEEP;
+    return GL_CONDUCT_BIND;
+}
+
+static void read_tag(spank_t spank, bool ask, struct gl_choice *choice, struct gl_tag *tag)
+{
+    struct gl_message answer;
+
+    if (!ask)
+        (void)gl_tag_find(gl_environment_get(spank, GL_TAG_VARIABLE), tag, NULL);
+    else if (gl_load_tag(choice->job_id, &answer))
+        (void)gl_tag_find(answer.text, tag, NULL);
+    else
+        choice->warning = answer;
+    tag->changes = (struct gl_span){0};
+}
+
+bool gl_choose(spank_t spank, const struct gl_arguments *arguments, struct gl_choice *choice)
+{
+    struct gl_option *option = &choice->option;
+    struct gl_tag tag = {0};
+    uint32_t nodes = 1;
+
+    *choice = (struct gl_choice){0};
+    (void)spank_get_item(spank, S_JOB_ID, &choice->job_id);
+    (void)spank_get_item(spank, S_JOB_STEPID, &choice->step_id);
+    (void)spank_get_item(spank, S_JOB_NNODES, &nodes);
+    choice->is_script =
+        choice->step_id == SLURM_BATCH_SCRIPT || choice->step_id == SLURM_INTERACTIVE_STEP;
+    if (choice->step_id == SLURM_EXTERN_CONT || !has_gpus(spank, choice->is_script))
+        return false;
+
+    bool in_parts =
+        choice->step_id != SLURM_BATCH_SCRIPT && (gl_environment_get(spank, "SLURM_HET_SIZE") ||
+                                                  gl_environment_get(spank, GL_PARTS_VARIABLE));
+    choice->has_others = !choice->is_script && (nodes > 1 || in_parts);
+    read_tag(spank, in_parts, choice, &tag);
+    if (tag.mode == GL_MODE_OFF)
+        return false;
+    choice->socket_held = tag.socket == GL_SOCKET_HELD;
+    take_level(spank, arguments, &tag, in_parts && gl_environment_get(spank, "SLURM_HET_SIZE"),
+               choice);
+    choice->conduct = conduct_of(spank, choice, tag.mode, arguments->action);
+
+    /* Under Mode=audit, action=strict is the site's policy too. */
+    option->strict |= arguments->action == GL_ACTION_STRICT && tag.mode != GL_MODE_AUDIT;
+    option->strict &= option->level >= GL_LEVEL_SOCKET && choice->conduct <= GL_CONDUCT_KEEP;
+    return option->level >= GL_LEVEL_SOCKET || option->verbose || option->narrow || option->mem;
+}

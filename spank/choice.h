@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* On a node: what is wanted for a step, out of all that the user and the site have said. */
+#ifndef GL_SPANK_CHOICE_H
+#define GL_SPANK_CHOICE_H
+
+#include <slurm/spank.h>
+#include <stdint.h>
+
+#include "rules/arguments.h"
+#include "rules/tag.h"
+
+/* How far the plugin goes. */
+enum gl_conduct {
+    GL_CONDUCT_BIND,
+    GL_CONDUCT_KEEP,  /* all but the CPUs, which the user bound or the level leaves alone */
+    GL_CONDUCT_TELL,  /* action=audit: it changes nothing, and says what is far */
+    GL_CONDUCT_YIELD, /* the site's level meets the user's --cpu-bind: only the log */
+    GL_CONDUCT_LOG,   /* the site's level under Mode=audit: only the log */
+};
+
+struct gl_choice {
+    uint32_t job_id;
+    uint32_t step_id;
+    bool is_script;  /* a batch script or salloc's shell, which starts the real tasks */
+    bool has_others; /* the step also runs elsewhere than in this slurmstepd */
+
+    struct gl_option option; /* strict also if action= says so, and only if a step may be ended */
+    enum gl_chooser chooser;
+    enum gl_conduct conduct;
+    bool socket_held;          /* the controller gave the job its sockets */
+    struct gl_message warning; /* something that was passed over; may be empty */
+};
+
+/*
+ * Returns false if the step has no GPU or nothing is to be done for it. For a heterogeneous step
+ * with GPUs it asks the controller; otherwise it reads only the environment.
+ */
+bool gl_choose(spank_t spank, const struct gl_arguments *arguments, struct gl_choice *choice);
+
+#endif

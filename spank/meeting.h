@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Where a step's tasks on one node meet between fork and exec. Only a task can see which GPUs are
+ * its own, so each writes down what it has, task 0 plans for all, and each reads its part.
+ * Nobody waits for longer than a limit, and all come to the same outcome.
+ */
+#ifndef GL_SPANK_MEETING_H
+#define GL_SPANK_MEETING_H
+
+#include "binding/plan.h"
+
+enum {
+    GL_MEETING_SECONDS = 20
+};
+
+enum gl_outcome {
+    GL_OUTCOME_OPEN,
+    GL_OUTCOME_PLANNED,   /* the bindings are there */
+    GL_OUTCOME_UNPLANNED, /* each task runs as Slurm bound it */
+    GL_OUTCOME_FAILED,    /* no task is to run */
+};
+
+struct gl_meeting;
+
+/* Before the fork. It lasts as long as the process. Returns NULL, with errno, without memory. */
+struct gl_meeting *gl_meeting_create(int task_count);
+
+struct gl_task *gl_meeting_tasks(struct gl_meeting *meeting);
+struct gl_binding *gl_meeting_bindings(struct gl_meeting *meeting);
+
+/* Task 0: waits until all others have arrived. Returns false at the time limit. */
+bool gl_meeting_gather(struct gl_meeting *meeting);
+
+/* Any other, its entry written: waits for the outcome. Returns GL_OUTCOME_OPEN at the time limit.
+ */
+enum gl_outcome gl_meeting_attend(struct gl_meeting *meeting);
+
+/*
+ * The first to settle the meeting decides it, gets true, and must then call gl_meeting_release.
+ * For anyone later, *outcome becomes what was decided.
+ */
+bool gl_meeting_settle(struct gl_meeting *meeting, enum gl_outcome *outcome);
+void gl_meeting_release(struct gl_meeting *meeting);
+
+#endif

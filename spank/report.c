@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "spank/report.h"
+
+#include <slurm/slurm.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "spank/environment.h"
+
+void gl_report_line(spank_t spank, const char *format, ...)
+{
+    const char *node = gl_environment_get(spank, "SLURMD_NODENAME");
+    char text[2 * GL_MESSAGE_MAX];
+    va_list args;
+
+    va_start(args, format);
+    (void)vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    /* Slurm's logging would also copy each line to the slurmd log, and call it an error. */
+    (void)dprintf(STDERR_FILENO, "gpu-locality: %s: %s\n", node ? node : "?", text);
+}
+
+static void log_step(const struct gl_choice *choice, const struct gl_verdict *verdict)
+{
+    static const char *const choosers[] = {"nobody", "user", "rules", "plugstack"};
+    static const char *const conducts[] = {"bind", "keep", "audit", "yield", "audit"};
+    const int *count = verdict->count;
+    struct gl_message step;
+
+    if (choice->is_script)
+        gl_message_set(&step, choice->step_id == SLURM_BATCH_SCRIPT ? "batch" : "interactive");
+    else
+        gl_message_set(&step, "%u", choice->step_id);
+    slurm_info("gpu-locality: job=%u step=%s uid=%u level=%s from=%s action=%s tasks=%d local=%d "
+               "moved=%d spread=%d nogpu=%d socket=%d unknown=%d far=%d movable=%d cause=%s "
+               "result=%s",
+               choice->job_id, step.text, (unsigned)getuid(), gl_level_name(choice->option.level),
+               choosers[choice->chooser], conducts[choice->conduct], verdict->task_count,
+               count[GL_STANDING_LOCAL], count[GL_STANDING_MOVED], count[GL_STANDING_SPREAD],
+               count[GL_STANDING_IDLE], count[GL_STANDING_SOCKET], count[GL_STANDING_UNKNOWN],
+               count[GL_STANDING_FAR], verdict->movable, verdict->cause,
+               verdict->fails ? "ended" : "ran");
+}
+
+void gl_report_step(spank_t spank, const struct gl_choice *choice, const struct gl_verdict *verdict)
+{
+    log_step(choice, verdict);
+    if (verdict->trouble.text[0] && choice->conduct <= GL_CONDUCT_TELL)
+        gl_report_line(spank, "%s%s", verdict->fails ? "strict ends the step: " : "",
+                       verdict->trouble.text);
+}
+
+static const char *state_of(const struct gl_binding *binding)
+{
+    switch (binding->locality) {
+    case GL_LOCALITY_LOCAL:
+        return binding->moved ? "moved" : "already local";
+    case GL_LOCALITY_SOCKET:
+        return binding->moved ? "moved, to the socket only" : "on the socket only";
+    case GL_LOCALITY_FAR:
+        return binding->uses == GL_ALL_VISIBLE ? "kept, for several GPUs" : "far";
+    default:
+        return "locality unknown";
+    }
+}
+
+void gl_report_task(spank_t spank, const struct gl_machine *machine, const struct gl_task *task,
+                    const struct gl_binding *binding)
+{
+    char cpus[GL_CPUS_TEXT_MAX];
+    struct gl_message place;
+    uint32_t rank = 0;
+
+    if (binding->gpu != GL_NOWHERE)
+        gl_message_set(&place, "GPU %d (%s)", binding->gpu, machine->gpus[binding->gpu].address);
+    else
+        gl_message_set(&place, "%d GPUs", task->visible.count);
+    if (binding->socket != GL_NOWHERE)
+        gl_message_append(&place, ", socket %d", binding->socket);
+    if (binding->numa != GL_NOWHERE)
+        gl_message_append(&place, ", NUMA node %d", binding->numa);
+    (void)spank_get_item(spank, S_TASK_GLOBAL_ID, &rank);
+    gl_report_line(spank, "task %u: CPUs %.*s, %s: %s", rank, GL_MESSAGE_MAX,
+                   gl_cpus_format(&binding->cpus, cpus), place.text, state_of(binding));
+}

@@ -1,0 +1,173 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "spank/step.h"
+
+#include <errno.h>
+#include <slurm/slurm_errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "spank/allocation.h"
+#include "spank/compat.h"
+#include "spank/environment.h"
+#include "spank/meeting.h"
+#include "spank/report.h"
+#include "spank/task.h"
+
+/* A slurmstepd serves one step, and its tasks inherit this. */
+static struct {
+    bool wanted;
+    struct gl_choice choice;
+    int task_count;
+    struct gl_machine *machine;
+    struct gl_meeting *meeting; /* NULL after a fault */
+    struct gl_message fault;
+} here;
+
+void gl_step_choose(spank_t spank, const struct gl_arguments *arguments)
+{
+    here.wanted = gl_choose(spank, arguments, &here.choice);
+}
+
+void gl_step_prepare(spank_t spank)
+{
+    uint32_t task_count = 0;
+
+    /* Only from here on do errors reach the user. */
+    if (here.choice.warning.text[0])
+        slurm_error("gpu-locality: %s", here.choice.warning.text);
+    if (!here.wanted)
+        return;
+    (void)spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &task_count);
+    here.task_count = (int)task_count;
+    if (task_count > GL_MAX_TASKS) {
+        gl_message_set(&here.fault, "there are over %d on the node", GL_MAX_TASKS);
+        return;
+    }
+    here.machine = gl_machine_discover("/", &here.fault);
+    if (here.machine && !(here.meeting = gl_meeting_create(here.task_count)))
+        gl_message_set(&here.fault, "no shared memory: %s", strerror(errno));
+}
+
+/* Tasks that went on elsewhere would wait for the ended ones for ever. */
+static void end_step_everywhere(spank_t spank)
+{
+    const struct gl_choice *choice = &here.choice;
+    uint64_t leader = choice->job_id;
+
+    /* In a heterogeneous job this is the first part's id, which stands for all parts. */
+    (void)gl_span_number(gl_span_of(gl_environment_get(spank, "SLURM_JOB_ID")), UINT32_MAX,
+                         &leader);
+    if (!gl_kill_step((uint32_t)leader, choice->step_id) && errno != ESLURM_ALREADY_DONE &&
+        errno != ESLURM_INVALID_JOB_ID)
+        gl_report_line(spank, "cannot end the step on its other nodes: %s", slurm_strerror(errno));
+}
+
+/* An audit plans twice: to count what would move, and to judge the tasks where they are. */
+static bool plan(spank_t spank, struct gl_verdict *verdict, struct gl_message *error)
+{
+    const struct gl_choice *choice = &here.choice;
+    struct gl_binding *bindings = gl_meeting_bindings(here.meeting);
+    bool audits = choice->conduct == GL_CONDUCT_TELL || choice->conduct == GL_CONDUCT_LOG;
+    struct gl_step step = {
+        .level = choice->option.level,
+        .task_count = here.task_count,
+        .tasks = gl_meeting_tasks(here.meeting),
+    };
+    int movable = 0;
+
+    gl_allocation_find(spank, here.machine, &step);
+    if (audits && !choice->is_script) {
+        if (!gl_plan(here.machine, &step, bindings, error))
+            return false;
+        for (int i = 0; i < step.task_count; i++)
+            movable += bindings[i].moved;
+    }
+    step.keep_cpus = choice->conduct != GL_CONDUCT_BIND;
+    if (!gl_plan(here.machine, &step, bindings, error))
+        return false;
+    gl_verdict_of_plan(choice, here.machine, &step, bindings, verdict);
+    verdict->movable = movable;
+    return true;
+}
+
+/* Whoever settles the meeting speaks, and does so before any other task can run or end. */
+static enum gl_outcome conclude(spank_t spank, const struct gl_verdict *verdict,
+                                enum gl_outcome outcome)
+{
+    if (verdict->fails)
+        outcome = GL_OUTCOME_FAILED;
+    if (here.meeting && !gl_meeting_settle(here.meeting, &outcome))
+        return outcome;
+    gl_report_step(spank, &here.choice, verdict);
+    if (verdict->fails && here.choice.has_others)
+        end_step_everywhere(spank);
+    if (here.meeting)
+        gl_meeting_release(here.meeting);
+    return outcome;
+}
+
+static enum gl_outcome give_up(spank_t spank, const char *fault)
+{
+    struct gl_verdict verdict;
+
+    gl_verdict_of_fault(&here.choice, here.task_count, fault, &verdict);
+    return conclude(spank, &verdict, GL_OUTCOME_UNPLANNED);
+}
+
+static enum gl_outcome meet(spank_t spank, int id)
+{
+    struct gl_verdict verdict;
+    struct gl_message fault;
+
+    if (!here.meeting && id == 0)
+        return give_up(spank, here.fault.text);
+    if (!here.meeting)
+        return here.choice.option.strict ? GL_OUTCOME_FAILED : GL_OUTCOME_UNPLANNED;
+
+    gl_task_observe(spank, here.machine, &gl_meeting_tasks(here.meeting)[id]);
+    gl_message_set(&fault, "not all had started after %d seconds", GL_MEETING_SECONDS);
+    if (id != 0) {
+        enum gl_outcome outcome = gl_meeting_attend(here.meeting);
+
+        if (outcome != GL_OUTCOME_OPEN)
+            return outcome;
+    } else if (gl_meeting_gather(here.meeting) && plan(spank, &verdict, &fault)) {
+        return conclude(spank, &verdict, GL_OUTCOME_PLANNED);
+    }
+    return give_up(spank, fault.text);
+}
+
+/* Returns whether the task may run. */
+static bool follow_plan(spank_t spank, int id)
+{
+    const struct gl_choice *choice = &here.choice;
+    const struct gl_task *task = &gl_meeting_tasks(here.meeting)[id];
+    const struct gl_binding *binding = &gl_meeting_bindings(here.meeting)[id];
+    struct gl_message error;
+
+    if (choice->conduct > GL_CONDUCT_TELL)
+        return true;
+    if (gl_task_apply(spank, choice, here.machine, task, binding, &error)) {
+        if (choice->option.verbose)
+            gl_report_task(spank, here.machine, task, binding);
+        return true;
+    }
+    gl_report_line(spank, "%s", error.text);
+    if (choice->option.strict && !choice->is_script)
+        end_step_everywhere(spank);
+    return !choice->option.strict;
+}
+
+void gl_step_bind_task(spank_t spank)
+{
+    int id = 0;
+
+    if (!here.wanted || spank_get_item(spank, S_TASK_ID, &id) != ESPANK_SUCCESS)
+        return;
+    enum gl_outcome outcome = meet(spank, id);
+
+    /* Slurm would ignore a failure of an "optional" plugin, and tell of any other three times. */
+    if (outcome == GL_OUTCOME_FAILED || (outcome == GL_OUTCOME_PLANNED && !follow_plan(spank, id)))
+        _exit(EXIT_FAILURE);
+}

@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "spank/verdict.h"
+
+static const char *const cause_words[] = {
+    [GL_CAUSE_NONE] = "none",
+    [GL_CAUSE_NO_GPU] = "no-device",
+    [GL_CAUSE_UNKNOWN_GPU] = "unknown-device",
+    [GL_CAUSE_NO_LOCALITY] = "no-locality",
+    [GL_CAUSE_NO_CPUS] = "no-cpus",
+    [GL_CAUSE_TOO_WIDE] = "too-wide",
+    [GL_CAUSE_TOO_FEW_CPUS] = "too-few-cpus",
+    [GL_CAUSE_SHARED_CPUS] = "shared-cpus",
+    [GL_CAUSE_SEVERAL_GPUS] = "several-gpus",
+    [GL_CAUSE_KEPT] = "kept",
+};
+
+static bool reaches_a_gpu(const struct gl_machine *machine, const struct gl_task *task)
+{
+    for (int i = 0; i < task->visible.count; i++) {
+        int gpu = task->visible.gpus[i];
+
+        if (gpu != GL_NOWHERE && gl_cpus_meet(&task->cpus, &machine->gpus[gpu].socket_cpus))
+            return true;
+    }
+    return false;
+}
+
+/* A launcher, such as torchrun or a batch script, holds the CPUs of all that it will start. */
+static enum gl_standing standing_of(const struct gl_choice *choice,
+                                    const struct gl_machine *machine, const struct gl_task *task,
+                                    const struct gl_binding *binding, bool step_sees_gpus)
+{
+    bool is_launcher = choice->is_script || binding->uses == GL_ALL_VISIBLE;
+
+    if (binding->locality == GL_LOCALITY_LOCAL)
+        return binding->moved ? GL_STANDING_MOVED : GL_STANDING_LOCAL;
+    if (binding->locality == GL_LOCALITY_UNKNOWN)
+        return step_sees_gpus && !task->visible.count ? GL_STANDING_IDLE : GL_STANDING_UNKNOWN;
+    if (is_launcher && reaches_a_gpu(machine, task))
+        return GL_STANDING_SPREAD;
+    return binding->locality == GL_LOCALITY_SOCKET ? GL_STANDING_SOCKET : GL_STANDING_FAR;
+}
+
+static void advise_on_allocation(const struct gl_choice *choice, const struct gl_binding *binding,
+                                 struct gl_message *text)
+{
+    if (binding->cpus_beside > 0)
+        gl_message_append(text, " (%d for %d)", binding->cpus_beside, binding->cpus_wanted);
+    if (binding->locality == GL_LOCALITY_SOCKET)
+        gl_message_append(text, "; only --exclusive makes sure of the CPUs of a NUMA node");
+    else if (choice->socket_held)
+        gl_message_append(text, "; give the step all the job's GPUs and CPUs; if it has them, have "
+                                "gres.conf checked with \"gpu-locality doctor\"");
+    else
+        gl_message_append(text, "; submit the job with --gpu-locality=socket, which waits for CPUs "
+                                "beside its GPUs, or with --exclusive");
+}
+
+static void explain(const struct gl_choice *choice, const struct gl_machine *machine,
+                    const struct gl_binding *binding, struct gl_message *text)
+{
+    enum gl_cause cause = binding->cause;
+
+    if (choice->is_script && binding->locality == GL_LOCALITY_FAR)
+        cause = GL_CAUSE_NO_CPUS;
+    if (cause == GL_CAUSE_KEPT && choice->conduct == GL_CONDUCT_TELL) {
+        gl_message_append(text, "this site only audits bindings; bind with --cpu-bind");
+        return;
+    }
+    if (cause == GL_CAUSE_KEPT) {
+        gl_message_append(text, "--cpu-bind put it there; leave that option out");
+        return;
+    }
+    gl_message_append(text, "%s", gl_cause_text(cause));
+    if (binding->locality == GL_LOCALITY_UNKNOWN) {
+        gl_message_append(text, "; have the node checked with \"gpu-locality doctor\", or use "
+                                "--gpu-locality=node");
+    } else if (cause == GL_CAUSE_TOO_WIDE && binding->gpu != GL_NOWHERE) {
+        const struct gl_gpu *gpu = &machine->gpus[binding->gpu];
+        bool far = binding->locality == GL_LOCALITY_FAR;
+
+        gl_message_append(text, "; ask for --cpus-per-task=%d or fewer",
+                          gl_cpus_count(far ? &gpu->socket_cpus : &gpu->numa_cpus));
+    } else if (cause == GL_CAUSE_SHARED_CPUS) {
+        gl_message_append(text, "; run no more tasks than there are CPUs");
+    } else if (cause == GL_CAUSE_SEVERAL_GPUS) {
+        gl_message_append(text, "; run one task for each GPU, or give each its own with "
+                                "--gpus-per-task");
+    } else {
+        advise_on_allocation(choice, binding, text);
+    }
+}
+
+static const char *complaint_of(enum gl_standing standing)
+{
+    if (standing == GL_STANDING_SOCKET)
+        return "on their GPU's socket but not its NUMA node";
+    return standing == GL_STANDING_FAR ? "far from their GPU" : "beside no known GPU";
+}
+
+void gl_verdict_of_plan(const struct gl_choice *choice, const struct gl_machine *machine,
+                        const struct gl_step *step, const struct gl_binding *bindings,
+                        struct gl_verdict *verdict)
+{
+    enum gl_standing worst = GL_STANDING_LOCAL;
+    bool sees_gpus = false;
+    int example = 0;
+
+    *verdict = (struct gl_verdict){.task_count = step->task_count, .cause = "none"};
+    for (int i = 0; i < step->task_count; i++)
+        sees_gpus |= step->tasks[i].visible.count > 0;
+    for (int i = 0; i < step->task_count; i++) {
+        enum gl_standing standing =
+            standing_of(choice, machine, &step->tasks[i], &bindings[i], sees_gpus);
+
+        verdict->count[standing]++;
+        if (standing > worst) {
+            worst = standing;
+            example = i;
+        }
+    }
+    if (worst < GL_STANDING_SOCKET || choice->option.level < GL_LEVEL_SOCKET)
+        return;
+    verdict->cause = cause_words[bindings[example].cause];
+    verdict->fails = choice->option.strict && worst > GL_STANDING_SOCKET;
+    gl_message_set(&verdict->trouble, "%d of %d tasks %s; local task %d: ", verdict->count[worst],
+                   step->task_count, complaint_of(worst), example);
+    explain(choice, machine, &bindings[example], &verdict->trouble);
+}
+
+void gl_verdict_of_fault(const struct gl_choice *choice, int task_count, const char *fault,
+                         struct gl_verdict *verdict)
+{
+    *verdict = (struct gl_verdict){
+        .task_count = task_count,
+        .count[GL_STANDING_UNKNOWN] = task_count,
+        .cause = "fault",
+        .fails = choice->option.strict,
+    };
+    gl_message_set(&verdict->trouble, "cannot bind tasks beside their GPUs: %s", fault);
+}

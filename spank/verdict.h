@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a plan comes to for a step on one node, and how that is told. */
+#ifndef GL_SPANK_VERDICT_H
+#define GL_SPANK_VERDICT_H
+
+#include "binding/plan.h"
+#include "spank/choice.h"
+
+/* Each task is counted once, from the best to the worst. */
+enum gl_standing {
+    GL_STANDING_LOCAL,
+    GL_STANDING_MOVED,
+    GL_STANDING_SPREAD, /* it has CPUs beside its GPUs, and no one GPU to be bound to */
+    GL_STANDING_IDLE,   /* it has no GPU, while others have */
+    GL_STANDING_SOCKET,
+    GL_STANDING_UNKNOWN,
+    GL_STANDING_FAR,
+    GL_STANDING_COUNT,
+};
+
+struct gl_verdict {
+    int task_count;
+    int count[GL_STANDING_COUNT];
+    int movable;               /* tasks that an audit held back from moving */
+    const char *cause;         /* one word for the log */
+    struct gl_message trouble; /* for the user: what fell short, why, and what to ask for */
+    bool fails;
+};
+
+void gl_verdict_of_plan(const struct gl_choice *choice, const struct gl_machine *machine,
+                        const struct gl_step *step, const struct gl_binding *bindings,
+                        struct gl_verdict *verdict);
+
+/* For a step that could not be planned. */
+void gl_verdict_of_fault(const struct gl_choice *choice, int task_count, const char *fault,
+                         struct gl_verdict *verdict);
+
+#endif
