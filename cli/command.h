@@ -18,7 +18,10 @@ struct gl_command {
     enum gl_exit (*run)(int argc, char **argv);
 };
 
+extern const struct gl_command gl_check_command;
 extern const struct gl_command gl_doctor_command;
 extern const struct gl_command gl_explain_command;
+extern const struct gl_command gl_plan_command;
+extern const struct gl_command gl_show_command;
 
 #endif

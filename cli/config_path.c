@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/output.h"
+#include "cli/text_file.h"
 
 /* libslurm has this compiled in, and does not tell. */
 #ifndef GL_SLURM_SYSCONFDIR
@@ -26,10 +26,7 @@ const char *gl_slurm_conf_path(void)
 
 char *gl_config_path(const char *name)
 {
-    const char *conf = gl_slurm_conf_path();
-    const char *slash = strrchr(conf, '/');
-
-    return gl_format("%.*s%s", slash ? (int)(slash + 1 - conf) : 0, conf, name);
+    return gl_path_beside(gl_slurm_conf_path(), name);
 }
 
 bool gl_configless(void)

@@ -9,9 +9,19 @@
 #include "cli/command.h"
 #include "cli/output.h"
 
+#pragma weak gl_explain_command
+#pragma weak gl_check_command
+#pragma weak gl_doctor_command
+#pragma weak gl_plan_command
+#pragma weak gl_show_command
+
 /* In the order of the help. */
 static const struct gl_command *const commands[] = {
-    NULL,
+    &gl_explain_command, &gl_check_command, &gl_doctor_command, &gl_plan_command, &gl_show_command,
+};
+
+enum {
+    COMMAND_COUNT = sizeof commands / sizeof commands[0]
 };
 
 static void print_help(FILE *out)
@@ -21,8 +31,9 @@ static void print_help(FILE *out)
                 "\n"
                 "Commands:\n",
                 out);
-    for (const struct gl_command *const *command = commands; *command; command++)
-        (void)fprintf(out, "  %-9s%s\n", (*command)->name, (*command)->summary);
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        if (commands[i])
+            (void)fprintf(out, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
     (void)fputs("\n"
                 "Examples:\n"
                 "  gpu-locality explain --gpus=2 --gpu-locality=socket\n"
@@ -76,9 +87,9 @@ static enum gl_exit dispatch(int argc, char **argv)
                SLURM_VERSION_MICRO(SLURM_VERSION_NUMBER));
         return GL_EXIT_OK;
     }
-    for (const struct gl_command *const *command = commands; *command; command++) {
-        if (strcmp(argv[1], (*command)->name) == 0)
-            return run(*command, argc - 1, argv + 1);
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        if (commands[i] && strcmp(argv[1], commands[i]->name) == 0)
+            return run(commands[i], argc - 1, argv + 1);
     }
     return gl_fail(GL_EXIT_USAGE, "unknown command \"%s\"; see gpu-locality --help", argv[1]);
 }
