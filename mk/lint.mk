@@ -2,19 +2,28 @@
 # `make lint ONLY=binding/%` checks just the files that match.
 
 ONLY := %
-SOURCE_DIRS := $(wildcard rules binding controller job_submit spank cli tests demo mk packaging .ci)
+SOURCE_DIRS := $(wildcard rules binding controller job_submit spank cli tests bench demo mk packaging .ci)
 C_FILES = $(filter $(ONLY),$(sort $(shell find $(SOURCE_DIRS) -name '*.[ch]')))
 SHELL_FILES = $(filter $(ONLY),$(sort $(shell find $(SOURCE_DIRS) -name '*.bash' -o -name '*.bats'; \
 	grep -rlE '^.!/.*[/ ](ba)?sh$$' $(SOURCE_DIRS) --exclude='*.bats' --exclude='*.py')))
+PYTHON_FILES = $(filter $(ONLY),$(sort $(shell find $(SOURCE_DIRS) -name '*.py')))
+TYPED_FILES = $(filter-out tests/%,$(PYTHON_FILES))
 
-.PHONY: lint lint-format lint-shell lint-tidy format
-lint: lint-format lint-shell lint-tidy
+.PHONY: lint lint-format lint-shell lint-python lint-tidy format
+lint: lint-format lint-shell lint-python lint-tidy
 
 lint-format:
 	$(if $(C_FILES),clang-format --dry-run --Werror $(C_FILES))
 
 lint-shell:
 	$(if $(SHELL_FILES),shellcheck --external-sources $(SHELL_FILES))
+
+# Programs in different folders may have modules of the same name, so mypy takes a folder at a time.
+lint-python:
+	$(if $(PYTHON_FILES),pyflakes3 $(PYTHON_FILES))
+	@for folder in $(sort $(dir $(TYPED_FILES))); do \
+		(set -x; MYPYPATH=tests/harness mypy --strict --cache-dir=$(BUILD)/lint/mypy $$folder*.py) || exit; \
+	done
 
 lint-tidy: $(patsubst %.c,$(BUILD)/lint/%.tidy,$(filter %.c,$(C_FILES)))
 

@@ -29,7 +29,7 @@ inside() {
 }
 
 client() {
-    "$dir/bin/$1" "${@:2}"
+    PATH=$dir/bin:$PATH "$@"
 }
 
 # await DAEMON COMMAND...: waits for the command to succeed, or dies with the end of the log.
@@ -104,8 +104,18 @@ has_registered() {
         ! $(client sinfo --noheader --nodes="$1" --format=%T) =~ unknown|\* ]]
 }
 
+# Reads NodeName= lines, and names the nodes whose GPUs have sockets, one to a line.
+located_nodes() {
+    local lists
+    lists=$(sed -n 's/^NodeName=\([^ ]*\) .*Gres=[^ ]*(S:.*/\1/p' | paste -sd,)
+    [[ -z $lists ]] || client scontrol show hostnames "$lists" | sort -u
+}
+
+# Sockets are known only once a node has registered, and the plugin's first look may come earlier.
 knows_shapes() {
-    [[ -s $dir/state/gpu_locality.shapes ]]
+    local snapshot=$dir/state/gpu_locality.shapes nodes
+    grep -qsx End=1 "$snapshot" && nodes=$(client scontrol --all --oneliner show node) &&
+        [[ -z $(comm -23 <(located_nodes <<<"$nodes") <(located_nodes <"$snapshot")) ]]
 }
 
 await_cluster() {
@@ -140,6 +150,7 @@ up() {
     *)
         launch_node "$1"
         await "$1" has_registered "$1"
+        if submit_is_on; then await slurmctld knows_shapes; fi
         ;;
     esac
 }

@@ -10,17 +10,18 @@ import contextlib
 import os
 import pathlib
 import subprocess
+from collections.abc import Iterator
 
 PROGRAM = pathlib.Path(__file__).resolve().with_name("cluster")
 
 
-def cluster(*arguments):
+def cluster(*arguments: str) -> str:
     """Runs a command of `cluster` and returns what it printed."""
     return subprocess.check_output([PROGRAM, *arguments], text=True)
 
 
 @contextlib.contextmanager
-def private_cluster(*lines):
+def private_cluster(*lines: str) -> Iterator[pathlib.Path]:
     """Starts a cluster, points this process's environment at it, and yields its directory."""
     before = dict(os.environ)
     script = 'started=$("$@") && eval "$started" && env -0'
@@ -30,7 +31,7 @@ def private_cluster(*lines):
         text=True,
     )
     os.environ.clear()
-    os.environ.update(pair.split("=", 1) for pair in environment.split("\0") if pair)
+    os.environ.update(pair.partition("=")[::2] for pair in environment.split("\0") if pair)
     try:
         yield pathlib.Path(os.environ["GL_CLUSTER"])
     finally:
