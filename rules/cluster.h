@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "rules/message.h"
+#include "rules/pool.h"
 #include "rules/span.h"
 
 enum {
@@ -33,6 +34,7 @@ struct gl_gres {
 
 /* A kind of hardware. CPUs and memory are less what is reserved for the system. */
 struct gl_shape {
+    size_t index; /* in the cluster's shapes */
     uint32_t sockets;
     uint32_t cores_per_socket;
     uint32_t cpus_per_core;
@@ -71,6 +73,7 @@ struct gl_partition {
     bool whole_sockets; /* CR_Socket */
     bool task_per_core; /* CR_ONE_TASK_PER_CORE */
     bool counts_memory; /* CR_*_Memory */
+    bool no_tres;       /* not select/cons_tres: Slurm refuses all but --gres */
     uint32_t min_nodes;
     uint32_t max_nodes;
     uint32_t max_cpus_per_node;
@@ -95,11 +98,12 @@ struct gl_cluster {
     size_t partition_count;
     const struct gl_partition *partitions;
     size_t shape_count;
-    const struct gl_shape *shapes;
+    const struct gl_shape *const *shapes;
     size_t group_count;
     const struct gl_group *groups;
     size_t node_count;
     const struct gl_node *nodes; /* sorted by name */
+    struct gl_pool pool;         /* owns all of it */
 };
 
 struct gl_rules;
@@ -117,5 +121,11 @@ void gl_cluster_destroy(struct gl_cluster *cluster);
 const struct gl_partition *gl_cluster_partition(const struct gl_cluster *cluster,
                                                 struct gl_span name);
 const struct gl_node *gl_cluster_node(const struct gl_cluster *cluster, const char *name);
+
+/* Counts nodes of a group into an array that has a place for each of the cluster's shapes. */
+void gl_stock_add(struct gl_stock *by_shape, const struct gl_group *group, uint32_t nodes);
+
+/* Drops the entries that have no nodes, and returns how many are left. */
+size_t gl_stock_compact(struct gl_stock *stock, size_t count);
 
 #endif

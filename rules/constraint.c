@@ -5,7 +5,9 @@
 
 #include "rules/span.h"
 
-enum { MAX_DEPTH = 8 };
+enum {
+    MAX_DEPTH = 8
+};
 
 /* Slurm gives '&' and '|' no precedence: it works from left to right. */
 struct level {

@@ -12,7 +12,9 @@ enum scope {
     SCOPE_COUNT,
 };
 
-enum { MAX_GPU_TYPES = 8 };
+enum {
+    MAX_GPU_TYPES = 8
+};
 
 /* The GPUs of each type that is named. Of two entries for one type, Slurm keeps the later. */
 struct gpu_entries {

@@ -8,7 +8,10 @@
 #include "rules/span.h"
 
 /* Past these, a request is left alone. They keep every product of two counts within 64 bits. */
-enum { GL_MAX_OTHER_GRES = 8, GL_MAX_COUNT = 1 << 24 };
+enum {
+    GL_MAX_OTHER_GRES = 8,
+    GL_MAX_COUNT = 1 << 24
+};
 #define GL_MAX_MEMORY (UINT64_C(1) << 32) /* MiB */
 
 /* A GRES that is not a GPU. */

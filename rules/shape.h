@@ -1,12 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Questions about one kind of node. */
+/* One kind of node: built from what Slurm says of it, and asked what it has. */
 #ifndef GL_RULES_SHAPE_H
 #define GL_RULES_SHAPE_H
 
 #include "rules/cluster.h"
+#include "rules/rules.h"
+#include "rules/survey_line.h"
 
 /* A whole GPU has this many compute slices under MIG. */
-enum { GL_MIG_SLICES = 7 };
+enum {
+    GL_MIG_SLICES = 7
+};
+
+/*
+ * Slurm names the sockets that have GPUs, but not how many each has. They are taken to be even,
+ * unless the correction, which may be NULL, fits the node. The shape points into the pool and at
+ * the facts' strings.
+ */
+bool gl_shape_build(const struct gl_node_facts *facts, const struct gl_correction *correction,
+                    struct gl_pool *pool, struct gl_shape *shape, struct gl_message *error);
+
+bool gl_shape_equal(const struct gl_shape *a, const struct gl_shape *b);
 
 /* Whether a request for name:type can get this GRES. An empty type takes any. */
 bool gl_gres_matches(const struct gl_gres *gres, struct gl_span name, struct gl_span type);

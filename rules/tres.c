@@ -4,7 +4,11 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { FIRST_RELEASE_WITH_SLASH = 2311, KIBI = 1024, KILO = 1000 };
+enum {
+    FIRST_RELEASE_WITH_SLASH = 2311,
+    KIBI = 1024,
+    KILO = 1000
+};
 
 enum count_result {
     IS_COUNT,
@@ -26,7 +30,8 @@ static enum count_result parse_count(struct gl_span text, uint64_t *count)
     ptrdiff_t power = 0;
     uint64_t base = KIBI;
     if (digits < text.length) {
-        const char *unit = memchr(units, tolower((unsigned char)text.start[digits]), strlen(units));
+        const char *unit =
+            memchr(units, tolower((unsigned char)text.start[digits]), sizeof units - 1);
         struct gl_span tail = {text.start + digits + 1, text.length - digits - 1};
 
         if (gl_span_is_nocase(tail, "b"))

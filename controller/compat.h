@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What differs between Slurm's releases in its answers about nodes and partitions. */
+#ifndef GL_CONTROLLER_COMPAT_H
+#define GL_CONTROLLER_COMPAT_H
+
+#include <slurm/slurm.h>
+#include <slurm/slurm_version.h>
+
+/* As 2411, for the preprocessor too. */
+#define GL_SLURM_RELEASE \
+    (SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER) * 100 + SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER))
+
+#if GL_SLURM_RELEASE >= 2511
+#define CR_SOCKET SELECT_SOCKET
+#define CR_CORE SELECT_CORE
+#define CR_MEMORY SELECT_MEMORY
+#define CR_ONE_TASK_PER_CORE SELECT_ONE_TASK_PER_CORE
+#endif
+
+#if GL_SLURM_RELEASE >= 2302
+#define GL_MAX_CPUS_PER_SOCKET(partition) ((partition)->max_cpus_per_socket)
+#else
+#define GL_MAX_CPUS_PER_SOCKET(partition) 0
+#endif
+
+#endif

@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "controller/survey.h"
+
+#include <errno.h>
+#include <slurm/slurm_errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "controller/compat.h"
+#include "controller/nodes.h"
+#include "rules/survey_line.h"
+
+struct answers {
+    slurm_conf_t *conf;
+    partition_info_msg_t *partitions;
+    node_info_msg_t *nodes;
+};
+
+static bool answered(int result)
+{
+    return result == SLURM_SUCCESS || errno == SLURM_NO_CHANGE_IN_DATA;
+}
+
+/* Asks for what is still missing. */
+static bool ask(time_t since, struct answers *answers)
+{
+    const uint16_t flags = SHOW_ALL | SHOW_LOCAL;
+
+    return (answers->conf || answered(slurm_load_ctl_conf(since, &answers->conf))) &&
+           (answers->partitions ||
+            answered(slurm_load_partitions(since, &answers->partitions, flags))) &&
+           (answers->nodes || answered(slurm_load_node(since, &answers->nodes, flags)));
+}
+
+/* Slurm's list types changed from pointers to structs in 23.11; void * serves for both. */
+static void read_gpu_defaults(void *list, struct gl_partition *partition)
+{
+    void *iterator = list ? slurm_list_iterator_create(list) : NULL;
+
+    if (!iterator)
+        return;
+    for (const job_defaults_t *item = NULL; (item = slurm_list_next(iterator));) {
+        if (item->type == JOB_DEF_CPU_PER_GPU)
+            partition->def_cpus_per_gpu = (uint32_t)item->value;
+        else if (item->type == JOB_DEF_MEM_PER_GPU)
+            partition->def_mem_per_gpu = item->value;
+    }
+    slurm_list_iterator_destroy(iterator);
+}
+
+static void read_memory(uint64_t own, uint64_t general, uint64_t *per_cpu, uint64_t *per_node)
+{
+    uint64_t value = own & ~MEM_PER_CPU ? own : general;
+
+    *(value & MEM_PER_CPU ? per_cpu : per_node) = value & ~MEM_PER_CPU;
+}
+
+static void write_partition(const slurm_conf_t *conf, const partition_info_t *info, FILE *out)
+{
+    const uint16_t units = CR_SOCKET | CR_CORE;
+    /* A partition's own SelectTypeParameters counts only beside CR_Core or CR_Socket. */
+    uint16_t general = conf->select_type_param;
+    uint16_t unit = (general & units) && (info->cr_type & units) ? info->cr_type : general;
+    const char *select = conf->select_type ? conf->select_type : "";
+    struct gl_survey_line line = {
+        .partition = {.name = info->name,
+                      .is_default = info->flags & PART_FLAG_DEFAULT,
+                      .whole_nodes = !info->max_share || strstr(select, "linear"),
+                      .whole_cores = unit & units,
+                      .whole_sockets = unit & CR_SOCKET,
+                      .task_per_core = general & CR_ONE_TASK_PER_CORE,
+                      .counts_memory = unit & CR_MEMORY,
+                      .no_tres = !strstr(select, "cons_tres"),
+                      .min_nodes = info->min_nodes,
+                      .max_nodes = info->max_nodes,
+                      .max_cpus_per_node = info->max_cpus_per_node,
+                      .max_cpus_per_socket = GL_MAX_CPUS_PER_SOCKET(info)}};
+    struct gl_partition *partition = &line.partition;
+
+    read_gpu_defaults(conf->job_defaults_list, partition);
+    read_gpu_defaults(info->job_defaults_list, partition);
+    read_memory(info->def_mem_per_cpu, conf->def_mem_per_cpu, &partition->def_mem_per_cpu,
+                &partition->def_mem_per_node);
+    read_memory(info->max_mem_per_cpu, conf->max_mem_per_cpu, &partition->max_mem_per_cpu,
+                &partition->max_mem_per_node);
+    gl_survey_line_write(&line, out);
+}
+
+static char *write_survey(const struct answers *answers, const struct gl_cluster *known)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *out = open_memstream(&text, &length);
+
+    if (!out)
+        return NULL;
+    gl_survey_line_write(
+        &(struct gl_survey_line){.format = GL_SURVEY_FORMAT, .slurm_release = GL_SLURM_RELEASE},
+        out);
+    for (uint32_t i = 0; i < answers->partitions->record_count; i++)
+        write_partition(answers->conf, &answers->partitions->partition_array[i], out);
+
+    bool whole = gl_write_nodes(answers->nodes, known, out);
+    gl_survey_line_write(&(struct gl_survey_line){.end = true}, out);
+    whole &= !ferror(out);
+    if (fclose(out) == 0 && whole)
+        return text;
+    free(text);
+    return NULL;
+}
+
+char *gl_controller_survey_since(time_t since, const struct gl_cluster *known,
+                                 struct gl_message *error)
+{
+    struct answers answers = {0};
+    char *text = NULL;
+    bool reached = ask(since, &answers);
+
+    error->text[0] = '\0';
+    if (!reached || answers.conf || answers.partitions || answers.nodes) {
+        if (!reached || !ask(0, &answers) || !answers.conf || !answers.partitions || !answers.nodes)
+            gl_message_set(error, "cannot ask the controller for its nodes and partitions: %s",
+                           slurm_strerror(errno));
+        else if (!(text = write_survey(&answers, known)))
+            gl_message_set(error, "out of memory");
+    }
+    if (answers.conf)
+        slurm_free_ctl_conf(answers.conf);
+    if (answers.partitions)
+        slurm_free_partition_info_msg(answers.partitions);
+    if (answers.nodes)
+        slurm_free_node_info_msg(answers.nodes);
+    return text;
+}
+
+char *gl_controller_survey(const struct gl_cluster *known, struct gl_message *error)
+{
+    return gl_controller_survey_since(0, known, error);
+}
+
+bool gl_controller_hostlist(const char *list, bool (*each)(const char *name, void *context),
+                            void *context)
+{
+    void *hosts = slurm_hostlist_create(list);
+    bool wanted = hosts != NULL;
+
+    for (char *name = NULL; wanted && (name = slurm_hostlist_shift(hosts)); free(name))
+        wanted = each(name, context);
+    if (hosts)
+        slurm_hostlist_destroy(hosts);
+    return wanted;
+}

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "rules/draft.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "rules/tres.h"
+
+void gl_draft_changed(struct gl_draft *draft, struct gl_cause cause, const char *format, ...)
+{
+    struct gl_decision *decision = draft->decision;
+    struct gl_change *change = &decision->changes[decision->change_count++];
+    va_list args;
+
+    change->cause = cause;
+    va_start(args, format);
+    (void)vsnprintf(change->option, sizeof change->option, format, args);
+    va_end(args);
+}
+
+struct gl_message *gl_draft_note(struct gl_draft *draft)
+{
+    struct gl_decision *decision = draft->decision;
+
+    if (decision->note_count < GL_MAX_NOTES)
+        decision->note_count++;
+    decision->notes[decision->note_count - 1].text[0] = '\0';
+    return &decision->notes[decision->note_count - 1];
+}
+
+struct gl_message *gl_draft_refuse(struct gl_draft *draft, struct gl_cause cause)
+{
+    draft->decision->refused = true;
+    draft->decision->refusal_cause = cause;
+    return &draft->decision->refusal;
+}
+
+struct gl_message *gl_draft_shortfall(struct gl_draft *draft)
+{
+    if (!draft->option.strict)
+        return gl_draft_note(draft);
+
+    struct gl_message *refusal = gl_draft_refuse(draft, draft->option_cause);
+    gl_message_set(refusal, "%s,strict cannot be met: ", gl_level_name(draft->option.level));
+    return refusal;
+}
+
+struct gl_cause gl_venue_cause(const struct gl_venue *venue, enum gl_setting setting)
+{
+    return (struct gl_cause){gl_setting_name(setting), venue->settings.origin[setting]};
+}
+
+uint64_t gl_draft_agreed(const struct gl_draft *draft, enum gl_setting setting)
+{
+    for (size_t i = 1; i < draft->open_count; i++) {
+        if (draft->venues[i].settings.value[setting] != draft->venues[0].settings.value[setting])
+            return 0;
+    }
+    return draft->open_count ? draft->venues[0].settings.value[setting] : 0;
+}
+
+bool gl_draft_gpu_entry(const struct gl_draft *draft, const char *list, uint64_t count,
+                        char text[GL_TRES_TEXT_MAX])
+{
+    struct gl_span type = draft->demand.gpu_type;
+    int length =
+        snprintf(text, GL_TRES_TEXT_MAX, "%s%s%sgpu:%.*s%s%" PRIu64, list ? list : "",
+                 list && *list ? "," : "", gl_tres_prefix(draft->site->cluster->slurm_release),
+                 GL_SPAN_ARGS(type), type.length ? ":" : "", count);
+
+    return length < GL_TRES_TEXT_MAX;
+}

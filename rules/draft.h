@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A decision while it is being made. Only the stages of gl_decide use this. */
+#ifndef GL_RULES_DRAFT_H
+#define GL_RULES_DRAFT_H
+
+#include "rules/decision.h"
+#include "rules/demand.h"
+
+/* One partition of the job's list, with the nodes that the job could get there. */
+struct gl_venue {
+    const struct gl_partition *partition;
+    struct gl_stock *stock;
+    size_t stock_count;
+    uint32_t nodes;    /* in all the stock */
+    uint32_t required; /* by --nodelist */
+    bool uncertain;    /* a reservation or a constraint may keep the job from some of the stock */
+    struct gl_settings settings;
+};
+
+struct gl_draft {
+    const struct gl_site *site;
+    struct gl_decision *decision;
+    struct gl_request *request; /* the decision's, as rewritten so far */
+    struct gl_demand demand;    /* of that request */
+
+    struct gl_venue *venues;
+    size_t venue_count;
+    size_t open_count; /* the first venues; the job can run in none of the rest */
+
+    bool whole_nodes; /* in some open venue */
+    struct gl_option option;
+    struct gl_cause option_cause;
+    bool option_matters; /* the user chose it, so any shortfall is told */
+};
+
+/* Records a change that the caller has made to the request. */
+void gl_draft_changed(struct gl_draft *draft, struct gl_cause cause, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Returns an empty note to fill. Past the limit, the last one is overwritten. */
+struct gl_message *gl_draft_note(struct gl_draft *draft);
+
+/* Returns the refusal to fill. */
+struct gl_message *gl_draft_refuse(struct gl_draft *draft, struct gl_cause cause);
+
+/* The asked locality cannot be had: a refusal under strict, and otherwise a note. */
+struct gl_message *gl_draft_shortfall(struct gl_draft *draft);
+
+struct gl_cause gl_venue_cause(const struct gl_venue *venue, enum gl_setting setting);
+
+/* The value that a setting has in every open venue, or else 0. */
+uint64_t gl_draft_agreed(const struct gl_draft *draft, enum gl_setting setting);
+
+/* Writes a GPU entry of the job's type after the entries of list, which may be NULL. */
+bool gl_draft_gpu_entry(const struct gl_draft *draft, const char *list, uint64_t count,
+                        char text[GL_TRES_TEXT_MAX]);
+
+static inline const char *gl_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+#endif

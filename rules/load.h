@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What Slurm would allocate to a job on a node, and on how many nodes the job fits. */
+#ifndef GL_RULES_LOAD_H
+#define GL_RULES_LOAD_H
+
+#include "rules/draft.h"
+
+/* A part of a job. */
+struct gl_part {
+    uint64_t gpus;
+    uint64_t tasks;
+    uint64_t nodes;
+};
+
+struct gl_load {
+    uint64_t usable_cpus; /* those that the job asks for */
+    uint64_t cpus;        /* those that it is charged: with idle threads, and rounded up */
+    uint64_t memory;      /* MiB */
+    bool all_memory;      /* it names none, or --mem=0 */
+};
+
+/* The fullest node's part, when the job is spread evenly over so many. */
+struct gl_part gl_part_even(const struct gl_draft *draft, uint64_t nodes);
+
+/* The whole job, on so many nodes. */
+struct gl_part gl_part_whole(const struct gl_draft *draft, uint64_t nodes);
+
+/* The least that Slurm could put on one of the job's nodes. */
+struct gl_part gl_part_least(const struct gl_draft *draft, const struct gl_venue *venue);
+
+struct gl_load gl_load_of(const struct gl_draft *draft, const struct gl_partition *partition,
+                          const struct gl_shape *shape, struct gl_part part);
+
+/* How many of a core's CPUs the job will use. */
+uint64_t gl_load_threads(const struct gl_draft *draft, const struct gl_shape *shape);
+
+uint64_t gl_load_other(const struct gl_other_gres *gres, struct gl_part part, uint64_t job_nodes);
+
+bool gl_load_fits(const struct gl_draft *draft, const struct gl_partition *partition,
+                  const struct gl_shape *shape, struct gl_part part);
+
+/* The node counts that the request and the venue allow. */
+uint64_t gl_nodes_least(const struct gl_draft *draft, const struct gl_venue *venue);
+uint64_t gl_nodes_most(const struct gl_draft *draft, const struct gl_venue *venue);
+
+/* The fewest nodes of this shape that hold the job, however few the venue has; 0 if none do. */
+uint64_t gl_nodes_on(const struct gl_draft *draft, const struct gl_venue *venue,
+                     const struct gl_shape *shape);
+
+/* The fewest on any shape; where none holds the job, the least that is allowed. */
+uint64_t gl_nodes_fewest(const struct gl_draft *draft, const struct gl_venue *venue);
+
+#endif
