@@ -1,0 +1,154 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Warnings of settings that go against the nodes, or against a partition's own configuration. */
+#include "cli/check.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "rules/arithmetic.h"
+
+/* What holds for any job in one partition. */
+struct scope {
+    struct gl_check *check;
+    const struct gl_partition *partition;
+    struct gl_settings settings;
+    bool has_gpus;
+    bool locates_gpus;
+};
+
+static void check_share(struct gl_check *check, const struct gl_rule *rule, enum gl_setting setting)
+{
+    const char *unit = setting == GL_SET_MEM_PER_GPU ? "M" : "";
+    uint64_t asked = rule->settings.value[setting];
+    uint64_t largest = 0;
+
+    if (!asked || asked == GL_AUTO || rule->selections[GL_SELECT_GPUS].count)
+        return;
+    for (size_t i = 0; i < check->cluster->group_count; i++) {
+        const struct gl_group *group = &check->cluster->groups[i];
+        const struct gl_shape *shape = group->shape;
+
+        if (shape->gpus && gl_check_reaches(rule, group))
+            largest = gl_max(largest, (*unit ? shape->memory : shape->cpus) / shape->gpus);
+    }
+    if (largest && asked > largest)
+        gl_check_warn(check, &rule->origin,
+                      "%s=%" PRIu64 "%s would leave GPUs idle: these nodes have at most %" PRIu64
+                      "%s for each",
+                      gl_setting_name(setting), asked, unit, largest, unit);
+}
+
+static bool selects_whole_partition(const struct gl_rule *rule, const char *partition)
+{
+    const struct gl_selection *names = &rule->selections[GL_SELECT_PARTITION];
+
+    for (enum gl_selector other = GL_SELECT_PARTITION + 1; other < GL_SELECTOR_COUNT; other++) {
+        if (rule->selections[other].count)
+            return false;
+    }
+    return !names->count ||
+           gl_selection_has_name(names, GL_SELECT_PARTITION, gl_span_of(partition));
+}
+
+static struct scope scope_of(struct gl_check *check, const struct gl_partition *partition)
+{
+    struct scope scope = {.check = check, .partition = partition};
+    const struct gl_rule *rule = NULL;
+
+    for (size_t i = 0; (rule = gl_rules_line(check->rules, i)); i++) {
+        if (selects_whole_partition(rule, partition->name))
+            gl_settings_overlay(&scope.settings, &rule->settings);
+    }
+    for (size_t i = 0; i < partition->stock_count; i++) {
+        const struct gl_shape *shape = partition->stock[i].shape;
+
+        scope.has_gpus |= shape->gpus > 0;
+        for (size_t j = 0; j < shape->gres_count; j++)
+            scope.locates_gpus |= strcmp(shape->gres[j].name, "gpu") == 0 &&
+                                  (shape->gres[j].located || shape->sockets == 1);
+    }
+    return scope;
+}
+
+static void warn(const struct scope *scope, enum gl_setting setting, const char *cause)
+{
+    gl_check_warn(scope->check, scope->settings.origin[setting], "%s in partition %s: %s",
+                  gl_setting_name(setting), scope->partition->name, cause);
+}
+
+static void check_default(const struct scope *scope, enum gl_setting share, enum gl_setting cap,
+                          const char *name, uint64_t slurm_default)
+{
+    const uint64_t *value = scope->settings.value;
+    struct gl_message cause;
+
+    gl_message_set(&cause, "slurm.conf has %s=%" PRIu64, name, slurm_default);
+    if (slurm_default && value[share] && value[share] != slurm_default) {
+        gl_message_append(&cause, ", and this line wins over it");
+        warn(scope, share, cause.text);
+    } else if (!value[share] && value[cap] && slurm_default > value[cap]) {
+        gl_message_append(&cause, ", which is above this cap; set %s", gl_setting_name(share));
+        warn(scope, cap, cause.text);
+    }
+}
+
+static void check_memory(const struct scope *scope)
+{
+    static const char uncounted[] = "Slurm does not allocate memory there; add _Memory to "
+                                    "SelectTypeParameters";
+    const struct gl_partition *partition = scope->partition;
+    const uint64_t *value = scope->settings.value;
+
+    if (!partition->counts_memory) {
+        if (value[GL_SET_MEM_PER_GPU])
+            warn(scope, GL_SET_MEM_PER_GPU, uncounted);
+        else if (value[GL_SET_MAX_MEM_PER_GPU])
+            warn(scope, GL_SET_MAX_MEM_PER_GPU, uncounted);
+        return;
+    }
+    check_default(scope, GL_SET_MEM_PER_GPU, GL_SET_MAX_MEM_PER_GPU, "DefMemPerGPU",
+                  partition->def_mem_per_gpu);
+    if (value[GL_SET_MAX_MEM_PER_GPU] && !value[GL_SET_MEM_PER_GPU] &&
+        !partition->def_mem_per_gpu && !partition->def_mem_per_cpu && !partition->def_mem_per_node)
+        warn(scope, GL_SET_MAX_MEM_PER_GPU,
+             "slurm.conf has no default, so a job that names no memory asks for a whole node's; "
+             "set MemPerGpu");
+}
+
+static void check_partition(const struct scope *scope)
+{
+    const uint64_t *value = scope->settings.value;
+
+    if (value[GL_SET_MODE] == GL_MODE_OFF || !scope->partition->stock_count)
+        return;
+    if (!scope->has_gpus) {
+        if (value[GL_SET_REQUIRE_GPU])
+            warn(scope, GL_SET_REQUIRE_GPU, "no node there has a GPU, so no job could run");
+        return;
+    }
+    if (value[GL_SET_SINGLE_NODE] && scope->partition->min_nodes > 1)
+        warn(scope, GL_SET_SINGLE_NODE, "its MinNodes allows no job on one node");
+    if (scope->partition->whole_nodes)
+        return;
+    if (scope->settings.locality.level >= GL_LEVEL_SOCKET && !scope->locates_gpus)
+        warn(scope, GL_SET_LOCALITY,
+             "Slurm knows the socket of no GPU there; give Cores= in gres.conf");
+    check_default(scope, GL_SET_CPUS_PER_GPU, GL_SET_MAX_CPUS_PER_GPU, "DefCpuPerGPU",
+                  scope->partition->def_cpus_per_gpu);
+    check_memory(scope);
+}
+
+void gl_check_partitions(struct gl_check *check)
+{
+    const struct gl_rule *rule = NULL;
+
+    for (size_t i = 0; (rule = gl_rules_line(check->rules, i)); i++) {
+        check_share(check, rule, GL_SET_CPUS_PER_GPU);
+        check_share(check, rule, GL_SET_MEM_PER_GPU);
+    }
+    for (size_t i = 0; i < check->cluster->partition_count; i++) {
+        struct scope scope = scope_of(check, &check->cluster->partitions[i]);
+
+        check_partition(&scope);
+    }
+}
