@@ -100,6 +100,8 @@ static char *write_survey(const struct answers *answers, const struct gl_cluster
     for (uint32_t i = 0; i < answers->partitions->record_count; i++)
         write_partition(answers->conf, &answers->partitions->partition_array[i], out);
 
+    /* The controller leaves it to its clients to tell a node its partitions. */
+    slurm_populate_node_partitions(answers->nodes, answers->partitions);
     bool whole = gl_write_nodes(answers->nodes, known, out);
     gl_survey_line_write(&(struct gl_survey_line){.end = true}, out);
     whole &= !ferror(out);
