@@ -1,0 +1,190 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/sbatch_job.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/sbatch_gres.h"
+#include "cli/sbatch_nodes.h"
+#include "cli/sbatch_tres.h"
+#include "cli/user.h"
+
+/* Pairs that sbatch refuses, from a release on, when both are typed. */
+static const struct {
+    enum gl_sbatch_key one, other;
+    uint32_t since;
+    const char *names;
+} conflicts[] = {
+    {GL_KEY_MEM, GL_KEY_MEM_PER_CPU, 0, "--mem and --mem-per-cpu"},
+    {GL_KEY_MEM, GL_KEY_MEM_PER_GPU, 0, "--mem and --mem-per-gpu"},
+    {GL_KEY_MEM_PER_CPU, GL_KEY_MEM_PER_GPU, 0, "--mem-per-cpu and --mem-per-gpu"},
+    {GL_KEY_TASKS_PER_GPU, GL_KEY_GPUS_PER_SOCKET, 0, "--ntasks-per-gpu and --gpus-per-socket"},
+    {GL_KEY_TASKS_PER_GPU, GL_KEY_GPUS_PER_TASK, 0, "--ntasks-per-gpu and --gpus-per-task"},
+    {GL_KEY_TASKS_PER_GPU, GL_KEY_TASKS_PER_NODE, 0, "--ntasks-per-gpu and --ntasks-per-node"},
+    {GL_KEY_TASKS_PER_GPU, GL_KEY_TRES_PER_TASK, 0, "--ntasks-per-gpu and --tres-per-task"},
+    {GL_KEY_EXCLUSIVE, GL_KEY_OVERSUBSCRIBE, 2302, "--exclusive and --oversubscribe"},
+};
+
+static bool check_conflicts(uint32_t release, const struct gl_sbatch_value *value,
+                            struct gl_message *error)
+{
+    for (size_t i = 0; i < sizeof conflicts / sizeof *conflicts; i++) {
+        if (release >= conflicts[i].since && gl_typed(&value[conflicts[i].one]) &&
+            gl_typed(&value[conflicts[i].other]))
+            return gl_message_set(error, "%s exclude each other", conflicts[i].names);
+    }
+    return true;
+}
+
+static bool settle_memory(struct gl_sbatch_value *value, struct gl_message *error)
+{
+    struct gl_sbatch_value *ways[] = {&value[GL_KEY_MEM], &value[GL_KEY_MEM_PER_CPU],
+                                      &value[GL_KEY_MEM_PER_GPU]};
+    bool any_typed = gl_typed(ways[0]) || gl_typed(ways[1]) || gl_typed(ways[2]);
+    size_t left = 0;
+
+    for (size_t i = 0; i < sizeof ways / sizeof ways[0]; i++) {
+        if (any_typed && !gl_typed(ways[i]))
+            *ways[i] = (struct gl_sbatch_value){0};
+        left += ways[i]->text != NULL;
+    }
+    return left <= 1 || gl_message_set(error, "only one SBATCH_MEM_PER_ variable may be set");
+}
+
+static bool apply_hint_word(struct gl_span word, struct gl_sbatch_value *value)
+{
+    if (gl_span_is_nocase(word, "multithread")) {
+        value[GL_KEY_THREADS_PER_CORE].number = 0;
+        value[GL_KEY_TASKS_PER_CORE].number = 0;
+        return true;
+    }
+    value[GL_KEY_THREADS_PER_CORE].number = 1;
+    if (gl_span_is_nocase(word, "compute_bound"))
+        value[GL_KEY_SOCKETS_PER_NODE].number = value[GL_KEY_CORES_PER_SOCKET].number = 0;
+    else if (gl_span_is_nocase(word, "memory_bound"))
+        value[GL_KEY_CORES_PER_SOCKET].number = 1;
+    else
+        return gl_span_is_nocase(word, "nomultithread");
+    return true;
+}
+
+static bool settle_hint(uint32_t release, struct gl_sbatch_value *value, struct gl_message *error)
+{
+    struct gl_sbatch_value *hint = &value[GL_KEY_HINT];
+    bool outranked =
+        gl_typed(&value[GL_KEY_TASKS_PER_CORE]) || gl_typed(&value[GL_KEY_THREADS_PER_CORE]) ||
+        (hint->from_environment && value[GL_KEY_THREADS_PER_CORE].text) ||
+        (release >= 2511 &&
+         (gl_typed(&value[GL_KEY_SOCKETS_PER_NODE]) || gl_typed(&value[GL_KEY_CORES_PER_SOCKET])));
+
+    if (outranked)
+        *hint = (struct gl_sbatch_value){0};
+    /* sbatch means to clear -B, and so clears the options that share its fields. */
+    if (gl_typed(hint))
+        value[GL_KEY_SOCKETS_PER_NODE] = value[GL_KEY_CORES_PER_SOCKET] =
+            value[GL_KEY_THREADS_PER_CORE] = (struct gl_sbatch_value){0};
+    for (struct gl_span rest = gl_span_of(hint->text); rest.start;) {
+        if (!apply_hint_word(gl_span_cut(&rest, ','), value))
+            return gl_message_set(error, "--hint=%.100s: no such hint", hint->text);
+    }
+    return true;
+}
+
+static uint64_t memory_of(const struct gl_sbatch_value *value)
+{
+    return value->text && !value->number ? GL_ALL_MEMORY : value->number;
+}
+
+static struct gl_request as_given(const struct gl_sbatch *sbatch,
+                                  const struct gl_sbatch_value *value)
+{
+    uint64_t flags = value[GL_KEY_GRES_FLAGS].number;
+    bool all_by_cpu = memory_of(&value[GL_KEY_MEM_PER_CPU]) == GL_ALL_MEMORY;
+    const char *chosen = getenv("SLURM_GPU_LOCALITY");
+
+    return (struct gl_request){
+        .client = GL_CLIENT_BATCH,
+        .uid = getuid(),
+        .account = value[GL_KEY_ACCOUNT].text,
+        .qos = value[GL_KEY_QOS].text,
+        .partitions = value[GL_KEY_PARTITION].text,
+        .constraint = value[GL_KEY_CONSTRAINT].text,
+        .reservation = value[GL_KEY_RESERVATION].text,
+        .min_nodes = (uint32_t)value[GL_KEY_NODES].number,
+        .max_nodes = value[GL_KEY_NODES].most,
+        .tasks = (uint32_t)value[GL_KEY_TASKS].number,
+        .tasks_per_node = (uint32_t)value[GL_KEY_TASKS_PER_NODE].number,
+        .tasks_per_socket = (uint32_t)value[GL_KEY_TASKS_PER_SOCKET].number,
+        .tasks_per_core = (uint32_t)value[GL_KEY_TASKS_PER_CORE].number,
+        .tasks_per_gpu = (uint32_t)value[GL_KEY_TASKS_PER_GPU].number,
+        .cpus_per_task = (uint32_t)value[GL_KEY_CPUS_PER_TASK].number,
+        .min_cpus_per_node = (uint32_t)value[GL_KEY_MINCPUS].number,
+        .sockets_per_node = (uint32_t)value[GL_KEY_SOCKETS_PER_NODE].number,
+        .cores_per_socket = (uint32_t)value[GL_KEY_CORES_PER_SOCKET].number,
+        .threads_per_core = (uint32_t)value[GL_KEY_THREADS_PER_CORE].number,
+        .mem_per_node = all_by_cpu ? GL_ALL_MEMORY : memory_of(&value[GL_KEY_MEM]),
+        .mem_per_cpu = value[GL_KEY_MEM_PER_CPU].number,
+        .exclusive = value[GL_KEY_EXCLUSIVE].number || value[GL_KEY_CORE_SPEC].text,
+        .overcommit = value[GL_KEY_OVERCOMMIT].number,
+        .spread = value[GL_KEY_SPREAD_JOB].number,
+        .use_min_nodes = value[GL_KEY_USE_MIN_NODES].number,
+        .enforce_binding = (flags & GL_GRES_ENFORCE_BINDING) ||
+                           (sbatch->enforces_binding && !(flags & GL_GRES_DISABLE_BINDING)),
+        .disable_binding = flags & GL_GRES_DISABLE_BINDING,
+        .choice = value[GL_KEY_LOCALITY].text ? value[GL_KEY_LOCALITY].text
+                  : chosen && *chosen         ? chosen
+                                              : NULL,
+    };
+}
+
+static bool check_choice(const struct gl_request *request, struct gl_message *error)
+{
+    struct gl_sbatch_value choice = {.text = request->choice};
+    struct gl_message cause;
+
+    /* The option was checked when it was read; the variable counts only without it. */
+    return !choice.text || gl_value_locality(&choice, &cause) ||
+           gl_message_set(error, "SLURM_GPU_LOCALITY: %s", cause.text);
+}
+
+bool gl_sbatch_job_derive(const struct gl_sbatch *sbatch, struct gl_sbatch_options *options,
+                          struct gl_sbatch_job *job, struct gl_message *error)
+{
+    struct gl_sbatch_value *value = options->value;
+    struct gl_request *request = &job->request;
+
+    *job = (struct gl_sbatch_job){0};
+    if (!check_conflicts(sbatch->release, value, error) || !settle_memory(value, error) ||
+        !settle_hint(sbatch->release, value, error))
+        return false;
+    *request = as_given(sbatch, value);
+    if (!check_choice(request, error) ||
+        !gl_sbatch_spell_tres(sbatch->release, options, job, error) ||
+        (value[GL_KEY_UID].text && !gl_user_id(value[GL_KEY_UID].text, &request->uid, error)))
+        return false;
+    if (request->min_cpus_per_node < request->cpus_per_task)
+        request->min_cpus_per_node = request->cpus_per_task;
+    if (!gl_sbatch_derive_nodes(sbatch, options, job, error))
+        return false;
+    /* A job for another cluster is left for that one to check. */
+    if (!value[GL_KEY_CLUSTERS].text &&
+        !gl_sbatch_derive_from_gres(sbatch->release, request, error))
+        return false;
+    if (!request->max_nodes && request->min_nodes == 1)
+        request->min_nodes = 0;
+    return true;
+}
+
+void gl_sbatch_job_clear(struct gl_sbatch_job *job)
+{
+    free(job->nodelist);
+    free(job->exclude);
+    free(job->per_job);
+    free(job->per_node);
+    free(job->per_socket);
+    free(job->per_task);
+    free(job->cpus_per);
+    free(job->mem_per);
+    *job = (struct gl_sbatch_job){0};
+}

@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/sbatch_nodes.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/output.h"
+
+enum {
+    MAX_HOSTS = 1 << 17
+};
+
+struct hosts {
+    void *tree; /* the names, in Slurm's order */
+    uint32_t distinct;
+    uint32_t all;
+};
+
+static int compare_names(const void *one, const void *other)
+{
+    return strverscmp(one, other);
+}
+
+static bool add_host(const char *name, void *context)
+{
+    struct hosts *hosts = context;
+
+    if (!tfind(name, &hosts->tree, compare_names)) {
+        gl_need(tsearch(gl_need(strdup(name)), &hosts->tree, compare_names));
+        hosts->distinct++;
+    }
+    return ++hosts->all <= MAX_HOSTS;
+}
+
+static bool count_hosts(const struct gl_sbatch *sbatch, const char *list, struct hosts *hosts,
+                        struct gl_message *error)
+{
+    bool read = sbatch->hostlist(list, add_host, hosts);
+
+    tdestroy(hosts->tree, free);
+    hosts->tree = NULL;
+    return read ||
+           gl_message_set(error, "\"%.100s\" is not a list of %d nodes or fewer", list, MAX_HOSTS);
+}
+
+static bool read_list(const struct gl_sbatch *sbatch, const char *text, bool is_file, char **list,
+                      struct gl_message *error)
+{
+    if (!text)
+        return true;
+    *list =
+        is_file || strchr(text, '/') ? sbatch->read_hostfile(text, error) : gl_need(strdup(text));
+    return *list;
+}
+
+/* 0 stands for a count that was not given. */
+static bool multiply(uint32_t *count, uint32_t factor)
+{
+    return !factor || !__builtin_mul_overflow(*count, factor, count);
+}
+
+static bool derive_tasks(uint32_t release, bool has_shape, struct gl_request *request)
+{
+    uint32_t tasks = request->min_nodes ? request->min_nodes : 1;
+
+    if (request->max_nodes && request->max_nodes != request->min_nodes)
+        return true;
+    if (request->tasks_per_node) {
+        if (release >= 2302)
+            return true;
+        request->tasks = tasks;
+        return multiply(&request->tasks, request->tasks_per_node);
+    }
+    /* A task for each socket, core or thread that was asked for, even by --hint=nomultithread. */
+    if (!(request->min_nodes || has_shape) ||
+        !(request->sockets_per_node || request->cores_per_socket || request->threads_per_core))
+        return true;
+    request->tasks = tasks;
+    return multiply(&request->tasks, request->sockets_per_node) &&
+           multiply(&request->tasks, request->cores_per_socket) &&
+           multiply(&request->tasks, request->threads_per_core);
+}
+
+static void derive_from_tasks(uint32_t release, struct gl_request *request)
+{
+    if (request->max_nodes > request->tasks)
+        request->max_nodes = request->tasks;
+    if (request->min_nodes > request->tasks)
+        request->min_nodes = request->max_nodes = request->tasks;
+    if (!request->min_nodes && request->tasks_per_node && release >= 2311)
+        request->min_nodes = (request->tasks - 1) / request->tasks_per_node + 1;
+}
+
+bool gl_sbatch_derive_nodes(const struct gl_sbatch *sbatch, const struct gl_sbatch_options *options,
+                            struct gl_sbatch_job *job, struct gl_message *error)
+{
+    const struct gl_sbatch_value *value = options->value;
+    struct gl_request *request = &job->request;
+    const char *file = value[GL_KEY_NODEFILE].text;
+    bool arbitrary = value[GL_KEY_DISTRIBUTION].number;
+    struct hosts hosts = {0};
+
+    if (!file && !value[GL_KEY_NODELIST].text) {
+        file = getenv("SLURM_HOSTFILE");
+        arbitrary = arbitrary || file;
+    }
+    if (!read_list(sbatch, value[GL_KEY_EXCLUDE].text, false, &job->exclude, error) ||
+        !read_list(sbatch, file ? file : value[GL_KEY_NODELIST].text, file, &job->nodelist,
+                   error) ||
+        (job->nodelist && !count_hosts(sbatch, job->nodelist, &hosts, error)))
+        return false;
+    if (arbitrary && !job->nodelist)
+        return gl_message_set(error, "--distribution=arbitrary needs --nodelist");
+    request->nodelist = job->nodelist;
+    request->exclude = job->exclude;
+    request->spread = request->spread || arbitrary;
+
+    if (request->min_nodes < hosts.distinct && (!request->min_nodes || sbatch->release < 2302))
+        request->min_nodes = hosts.distinct;
+    if (request->max_nodes && request->max_nodes < request->min_nodes)
+        return gl_message_set(error, "--nodelist names more nodes than --nodes allows");
+
+    if (request->tasks)
+        derive_from_tasks(sbatch->release, request);
+    else if (!derive_tasks(sbatch->release, value[GL_KEY_EXTRA_NODE_INFO].text, request))
+        return gl_message_set(error, "the options make too many tasks");
+    if (arbitrary && !request->tasks)
+        request->tasks = sbatch->release < 2311 ? hosts.distinct : hosts.all;
+    return true;
+}
