@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/explain_tag.h"
+
+#include "cli/output.h"
+
+static const struct {
+    const char *name;
+    const char *words;
+} choosers[] = {
+    [GL_BY_NOBODY] = {NULL, ""},
+    [GL_BY_USER] = {"user", ", the user's choice"},
+    [GL_BY_RULES] = {"rules", ", from the rules file"},
+    [GL_BY_PLUGSTACK] = {"plugstack", ", from plugstack.conf"},
+};
+
+static const char *const modes[] = {
+    [GL_MODE_ENFORCE] = "enforce",
+    [GL_MODE_AUDIT] = "audit",
+    [GL_MODE_OFF] = "off",
+};
+
+static const char *const socket_states[] = {
+    [GL_SOCKET_FREE] = "free",
+    [GL_SOCKET_HELD] = "held",
+    [GL_SOCKET_RELAXED] = "relaxed",
+};
+
+struct gl_message gl_describe_level(const struct gl_tag *tag)
+{
+    char option[GL_OPTION_TEXT_MAX];
+    struct gl_message text;
+
+    gl_message_set(&text, "%s%s", gl_option_format(&tag->option, option),
+                   choosers[tag->chooser].words);
+    if (tag->mode != GL_MODE_ENFORCE)
+        gl_message_append(&text, ", under Mode=%s", modes[tag->mode]);
+    return text;
+}
+
+struct json_object *gl_tag_json(const struct gl_tag *tag)
+{
+    struct json_object *object = json_object_new_object();
+    bool has_level = tag->option.level != GL_LEVEL_UNSET;
+    char option[GL_OPTION_TEXT_MAX];
+    struct gl_message changes;
+
+    gl_message_set(&changes, "%.*s", GL_SPAN_ARGS(tag->changes));
+    json_object_object_add(object, "level",
+                           gl_json_text(has_level ? gl_option_format(&tag->option, option) : NULL));
+    json_object_object_add(object, "from", gl_json_text(choosers[tag->chooser].name));
+    json_object_object_add(object, "mode", gl_json_text(modes[tag->mode]));
+    json_object_object_add(object, "socket", gl_json_text(socket_states[tag->socket]));
+    json_object_object_add(object, "set", gl_json_text(changes.text));
+    return object;
+}

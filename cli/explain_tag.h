@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The tag that a job has, or would get: for people, and as JSON. */
+#ifndef GL_CLI_EXPLAIN_TAG_H
+#define GL_CLI_EXPLAIN_TAG_H
+
+#include <json.h>
+
+#include "rules/tag.h"
+
+/* "socket@30, from the rules file". The tag's level must be set. */
+struct gl_message gl_describe_level(const struct gl_tag *tag);
+
+struct json_object *gl_tag_json(const struct gl_tag *tag);
+
+#endif
