@@ -4,7 +4,6 @@
 #include <pwd.h>
 #include <string.h>
 
-#include "rules/rules.h"
 #include "tests/fuzz/fuzz.h"
 
 /* The host's name service would take most of the time, and be asked for a million odd names. */
@@ -80,4 +79,15 @@ void gl_fuzz_rules_files(struct gl_source *files, size_t count)
 
     gl_fuzz_packed_rules(gl_sources_pack(&sources));
     gl_pool_free(&pool);
+}
+
+struct gl_rules *gl_fuzz_rules(struct gl_span text)
+{
+    struct gl_pool pool = {0};
+    struct gl_sources one = {.pool = &pool, .count = 1, .files = &(struct gl_source){"conf", text}};
+    struct gl_rules *rules =
+        text.length ? gl_rules_unpack(gl_sources_pack(&one), count_error, &(size_t){0}) : NULL;
+
+    gl_pool_free(&pool);
+    return rules;
 }

@@ -3,10 +3,14 @@
 #ifndef GL_TESTS_FUZZ_RULES_INPUT_H
 #define GL_TESTS_FUZZ_RULES_INPUT_H
 
+#include "rules/rules.h"
 #include "rules/sources.h"
 
 /* The rules are refused with a cause, or give a job valid settings and survive being packed. */
 void gl_fuzz_packed_rules(struct gl_span packed);
 void gl_fuzz_rules_files(struct gl_source *files, size_t count);
+
+/* The rules of one file; NULL if it is empty or has errors. */
+struct gl_rules *gl_fuzz_rules(struct gl_span text);
 
 #endif
