@@ -35,7 +35,20 @@ static enum gl_cause cause_of(const struct gl_step *step, const struct gl_aim *a
                                                                   : GL_CAUSE_TOO_FEW_CPUS;
 }
 
-static void judge(const struct gl_step *step, const struct gl_cpus *pool,
+static bool reaches_a_gpu(const struct gl_machine *machine, const struct gl_visible *visible,
+                          const struct gl_cpus *cpus)
+{
+    for (int i = 0; i < visible->count; i++) {
+        int gpu = visible->gpus[i];
+
+        if (gpu >= 0 && gpu < machine->gpu_count &&
+            gl_cpus_meet(cpus, &machine->gpus[gpu].socket_cpus))
+            return true;
+    }
+    return false;
+}
+
+static void judge(const struct gl_step *step, const struct gl_pool *pool,
                   const struct gl_chain *chains, struct gl_domains *domains,
                   struct gl_binding *bindings)
 {
@@ -48,13 +61,15 @@ static void judge(const struct gl_step *step, const struct gl_cpus *pool,
         struct gl_binding *binding = &bindings[i];
 
         binding->moved = !gl_cpus_equal(&binding->cpus, &step->tasks[i].cpus);
+        binding->reaches_a_gpu =
+            reaches_a_gpu(pool->machine, &step->tasks[i].visible, &binding->cpus);
         if (binding->cause != GL_CAUSE_NONE)
             continue;
         binding->locality = locality_of(domains, aim, &binding->cpus);
 
         const struct gl_domain *domain =
             &domains->domain[binding->locality == GL_LOCALITY_FAR ? aim->socket : aim->near];
-        struct gl_cpus beside = *pool;
+        struct gl_cpus beside = pool->all;
 
         gl_cpus_restrict(&beside, &domain->cpus);
         binding->cpus_beside = gl_cpus_count(&beside);
@@ -69,7 +84,7 @@ static bool bind_tasks(const struct gl_machine *machine, const struct gl_step *s
                        struct gl_domains *domains, struct gl_chain *chains,
                        struct gl_binding *bindings)
 {
-    struct gl_cpus used = {0};
+    struct gl_cpus used = step->all_threads ? step->cpus : (struct gl_cpus){0};
     struct gl_pool pool;
 
     for (int i = 0; i < step->task_count; i++)
@@ -82,7 +97,7 @@ static bool bind_tasks(const struct gl_machine *machine, const struct gl_step *s
         if (!gl_move_tasks(domains, chains, step->task_count, &pool, bindings))
             return false;
     }
-    judge(step, &pool.all, chains, domains, bindings);
+    judge(step, &pool, chains, domains, bindings);
     return true;
 }
 

@@ -23,6 +23,7 @@ struct gl_task {
 struct gl_step {
     enum gl_level level; /* below GL_LEVEL_SOCKET nothing moves, and tasks are judged by socket */
     bool keep_cpus;      /* only judge the tasks where they are */
+    bool all_threads;    /* else no core gives more threads than the tasks now use of any */
     struct gl_cpus cpus; /* the step's own; those of its tasks count too, so it may be empty */
     int task_count;
     const struct gl_task *tasks; /* by SLURM_LOCALID */
@@ -54,7 +55,8 @@ struct gl_binding {
     bool moved; /* cpus is not what it was; a task may also be moved to make room, and stay far */
     enum gl_locality locality;
     enum gl_cause cause;
-    int uses; /* which of its visible GPUs it uses, or GL_ALL_VISIBLE */
+    bool reaches_a_gpu; /* one of its CPUs is on the socket of a GPU that it sees */
+    int uses;           /* which of its visible GPUs it uses, or GL_ALL_VISIBLE */
     /* Of the GPU that it uses; GL_NOWHERE if it uses several that differ in this. */
     int gpu;
     int socket;

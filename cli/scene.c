@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/scene.h"
+
+#include <stdlib.h>
+
+#include "cli/output.h"
+
+enum gl_mark gl_scene_mark(const struct gl_scene *scene, int task)
+{
+    const struct gl_binding *binding = &scene->bindings[task];
+
+    if (binding->locality == GL_LOCALITY_LOCAL)
+        return GL_MARK_LOCAL;
+    if (binding->locality == GL_LOCALITY_UNKNOWN)
+        return GL_MARK_UNKNOWN;
+    if (binding->uses == GL_ALL_VISIBLE && binding->reaches_a_gpu)
+        return GL_MARK_SPREAD;
+    return binding->locality == GL_LOCALITY_SOCKET ? GL_MARK_SOCKET : GL_MARK_FAR;
+}
+
+const char *gl_mark_name(enum gl_mark mark)
+{
+    static const char *const names[GL_MARK_COUNT] = {"local", "spread", "unknown", "socket", "far"};
+
+    return names[mark];
+}
+
+char gl_mark_sign(enum gl_mark mark)
+{
+    static const char signs[GL_MARK_COUNT] = {' ', ' ', ' ', '~', '!'};
+
+    return signs[mark];
+}
+
+void gl_scene_plan(struct gl_scene *scene)
+{
+    const struct gl_step *step = &scene->step;
+    struct gl_message error;
+
+    scene->bindings = gl_need(calloc((size_t)step->task_count, sizeof(*scene->bindings)));
+    if (!gl_plan(scene->machine, step, scene->bindings, &error))
+        exit(gl_fail(GL_EXIT_TROUBLE, "%s", error.text));
+    for (int cpu = 0; cpu < GL_MAX_CPUS; cpu++)
+        scene->owner[cpu] = gl_cpus_has(&step->cpus, cpu) ? GL_CPU_IDLE : GL_CPU_FOREIGN;
+
+    struct gl_cpus taken = {0};
+
+    for (int task = 0; task < step->task_count; task++) {
+        enum gl_mark mark = gl_scene_mark(scene, task);
+
+        scene->marked[mark] += scene->ranks[task] != GL_ABSENT;
+        for (GL_EACH_CPU(cpu, &scene->bindings[task].cpus)) {
+            scene->owner[cpu] = gl_cpus_has(&taken, cpu) ? GL_CPU_SHARED : task;
+            scene->worst[cpu] = mark > scene->worst[cpu] ? mark : scene->worst[cpu];
+            gl_cpus_add(&taken, cpu);
+        }
+    }
+}
+
+struct gl_cpus gl_scene_gpus(const struct gl_scene *scene, int task)
+{
+    const struct gl_visible *visible = &scene->step.tasks[task].visible;
+    int uses = scene->bindings[task].uses;
+    struct gl_cpus gpus = {0};
+
+    for (int i = 0; i < visible->count; i++)
+        if ((uses == GL_ALL_VISIBLE || uses == i) && visible->gpus[i] != GL_NOWHERE)
+            gl_cpus_add(&gpus, visible->gpus[i]);
+    return gpus;
+}
+
+struct gl_cpus gl_gpus_at(const struct gl_machine *machine, int socket, int numa)
+{
+    struct gl_cpus gpus = {0};
+
+    for (int i = 0; i < machine->gpu_count; i++) {
+        const struct gl_gpu *gpu = &machine->gpus[i];
+
+        if (gpu->socket == socket && (socket == GL_NOWHERE || gpu->numa == numa))
+            gl_cpus_add(&gpus, i);
+    }
+    return gpus;
+}
+
+bool gl_grid_next(const struct gl_machine *machine, struct gl_grid *grid)
+{
+    int at = grid->starts[grid->cores];
+
+    if (at == machine->cpu_count)
+        return false;
+
+    const struct gl_cpu *first = &machine->cpu[machine->order[at]];
+
+    *grid = (struct gl_grid){
+        .socket = first->socket,
+        .numa = first->numa,
+        .opens_socket = at == 0 || first->socket != grid->socket,
+    };
+    for (int core = GL_NOWHERE; at < machine->cpu_count; at++) {
+        const struct gl_cpu *cpu = &machine->cpu[machine->order[at]];
+
+        if (cpu->socket != grid->socket || cpu->numa != grid->numa)
+            break;
+        if (cpu->core != core)
+            grid->starts[grid->cores++] = (int16_t)at;
+        core = cpu->core;
+        grid->threads += at - grid->starts[grid->cores - 1] == grid->threads;
+    }
+    grid->starts[grid->cores] = (int16_t)at;
+    return true;
+}
+
+int gl_grid_cpu(const struct gl_machine *machine, const struct gl_grid *grid, int core, int thread)
+{
+    int at = grid->starts[core] + thread;
+
+    return at < grid->starts[core + 1] ? machine->order[at] : GL_NOWHERE;
+}
+
+bool gl_grid_opens_cache(const struct gl_machine *machine, const struct gl_grid *grid, int core)
+{
+    return core > 0 && machine->cpu[gl_grid_cpu(machine, grid, core, 0)].cache !=
+                           machine->cpu[gl_grid_cpu(machine, grid, core - 1, 0)].cache;
+}
