@@ -80,7 +80,7 @@ static int end_of_row(const struct pen *pen, const struct gl_grid *grid, int fir
             room -= 2;
         }
         room -= pen->digits + 1;
-        if (room < 0)
+        if (room < 0 && end > first)
             break;
     }
     if (end == grid->cores || after_cache)

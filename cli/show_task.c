@@ -1,0 +1,214 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/show_task.h"
+
+#include <envz.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "binding/sysfs.h"
+#include "cli/output.h"
+
+/* Another process's, as /proc has it. NULL stands for this one's. */
+struct environment {
+    char *text;
+    size_t length;
+};
+
+static const char *value_of(const struct environment *environment, const char *name)
+{
+    return environment ? envz_get(environment->text, environment->length, name) : getenv(name);
+}
+
+static int number_of(const struct environment *environment, const char *name, int most, int absent)
+{
+    uint64_t number;
+
+    return gl_span_number(gl_span_of(value_of(environment, name)), (uint64_t)most, &number)
+               ? (int)number
+               : absent;
+}
+
+static uint32_t job_of(const struct environment *environment)
+{
+    uint64_t job = 0;
+
+    gl_span_number(gl_span_of(value_of(environment, "SLURM_JOB_ID")), UINT32_MAX, &job);
+    return (uint32_t)job;
+}
+
+uint32_t gl_own_job(void)
+{
+    return getenv("SLURMD_NODENAME") ? job_of(NULL) : 0;
+}
+
+/* Slurm's own steps, such as the interactive one, have numbers past INT_MAX. */
+static void identify(const struct environment *environment, struct gl_sighting *sighting)
+{
+    struct gl_span ranks = gl_span_of(value_of(environment, "SLURM_GTIDS"));
+
+    *sighting = (struct gl_sighting){
+        .step = number_of(environment, "SLURM_STEP_ID", INT_MAX, GL_NO_STEP),
+        .local_id = number_of(environment, "SLURM_LOCALID", GL_MAX_TASKS - 1, 0),
+        .rank = number_of(environment, "SLURM_PROCID", INT_MAX, 0),
+    };
+    while (sighting->local_count < GL_MAX_TASKS &&
+           (gl_span_cut(&ranks, ',').start || sighting->local_count <= sighting->local_id))
+        sighting->local_count++;
+}
+
+static const char *gres_of(const struct environment *environment)
+{
+    bool is_step = number_of(environment, "SLURM_STEP_ID", INT_MAX, GL_NO_STEP) != GL_NO_STEP;
+
+    return value_of(environment, is_step ? "SLURM_STEP_GPUS" : "SLURM_JOB_GPUS");
+}
+
+/* Right only for a process that may open the same devices as this one. */
+static void read_variables(const struct gl_machine *machine, const struct environment *environment,
+                           struct gl_visible *visible)
+{
+    const struct gl_gpu_variables variables = {
+        .cuda = value_of(environment, "CUDA_VISIBLE_DEVICES"),
+        .rocr = value_of(environment, "ROCR_VISIBLE_DEVICES"),
+        .ze = value_of(environment, "ZE_AFFINITY_MASK"),
+    };
+
+    if (variables.cuda || variables.rocr || variables.ze || gres_of(environment))
+        gl_visible_find(machine, "/", &variables, visible);
+}
+
+void gl_sight_self(const struct gl_machine *machine, struct gl_sighting *sighting)
+{
+    identify(NULL, sighting);
+    sched_getaffinity(0, sizeof sighting->task.cpus, (cpu_set_t *)&sighting->task.cpus);
+    read_variables(machine, NULL, &sighting->task.visible);
+}
+
+/* A task that is bound to some of its step's GPUs has them numbered from 0 in SLURM_STEP_GPUS. */
+static bool has_whole_step(const struct environment *environment)
+{
+    static const char *const bindings[] = {"SLURM_GPUS_PER_TASK", "SLURM_NTASKS_PER_GPU",
+                                           "SLURM_GPU_BIND", "SLURM_TRES_BIND"};
+    const char *per_task = value_of(environment, "SLURM_TRES_PER_TASK");
+
+    for (size_t i = 0; i < sizeof bindings / sizeof *bindings; i++)
+        if (value_of(environment, bindings[i]))
+            return false;
+    return !per_task || !strstr(per_task, "gres");
+}
+
+/*
+ * A GPU variable counts the devices that the task's cgroup lets through, and the kernel tells those
+ * to no other process. Unless they are ours too, only the plugin has seen them.
+ */
+static void find_gpus(const struct gl_machine *machine, const struct environment *environment,
+                      struct gl_visible *visible)
+{
+    const char *gres = gres_of(environment);
+    struct gl_span address = gl_span_of(value_of(environment, "GPU_LOCALITY_PCI"));
+
+    if (gres && gl_span_is(gl_span_of(gres_of(NULL)), gres) &&
+        job_of(environment) == gl_own_job() && has_whole_step(environment) &&
+        has_whole_step(NULL)) {
+        read_variables(machine, environment, visible);
+    } else if (gres || address.start) {
+        *visible = (struct gl_visible){.count = 1, .gpus = {GL_NOWHERE}};
+        for (int i = 0; i < machine->gpu_count; i++)
+            if (gl_span_is(address, machine->gpus[i].address))
+                visible->gpus[0] = (int16_t)i;
+    }
+}
+
+/* OpenMP pins each thread, the first too, to a part of the task's CPUs. */
+static void add_thread(const char *name, void *cpus)
+{
+    struct gl_cpus own;
+    uint64_t thread;
+
+    if (gl_span_number(gl_span_of(name), INT_MAX, &thread) &&
+        sched_getaffinity((pid_t)thread, sizeof own, (cpu_set_t *)&own) == 0)
+        gl_cpus_join(cpus, &own);
+}
+
+static bool read_environment(const char *pid, struct environment *environment)
+{
+    char *path = gl_format("/proc/%s/environ", pid);
+    FILE *in = fopen(path, "re");
+
+    free(path);
+    if (!in)
+        return false;
+
+    FILE *out = gl_need(open_memstream(&environment->text, &environment->length));
+
+    for (int byte; (byte = getc_unlocked(in)) != EOF;)
+        putc_unlocked(byte, out);
+    fclose(in);
+    fclose(out);
+    gl_need(environment->text);
+    return true;
+}
+
+struct search {
+    const struct gl_machine *machine;
+    uint32_t job;
+    struct gl_sightings *sightings;
+    struct gl_sysfs files;
+};
+
+/* A task's children inherit SLURM_TASK_PID, and so differ from it. */
+static void look_at_process(const char *name, void *context)
+{
+    struct search *search = context;
+    struct environment environment;
+    struct gl_sighting sighting;
+    uint64_t pid;
+
+    if (!gl_span_number(gl_span_of(name), INT_MAX, &pid) || !read_environment(name, &environment))
+        return;
+    identify(&environment, &sighting);
+    if (job_of(&environment) == search->job && sighting.step != GL_NO_STEP &&
+        number_of(&environment, "SLURM_TASK_PID", INT_MAX, 0) == (int)pid) {
+        char *threads = gl_format("/proc/%s/task", name);
+
+        gl_sysfs_list(&search->files, threads, add_thread, &sighting.task.cpus);
+        free(threads);
+        find_gpus(search->machine, &environment, &sighting.task.visible);
+        if (!gl_cpus_empty(&sighting.task.cpus))
+            gl_sightings_add(search->sightings, &sighting);
+    }
+    free(environment.text);
+}
+
+void gl_sight_job(const struct gl_machine *machine, uint32_t job, struct gl_sightings *sightings)
+{
+    struct search search = {machine, job, sightings, .files.root = AT_FDCWD};
+
+    gl_sysfs_list(&search.files, "/proc", look_at_process, &search);
+}
+
+void gl_sightings_add(struct gl_sightings *sightings, const struct gl_sighting *sighting)
+{
+    int at = 0;
+
+    for (; at < sightings->count; at++) {
+        const struct gl_sighting *other = &sightings->list[at];
+
+        if (other->step == sighting->step && other->local_id == sighting->local_id)
+            return;
+        if (other->step == sighting->step ? other->local_id > sighting->local_id
+                                          : other->step > sighting->step)
+            break;
+    }
+
+    struct gl_sighting *list =
+        gl_need(reallocarray(sightings->list, (size_t)sightings->count + 1, sizeof *list));
+
+    memmove(&list[at + 1], &list[at], (size_t)(sightings->count++ - at) * sizeof *list);
+    list[at] = *sighting;
+    sightings->list = list;
+}
