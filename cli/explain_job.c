@@ -168,7 +168,7 @@ enum gl_exit gl_explain_job(const char *id, bool json)
         return gl_fail(GL_EXIT_USAGE, "--job %s: give an id such as 12, 12_3 or 12+1", id);
     if (!gl_connect(&error))
         return gl_fail(GL_EXIT_TROUBLE, "%s", error.text);
-    if (slurm_load_job(&jobs, (uint32_t)wanted.job, SHOW_ALL) != SLURM_SUCCESS)
+    if (gl_compat_load_job(&jobs, (uint32_t)wanted.job) != SLURM_SUCCESS)
         return gl_fail(GL_EXIT_TROUBLE, "job %s: %s", id, slurm_strerror(errno));
 
     struct json_object *answer = json_object_new_object();

@@ -17,6 +17,10 @@
 #define CR_ONE_TASK_PER_CORE SELECT_ONE_TASK_PER_CORE
 #endif
 
+#if GL_SLURM_RELEASE >= 2605
+#define slurm_free_ctl_conf slurm_free_conf
+#endif
+
 #if GL_SLURM_RELEASE >= 2302
 #define GL_MAX_CPUS_PER_SOCKET(partition) ((partition)->max_cpus_per_socket)
 #else
