@@ -20,25 +20,32 @@ class Outcome:
     sockets: int
 
 
+def node_line(number: int, variant: Variant) -> str:
+    name = f"g{number:02}"
+    return (
+        f"node {name} cores={SOCKET_CORES} gpus={SOCKET_GPUS},{SOCKET_GPUS}"
+        f" Features={name}{',small' if number >= NODES * 3 // 4 else ''}"
+        f" Weight={1 + number if variant.weights else 1}"
+    )
+
+
 def cluster_lines(variant: Variant) -> list[str]:
-    shape = f"cores={SOCKET_CORES} gpus={SOCKET_GPUS},{SOCKET_GPUS}"
+    policy = ["plugins submit", f"rules Locality={variant.locality}"]
     return [
-        *(
-            f"node g{n:02} {shape} Features=g{n:02}{',small' if n >= NODES * 3 // 4 else ''}"
-            for n in range(NODES)
-        ),
-        f"SelectTypeParameters=CR_Core_Memory{variant.select}",
+        *(node_line(number, variant) for number in range(NODES)),
         "SchedulerParameters=sched_interval=1,sched_min_interval=0,bf_interval=1,bf_resolution=1,"
         f"bf_window=30,bf_max_time=10,bf_continue{variant.scheduler}",
         "MinJobAge=10",
         "MessageTimeout=60",
-        "plugins submit" if variant.rules else "plugins off",
-        *(f"rules {line}" for line in variant.rules),
+        *(policy if variant.locality else ["plugins off"]),
     ]
 
 
 def slurm(*command: str) -> str:
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    # Linux shares the CPUs between sessions, and all clients in one would fall behind together.
+    done = subprocess.run(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, start_new_session=True
+    )
     if done.returncode:
         raise RuntimeError(f"{' '.join(command)}: {done.stdout}")
     return done.stdout

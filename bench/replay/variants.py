@@ -5,7 +5,7 @@ import collections
 import dataclasses
 from collections.abc import Callable
 
-from workload import SOCKET_GPUS, Job
+from workload import SOCKET_GPUS, SOCKETS, Job
 
 # A second of the replay stands for so many minutes of the day.
 SPEED = 3
@@ -18,39 +18,50 @@ def no_options(_job: Job, _used: Occupancy) -> list[str]:
     return []
 
 
-def prefer_small_nodes(job: Job, _used: Occupancy) -> list[str]:
+def to_small_nodes(job: Job, _used: Occupancy) -> list[str]:
+    """Sends a 1-GPU job to one quarter of the nodes, while they have room."""
     return ["--prefer=small"] if job.gpus == 1 else []
 
 
-def fullest_socket(job: Job, used: Occupancy) -> list[str]:
-    """Sends a 1-GPU job to the node whose socket is nearest to full. No option names a socket."""
-    partly_used = [socket for socket, gpus in used.items() if 0 < gpus < SOCKET_GPUS]
-    if job.gpus > 1 or not partly_used:
+def to_used_sockets(job: Job, used: Occupancy) -> list[str]:
+    """Sends a small job to the nodes where it cannot break into a whole socket.
+
+    No request can name a socket, and within a node Slurm takes the emptiest. This is the most that
+    a plugin could do if it knew every running job.
+    """
+    if job.gpus >= SOCKET_GPUS:
         return []
-    node, _ = max(partly_used, key=used.__getitem__)
-    return [f"--prefer={node}"]
+    nodes = []
+    for node in sorted({node for node, _ in used}):
+        free = max(SOCKET_GPUS - used[node, socket] for socket in range(SOCKETS))
+        if job.gpus <= free < SOCKET_GPUS:
+            nodes.append(node)
+    return [f"--prefer={'|'.join(nodes)}"] if nodes else []
 
 
 @dataclasses.dataclass(frozen=True)
 class Variant:
-    rules: tuple[str, ...] = ()
-    select: str = ""  # more SelectTypeParameters
+    locality: str = ""  # the rule's value; none is stock Slurm, without the plugin
     scheduler: str = ""  # more SchedulerParameters
+    weights: bool = False  # each node has a Weight of its own
     options: Callable[[Job, Occupancy], list[str]] = no_options
 
 
 def limited(minutes: int) -> str:
-    return "Locality=socket@{}:{:02}".format(*divmod(minutes // SPEED, 60))
+    return "socket@{}:{:02}".format(*divmod(minutes // SPEED, 60))
 
 
-VARIANTS = {
+POLICIES = {
     "stock": Variant(),
-    "socket": Variant(("Locality=socket",)),
-    "socket@15": Variant((limited(15),)),
-    "socket@30": Variant((limited(30),)),
-    "socket@120": Variant((limited(120),)),
-    "socket@30+busy": Variant((limited(30),), scheduler=",bf_busy_nodes"),
-    "socket@30+block": Variant((limited(30),), select=",CR_CORE_DEFAULT_DIST_BLOCK"),
-    "socket@30+small": Variant((limited(30),), options=prefer_small_nodes),
-    "socket@30+fullest": Variant((limited(30),), options=fullest_socket),
+    "socket": Variant("socket"),
+    **{f"socket@{minutes}": Variant(limited(minutes)) for minutes in (30, 60, 120)},
 }
+
+STEERING = {
+    "socket+busy": Variant("socket", scheduler=",bf_busy_nodes,pack_serial_at_end"),
+    "socket+weights": Variant("socket", weights=True),
+    "socket+small": Variant("socket", options=to_small_nodes),
+    "socket+used": Variant("socket", options=to_used_sockets),
+}
+
+VARIANTS = POLICIES | STEERING
