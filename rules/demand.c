@@ -29,6 +29,8 @@ static bool add_gpus(struct gpu_entries *gpus, const struct gl_tres *entry, enum
 
     while (i < gpus->type_count && !gl_span_equal(gpus->types[i], entry->type))
         i++;
+    if (i == gpus->type_count && !entry->count)
+        return true;
     if (i == MAX_GPU_TYPES || entry->count > GL_MAX_COUNT)
         return false;
     gpus->type_count = gl_max(gpus->type_count, i + 1);
@@ -41,15 +43,23 @@ static bool add_other(struct gl_demand *demand, const struct gl_tres *entry, enu
 {
     if (!entry->count)
         return true;
-    if (demand->other_count == GL_MAX_OTHER_GRES)
+
+    struct gl_other_gres *gres = demand->other;
+    struct gl_other_gres *end = gres + demand->other_count;
+    while (gres < end &&
+           !(gl_span_equal(gres->name, entry->name) && gl_span_equal(gres->type, entry->type)))
+        gres++;
+    if (gres == demand->other + GL_MAX_OTHER_GRES)
         return false;
-    demand->other[demand->other_count++] = (struct gl_other_gres){
-        .name = entry->name,
-        .type = entry->type,
-        .per_job = scope == PER_JOB ? entry->count : 0,
-        .per_node = scope == PER_NODE || scope == PER_SOCKET ? entry->count : 0,
-        .per_task = scope == PER_TASK ? entry->count : 0,
-    };
+    demand->other_count += gres == end;
+    gres->name = entry->name;
+    gres->type = entry->type;
+    if (scope == PER_JOB)
+        gres->per_job = entry->count;
+    else if (scope == PER_TASK)
+        gres->per_task = entry->count;
+    else
+        gres->per_node = entry->count;
     if (gl_span_is(entry->name, "shard") || gl_span_is(entry->name, "mps"))
         demand->wants_gpu_share = true;
     return true;

@@ -5,7 +5,51 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "rules/arithmetic.h"
 #include "rules/tres.h"
+
+void gl_draft_reread(struct gl_draft *draft)
+{
+    struct gl_message unused;
+
+    /* It was understood before, and no stage writes a count above one that it had then. */
+    (void)gl_demand_of(draft->request, &draft->demand, &unused);
+}
+
+bool gl_draft_uses_gpus(const struct gl_draft *draft)
+{
+    if (draft->demand.wants_gpus || draft->demand.wants_gpu_share)
+        return true;
+    for (size_t i = 0; i < draft->open_count; i++) {
+        if (gl_venue_gives_gpus(draft, &draft->venues[i]))
+            return true;
+    }
+    return false;
+}
+
+bool gl_venue_gives_gpus(const struct gl_draft *draft, const struct gl_venue *venue)
+{
+    if (!gl_venue_gives_nodes(draft, venue))
+        return false;
+    for (size_t i = 0; i < venue->stock_count; i++) {
+        if (venue->stock[i].shape->gpus)
+            return true;
+    }
+    return false;
+}
+
+bool gl_draft_is_even(const struct gl_draft *draft)
+{
+    const struct gl_demand *demand = &draft->demand;
+
+    if (demand->max_nodes == 1)
+        return true;
+    if (!demand->gpus_per_node)
+        return false;
+    if (!demand->tasks || demand->gpus_per_task || draft->request->tasks_per_gpu)
+        return true;
+    return demand->tasks == (uint64_t)demand->min_nodes * gl_max(draft->request->tasks_per_node, 1);
+}
 
 void gl_draft_changed(struct gl_draft *draft, struct gl_cause cause, const char *format, ...)
 {

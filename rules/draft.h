@@ -28,10 +28,32 @@ struct gl_draft {
     size_t open_count; /* the first venues; the job can run in none of the rest */
 
     bool whole_nodes; /* in some open venue */
+    enum gl_mode mode;
     struct gl_option option;
+    enum gl_chooser chooser;
     struct gl_cause option_cause;
-    bool option_matters; /* the user chose it, so any shortfall is told */
+
+    uint32_t sockets;  /* on each node, or 0 if the job is not to be held to any */
+    bool hold_by_task; /* some node would refuse --gpus-per-socket */
+    bool holds_sockets;
 };
+
+/* Brings the demand up to date, after a change to the request. */
+void gl_draft_reread(struct gl_draft *draft);
+
+/* Whether it asks for GPUs or shares of them, or gets whole nodes that have some. */
+bool gl_draft_uses_gpus(const struct gl_draft *draft);
+
+static inline bool gl_venue_gives_nodes(const struct gl_draft *draft, const struct gl_venue *venue)
+{
+    return draft->request->exclusive || venue->partition->whole_nodes;
+}
+
+/* Whether it gets whole nodes there, and some of them have GPUs. */
+bool gl_venue_gives_gpus(const struct gl_draft *draft, const struct gl_venue *venue);
+
+/* Whether each node of the job gets the same part of it, as far as GPUs and tasks go. */
+bool gl_draft_is_even(const struct gl_draft *draft);
 
 /* Records a change that the caller has made to the request. */
 void gl_draft_changed(struct gl_draft *draft, struct gl_cause cause, const char *format, ...)

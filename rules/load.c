@@ -115,6 +115,17 @@ struct gl_load gl_load_of(const struct gl_draft *draft, const struct gl_partitio
     return load;
 }
 
+struct gl_load gl_load_of_nodes(const struct gl_draft *draft, const struct gl_partition *partition,
+                                const struct gl_shape *shape, uint64_t nodes)
+{
+    struct gl_load load = {.cpus = gl_times(nodes, shape->cpus)};
+
+    load.usable_cpus = load.cpus / shape->cpus_per_core * gl_load_threads(draft, shape);
+    count_memory(draft, partition, shape, (struct gl_part){gl_times(nodes, shape->gpus), 0, nodes},
+                 &load);
+    return load;
+}
+
 uint64_t gl_load_other(const struct gl_other_gres *gres, struct gl_part part, uint64_t job_nodes)
 {
     return gl_max(gl_max(gres->per_node, gl_times(gres->per_task, part.tasks)),

@@ -31,6 +31,10 @@ struct gl_part gl_part_least(const struct gl_draft *draft, const struct gl_venue
 struct gl_load gl_load_of(const struct gl_draft *draft, const struct gl_partition *partition,
                           const struct gl_shape *shape, struct gl_part part);
 
+/* The same for a job that gets so many whole nodes. */
+struct gl_load gl_load_of_nodes(const struct gl_draft *draft, const struct gl_partition *partition,
+                                const struct gl_shape *shape, uint64_t nodes);
+
 /* How many of a core's CPUs the job will use. */
 uint64_t gl_load_threads(const struct gl_draft *draft, const struct gl_shape *shape);
 

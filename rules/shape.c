@@ -213,3 +213,15 @@ uint64_t gl_shape_cards(const struct gl_shape *shape)
     }
     return gl_divide_up(slices, GL_MIG_SLICES);
 }
+
+uint64_t gl_shape_on_socket(const struct gl_shape *shape, struct gl_span name, struct gl_span type,
+                            uint32_t socket)
+{
+    uint64_t count = 0;
+
+    for (const struct gl_gres *gres = shape->gres; gres < shape->gres + shape->gres_count; gres++) {
+        if (gl_gres_matches(gres, name, type))
+            count += shape->sockets == 1 ? gres->count : gres->on_socket[socket];
+    }
+    return count;
+}

@@ -28,6 +28,10 @@ bool gl_gres_matches(const struct gl_gres *gres, struct gl_span name, struct gl_
 uint64_t gl_shape_count(const struct gl_shape *shape, struct gl_span name, struct gl_span type);
 uint64_t gl_shape_gpus(const struct gl_shape *shape, struct gl_span type);
 
+/* On a node of one socket all of it lies there, whether or not gres.conf says so. */
+uint64_t gl_shape_on_socket(const struct gl_shape *shape, struct gl_span name, struct gl_span type,
+                            uint32_t socket);
+
 /* A MIG slice's part of a GPU, in slices, from a type such as "a100_3g.20gb". */
 uint32_t gl_gres_slices(const struct gl_gres *gres);
 

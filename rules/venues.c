@@ -134,7 +134,7 @@ static void add_venue(struct gl_draft *draft, const struct gl_venue *venue)
     if (venue->stock_count) {
         draft->venues[place] = draft->venues[draft->open_count];
         place = draft->open_count++;
-        draft->whole_nodes |= draft->request->exclusive || venue->partition->whole_nodes;
+        draft->whole_nodes |= gl_venue_gives_nodes(draft, venue);
     }
     draft->venues[place] = *venue;
 }
@@ -192,4 +192,24 @@ bool gl_venue_suffices(const struct gl_draft *draft, const struct gl_venue *venu
     }
     /* Nodes that are down count if the job has to wait for them anyway, or would rather. */
     return (up < nodes || draft->option.strict ? admitted : admitted_up) >= nodes;
+}
+
+void gl_venues_narrow(struct gl_draft *draft, gl_admit_fn *admit, const void *context)
+{
+    for (size_t i = draft->open_count; i-- > 0;) {
+        struct gl_venue venue = draft->venues[i];
+
+        for (struct gl_stock *stock = venue.stock; stock < venue.stock + venue.stock_count;
+             stock++) {
+            if (!admit(draft, &venue, stock->shape, context)) {
+                venue.nodes -= stock->nodes;
+                stock->nodes = 0;
+            }
+        }
+        venue.stock_count = gl_stock_compact(venue.stock, venue.stock_count);
+
+        size_t place = venue.stock_count ? i : --draft->open_count;
+        draft->venues[i] = draft->venues[place];
+        draft->venues[place] = venue;
+    }
 }

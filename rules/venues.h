@@ -17,4 +17,7 @@ typedef bool gl_admit_fn(const struct gl_draft *draft, const struct gl_venue *ve
 bool gl_venue_suffices(const struct gl_draft *draft, const struct gl_venue *venue, uint64_t nodes,
                        gl_admit_fn *admit, const void *context);
 
+/* After a rewrite that rules nodes out: keeps the stock that is admitted. */
+void gl_venues_narrow(struct gl_draft *draft, gl_admit_fn *admit, const void *context);
+
 #endif

@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "rules/decision.h"
+
+#include <string.h>
+
+#include "rules/arithmetic.h"
+#include "rules/stages.h"
+#include "rules/venues.h"
+
+typedef void stage_fn(struct gl_draft *draft);
+
+static stage_fn *const submission[] = {
+    gl_place_nodes, gl_plan_sockets, gl_spread_tasks, gl_size,
+    gl_hold_sockets, gl_enforce_caps, NULL,
+};
+static stage_fn *const update[] = {gl_enforce_caps, NULL};
+
+/* Field by field, since the texts make a decision too large to clear for every job. */
+static void leave_alone(const struct gl_request *request, struct gl_decision *decision)
+{
+    decision->refused = false;
+    decision->refusal.text[0] = '\0';
+    decision->refusal_cause = (struct gl_cause){0};
+    decision->after = *request;
+    decision->min_cpus = 0;
+    decision->change_count = 0;
+    decision->note_count = 0;
+    decision->log.text[0] = '\0';
+    decision->audit.text[0] = '\0';
+    decision->tagged = false;
+    decision->tag = (struct gl_tag){0};
+    decision->storage.changes.text[0] = '\0';
+}
+
+/* The clients work this out from the options, and the controller relies on it. */
+static uint32_t total_cpus(const struct gl_draft *draft, const struct gl_request *before)
+{
+    const struct gl_request *after = draft->request;
+    uint64_t tasks = draft->demand.tasks;
+
+    if (after->overcommit ||
+        (after->tasks == before->tasks && after->cpus_per_task == before->cpus_per_task))
+        return 0;
+    if (!tasks)
+        tasks = draft->demand.min_nodes * gl_max(after->tasks_per_node, 1);
+    return (uint32_t)gl_min(gl_times(tasks, gl_max(after->cpus_per_task, 1)), INT32_MAX);
+}
+
+static void list_changes(struct gl_decision *decision)
+{
+    char *end = decision->storage.changes.text;
+    const char *limit = end + sizeof decision->storage.changes.text;
+
+    for (size_t i = 0; i < decision->change_count; i++) {
+        if (end + strlen(decision->changes[i].option) + 2 > limit)
+            break;
+        end = stpcpy(i ? stpcpy(end, " ") : end, decision->changes[i].option);
+    }
+}
+
+static void write_tag(const struct gl_draft *draft)
+{
+    struct gl_decision *decision = draft->decision;
+    bool concerned = gl_draft_uses_gpus(draft) &&
+                     (draft->option.level != GL_LEVEL_UNSET || draft->mode != GL_MODE_ENFORCE);
+    struct gl_tag earlier;
+
+    decision->tagged = concerned || decision->change_count;
+    decision->tag = (struct gl_tag){
+        .option = concerned ? draft->option : (struct gl_option){0},
+        .chooser = concerned ? draft->chooser : GL_BY_NOBODY,
+        .mode = draft->mode,
+        .socket = draft->holds_sockets ? GL_SOCKET_HELD : GL_SOCKET_FREE,
+        .changes = gl_span_of(decision->storage.changes.text),
+    };
+    /* A job comes by again on each cluster of a federation. */
+    if (!decision->change_count && gl_tag_find(draft->request->admin_comment, &earlier, NULL)) {
+        decision->tag.socket = earlier.socket;
+        decision->tag.changes = earlier.changes;
+    }
+}
+
+/* Returns the mode of the job's partitions. */
+static enum gl_mode run(stage_fn *const *stage, const struct gl_site *site,
+                        const struct gl_request *request, bool rehearsal,
+                        struct gl_decision *decision)
+{
+    struct gl_draft draft = {.site = site, .decision = decision, .request = &decision->after};
+    struct gl_pool pool = {0};
+    struct gl_message cause;
+
+    leave_alone(request, decision);
+    if (!gl_demand_of(request, &draft.demand, &cause)) {
+        gl_message_set(&decision->log, "left unchanged: %s", cause.text);
+        return GL_MODE_ENFORCE;
+    }
+    if (gl_venues_find(&draft, &pool))
+        gl_find_policy(&draft, &pool, rehearsal);
+    if (pool.exhausted) {
+        gl_message_set(&decision->log, "left unchanged: out of memory");
+        gl_pool_free(&pool);
+        return GL_MODE_ENFORCE;
+    }
+    for (; *stage && !decision->refused; stage++)
+        (*stage)(&draft);
+    if (decision->refused) {
+        decision->after = *request;
+        decision->change_count = 0;
+        decision->note_count = 0;
+    } else {
+        decision->min_cpus = total_cpus(&draft, request);
+        list_changes(decision);
+        write_tag(&draft);
+    }
+    gl_pool_free(&pool);
+    return draft.mode;
+}
+
+static void rehearse(stage_fn *const *stages, const struct gl_site *site,
+                     const struct gl_request *request, struct gl_decision *decision)
+{
+    struct gl_decision enforced;
+
+    run(stages, site, request, true, &enforced);
+    if (enforced.refused)
+        gl_message_set(&decision->audit, "would refuse: %s", enforced.refusal.text);
+    else if (strcmp(enforced.storage.changes.text, decision->storage.changes.text) != 0)
+        gl_message_set(&decision->audit, "would set %s", enforced.storage.changes.text);
+    /* So that each step can log what that level would do at launch. */
+    if (enforced.tagged && decision->tag.chooser == GL_BY_NOBODY) {
+        decision->tag.option = enforced.tag.option;
+        decision->tag.chooser = enforced.tag.chooser;
+    }
+}
+
+static void decide(stage_fn *const *stages, const struct gl_site *site,
+                   const struct gl_request *request, struct gl_decision *decision)
+{
+    if ((!site->rules || gl_rules_empty(site->rules)) && !request->choice &&
+        !request->default_choice)
+        leave_alone(request, decision);
+    else if (run(stages, site, request, false, decision) == GL_MODE_AUDIT && !decision->refused)
+        rehearse(stages, site, request, decision);
+}
+
+void gl_decide(const struct gl_site *site, const struct gl_request *request,
+               struct gl_decision *decision)
+{
+    decide(submission, site, request, decision);
+}
+
+void gl_decide_update(const struct gl_site *site, const struct gl_request *request,
+                      struct gl_decision *decision)
+{
+    decide(update, site, request, decision);
+    decision->tagged = false;
+}
