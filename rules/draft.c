@@ -115,3 +115,29 @@ bool gl_draft_gpu_entry(const struct gl_draft *draft, const char *list, uint64_t
 
     return length < GL_TRES_TEXT_MAX;
 }
+
+bool gl_draft_names_gpus(const char *list)
+{
+    struct gl_span rest = gl_span_of(list ? list : "");
+    struct gl_tres entry;
+
+    while (gl_tres_next(&rest, &entry) == GL_TRES_ENTRY) {
+        if (entry.is_gres && entry.count && gl_span_is(entry.name, "gpu"))
+            return true;
+    }
+    return false;
+}
+
+bool gl_draft_set_gpus_per_node(struct gl_draft *draft, uint32_t count)
+{
+    struct gl_span type = draft->demand.gpu_type;
+    char *text = draft->decision->storage.per_node;
+
+    if (!gl_draft_gpu_entry(draft, draft->request->tres_per_node, count, text))
+        return false;
+    draft->request->tres_per_node = text;
+    gl_draft_changed(draft, draft->option_cause, "--gpus-per-node=%.*s%s%" PRIu32,
+                     GL_SPAN_ARGS(type), type.length ? ":" : "", count);
+    gl_draft_reread(draft);
+    return true;
+}

@@ -33,6 +33,7 @@ struct gl_draft {
     enum gl_chooser chooser;
     struct gl_cause option_cause;
 
+    bool unplaced;     /* it cannot be kept to one node, and has been told */
     uint32_t sockets;  /* on each node, or 0 if the job is not to be held to any */
     bool hold_by_task; /* some node would refuse --gpus-per-socket */
     bool holds_sockets;
@@ -76,6 +77,12 @@ uint64_t gl_draft_agreed(const struct gl_draft *draft, enum gl_setting setting);
 /* Writes a GPU entry of the job's type after the entries of list, which may be NULL. */
 bool gl_draft_gpu_entry(const struct gl_draft *draft, const char *list, uint64_t count,
                         char text[GL_TRES_TEXT_MAX]);
+
+/* Whether one of the request's lists has an entry for GPUs. */
+bool gl_draft_names_gpus(const char *list);
+
+/* Adds --gpus-per-node, for the level's sake. False if the list would grow too long. */
+bool gl_draft_set_gpus_per_node(struct gl_draft *draft, uint32_t count);
 
 static inline const char *gl_plural(uint64_t count)
 {

@@ -8,12 +8,6 @@
 #include "rules/stages.h"
 #include "rules/venues.h"
 
-static bool holds_part(const struct gl_draft *draft, const struct gl_venue *venue,
-                       const struct gl_shape *shape, const void *part)
-{
-    return gl_load_fits(draft, venue->partition, shape, *(const struct gl_part *)part);
-}
-
 /* plugstack.conf ranks below the rules, so its "none" does not undo them. */
 static bool opted_out(const struct gl_draft *draft)
 {
@@ -53,7 +47,7 @@ static const struct gl_venue *too_small(const struct gl_draft *draft, const stru
     for (const struct gl_venue *venue = draft->venues; venue < draft->venues + draft->open_count;
          venue++) {
         if (venue->partition->min_nodes > 1 ||
-            !gl_venue_suffices(draft, venue, 1, holds_part, whole))
+            !gl_venue_suffices(draft, venue, 1, gl_shape_holds_part, whole))
             small = venue;
         else if (draft->option.strict)
             return NULL;
@@ -65,6 +59,7 @@ static void tell_too_large(struct gl_draft *draft, const struct gl_venue *venue)
 {
     struct gl_message *message = gl_draft_shortfall(draft);
 
+    draft->unplaced = true;
     gl_message_append(message, "the job does not fit on one node: ");
     gl_tell_node_misfit(draft, venue, message);
     if (!draft->option.strict && !draft->demand.tasks && !draft->request->tasks_per_node)
@@ -83,7 +78,7 @@ static void keep_to_one_node(struct gl_draft *draft, struct gl_cause cause)
         tell_too_large(draft, small);
     } else {
         set_nodes(draft, cause, 1, 1);
-        gl_venues_narrow(draft, holds_part, &whole);
+        gl_venues_narrow(draft, gl_shape_holds_part, &whole);
     }
 }
 
@@ -141,6 +136,7 @@ void gl_place_nodes(struct gl_draft *draft)
     if (!draft->open_count || opted_out(draft) || gave_nodes(draft))
         return;
     if (draft->demand.mixes_gpu_types) {
+        draft->unplaced = true;
         if (by_level)
             gl_message_append(gl_draft_shortfall(draft),
                               "the job is not placed, since it asks for GPUs of several types");
@@ -190,7 +186,7 @@ void gl_spread_tasks(struct gl_draft *draft)
     struct gl_part part = gl_part_even(draft, nodes);
     for (size_t i = 0; i < draft->open_count; i++) {
         for (size_t j = 0; j < draft->venues[i].stock_count; j++) {
-            if (!holds_part(draft, &draft->venues[i], draft->venues[i].stock[j].shape, &part))
+            if (!gl_shape_holds_part(draft, &draft->venues[i], draft->venues[i].stock[j].shape, &part))
                 return;
         }
     }

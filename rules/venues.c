@@ -194,6 +194,12 @@ bool gl_venue_suffices(const struct gl_draft *draft, const struct gl_venue *venu
     return (up < nodes || draft->option.strict ? admitted : admitted_up) >= nodes;
 }
 
+bool gl_shape_holds_part(const struct gl_draft *draft, const struct gl_venue *venue,
+                         const struct gl_shape *shape, const void *context)
+{
+    return gl_load_fits(draft, venue->partition, shape, *(const struct gl_part *)context);
+}
+
 void gl_venues_narrow(struct gl_draft *draft, gl_admit_fn *admit, const void *context)
 {
     for (size_t i = draft->open_count; i-- > 0;) {

@@ -17,6 +17,9 @@ typedef bool gl_admit_fn(const struct gl_draft *draft, const struct gl_venue *ve
 bool gl_venue_suffices(const struct gl_draft *draft, const struct gl_venue *venue, uint64_t nodes,
                        gl_admit_fn *admit, const void *context);
 
+/* Admits the shapes that hold a gl_part. */
+gl_admit_fn gl_shape_holds_part;
+
 /* After a rewrite that rules nodes out: keeps the stock that is admitted. */
 void gl_venues_narrow(struct gl_draft *draft, gl_admit_fn *admit, const void *context);
 

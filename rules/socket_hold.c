@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The options that make Slurm keep a job to its sockets. docs/submission.md says why these. */
+#include <inttypes.h>
+
+#include "rules/arithmetic.h"
+#include "rules/load.h"
+#include "rules/stages.h"
+
+/* The fewest cores that the job is given on a node of any shape. */
+static uint64_t fewest_cores(const struct gl_draft *draft)
+{
+    uint64_t fewest = 0;
+
+    for (const struct gl_venue *venue = draft->venues; venue < draft->venues + draft->open_count;
+         venue++) {
+        struct gl_part part = gl_part_even(draft, gl_nodes_least(draft, venue));
+
+        for (size_t i = 0; i < venue->stock_count; i++) {
+            const struct gl_shape *shape = venue->stock[i].shape;
+            uint64_t cpus = gl_load_of(draft, venue->partition, shape, part).cpus;
+
+            fewest = gl_stricter(fewest, gl_divide_up(cpus, shape->cpus_per_core));
+        }
+    }
+    return fewest;
+}
+
+static void set_tasks_per_node(struct gl_draft *draft, uint64_t tasks)
+{
+    draft->request->tasks_per_node = (uint32_t)tasks;
+    gl_draft_changed(draft, draft->option_cause, "--ntasks-per-node=%" PRIu64, tasks);
+    gl_draft_reread(draft);
+}
+
+/* Held to sockets, a job without a task count gets more CPUs than it asked for, from 23.02 on. */
+static void count_the_one_task(struct gl_draft *draft)
+{
+    const struct gl_request *request = draft->request;
+
+    if (!request->tasks && !request->tasks_per_node && !request->tasks_per_gpu &&
+        !draft->demand.gpus_per_task && draft->site->cluster->slurm_release >= 2302)
+        set_tasks_per_node(draft, 1);
+}
+
+static bool make_even(struct gl_draft *draft)
+{
+    const struct gl_demand *demand = &draft->demand;
+
+    if (gl_draft_is_even(draft))
+        return true;
+    if (draft->request->tasks_per_node || demand->min_nodes != demand->max_nodes ||
+        demand->tasks % demand->min_nodes)
+        return false;
+    set_tasks_per_node(draft, demand->tasks / demand->min_nodes);
+    return true;
+}
+
+static bool hold_by_gpu(struct gl_draft *draft)
+{
+    struct gl_request *request = draft->request;
+    struct gl_span type = draft->demand.gpu_type;
+    uint32_t gpus = draft->demand.gpus_per_node;
+    char *per_socket = draft->decision->storage.per_socket;
+
+    if (!gl_draft_gpu_entry(draft, request->tres_per_socket, gpus / draft->sockets, per_socket) ||
+        (!gl_draft_names_gpus(request->tres_per_node) && !gl_draft_set_gpus_per_node(draft, gpus)))
+        return false;
+    if (!gl_draft_names_gpus(request->tres_per_socket)) {
+        request->tres_per_socket = per_socket;
+        draft->holds_sockets = true;
+        gl_draft_changed(draft, draft->option_cause, "--gpus-per-socket=%.*s%s%" PRIu32,
+                         GL_SPAN_ARGS(type), type.length ? ":" : "", gpus / draft->sockets);
+    }
+    if (!request->sockets_per_node) {
+        request->sockets_per_node = draft->sockets;
+        gl_draft_changed(draft, draft->option_cause, "--sockets-per-node=%" PRIu32, draft->sockets);
+    }
+    return true;
+}
+
+static void hold_by_task(struct gl_draft *draft)
+{
+    struct gl_request *request = draft->request;
+
+    if (request->tasks_per_socket)
+        return;
+    request->tasks_per_socket = (uint32_t)gl_part_even(draft, draft->demand.min_nodes).tasks;
+    draft->holds_sockets = true;
+    gl_draft_changed(draft, draft->option_cause, "--ntasks-per-socket=%" PRIu32,
+                     request->tasks_per_socket);
+}
+
+/* enforce-binding cannot be taken back, and wants a core on each socket that gives a GPU. */
+static void tell_if_unrelaxable(struct gl_draft *draft)
+{
+    const char *cause = NULL;
+
+    if (draft->request->client == GL_CLIENT_CRON)
+        cause = "Slurm refuses to update a scrontab job";
+    else if (draft->demand.gpus_per_node > 1 && fewest_cores(draft) == 1)
+        cause = "Slurm will not split the GPUs of a job that has one core";
+    if (cause)
+        gl_message_set(gl_draft_note(draft), "the wait limit cannot act: %s", cause);
+}
+
+static const char *obstacle(struct gl_draft *draft)
+{
+    const struct gl_request *request = draft->request;
+    uint64_t gpus_per_socket = draft->demand.gpus_per_node / draft->sockets;
+
+    if (request->sockets_per_node && request->sockets_per_node != draft->sockets)
+        return "it has its own --sockets-per-node";
+    if (request->tasks_per_socket && draft->demand.gpus_per_task &&
+        (uint64_t)request->tasks_per_socket * draft->demand.gpus_per_task != gpus_per_socket)
+        return "it has its own --ntasks-per-socket";
+    if (fewest_cores(draft) < draft->sockets)
+        return "it has fewer cores than it needs sockets";
+    if ((draft->hold_by_task || draft->sockets > 1) && !make_even(draft))
+        return "that needs the same count of tasks on each node";
+    return NULL;
+}
+
+void gl_hold_sockets(struct gl_draft *draft)
+{
+    if (!draft->sockets)
+        return;
+
+    const char *cause = obstacle(draft);
+    if (!cause && draft->hold_by_task)
+        hold_by_task(draft);
+    else if (!cause && !hold_by_gpu(draft))
+        cause = "its list of GRES is too long";
+    if (cause) {
+        gl_message_append(gl_draft_shortfall(draft), "the job is not kept to %s: %s",
+                          draft->sockets == 1 ? "one socket" : "the fewest sockets", cause);
+        return;
+    }
+    if (!draft->request->enforce_binding) {
+        draft->request->enforce_binding = true;
+        gl_draft_changed(draft, draft->option_cause, "--gres-flags=enforce-binding");
+    }
+    gl_draft_reread(draft);
+    count_the_one_task(draft);
+    if (draft->holds_sockets && draft->option.has_wait_limit)
+        tell_if_unrelaxable(draft);
+}
