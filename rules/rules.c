@@ -72,9 +72,21 @@ struct gl_rules *gl_rules_examine(const char *path, gl_fault_fn *fault, void *co
     return read_rules(create(), path, fault, context);
 }
 
+struct gl_rules *gl_rules_load_noting(const char *path, gl_opening_fn *opening,
+                                      gl_report_fn *report, void *context)
+{
+    struct gl_rules *rules = create();
+
+    if (rules) {
+        rules->sources.opening = opening;
+        rules->sources.context = context;
+    }
+    return read_rules(rules, path, report_as_text, &(struct reporter){report, context});
+}
+
 struct gl_rules *gl_rules_load(const char *path, gl_report_fn *report, void *context)
 {
-    return gl_rules_examine(path, report_as_text, &(struct reporter){report, context});
+    return gl_rules_load_noting(path, NULL, report, context);
 }
 
 struct gl_rules *gl_rules_unpack(struct gl_span packed, gl_report_fn *report, void *context)
@@ -95,20 +107,17 @@ struct gl_span gl_rules_pack(const struct gl_rules *rules)
     return rules->packed;
 }
 
-bool gl_rules_equal(const struct gl_rules *a, const struct gl_rules *b)
+size_t gl_rules_unknown_users(const struct gl_rules *rules)
 {
-    if (!gl_span_is(a->packed, b->packed.start))
-        return false;
-    for (size_t i = 0; i < a->policy.rule_count; i++) {
-        const struct gl_selection *ours = &a->policy.rules[i]->selections[GL_SELECT_USER];
-        const struct gl_item *theirs = b->policy.rules[i]->selections[GL_SELECT_USER].items;
+    size_t unknown = 0;
 
-        for (size_t j = 0; j < ours->count; j++) {
-            if (ours->items[j].least != theirs[j].least || ours->items[j].most != theirs[j].most)
-                return false;
-        }
+    for (size_t i = 0; i < rules->policy.rule_count; i++) {
+        const struct gl_selection *users = &rules->policy.rules[i]->selections[GL_SELECT_USER];
+
+        for (size_t j = 0; j < users->count; j++)
+            unknown += users->items[j].least > users->items[j].most;
     }
-    return true;
+    return unknown;
 }
 
 const char *gl_rules_file(const struct gl_rules *rules, size_t index)

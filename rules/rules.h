@@ -28,6 +28,11 @@ typedef void gl_report_fn(const char *error, void *context);
 struct gl_rules *gl_rules_load(const char *path, gl_report_fn *report, void *context);
 void gl_rules_destroy(struct gl_rules *rules);
 
+/* gl_rules_load, which also names each file just before it tries to open it. */
+typedef void gl_opening_fn(const char *path, void *context);
+struct gl_rules *gl_rules_load_noting(const char *path, gl_opening_fn *opening,
+                                      gl_report_fn *report, void *context);
+
 /* gl_rules_load, for a caller that wants the place and the cause of each error apart. */
 typedef void gl_fault_fn(struct gl_origin origin, const char *cause, void *context);
 struct gl_rules *gl_rules_examine(const char *path, gl_fault_fn *fault, void *context);
@@ -39,8 +44,8 @@ struct gl_rules *gl_rules_examine(const char *path, gl_fault_fn *fault, void *co
 struct gl_span gl_rules_pack(const struct gl_rules *rules);
 struct gl_rules *gl_rules_unpack(struct gl_span packed, gl_report_fn *report, void *context);
 
-/* Whether two were read from equal files, and their User= names had the same uids. */
-bool gl_rules_equal(const struct gl_rules *a, const struct gl_rules *b);
+/* How many names after User= had no uid when the rules were read, and so match no job. */
+size_t gl_rules_unknown_users(const struct gl_rules *rules);
 
 /* The paths that the rules were read from, the main one first; NULL after the last. */
 const char *gl_rules_file(const struct gl_rules *rules, size_t index);

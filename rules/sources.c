@@ -115,6 +115,8 @@ bool gl_sources_read(struct gl_sources *sources, const char *path, bool optional
     }
     if (sources->is_unpacked)
         return gl_message_set(error, "the file is not among the saved rules");
+    if (sources->opening)
+        sources->opening(path, sources->context);
     if (!read_file(sources->pool, path, optional, &text, error) ||
         !add(sources, gl_span_of(path), text, error))
         return false;

@@ -24,7 +24,9 @@ struct gl_source {
 /* Start with only the pool set. It owns all that these functions return. */
 struct gl_sources {
     struct gl_pool *pool;
-    bool is_unpacked; /* so the disk is left alone */
+    bool is_unpacked;                                 /* so the disk is left alone */
+    void (*opening)(const char *path, void *context); /* or NULL */
+    void *context;
     size_t count;
     struct gl_source *files;
 };

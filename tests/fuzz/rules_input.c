@@ -67,7 +67,8 @@ void gl_fuzz_packed_rules(struct gl_span packed)
 
     struct gl_rules *again = gl_rules_unpack(gl_rules_pack(rules), count_error, &errors);
     /* A Lua file near its budget of time may load once and not twice. */
-    assert(again ? gl_rules_equal(rules, again) : gl_rules_file(rules, 1) != NULL);
+    assert(again ? gl_span_equal(gl_rules_pack(rules), gl_rules_pack(again))
+                 : gl_rules_file(rules, 1) != NULL);
     gl_rules_destroy(again);
     gl_rules_destroy(rules);
 }

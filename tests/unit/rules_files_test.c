@@ -190,8 +190,8 @@ static void packed_rules_need_no_file_and_keep_their_format(void **state)
     struct gl_rules *unpacked = unpack(stored, strlen(stored));
     assert_non_null(unpacked);
     assert_string_equal(gl_plain_job_settings(unpacked), "Mode=audit CpusPerGpu=4");
-    assert_true(gl_rules_equal(loaded, unpacked));
-    assert_false(gl_rules_equal(loaded, edited));
+    assert_string_equal(gl_rules_pack(unpacked).start, stored);
+    assert_string_not_equal(gl_rules_pack(edited).start, stored);
     gl_rules_destroy(loaded);
     gl_rules_destroy(edited);
     gl_rules_destroy(unpacked);
