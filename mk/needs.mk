@@ -11,6 +11,7 @@ NEEDS_test := $(NEEDS_demo) perl bats libcmocka-dev python3 jq hwloc-nox numactl
 NEEDS_lint := $(NEEDS_build) libcmocka-dev clang-format clang-tidy shellcheck mypy pyflakes3
 NEEDS_packages := $(NEEDS_build) slurm-wlm-basic-plugins build-essential debhelper lintian rpm
 NEEDS_versions := mmdebstrap debian-archive-keyring mount
+NEEDS_replay := $(NEEDS_build) $(NEEDS_cluster) python3 jq gnuplot-nox
 
 needs-%: FORCE
 	@mk/install-packages $(or $(NEEDS_$*),$(error there is no list of packages for "$*"))

@@ -19,7 +19,7 @@ from private_cluster import private_cluster
 from variants import SPEED, VARIANTS
 
 
-def replay(name: str, load: int, seed: int, span: float, ready: Barrier) -> None:
+def replay(name: str, load: int, seed: int, span: int, ready: Barrier) -> None:
     jobs = workload.generate(seed, load / 100, span)
     try:
         with private_cluster(*cluster_lines(VARIANTS[name])):
@@ -28,7 +28,7 @@ def replay(name: str, load: int, seed: int, span: float, ready: Barrier) -> None
     except BaseException:
         ready.abort()
         raise
-    print(json.dumps(dataclasses.asdict(measure(name, load, seed, span, outcomes))))
+    print(json.dumps(dataclasses.asdict(measure(name, load, seed, span, outcomes))), flush=True)
 
 
 def main() -> None:
@@ -36,7 +36,7 @@ def main() -> None:
     parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS))
     parser.add_argument("--loads", nargs="+", type=int, default=[70, 95], metavar="PERCENT")
     parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3])
-    parser.add_argument("--hours", type=float, default=24, help="in which the jobs arrive")
+    parser.add_argument("--hours", type=int, default=24, help="in which the jobs arrive")
     arguments = parser.parse_args()
     span = arguments.hours * 60
 

@@ -22,18 +22,18 @@ class Figures:
     median_wait: float
     long_wait: float  # 95th percentile
     utilisation: float  # percent
-    lateness: float  # 95th percentile of how late this machine submitted a job
+    lateness: float  # 95th percentile of how far this machine was behind the day's clock
 
 
 def percentile_95(values: list[float]) -> float:
     return statistics.quantiles(values, n=20, method="inclusive")[-1]
 
 
-def measure(variant: str, load: int, seed: int, span: float, outcomes: list[Outcome]) -> Figures:
+def measure(variant: str, load: int, seed: int, span: int, outcomes: list[Outcome]) -> Figures:
     begin = span * WARM_UP
     counted = [each for each in outcomes if each.job.arrival >= begin]
-    splits = [each.sockets > 1 for each in counted if 1 < each.job.gpus <= SOCKET_GPUS]
-    waits = [each.started - each.submitted for each in counted]
+    splits = [len(each.sockets) > 1 for each in counted if 1 < each.job.gpus <= SOCKET_GPUS]
+    waits = [float(each.started - each.job.arrival) for each in counted]
     busy = math.fsum(
         each.job.gpus * max(0, min(each.started + each.job.length, span) - max(each.started, begin))
         for each in outcomes
@@ -47,5 +47,5 @@ def measure(variant: str, load: int, seed: int, span: float, outcomes: list[Outc
         median_wait=statistics.median(waits),
         long_wait=percentile_95(waits),
         utilisation=100 * busy / (GPUS * (span - begin)),
-        lateness=percentile_95([each.submitted - each.job.arrival for each in counted]),
+        lateness=percentile_95([each.lateness for each in counted]),
     )

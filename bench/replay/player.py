@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Plays jobs against a private cluster, and notes what its scheduler gave each one and when."""
 
+import collections
 import dataclasses
+import math
+import os
 import re
 import subprocess
-import threading
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
 
+from private_cluster import PROGRAM
 from variants import SPEED, Occupancy, Variant
 from workload import NODES, SOCKET_CORES, SOCKET_GPUS, Job
 
@@ -15,9 +17,9 @@ from workload import NODES, SOCKET_CORES, SOCKET_GPUS, Job
 @dataclasses.dataclass(frozen=True)
 class Outcome:
     job: Job
-    submitted: float
-    started: float
-    sockets: int
+    started: int
+    sockets: Occupancy
+    lateness: float  # how far this machine was behind the day's clock then
 
 
 def node_line(number: int, variant: Variant) -> str:
@@ -30,31 +32,20 @@ def node_line(number: int, variant: Variant) -> str:
 
 
 def cluster_lines(variant: Variant) -> list[str]:
-    policy = ["plugins submit", f"rules Locality={variant.locality}"]
     return [
         *(node_line(number, variant) for number in range(NODES)),
         "SchedulerParameters=sched_interval=1,sched_min_interval=0,bf_interval=1,bf_resolution=1,"
         f"bf_window=30,bf_max_time=10,bf_continue{variant.scheduler}",
-        "MinJobAge=10",
+        "MinJobAge=2",
         "MessageTimeout=60",
-        *(policy if variant.locality else ["plugins off"]),
+        "plugins submit" if variant.rules else "plugins off",
+        *(f"rules {line}" for line in variant.rules),
     ]
 
 
-def slurm(*command: str) -> str:
-    # Linux shares the CPUs between sessions, and all clients in one would fall behind together.
-    done = subprocess.run(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, start_new_session=True
-    )
-    if done.returncode:
-        raise RuntimeError(f"{' '.join(command)}: {done.stdout}")
-    return done.stdout
-
-
-def sockets_of(job_id: str) -> Occupancy:
-    """How many GPUs a running one-node job has on each socket."""
-    shown = slurm("scontrol", "--details", "show", "job", job_id)
-    ((node, indices),) = re.findall(r" Nodes=(\S+) .*\(IDX:([-,0-9]+)\)", shown)
+def sockets_of(node: str, gres: str) -> Occupancy:
+    """How many GPUs a job has on each socket, from such as gpu:3(IDX:0,4-5)."""
+    (indices,) = re.findall(r"IDX:([-,0-9]+)", gres)
     ranges = [[int(end) for end in part.split("-")] for part in indices.split(",")]
     return Occupancy(
         (node, gpu // SOCKET_GPUS) for ends in ranges for gpu in range(ends[0], ends[-1] + 1)
@@ -67,60 +58,57 @@ class Player:
     def __init__(self, variant: Variant, jobs: list[Job]) -> None:
         self.variant = variant
         self.jobs = jobs
-        self.lock = threading.Lock()
         self.used = Occupancy()
-        self.outcomes: list[Outcome] = []
-        self.over = threading.Event()
-        self.origin = time.monotonic()
-
-    def now(self) -> float:
-        return (time.monotonic() - self.origin) * SPEED
-
-    def sleep_until(self, minute: float) -> bool:
-        """Returns false if the replay is over."""
-        return not self.over.wait((minute - self.now()) / SPEED)
-
-    def hold(self, job: Job) -> None:
-        with self.lock:
-            options = self.variant.options(job, self.used)
-        submitted = self.now()
-        said = slurm(
-            "salloc",
-            "--no-shell",
-            f"--gres=gpu:{job.gpus}",
-            f"--cpus-per-task={job.cpus}",
-            f"--time=0:{int(job.limit / SPEED) + 1}",
-            *options,
+        self.outcomes: dict[int, Outcome] = {}
+        self.endings: dict[int, list[tuple[str, Occupancy]]] = collections.defaultdict(list)
+        self.client = subprocess.Popen(
+            [PROGRAM, "exec", f"{os.environ['GL_BUILD']}/bench/replay-client"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            bufsize=1,
         )
-        started = self.now()
-        (job_id,) = re.findall(r"Granted job allocation (\d+)", said)
-        sockets = sockets_of(job_id)
-        if sockets.total() != job.gpus:
-            raise RuntimeError(f"job {job_id} asked for {job.gpus} GPUs, and got {sockets}")
-        with self.lock:
-            self.used += sockets
-            self.outcomes.append(Outcome(job, submitted, started, len(sockets)))
-            if len(self.outcomes) == len(self.jobs):
-                self.over.set()
-        if self.sleep_until(started + job.length):
-            slurm("scancel", job_id)
-            with self.lock:
-                self.used -= sockets
 
-    def end_on_failure(self, holder: Future[None]) -> None:
-        if holder.exception():
-            self.over.set()
+    def send(self, *words: object) -> None:
+        print(*words, file=self.client.stdin)
+
+    def submit(self, number: int) -> None:
+        job = self.jobs[number]
+        # Slurm counts a time limit in whole minutes of the wall clock.
+        limit = math.ceil(job.limit / SPEED / 60)
+        self.send("submit", number, job.gpus, job.cpus, limit, *self.variant.prefer(job, self.used))
+
+    def note_starts(self, minute: int, lateness: float) -> None:
+        self.send("running")
+        for line in self.client.stdout or ():
+            if line == "\n":
+                return
+            job_id, name, node, gres = line.split()
+            if int(name) in self.outcomes:
+                continue
+            job, sockets = self.jobs[int(name)], sockets_of(node, gres)
+            if sockets.total() != job.gpus:
+                raise RuntimeError(f"job {job_id} asked for {job.gpus} GPUs, and got {gres}")
+            self.outcomes[int(name)] = Outcome(job, minute, sockets, lateness)
+            self.endings[minute + job.length].append((job_id, sockets))
+            self.used += sockets
+        raise RuntimeError("the client has ended")
 
     def play(self) -> list[Outcome]:
-        """Returns when the last job has started."""
-        with ThreadPoolExecutor(max_workers=len(self.jobs)) as pool:
-            holders = []
-            for job in self.jobs:
-                if self.sleep_until(job.arrival):
-                    holders.append(pool.submit(self.hold, job))
-                    holders[-1].add_done_callback(self.end_on_failure)
-            self.over.wait()
-            slurm("scancel", "--quiet", "--partition=gpu")
-        for holder in holders:
-            holder.result()
-        return self.outcomes
+        """Goes through the day minute by minute, until the last job has started."""
+        arrivals = collections.defaultdict(list)
+        for number, job in enumerate(self.jobs):
+            arrivals[job.arrival].append(number)
+        minute, origin = 0, time.monotonic()
+        with self.client:
+            while len(self.outcomes) < len(self.jobs):
+                for number in arrivals[minute]:
+                    self.submit(number)
+                for job_id, sockets in self.endings.pop(minute, []):
+                    self.send("end", job_id)
+                    self.used -= sockets
+                ahead = origin + (minute + 1) / SPEED - time.monotonic()
+                time.sleep(max(0, ahead))
+                self.note_starts(minute, max(0, -ahead) * SPEED)
+                minute += 1
+        return list(self.outcomes.values())

@@ -14,13 +14,13 @@ Socket = tuple[str, int]
 Occupancy = collections.Counter[Socket]
 
 
-def no_options(_job: Job, _used: Occupancy) -> list[str]:
+def anywhere(_job: Job, _used: Occupancy) -> list[str]:
     return []
 
 
 def to_small_nodes(job: Job, _used: Occupancy) -> list[str]:
     """Sends a 1-GPU job to one quarter of the nodes, while they have room."""
-    return ["--prefer=small"] if job.gpus == 1 else []
+    return ["small"] if job.gpus == 1 else []
 
 
 def to_used_sockets(job: Job, used: Occupancy) -> list[str]:
@@ -36,32 +36,35 @@ def to_used_sockets(job: Job, used: Occupancy) -> list[str]:
         free = max(SOCKET_GPUS - used[node, socket] for socket in range(SOCKETS))
         if job.gpus <= free < SOCKET_GPUS:
             nodes.append(node)
-    return [f"--prefer={'|'.join(nodes)}"] if nodes else []
+    return ["|".join(nodes)] if nodes else []
 
 
 @dataclasses.dataclass(frozen=True)
 class Variant:
-    locality: str = ""  # the rule's value; none is stock Slurm, without the plugin
+    rules: tuple[str, ...] = ()  # none is stock Slurm, without the plugin
     scheduler: str = ""  # more SchedulerParameters
     weights: bool = False  # each node has a Weight of its own
-    options: Callable[[Job, Occupancy], list[str]] = no_options
+    prefer: Callable[[Job, Occupancy], list[str]] = anywhere  # the job's --prefer, if any
 
 
 def limited(minutes: int) -> str:
-    return "socket@{}:{:02}".format(*divmod(minutes // SPEED, 60))
+    return "Locality=socket@{}:{:02}".format(*divmod(minutes // SPEED, 60))
 
+
+SOCKET = ("Locality=socket",)
 
 POLICIES = {
     "stock": Variant(),
-    "socket": Variant("socket"),
-    **{f"socket@{minutes}": Variant(limited(minutes)) for minutes in (30, 60, 120)},
+    "socket": Variant(SOCKET),
+    **{f"socket@{minutes}": Variant((limited(minutes),)) for minutes in (30, 120)},
 }
 
 STEERING = {
-    "socket+busy": Variant("socket", scheduler=",bf_busy_nodes,pack_serial_at_end"),
-    "socket+weights": Variant("socket", weights=True),
-    "socket+small": Variant("socket", options=to_small_nodes),
-    "socket+used": Variant("socket", options=to_used_sockets),
+    "socket+busy": Variant(SOCKET, scheduler=",bf_busy_nodes,pack_serial_at_end"),
+    "socket+weights": Variant(SOCKET, weights=True),
+    "socket+free1": Variant((*SOCKET, "Gpus=1 Locality=none")),
+    "socket+small": Variant(SOCKET, prefer=to_small_nodes),
+    "socket+used": Variant(SOCKET, prefer=to_used_sockets),
 }
 
 VARIANTS = POLICIES | STEERING

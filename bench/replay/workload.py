@@ -19,22 +19,22 @@ LONGEST = 360
 
 @dataclasses.dataclass(frozen=True)
 class Job:
-    arrival: float
+    arrival: int
     gpus: int
     cpus: int
-    length: float
+    length: int
     limit: float
 
 
-def generate(seed: int, load: float, span: float) -> list[Job]:
+def generate(seed: int, load: float, span: int) -> list[Job]:
     """Jobs that arrive at random within span, and together ask for that share of its GPU time."""
     draw = random.Random(seed)
     jobs = []
     left = load * GPUS * span
     while left > 0:
         (gpus,) = draw.choices(list(PERCENT_BY_GPUS), list(PERCENT_BY_GPUS.values()))
-        length = min(draw.lognormvariate(math.log(MEDIAN_LENGTH), 0.9), LONGEST)
+        length = min(math.ceil(draw.lognormvariate(math.log(MEDIAN_LENGTH), 0.9)), LONGEST)
         cpus = gpus * draw.choice(CPUS_PER_GPU)
-        jobs.append(Job(draw.uniform(0, span), gpus, cpus, length, length * draw.uniform(1.2, 3)))
+        jobs.append(Job(draw.randrange(span), gpus, cpus, length, length * draw.uniform(1.2, 3)))
         left -= gpus * length
     return sorted(jobs, key=lambda job: job.arrival)
