@@ -9,12 +9,6 @@
 #include "cli/command.h"
 #include "cli/output.h"
 
-#pragma weak gl_explain_command
-#pragma weak gl_check_command
-#pragma weak gl_doctor_command
-#pragma weak gl_plan_command
-#pragma weak gl_show_command
-
 /* In the order of the help. */
 static const struct gl_command *const commands[] = {
     &gl_explain_command, &gl_check_command, &gl_doctor_command, &gl_plan_command, &gl_show_command,
@@ -32,8 +26,7 @@ static void print_help(FILE *out)
                 "Commands:\n",
                 out);
     for (size_t i = 0; i < COMMAND_COUNT; i++)
-        if (commands[i])
-            (void)fprintf(out, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+        (void)fprintf(out, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
     (void)fputs("\n"
                 "Examples:\n"
                 "  gpu-locality explain --gpus=2 --gpu-locality=socket\n"
@@ -88,7 +81,7 @@ static enum gl_exit dispatch(int argc, char **argv)
         return GL_EXIT_OK;
     }
     for (size_t i = 0; i < COMMAND_COUNT; i++) {
-        if (commands[i] && strcmp(argv[1], commands[i]->name) == 0)
+        if (strcmp(argv[1], commands[i]->name) == 0)
             return run(commands[i], argc - 1, argv + 1);
     }
     return gl_fail(GL_EXIT_USAGE, "unknown command \"%s\"; see gpu-locality --help", argv[1]);
