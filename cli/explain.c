@@ -18,6 +18,7 @@ static const char help[] =
     "Usage: gpu-locality explain [OPTION...] [SBATCH-OPTION...] [SCRIPT]\n"
     "       gpu-locality explain [--json] --job ID\n"
     "Tell what the rules would do to a job, and which line does it. Nothing is submitted.\n"
+    "A SCRIPT of - is read from stdin.\n"
     "\n"
     "  --job ID            tell what was done to this job, and whether it waits for a socket\n"
     "  --rules FILE        try this rules file instead of the site's; /dev/null for none\n"
@@ -93,6 +94,18 @@ static enum gl_exit save_shapes(const char *survey, const char *path)
     if (!file || fclose(file) != 0 || !written)
         return gl_fail(GL_EXIT_TROUBLE, "%s: %s", path, strerror(errno));
     return GL_EXIT_OK;
+}
+
+/* Tells a file that is not to be had from a request that is wrong. */
+static bool script_is_unreadable;
+
+static bool read_script(const char *path, struct gl_span *text, struct gl_message *error)
+{
+    bool is_stdin = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0;
+
+    script_is_unreadable =
+        !(is_stdin ? gl_read_stdin(text, error) : gl_read_text(path, text, error));
+    return !script_is_unreadable;
 }
 
 static char *read_hostfile(const char *path, struct gl_message *error)
@@ -205,8 +218,9 @@ static enum gl_exit explain_request(const struct gl_explain_site *site,
         .release = site->cluster->slurm_release,
         .enforces_binding = select && strcasestr(select, "ENFORCE_BINDING_GRES"),
         .hostlist = gl_controller_hostlist,
-        .read_script = gl_read_text,
+        .read_script = read_script,
         .read_hostfile = read_hostfile,
+        .user_id = gl_user_id,
         .warn = warn,
     };
     struct gl_request requests[GL_MAX_PARTS];
@@ -222,8 +236,9 @@ static enum gl_exit explain_request(const struct gl_explain_site *site,
                      complete(site, own->user, &pool, &requests[count], &error);
     }
 
-    enum gl_exit status = understood ? tell(site, requests, count, own->json)
-                                     : gl_fail(GL_EXIT_USAGE, "%s", error.text);
+    enum gl_exit failure = script_is_unreadable ? GL_EXIT_TROUBLE : GL_EXIT_USAGE;
+    enum gl_exit status =
+        understood ? tell(site, requests, count, own->json) : gl_fail(failure, "%s", error.text);
 
     gl_submission_destroy(submission);
     gl_pool_free(&pool);

@@ -44,6 +44,30 @@ static bool is_wanted(const struct wanted *wanted, const slurm_job_info_t *job)
     return !wanted->separator || job->array_task_id == wanted->index;
 }
 
+/* Slurm lists unstarted tasks as "1,4-20:2%5", and ends a long list in "...". */
+static bool has_task(const slurm_job_info_t *job, uint64_t task)
+{
+    struct gl_span text = gl_span_of(job->array_task_str);
+
+    if (text.start && strstr(text.start, "..."))
+        return true;
+    for (struct gl_span rest = gl_span_cut(&text, '%'); rest.start;) {
+        struct gl_span stride = gl_span_cut(&rest, ',');
+        struct gl_span end = gl_span_cut(&stride, ':');
+        struct gl_span start = gl_span_cut(&end, '-');
+        uint64_t first = 0;
+        uint64_t last = 0;
+        uint64_t step = 1;
+
+        if (gl_span_number(start, NO_VAL, &first) &&
+            gl_span_number(end.start ? end : start, NO_VAL, &last) &&
+            (!stride.start || gl_span_number(stride, NO_VAL, &step)) && step && first <= task &&
+            task <= last && (task - first) % step == 0)
+            return true;
+    }
+    return false;
+}
+
 static struct gl_message name_of(const slurm_job_info_t *job)
 {
     struct gl_message name;
@@ -148,7 +172,7 @@ static bool tell_wanted(const struct wanted *wanted, const job_info_msg_t *jobs,
         if (is_wanted(wanted, job)) {
             tell(job, list);
             told = true;
-        } else if (job->array_task_str && wanted->separator == '_') {
+        } else if (wanted->separator == '_' && has_task(job, wanted->index)) {
             unstarted_tasks = job;
         }
     }

@@ -22,6 +22,7 @@ struct gl_sbatch {
     bool (*read_script)(const char *path, struct gl_span *text, struct gl_message *error);
     /* Returns a host list that the caller frees, or NULL with the cause. */
     char *(*read_hostfile)(const char *path, struct gl_message *error);
+    bool (*user_id)(const char *name, uint32_t *uid, struct gl_message *error);
     void (*warn)(const char *text);
 };
 

@@ -8,7 +8,6 @@
 #include "cli/sbatch_gres.h"
 #include "cli/sbatch_nodes.h"
 #include "cli/sbatch_tres.h"
-#include "cli/user.h"
 
 /* Pairs that sbatch refuses, from a release on, when both are typed. */
 static const struct {
@@ -161,7 +160,7 @@ bool gl_sbatch_job_derive(const struct gl_sbatch *sbatch, struct gl_sbatch_optio
     *request = as_given(sbatch, value);
     if (!check_choice(request, error) ||
         !gl_sbatch_spell_tres(sbatch->release, options, job, error) ||
-        (value[GL_KEY_UID].text && !gl_user_id(value[GL_KEY_UID].text, &request->uid, error)))
+        (value[GL_KEY_UID].text && !sbatch->user_id(value[GL_KEY_UID].text, &request->uid, error)))
         return false;
     if (request->min_cpus_per_node < request->cpus_per_task)
         request->min_cpus_per_node = request->cpus_per_task;

@@ -2,6 +2,7 @@
 #include "cli/text_file.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -19,6 +20,19 @@ bool gl_read_text(const char *path, struct gl_span *text, struct gl_message *err
         return gl_message_set(error, "%s: %s", path, cause.text);
     *text = source.text;
     return true;
+}
+
+bool gl_read_stdin(struct gl_span *text, struct gl_message *error)
+{
+    static char bytes[GL_RULES_MAX_BYTES + 1];
+
+    *text = (struct gl_span){bytes, fread(bytes, 1, sizeof bytes, stdin)};
+    if (ferror(stdin))
+        return gl_message_set(error, "stdin: %s", strerror(errno));
+    if (text->length == sizeof bytes)
+        return gl_message_set(error, "stdin: too large: the limit is %d MiB", GL_RULES_MAX_MIB);
+    return !memchr(bytes, '\0', text->length) ||
+           gl_message_set(error, "stdin: it has NUL bytes, so it is UTF-16 or not text");
 }
 
 bool gl_file_is_absent(const char *path)

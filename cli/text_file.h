@@ -9,6 +9,9 @@
 /* The text has no NUL byte, and lasts as long as the command. An error names the file. */
 bool gl_read_text(const char *path, struct gl_span *text, struct gl_message *error);
 
+/* The same for stdin, which may be a pipe. Call it once. */
+bool gl_read_stdin(struct gl_span *text, struct gl_message *error);
+
 /* Whether it is certain that there is no such file, as opposed to one that is out of reach. */
 bool gl_file_is_absent(const char *path);
 
