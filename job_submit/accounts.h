@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef GL_JOB_SUBMIT_ACCOUNTS_H
+#define GL_JOB_SUBMIT_ACCOUNTS_H
+
+#include "rules/request.h"
+
+/* Copies of names from the controller's cache, which may change once its lock is dropped. */
+struct gl_account_names {
+    char *account;
+    char *qos;
+};
+
+/* Gives the request the account and QOS that Slurm will, where the user named none. */
+void gl_accounts_fill_in(struct gl_request *request, struct gl_account_names *names);
+void gl_accounts_free(struct gl_account_names *names);
+
+#endif

@@ -1,0 +1,201 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "job_submit/description.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "job_submit/compat.h"
+#include "job_submit/environment.h"
+#include "job_submit/slurmctld.h"
+#include "rules/arithmetic.h"
+
+/* Both NO_VAL and INFINITE mean that the user gave none. */
+static uint32_t given16(uint16_t value)
+{
+    return value < NO_VAL16 ? value : 0;
+}
+
+static uint32_t given32(uint32_t value)
+{
+    return value < NO_VAL ? value : 0;
+}
+
+static const char *given_text(const char *text)
+{
+    return text && *text ? text : NULL;
+}
+
+static const char *control(const job_desc_msg_t *job, const char *name)
+{
+    return gl_environment_get(job->spank_job_env, job->spank_job_env_size, name);
+}
+
+static enum gl_client client_of(const job_desc_msg_t *job)
+{
+    if (job->bitflags & CRON_JOB)
+        return GL_CLIENT_CRON;
+    if (job->script || job->script_buf)
+        return GL_CLIENT_BATCH;
+    return control(job, "SPANK_" GL_CONTROL_SALLOC) ? GL_CLIENT_SALLOC : GL_CLIENT_SRUN;
+}
+
+static void read_memory(uint64_t memory, struct gl_request *request)
+{
+    if (memory >= NO_VAL64)
+        return;
+    if (!(memory & ~MEM_PER_CPU))
+        request->mem_per_node = GL_ALL_MEMORY;
+    else if (memory & MEM_PER_CPU)
+        request->mem_per_cpu = memory & ~MEM_PER_CPU;
+    else
+        request->mem_per_node = memory;
+}
+
+/* slurmrestd and "scontrol update" can ask for a total of CPUs that no other count explains. */
+static void read_total_cpus(uint64_t total, struct gl_request *request)
+{
+    uint64_t nodes = gl_max(request->min_nodes, 1);
+    uint64_t tasks = gl_max(request->tasks, nodes * gl_max(request->tasks_per_node, 1));
+
+    if (total > gl_times(tasks, gl_max(request->cpus_per_task, 1)))
+        request->min_cpus_per_node =
+            (uint32_t)gl_max(request->min_cpus_per_node, gl_divide_up(total, nodes));
+}
+
+void gl_description_read(const job_desc_msg_t *job, struct gl_request *request)
+{
+    *request = (struct gl_request){
+        .client = client_of(job),
+        .uid = job->user_id,
+        .account = given_text(job->account),
+        .qos = given_text(job->qos),
+        .partitions = given_text(job->partition) ? job->partition : default_part_name,
+        .constraint = given_text(job->features),
+        .nodelist = given_text(job->req_nodes),
+        .exclude = given_text(job->exc_nodes),
+        .reservation = given_text(job->reservation),
+        .min_nodes = given32(job->min_nodes),
+        .max_nodes = given32(job->max_nodes),
+        .tasks = given32(job->num_tasks),
+        .tasks_per_node = given16(job->ntasks_per_node),
+        .tasks_per_socket = given16(job->ntasks_per_socket),
+        .tasks_per_core = given16(job->ntasks_per_core),
+        .tasks_per_gpu = given16(job->ntasks_per_tres),
+        .cpus_per_task = given16(job->cpus_per_task),
+        .min_cpus_per_node = given16(job->pn_min_cpus),
+        .sockets_per_node = given16(job->sockets_per_node),
+        .cores_per_socket = given16(job->cores_per_socket),
+        .threads_per_core = given16(job->threads_per_core),
+        .tres_per_job = given_text(job->tres_per_job),
+        .tres_per_node = given_text(job->tres_per_node),
+        .tres_per_socket = given_text(job->tres_per_socket),
+        .tres_per_task = given_text(job->tres_per_task),
+        .cpus_per_tres = given_text(job->cpus_per_tres),
+        .mem_per_tres = given_text(job->mem_per_tres),
+        .exclusive = job->shared == JOB_SHARED_NONE || given16(job->core_spec),
+        .overcommit = job->overcommit && job->overcommit != NO_VAL8,
+        .spread = (job->bitflags & SPREAD_JOB) ||
+                  (job->task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_ARBITRARY,
+        .use_min_nodes = job->bitflags & USE_MIN_NODES,
+        .enforce_binding = job->bitflags & GRES_ENFORCE_BIND,
+        .disable_binding = job->bitflags & GRES_DISABLE_BIND,
+        .choice = control(job, "SPANK_" GL_CONTROL_CHOICE),
+        .default_choice = control(job, "SPANK_" GL_CONTROL_DEFAULT),
+        .default_partitions = control(job, "SPANK_" GL_CONTROL_PARTITIONS),
+        .admin_comment = job->admin_comment,
+    };
+    if (request->min_nodes == 1 && !request->max_nodes)
+        request->min_nodes = 0;
+    read_memory(job->pn_min_memory, request);
+    read_total_cpus(given32(job->min_cpus), request);
+}
+
+static void write16(uint16_t *field, uint32_t before, uint32_t after)
+{
+    if (after != before)
+        *field = (uint16_t)after;
+}
+
+static void write32(uint32_t *field, uint32_t before, uint32_t after)
+{
+    if (after != before)
+        *field = after;
+}
+
+static void write_text(char **field, const char *before, const char *after)
+{
+    if (after == before)
+        return;
+    slurm_xfree((void **)field);
+    *field = slurm_xstrdup(after);
+}
+
+/* All that a client would have sent with -c. */
+static void write_cpus_per_task(job_desc_msg_t *job, uint16_t cpus)
+{
+    job->cpus_per_task = cpus;
+    job->pn_min_cpus = (uint16_t)gl_max(given16(job->pn_min_cpus), cpus);
+    job->bitflags |= JOB_CPUS_SET;
+}
+
+char *gl_comment_with_tag(const char *comment, const struct gl_tag *tag)
+{
+    struct gl_message text;
+    struct gl_tag earlier;
+    struct gl_span place;
+    char *result = NULL;
+
+    gl_tag_format(tag, &text);
+    if (gl_tag_find(comment, &earlier, &place))
+        slurm_xstrfmtcat(&result, "%.*s%s%s", (int)(place.start - comment), comment, text.text,
+                         place.start + place.length);
+    else if (given_text(comment))
+        slurm_xstrfmtcat(&result, "%s %s", comment, text.text);
+    else
+        result = slurm_xstrdup(text.text);
+    return result;
+}
+
+static void write_tag(job_desc_msg_t *job, struct gl_tag tag)
+{
+    char *comment = gl_comment_with_tag(job->admin_comment, &tag);
+    struct gl_message text;
+
+    slurm_xfree((void **)&job->admin_comment);
+    job->admin_comment = comment;
+    if (!job->environment)
+        return;
+    tag.changes = (struct gl_span){0};
+    gl_tag_format(&tag, &text);
+    gl_environment_set(&job->environment, &job->env_size, GL_TAG_VARIABLE, text.text);
+}
+
+void gl_description_rewrite(job_desc_msg_t *job, const struct gl_request *before,
+                            const struct gl_decision *decision)
+{
+    const struct gl_request *after = &decision->after;
+
+    if (decision->tagged)
+        write_tag(job, decision->tag);
+    if (!decision->change_count)
+        return;
+    write32(&job->min_nodes, before->min_nodes, after->min_nodes);
+    write32(&job->max_nodes, before->max_nodes, after->max_nodes);
+    write32(&job->num_tasks, before->tasks, after->tasks);
+    write16(&job->ntasks_per_node, before->tasks_per_node, after->tasks_per_node);
+    write16(&job->ntasks_per_socket, before->tasks_per_socket, after->tasks_per_socket);
+    write16(&job->sockets_per_node, before->sockets_per_node, after->sockets_per_node);
+    write_text(&job->tres_per_node, before->tres_per_node, after->tres_per_node);
+    write_text(&job->tres_per_socket, before->tres_per_socket, after->tres_per_socket);
+    write_text(&job->cpus_per_tres, before->cpus_per_tres, after->cpus_per_tres);
+    write_text(&job->mem_per_tres, before->mem_per_tres, after->mem_per_tres);
+    if (after->cpus_per_task != before->cpus_per_task)
+        write_cpus_per_task(job, (uint16_t)after->cpus_per_task);
+    if (after->mem_per_node != before->mem_per_node)
+        job->pn_min_memory = after->mem_per_node;
+    if (decision->min_cpus)
+        job->min_cpus = (uint32_t)gl_max(given32(job->min_cpus), decision->min_cpus);
+    job->bitflags |= (after->tasks != before->tasks ? JOB_NTASKS_SET : 0) |
+                     (after->use_min_nodes ? USE_MIN_NODES : 0) |
+                     (after->enforce_binding ? GRES_ENFORCE_BIND : 0);
+}

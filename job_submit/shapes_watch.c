@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "job_submit/shapes_watch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "controller/survey.h"
+#include "job_submit/site.h"
+#include "job_submit/slurmctld.h"
+#include "job_submit/state_file.h"
+
+enum {
+    EAGER_POLLS = 20, /* after a start, while nodes register and tell where their GPUs are */
+    REST_SECONDS = 2,
+    FAILURES_TO_TELL = 5
+};
+
+/* Takes the text. */
+static bool adopt(struct gl_shapes_watch *watch, char *survey, size_t length,
+                  struct gl_message *error)
+{
+    unsigned edition = gl_site_rules_edition();
+    const struct gl_cluster *cluster = gl_site_set_survey((struct gl_span){survey, length}, error);
+
+    if (survey != watch->survey)
+        free(cluster ? watch->survey : survey);
+    if (!cluster)
+        return false;
+    watch->survey = survey;
+    watch->cluster = cluster;
+    watch->rules_edition = edition;
+    return true;
+}
+
+static bool is_in_force(const struct gl_shapes_watch *watch, const char *survey)
+{
+    return watch->survey && strcmp(survey, watch->survey) == 0 &&
+           watch->rules_edition == gl_site_rules_edition();
+}
+
+void gl_shapes_watch_restore(struct gl_shapes_watch *watch)
+{
+    size_t length = 0;
+    char *survey = gl_state_read(watch->state_folder, GL_SNAPSHOT_FILE_NAME, &length);
+    struct gl_message error;
+
+    watch->asked_at = 0;
+    watch->saved = false;
+    if (!survey || is_in_force(watch, survey))
+        free(survey);
+    else if (!adopt(watch, survey, length, &error) && !watch->cluster)
+        slurm_error("gpu-locality: %s/%s is passed over: %s", watch->state_folder,
+                    GL_SNAPSHOT_FILE_NAME, error.text);
+}
+
+static void ask(struct gl_shapes_watch *watch)
+{
+    /* The controller counts in whole seconds. */
+    time_t now = time(NULL) - 1;
+    struct gl_message error;
+    char *survey = gl_controller_survey_since(watch->asked_at, watch->cluster, &error);
+
+    if (survey && is_in_force(watch, survey)) {
+        free(survey);
+    } else if (survey && adopt(watch, survey, strlen(survey), &error)) {
+        watch->saved = false;
+        slurm_verbose("gpu-locality: %zu nodes have %zu shapes", watch->cluster->node_count,
+                      watch->cluster->shape_count);
+    }
+    if (!error.text[0]) {
+        watch->asked_at = now;
+        watch->failures = 0;
+    } else if (++watch->failures == FAILURES_TO_TELL) {
+        slurm_error("gpu-locality: node shapes are not being refreshed: %s", error.text);
+    }
+}
+
+static void save(struct gl_shapes_watch *watch)
+{
+    watch->saved =
+        gl_state_write(watch->state_folder, GL_SNAPSHOT_FILE_NAME, gl_span_of(watch->survey));
+    if (!watch->saved && !watch->told_save_failure)
+        slurm_error("gpu-locality: cannot save %s/%s, and will try again: %m", watch->state_folder,
+                    GL_SNAPSHOT_FILE_NAME);
+    watch->told_save_failure = !watch->saved;
+}
+
+void gl_shapes_watch_poll(struct gl_shapes_watch *watch)
+{
+    struct gl_message error;
+
+    if (watch->survey && !is_in_force(watch, watch->survey))
+        adopt(watch, watch->survey, strlen(watch->survey), &error);
+    if (!gl_pace_begin(&watch->pace))
+        return;
+    ask(watch);
+    gl_pace_done(&watch->pace, ++watch->polls > EAGER_POLLS ? REST_SECONDS : 0);
+    if (watch->asked_at && watch->survey && !watch->saved)
+        save(watch);
+}

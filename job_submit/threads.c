@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * One thread reads files and the other sends RPCs, so that a slow answer never delays an edit.
+ * They last as long as the process; the plugin is linked with -z nodelete for that.
+ */
+#include "job_submit/threads.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <time.h>
+
+#include "job_submit/rules_watch.h"
+#include "job_submit/shapes_watch.h"
+#include "job_submit/site.h"
+#include "job_submit/slurmctld.h"
+#include "job_submit/wait_limit.h"
+
+static atomic_bool paused;
+static atomic_bool in_charge;
+static struct gl_rules_watch *rules_watch;
+static struct gl_shapes_watch shapes_watch;
+
+/* Returns after half a second or more, once the plugin is in use. */
+static void rest(void)
+{
+    do {
+        nanosleep(&(struct timespec){.tv_nsec = 500L * 1000 * 1000}, NULL);
+    } while (paused);
+}
+
+static void *watch_rules(void *unused)
+{
+    for (;;) {
+        rest();
+
+        struct gl_rules *rules = gl_rules_watch_poll(rules_watch, in_charge);
+        if (rules)
+            gl_site_set_rules(rules);
+    }
+    return unused;
+}
+
+/* A backup is in charge, or about to be, when no controller before it answers. */
+static bool is_first_alive(void)
+{
+    for (int i = 0; i < backup_inx; i++) {
+        if (slurm_ping(i) == SLURM_SUCCESS)
+            return false;
+    }
+    return true;
+}
+
+static void *watch_controller(void *unused)
+{
+    struct gl_pace pings = {0};
+
+    gl_wait_limit_expect(0);
+    for (;;) {
+        rest();
+        if (backup_inx && gl_pace_begin(&pings)) {
+            bool was_in_charge = in_charge;
+
+            in_charge = is_first_alive();
+            if (!was_in_charge) {
+                gl_shapes_watch_restore(&shapes_watch);
+                gl_wait_limit_expect(0);
+            }
+            gl_pace_done(&pings, 2);
+        }
+        if (in_charge) {
+            gl_shapes_watch_poll(&shapes_watch);
+            gl_wait_limit_poll();
+        }
+    }
+    return unused;
+}
+
+/* Signals are for slurmctld's own thread to take. */
+static void spawn(void *(*work)(void *), const char *name)
+{
+    sigset_t all;
+    sigset_t before;
+    pthread_t thread;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(&thread, NULL, work, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (error) {
+        slurm_error("gpu-locality: cannot start the thread %s: %s", name, strerror(error));
+        return;
+    }
+    pthread_setname_np(thread, name);
+    pthread_detach(thread);
+}
+
+static void start_once(void)
+{
+    char *path = slurm_get_extra_conf_path(GL_RULES_FILE_NAME);
+    struct gl_rules *rules = NULL;
+
+    /* A reconfigure frees slurm_conf's strings. */
+    shapes_watch.state_folder = slurm_xstrdup(slurm_conf.state_save_location);
+    in_charge = backup_inx == 0;
+    rules_watch = gl_rules_watch_start(path, shapes_watch.state_folder, &rules);
+    slurm_xfree((void **)&path);
+    gl_site_set_rules(rules);
+    gl_shapes_watch_restore(&shapes_watch);
+    if (rules_watch)
+        spawn(watch_rules, "gpuloc-rules");
+    spawn(watch_controller, "gpuloc-shapes");
+}
+
+void gl_threads_start(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    paused = false;
+    pthread_once(&once, start_once);
+}
+
+void gl_threads_pause(void)
+{
+    paused = true;
+}
