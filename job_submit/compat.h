@@ -5,10 +5,13 @@
 
 #include "controller/compat.h"
 
-#define GL_MODIFY_HAS_MESSAGE (GL_SLURM_RELEASE >= 2302)
-
-/* Clients repeat -c as "cpu=N" in tres_per_task, and srun refuses the two if they disagree. */
-#define GL_TRES_PER_TASK_HAS_CPUS (GL_SLURM_RELEASE >= 2311)
+#if GL_SLURM_RELEASE >= 2302
+#define GL_MODIFY_MESSAGE_PARAMETER , char **message
+#define GL_MODIFY_MESSAGE message
+#else
+#define GL_MODIFY_MESSAGE_PARAMETER
+#define GL_MODIFY_MESSAGE NULL
+#endif
 
 #if GL_SLURM_RELEASE >= 2511
 #define GL_JOB_ID(description) ((description)->step_id.job_id)

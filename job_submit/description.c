@@ -36,7 +36,12 @@ static enum gl_client client_of(const job_desc_msg_t *job)
         return GL_CLIENT_CRON;
     if (job->script || job->script_buf)
         return GL_CLIENT_BATCH;
-    return control(job, "SPANK_" GL_CONTROL_SALLOC) ? GL_CLIENT_SALLOC : GL_CLIENT_SRUN;
+
+    struct gl_span line = gl_span_of(job->submit_line);
+    struct gl_span command = gl_span_cut(&line, ' ');
+    return command.length && memmem(command.start, command.length, "salloc", strlen("salloc"))
+               ? GL_CLIENT_SALLOC
+               : GL_CLIENT_SRUN;
 }
 
 static void read_memory(uint64_t memory, struct gl_request *request)

@@ -19,7 +19,8 @@ const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 int init(void);
 int fini(void);
 int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message);
-int job_modify(job_desc_msg_t *update, struct job_record *job, uint32_t submit_uid, char **message);
+int job_modify(job_desc_msg_t *update, struct job_record *job,
+               uint32_t submit_uid GL_MODIFY_MESSAGE_PARAMETER);
 #pragma GCC visibility pop
 
 /* After what earlier plugins had to say. */
@@ -99,7 +100,8 @@ static bool is_our_relaxing(const job_desc_msg_t *update, uint32_t submit_uid)
            gl_tag_find(update->admin_comment, &tag, NULL) && tag.socket == GL_SOCKET_RELAXED;
 }
 
-int job_modify(job_desc_msg_t *update, struct job_record *job, uint32_t submit_uid, char **message)
+int job_modify(job_desc_msg_t *update, struct job_record *job,
+               uint32_t submit_uid GL_MODIFY_MESSAGE_PARAMETER)
 {
     if (!gl_update_matters(update) || is_our_relaxing(update, submit_uid))
         return SLURM_SUCCESS;
@@ -118,7 +120,7 @@ int job_modify(job_desc_msg_t *update, struct job_record *job, uint32_t submit_u
 
         read_request(site, &merged, &request, &names);
         gl_decide_update(site, &request, &decision);
-        result = report(&request, &decision, GL_MODIFY_HAS_MESSAGE ? message : NULL);
+        result = report(&request, &decision, GL_MODIFY_MESSAGE);
         gl_accounts_free(&names);
         slurm_free_job_desc_msg(now);
     }

@@ -32,8 +32,7 @@ void gl_site_set_rules(struct gl_rules *rules)
     pthread_mutex_unlock(&deciding);
     rules_edition++;
     pthread_mutex_unlock(&replacing);
-    if (old)
-        gl_rules_destroy(old);
+    gl_rules_destroy(old);
 }
 
 unsigned gl_site_rules_edition(void)

@@ -2,31 +2,31 @@
 #include "job_submit/update.h"
 
 /* Each field that matters, with the value that means "not changed". */
-#define FIELDS(X)                  \
-    X(partition, NULL)             \
-    X(account, NULL)               \
-    X(qos, NULL)                   \
-    X(features, NULL)              \
-    X(req_nodes, NULL)             \
-    X(exc_nodes, NULL)             \
-    X(reservation, NULL)           \
-    X(tres_per_job, NULL)          \
-    X(tres_per_node, NULL)         \
-    X(tres_per_socket, NULL)       \
-    X(tres_per_task, NULL)         \
-    X(cpus_per_tres, NULL)         \
-    X(mem_per_tres, NULL)          \
-    X(min_nodes, NO_VAL)           \
-    X(max_nodes, NO_VAL)           \
-    X(num_tasks, NO_VAL)           \
-    X(min_cpus, NO_VAL)            \
-    X(ntasks_per_node, NO_VAL16)   \
-    X(cpus_per_task, NO_VAL16)     \
-    X(pn_min_cpus, NO_VAL16)       \
-    X(sockets_per_node, NO_VAL16)  \
-    X(threads_per_core, NO_VAL16)  \
-    X(shared, NO_VAL16)            \
-    X(core_spec, NO_VAL16)         \
+#define FIELDS(X)                 \
+    X(partition, NULL)            \
+    X(account, NULL)              \
+    X(qos, NULL)                  \
+    X(features, NULL)             \
+    X(req_nodes, NULL)            \
+    X(exc_nodes, NULL)            \
+    X(reservation, NULL)          \
+    X(tres_per_job, NULL)         \
+    X(tres_per_node, NULL)        \
+    X(tres_per_socket, NULL)      \
+    X(tres_per_task, NULL)        \
+    X(cpus_per_tres, NULL)        \
+    X(mem_per_tres, NULL)         \
+    X(min_nodes, NO_VAL)          \
+    X(max_nodes, NO_VAL)          \
+    X(num_tasks, NO_VAL)          \
+    X(min_cpus, NO_VAL)           \
+    X(ntasks_per_node, NO_VAL16)  \
+    X(cpus_per_task, NO_VAL16)    \
+    X(pn_min_cpus, NO_VAL16)      \
+    X(sockets_per_node, NO_VAL16) \
+    X(threads_per_core, NO_VAL16) \
+    X(shared, NO_VAL16)           \
+    X(core_spec, NO_VAL16)        \
     X(pn_min_memory, NO_VAL64)
 
 bool gl_update_matters(const job_desc_msg_t *update)

@@ -144,8 +144,8 @@ static void advise_on_memory(const struct breach *breach, struct gl_message *mes
     const struct grant *grant = &breach->grant;
     uint64_t cap = breach->venue->settings.value[breach->cap];
 
-    gl_message_append(message, "at most %" PRIu64 "M of memory for each GPU, and this job would get ",
-                      cap);
+    gl_message_append(message,
+                      "at most %" PRIu64 "M of memory for each GPU, and this job would get ", cap);
     if (grant->load.all_memory)
         gl_message_append(message, "all of a node's");
     else

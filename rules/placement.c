@@ -186,7 +186,8 @@ void gl_spread_tasks(struct gl_draft *draft)
     struct gl_part part = gl_part_even(draft, nodes);
     for (size_t i = 0; i < draft->open_count; i++) {
         for (size_t j = 0; j < draft->venues[i].stock_count; j++) {
-            if (!gl_shape_holds_part(draft, &draft->venues[i], draft->venues[i].stock[j].shape, &part))
+            if (!gl_shape_holds_part(draft, &draft->venues[i], draft->venues[i].stock[j].shape,
+                                     &part))
                 return;
         }
     }

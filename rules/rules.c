@@ -12,6 +12,7 @@ struct gl_rules {
     struct gl_policy policy;
     struct gl_span packed;
     bool need_account;
+    bool may_refuse;
 };
 
 void gl_rules_destroy(struct gl_rules *rules)
@@ -63,6 +64,9 @@ static struct gl_rules *read_rules(struct gl_rules *rules, const char *path, gl_
 
         rules->need_account |= rule->calls_lua || rule->selections[GL_SELECT_ACCOUNT].count ||
                                rule->selections[GL_SELECT_QOS].count;
+        rules->may_refuse |= rule->calls_lua || rule->settings.value[GL_SET_REQUIRE_GPU] ||
+                             rule->settings.value[GL_SET_MAX_CPUS_PER_GPU] ||
+                             rule->settings.value[GL_SET_MAX_MEM_PER_GPU];
     }
     return rules;
 }
@@ -138,6 +142,11 @@ const struct gl_rule *gl_rules_line(const struct gl_rules *rules, size_t index)
 bool gl_rules_empty(const struct gl_rules *rules)
 {
     return rules->policy.rule_count == 0;
+}
+
+bool gl_rules_may_refuse(const struct gl_rules *rules)
+{
+    return rules->may_refuse;
 }
 
 bool gl_rules_need_account(const struct gl_rules *rules)

@@ -56,6 +56,9 @@ bool gl_rules_empty(const struct gl_rules *rules);
 /* Whether a line or the Lua function can look at a job's account or QOS. */
 bool gl_rules_need_account(const struct gl_rules *rules);
 
+/* Whether they have a cap or a Lua function. */
+bool gl_rules_may_refuse(const struct gl_rules *rules);
+
 /* A job in one partition, as the rules see it. */
 struct gl_subject {
     const struct gl_request *request;

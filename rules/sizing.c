@@ -32,14 +32,15 @@ static uint64_t cpus_on(const struct gl_draft *draft, const struct gl_venue *ven
     uint64_t most = venue->settings.value[GL_SET_MAX_CPUS_PER_GPU];
 
     if (cpus == GL_AUTO) {
-        cpus = gl_max(share_of(draft, shape, gl_stricter(partition->max_cpus_per_node, shape->cpus)),
-                      1);
+        cpus = gl_max(
+            share_of(draft, shape, gl_stricter(partition->max_cpus_per_node, shape->cpus)), 1);
         cpus = gl_stricter(cpus, most);
         /* A job that is charged a whole core for a part of one would take another GPU's share. */
         if (partition->whole_cores && cpus > shape->cpus_per_core)
             cpus -= cpus % shape->cpus_per_core;
     }
-    return gl_max(gl_stricter(cpus, most) * gl_load_threads(draft, shape) / shape->cpus_per_core, 1);
+    return gl_max(gl_stricter(cpus, most) * gl_load_threads(draft, shape) / shape->cpus_per_core,
+                  1);
 }
 
 static uint64_t memory_on(const struct gl_draft *draft, const struct gl_venue *venue,
@@ -203,8 +204,8 @@ static uint64_t within_memory_per_cpu(const struct gl_draft *draft, uint64_t per
         if (partition->max_mem_per_cpu) {
             uint64_t cpus = gl_load_of(draft, partition, venue->stock->shape, part).usable_cpus;
 
-            per_gpu = gl_min(per_gpu,
-                             gl_times(cpus, partition->max_mem_per_cpu) / gl_max(part.gpus, 1));
+            per_gpu =
+                gl_min(per_gpu, gl_times(cpus, partition->max_mem_per_cpu) / gl_max(part.gpus, 1));
         }
     }
     return gl_max(per_gpu, 1);
