@@ -104,9 +104,9 @@ void gl_description_read(const job_desc_msg_t *job, struct gl_request *request)
         .use_min_nodes = job->bitflags & USE_MIN_NODES,
         .enforce_binding = job->bitflags & GRES_ENFORCE_BIND,
         .disable_binding = job->bitflags & GRES_DISABLE_BIND,
-        .choice = control(job, "SPANK_" GL_CONTROL_CHOICE),
-        .default_choice = control(job, "SPANK_" GL_CONTROL_DEFAULT),
-        .default_partitions = control(job, "SPANK_" GL_CONTROL_PARTITIONS),
+        .choice = control(job, GL_CONTROL_CHOICE),
+        .default_choice = control(job, GL_CONTROL_DEFAULT),
+        .default_partitions = control(job, GL_CONTROL_PARTITIONS),
         .admin_comment = job->admin_comment,
     };
     if (request->min_nodes == 1 && !request->max_nodes)

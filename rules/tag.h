@@ -17,7 +17,7 @@
 #include "rules/option.h"
 #include "rules/span.h"
 
-/* Names for spank_job_control_setenv, which puts "SPANK_" in front of them. */
+/* Names for spank_job_control_setenv. The submit hook sees them as they are. */
 #define GL_CONTROL_CHOICE "GPU_LOCALITY"                /* the option, else SLURM_GPU_LOCALITY */
 #define GL_CONTROL_DEFAULT "GPU_LOCALITY_DEFAULT"       /* plugstack.conf's default= */
 #define GL_CONTROL_PARTITIONS "GPU_LOCALITY_PARTITIONS" /* plugstack.conf's partitions= */
