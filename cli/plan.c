@@ -179,7 +179,7 @@ const struct gl_command gl_plan_command = {
     .name = "plan",
     .summary = "how would tasks be bound on this machine, or on one described in XML?",
     .help = "Usage: gpu-locality plan [--topology FILE.xml] [-n N] [-c C] [OPTION...]\n"
-            "Draw how the plugin would bind a step that has the whole node. It needs no Slurm.\n"
+            "Draw how the plugin would bind a step with the whole node. It needs no Slurm.\n"
             "\n"
             "      --topology=FILE       from \"lstopo FILE.xml\" (default: this machine)\n"
             "  -n, --ntasks=N            tasks on the node (default: one for each GPU)\n"

@@ -161,11 +161,11 @@ const struct gl_command gl_show_command = {
     .name = "show",
     .summary = "inside a job: where are my tasks and my GPUs?",
     .help = "Usage: gpu-locality show [--job=ID] [--gpu-locality=LEVEL] [--json]\n"
-            "Draw the job's running steps on this node, as the kernel has them bound. Started by\n"
-            "srun, it draws its own tasks, once for each node. With no step running, it draws the\n"
-            "CPUs and GPUs of the batch script or shell.\n"
+            "Draw the job's running steps on this node, as the kernel has them bound.\n"
+            "Started by srun, it draws its own tasks, once for each node. With no step\n"
+            "running, it draws the CPUs and GPUs of the batch script or shell.\n"
             "\n"
-            "      --job=ID              a job of yours on this node (default: the one it is in)\n"
+            "      --job=ID              a job of yours on this node (default: its own)\n"
             "      --gpu-locality=LEVEL  judge by socket or numa (default: as it was bound)\n"
             "      --json                print JSON in place of the picture\n"
             "\n"
