@@ -92,6 +92,11 @@ bool gl_cpus_within(const struct gl_cpus *part, const struct gl_cpus *whole)
     return outside == 0;
 }
 
+bool gl_cpus_cross(const struct gl_cpus *a, const struct gl_cpus *b)
+{
+    return gl_cpus_meet(a, b) && !gl_cpus_within(a, b) && !gl_cpus_within(b, a);
+}
+
 static bool add_range(struct gl_span range, struct gl_cpus *cpus)
 {
     uint64_t first;

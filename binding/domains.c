@@ -81,24 +81,39 @@ static void start_binding(const struct gl_machine *machine, const struct gl_step
                   !gl_cpus_within(&task->cpus, &machine->cpus);
 }
 
-static bool cut_across(const struct gl_cpus *a, const struct gl_cpus *b)
-{
-    return gl_cpus_meet(a, b) && !gl_cpus_within(a, b) && !gl_cpus_within(b, a);
-}
-
 static int domain_of(struct gl_domains *domains, const struct gl_cpus *cpus)
 {
     for (int i = 0; i < domains->count; i++)
         if (gl_cpus_equal(&domains->domain[i].cpus, cpus))
             return i;
-
-    bool nested = true;
-
-    for (int i = 0; i < domains->count && nested; i++)
-        nested = !domains->domain[i].nested || !cut_across(&domains->domain[i].cpus, cpus);
     domains->domain[domains->count] =
-        (struct gl_domain){.cpus = *cpus, .size = gl_cpus_count(cpus), .nested = nested};
+        (struct gl_domain){.cpus = *cpus, .size = gl_cpus_count(cpus)};
     return domains->count++;
+}
+
+/* Makes seats of the newest domains, unless that takes too many more. */
+static void add_seats(struct gl_domains *domains)
+{
+    int count = domains->count;
+
+    for (int i = domains->seat_count; i < domains->count && domains->count <= GL_MAX_SEATS; i++) {
+        for (int j = 1; j < i && domains->count <= GL_MAX_SEATS; j++) {
+            struct gl_cpus either = domains->domain[i].cpus;
+            struct gl_cpus both = either;
+
+            if (!gl_cpus_cross(&either, &domains->domain[j].cpus))
+                continue;
+            domains->crossed = true;
+            gl_cpus_join(&either, &domains->domain[j].cpus);
+            gl_cpus_restrict(&both, &domains->domain[j].cpus);
+            domain_of(domains, &either);
+            domain_of(domains, &both);
+        }
+    }
+    if (domains->count <= GL_MAX_SEATS)
+        domains->seat_count = domains->count;
+    else
+        domains->count = count;
 }
 
 static int domain_beside(const struct gl_machine *machine, const struct gl_task *task,
@@ -115,19 +130,23 @@ static int domain_beside(const struct gl_machine *machine, const struct gl_task 
 
         gl_cpus_join(&beside, numa ? &gpu->numa_cpus : &gpu->socket_cpus);
     }
-    return domain_of(domains, &beside);
+
+    bool all_are_seats = domains->seat_count == domains->count;
+    int domain = domain_of(domains, &beside);
+
+    if (all_are_seats)
+        add_seats(domains);
+    return domain;
 }
 
-static void find_parents(struct gl_domains *domains)
+static void find_outer_seats(struct gl_domains *domains)
 {
     struct gl_domain *all = domains->domain;
 
-    all[GL_ANYWHERE].parent = GL_NOWHERE;
-    for (int i = 1; i < domains->count; i++)
-        for (int j = 1; j < domains->count; j++)
-            if (all[j].nested && all[j].size > all[i].size &&
-                all[j].size < all[all[i].parent].size && gl_cpus_within(&all[i].cpus, &all[j].cpus))
-                all[i].parent = j;
+    for (int i = 1; i < domains->seat_count; i++)
+        for (int j = 1; j < domains->seat_count; j++)
+            if (all[j].size >= all[i].size && gl_cpus_within(&all[i].cpus, &all[j].cpus))
+                all[i].outer[all[i].outer_count++] = (uint8_t)j;
 }
 
 bool gl_domains_find(const struct gl_machine *machine, const struct gl_step *step,
@@ -136,14 +155,15 @@ bool gl_domains_find(const struct gl_machine *machine, const struct gl_step *ste
     size_t tasks = (size_t)step->task_count;
 
     *domains = (struct gl_domains){
-        .domain = malloc((2 * tasks + 1) * sizeof(*domains->domain)),
+        .domain = malloc((2 * tasks + GL_MAX_SEATS + 3) * sizeof(*domains->domain)),
         .aims = calloc(tasks, sizeof(*domains->aims)),
     };
     if (!domains->domain || !domains->aims)
         return false;
     domain_of(domains, &machine->cpus);
+    add_seats(domains);
 
-    /* Sockets first, so that where two domains cut across each other the socket is kept. */
+    /* Sockets first, so that they are seats if not all can be. */
     for (int i = 0; i < step->task_count; i++) {
         struct gl_aim *aim = &domains->aims[i];
 
@@ -154,7 +174,7 @@ bool gl_domains_find(const struct gl_machine *machine, const struct gl_step *ste
     for (int i = 0; i < step->task_count && step->level == GL_LEVEL_NUMA; i++)
         domains->aims[i].near =
             domain_beside(machine, &step->tasks[i], &bindings[i], true, domains);
-    find_parents(domains);
+    find_outer_seats(domains);
     return true;
 }
 

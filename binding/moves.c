@@ -32,9 +32,9 @@ static void find_innermost(struct moves *moves)
 {
     const struct gl_domain *domain = moves->domains->domain;
 
-    for (int i = 1; i < moves->domains->count; i++)
+    for (int i = 1; i < moves->domains->seat_count; i++)
         for (GL_EACH_CPU(cpu, &domain[i].cpus))
-            if (domain[i].nested && domain[i].size < domain[moves->innermost[cpu]].size)
+            if (domain[i].size < domain[moves->innermost[cpu]].size)
                 moves->innermost[cpu] = (int16_t)i;
 }
 
@@ -50,19 +50,42 @@ static int64_t worth_of(const struct moves *moves, int task, const struct gl_cpu
     return GL_WORTH_SOCKET + (gl_cpus_within(cpus, &domain[aim->near].cpus) ? GL_WORTH_LOCAL : 0);
 }
 
+static int64_t party_worth(const struct moves *moves, const struct gl_party *party, int domain)
+{
+    int64_t worth = 0;
+
+    for (GL_EACH_IN_CHAIN(task, party->first, moves->chains))
+        worth += worth_of(moves, task, &moves->domains->domain[domain].cpus);
+    return worth;
+}
+
 static void add_offer(struct moves *moves, struct gl_party *party, int domain)
 {
-    struct gl_offer offer = {.domain = domain};
-
-    if (!moves->domains->domain[domain].nested)
+    if (domain >= moves->domains->seat_count)
         return;
     for (int i = 0; i < party->offer_count; i++)
         if (party->offers[i].domain == domain)
             return;
-    for (GL_EACH_IN_CHAIN(task, party->first, moves->chains))
-        offer.worth += worth_of(moves, task, &moves->domains->domain[domain].cpus);
-    moves->offers[moves->offer_count++] = offer;
+    moves->offers[moves->offer_count++] =
+        (struct gl_offer){domain, party_worth(moves, party, domain)};
     party->offer_count++;
+}
+
+/* Where the aims of a party's tasks cut across each other, what they have in common is better. */
+static void offer_common_ground(struct moves *moves, struct gl_party *party)
+{
+    int64_t worths[GL_MAX_SEATS];
+
+    for (int i = 0; i < moves->domains->seat_count; i++)
+        worths[i] = party_worth(moves, party, i);
+    for (int i = 1; i < moves->domains->seat_count; i++) {
+        bool better = worths[i] > worths[GL_ANYWHERE];
+
+        for (GL_EACH_OUTER(outer, &moves->domains->domain[i]))
+            better &= *outer == i || worths[i] > worths[*outer];
+        if (better)
+            add_offer(moves, party, i);
+    }
 }
 
 static int by_number(const void *a, const void *b)
@@ -91,6 +114,8 @@ static void add_party(struct moves *moves, int first, const struct gl_cpus *cpus
         add_offer(moves, party, moves->domains->aims[task].socket);
         add_offer(moves, party, moves->domains->aims[task].near);
     }
+    if (party->tasks > 1 && moves->domains->crossed)
+        offer_common_ground(moves, party);
 }
 
 /* The CPUs of pinned tasks leave the pool, and all other tasks join a party. */
@@ -115,9 +140,8 @@ static void form_parties(struct moves *moves, int task_count)
 static void count_room(const struct moves *moves, int *room)
 {
     for (GL_EACH_CPU(cpu, &moves->pool->free))
-        for (int at = moves->innermost[cpu]; at != GL_NOWHERE;
-             at = moves->domains->domain[at].parent)
-            room[at]++;
+        for (GL_EACH_OUTER(outer, &moves->domains->domain[moves->innermost[cpu]]))
+            room[*outer]++;
 }
 
 /* Those who stay; then inner domains before outer ones, which is what makes the seats suffice. */
@@ -134,9 +158,9 @@ static int by_turn(const void *left, const void *right, void *context)
 }
 
 /* Within its seat a task takes its GPU's NUMA node if it fits there, also at GL_LEVEL_SOCKET. */
-static struct gl_cpus where_to_pick(const struct moves *moves, const struct gl_party *party)
+static struct gl_cpus where_to_pick(const struct moves *moves, const struct gl_party *party,
+                                    const struct gl_cpus *seat, int count)
 {
-    const struct gl_cpus *seat = &moves->domains->domain[party->seat].cpus;
     int gpu = moves->bindings[party->first].gpu;
 
     if (gpu == GL_NOWHERE)
@@ -147,7 +171,53 @@ static struct gl_cpus where_to_pick(const struct moves *moves, const struct gl_p
 
     gl_cpus_restrict(&nearest, seat);
     gl_cpus_restrict(&vacant, &nearest);
-    return gl_cpus_count(&vacant) >= party->size ? nearest : *seat;
+    return gl_cpus_count(&vacant) >= count ? nearest : *seat;
+}
+
+/* The free CPUs of a domain, less those that the parties after this one need there. */
+static int spare_in(const struct moves *moves, const struct gl_party *party, int domain)
+{
+    const struct gl_domain *all = moves->domains->domain;
+    struct gl_cpus vacant = moves->pool->free;
+
+    gl_cpus_restrict(&vacant, &all[domain].cpus);
+
+    int spare = gl_cpus_count(&vacant);
+
+    while (++party < moves->parties + moves->party_count)
+        for (GL_EACH_OUTER(outer, &all[party->seat]))
+            spare -= *outer == domain ? party->size : 0;
+    return spare;
+}
+
+/* Of a domain that cuts across its seat, a party takes no more than that domain can spare. */
+static struct gl_cpus pick_for(const struct moves *moves, const struct gl_party *party)
+{
+    const struct gl_domains *domains = moves->domains;
+    const struct gl_cpus *seat = &domains->domain[party->seat].cpus;
+    struct gl_cpus picked = {0};
+
+    for (int left = party->size, count; left > 0; left -= count) {
+        struct gl_cpus allowed = *seat;
+        struct gl_cpus more;
+
+        count = left;
+        for (int i = 1; domains->crossed && i < domains->seat_count; i++) {
+            if (!gl_cpus_cross(seat, &domains->domain[i].cpus))
+                continue;
+
+            int spare = spare_in(moves, party, i);
+
+            if (spare == 0)
+                gl_cpus_subtract(&allowed, &domains->domain[i].cpus);
+            else if (spare < count)
+                count = spare;
+        }
+        allowed = where_to_pick(moves, party, &allowed, count);
+        gl_pick(moves->pool, &allowed, count, &more);
+        gl_cpus_join(&picked, &more);
+    }
+    return picked;
 }
 
 /* Each old CPU gets one new one, so that the party's tasks overlap just as they did. */
@@ -184,16 +254,14 @@ static void take_seats(struct moves *moves)
     for (int i = 0; i < moves->party_count; i++) {
         const struct gl_party *party = &moves->parties[i];
         struct gl_cpus from = cpus_of(moves, party->first);
-        struct gl_cpus to;
 
         if (party->seat == GL_STAYS) {
             gl_cpus_subtract(&moves->pool->free, &from);
             continue;
         }
 
-        struct gl_cpus within = where_to_pick(moves, party);
+        struct gl_cpus to = pick_for(moves, party);
 
-        gl_pick(moves->pool, &within, party->size, &to);
         carry(moves, party->first, &from, &to);
     }
 }
@@ -202,8 +270,9 @@ bool gl_move_tasks(const struct gl_domains *domains, const struct gl_chain *chai
                    struct gl_pool *pool, struct gl_binding *bindings)
 {
     struct gl_party *parties = calloc((size_t)task_count, sizeof(*parties));
-    struct gl_offer *offers = calloc(3 * (size_t)task_count, sizeof(*offers));
-    int *room = calloc((size_t)domains->count, sizeof(*room));
+    size_t each = 3 + (domains->crossed ? (size_t)domains->seat_count : 0);
+    struct gl_offer *offers = calloc(each * (size_t)task_count, sizeof(*offers));
+    int *room = calloc((size_t)domains->seat_count, sizeof(*room));
     struct moves moves = {domains, chains, pool, bindings, .parties = parties, .offers = offers};
     bool seated = parties && offers && room;
 

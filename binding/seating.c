@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Once it is settled who stays, the others are best seated greedily, the smallest first, because
+ * Once it is settled who stays, the others are best seated greedily, the smallest first, as long as
  * domains nest. So a branch and bound only has to choose who stays. Parties of several tasks spoil
- * the greedy rule, and a second search also chooses their domains.
+ * the greedy rule, as do domains that cut across each other; a second search then chooses domains.
  */
 #include "binding/seating.h"
 
@@ -26,7 +26,6 @@ struct guest {
     /* Sums over those after it in the search. */
     int later_local;
     int later_far;
-    int64_t later_hope;
 };
 
 /* An offer, made to every guest of a kind. */
@@ -153,26 +152,33 @@ static void sort_guests(struct search *search)
             search->domains->domain);
 }
 
+/* How many of so many CPUs the offer's domain can take. */
+static int room_in(const struct search *search, const int *room, const struct gl_offer *offer,
+                   int cpus)
+{
+    for (GL_EACH_OUTER(outer, &search->domains->domain[offer->domain]))
+        cpus = room[*outer] < cpus ? room[*outer] : cpus;
+    return cpus;
+}
+
 /* Seats the waiting guests greedily. Returns the worth of the whole seating. */
 static int64_t complete(struct search *search)
 {
     const struct gl_domain *domains = search->domains->domain;
     int *room = memcpy(search->room_left, search->room,
-                       (size_t)search->domains->count * sizeof(*search->room));
+                       (size_t)search->domains->seat_count * sizeof(*search->room));
     int *waiting = memcpy(search->waiting_left, search->waiting,
                           (size_t)search->kind_count * sizeof(*search->waiting));
     int64_t worth = search->worth;
 
     for (struct bid *bid = search->bids; bid < search->bids + search->bid_count; bid++) {
-        int cpus = waiting[bid->kind] * bid->size;
+        int cpus = room_in(search, room, &bid->offer, waiting[bid->kind] * bid->size);
 
-        for (int at = (int)bid->offer.domain; cpus > 0 && at > GL_ANYWHERE; at = domains[at].parent)
-            cpus = room[at] < cpus ? room[at] : cpus;
         bid->taken = cpus < bid->size ? 0 : cpus / bid->size;
         if (bid->taken == 0)
             continue;
-        for (int at = (int)bid->offer.domain; at > GL_ANYWHERE; at = domains[at].parent)
-            room[at] -= bid->taken * bid->size;
+        for (GL_EACH_OUTER(outer, &domains[bid->offer.domain]))
+            room[*outer] -= bid->taken * bid->size;
         waiting[bid->kind] -= bid->taken;
         worth += bid->taken * bid->offer.worth;
     }
@@ -181,10 +187,10 @@ static int64_t complete(struct search *search)
 
 static void occupy(struct search *search, int domain, int cpus)
 {
-    for (int at = domain; at > GL_ANYWHERE; at = search->domains->domain[at].parent) {
-        search->overfull -= search->room[at] < 0;
-        search->room[at] -= cpus;
-        search->overfull += search->room[at] < 0;
+    for (GL_EACH_OUTER(outer, &search->domains->domain[domain])) {
+        search->overfull -= search->room[*outer] < 0;
+        search->room[*outer] -= cpus;
+        search->overfull += search->room[*outer] < 0;
     }
 }
 
@@ -229,13 +235,22 @@ static int64_t evaluate(struct search *search)
     return worth;
 }
 
-static int64_t best_offer(const struct gl_party *party)
+/* The worth if each guest after this depth got the best that still has room for it alone. */
+static int64_t hope(const struct search *search, int depth, int count)
 {
-    int64_t best = 0;
+    int64_t worth = search->worth;
 
-    for (int i = 0; i < party->offer_count; i++)
-        best = party->offers[i].worth > best ? party->offers[i].worth : best;
-    return best;
+    while (++depth < count) {
+        const struct gl_party *party = search->open[depth]->party;
+        int64_t best = party->staying;
+
+        for (int i = 0; i < party->offer_count; i++)
+            if (party->offers[i].worth > best &&
+                room_in(search, search->room, &party->offers[i], party->size) == party->size)
+                best = party->offers[i].worth;
+        worth += best;
+    }
+    return worth;
 }
 
 static void link_guests(struct search *search, int count)
@@ -245,15 +260,12 @@ static void link_guests(struct search *search, int count)
     for (int i = count - 1; i >= 0; i--) {
         struct guest *guest = search->open[i];
         const struct gl_party *party = guest->party;
-        int64_t offered = best_offer(party);
 
         guest->twin = i > 0 && by_prospects(search->open[i - 1], guest) == 0;
         guest->later_local = sums.later_local;
         guest->later_far = sums.later_far;
-        guest->later_hope = sums.later_hope;
         sums.later_local += local_in(party->staying);
         sums.later_far += party->tasks - local_in(party->staying);
-        sums.later_hope += party->staying > offered ? party->staying : offered;
     }
 }
 
@@ -265,6 +277,11 @@ static int64_t bound(const struct search *search, const struct guest *guest, int
     return worth + guest->later_local + (guest->later_far < far ? guest->later_far : far);
 }
 
+static bool suits_greedy_rule(const struct search *search, const struct guest *guest)
+{
+    return guest->party->tasks == 1 && !search->domains->crossed;
+}
+
 /* Twins choose in rising order, since swapping them changes nothing. */
 static int next_choice(const struct search *search, int depth, bool with_offers)
 {
@@ -273,7 +290,7 @@ static int next_choice(const struct search *search, int depth, bool with_offers)
 
     if (guest->choice == UNDECIDED && guest->twin)
         choice = search->open[depth - 1]->choice;
-    if (!with_offers || guest->party->tasks == 1)
+    if (!with_offers || suits_greedy_rule(search, guest))
         return choice <= LEAVES ? choice : UNDECIDED;
     choice = choice == LEAVES ? TAKES_OFFER : choice;
     return choice < TAKES_OFFER + guest->party->offer_count ? choice : UNDECIDED;
@@ -281,7 +298,8 @@ static int next_choice(const struct search *search, int depth, bool with_offers)
 
 static void explore(struct search *search, int count, bool with_offers)
 {
-    int steps = 2 * count + WORK_LIMIT / (search->bid_count + search->domains->count);
+    int cost = search->bid_count + search->domains->seat_count + (with_offers ? count : 0);
+    int steps = 2 * count + WORK_LIMIT / cost;
     int depth = count > 0 ? 0 : -1;
 
     link_guests(search, count);
@@ -302,12 +320,10 @@ static void explore(struct search *search, int count, bool with_offers)
         if (depth + 1 == count)
             continue;
 
-        /* The greedy rule bounds nothing while it may have a party of several tasks to seat. */
-        bool greedy_is_exact = !with_offers || search->open[depth + 1]->party->tasks == 1;
-        int64_t most = bound(search, guest, worth);
+        /* The greedy rule bounds nothing while it may have a guest to seat that spoils it. */
+        bool greedy_is_exact = !with_offers || suits_greedy_rule(search, search->open[depth + 1]);
+        int64_t most = greedy_is_exact ? bound(search, guest, worth) : hope(search, depth, count);
 
-        if (!greedy_is_exact)
-            most = search->worth + guest->later_hope;
         depth += most > search->best;
     }
 }
@@ -334,7 +350,7 @@ static void search_seats(struct search *search)
         choose(search, guest, UNDECIDED);
     }
     explore(search, count, false);
-    if (search->guests[0].party->tasks == 1)
+    if (suits_greedy_rule(search, &search->guests[0]))
         return;
     for (int i = 0; i < search->guest_count; i++)
         search->open[i] = &search->guests[i];
@@ -381,15 +397,15 @@ bool gl_seat(const struct gl_domains *domains, const int *room, struct gl_party 
     search.guests = calloc(count, sizeof(*search.guests));
     search.open = calloc(count, sizeof(struct guest *));
     search.bids = calloc(offers, sizeof(*search.bids));
-    search.room = calloc(2 * (count + (size_t)domains->count), sizeof(*search.room));
+    search.room = calloc(2 * (count + (size_t)domains->seat_count), sizeof(*search.room));
 
     bool ready = search.guests && search.open && search.bids && search.room;
 
     if (ready) {
-        search.room_left = search.room + domains->count;
-        search.waiting = search.room_left + domains->count;
+        search.room_left = search.room + domains->seat_count;
+        search.waiting = search.room_left + domains->seat_count;
         search.waiting_left = search.waiting + party_count;
-        memcpy(search.room, room, (size_t)domains->count * sizeof(*room));
+        memcpy(search.room, room, (size_t)domains->seat_count * sizeof(*room));
         for (int i = 0; i < party_count; i++)
             search.guests[i] = (struct guest){.party = &parties[i], .choice = UNDECIDED};
         sort_guests(&search);

@@ -2,9 +2,9 @@
 /*
  * The planner's search, in numbers alone: who stays, and to which domain the others go.
  *
- * Where every party is one task, the seating always has the most local tasks, and then the most on
- * their socket. To find the fewest moves among those is NP-hard, as is seating parties of several
- * tasks; there the search is exact until a fixed amount of work is done, and then gives its best.
+ * Where every party is one task and domains nest, the seating always has the most local tasks, and
+ * then the most on their socket. To find the fewest moves among those is NP-hard, as are the other
+ * cases; there the search is exact until a fixed amount of work is done, and then gives its best.
  */
 #ifndef GL_BINDING_SEATING_H
 #define GL_BINDING_SEATING_H
@@ -37,7 +37,7 @@ struct gl_party {
     int seat;                      /* the answer: a domain, or GL_STAYS */
 };
 
-/* room has the CPUs in each domain, the parties' own among them. Returns false without memory. */
+/* room has the CPUs in each seat, the parties' own among them. Returns false without memory. */
 bool gl_seat(const struct gl_domains *domains, const int *room, struct gl_party *parties,
              int party_count);
 
