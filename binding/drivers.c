@@ -12,6 +12,7 @@
 
 enum {
     NVIDIA_VENDOR_ID = 0x10de,
+    AMD_VENDOR_ID = 0x1002,
     PCI_FUNCTION_BITS = 7,
 };
 
@@ -60,20 +61,19 @@ static void find_nearest_cpus(const struct search *search, const char *address,
     }
 }
 
-/* vendor_id counts where sysfs has none. */
+/* vendor_id is 0 where the driver does not imply it. */
 static int gpu_at(const struct search *search, uint64_t pci, uint32_t vendor_id)
 {
     struct gl_sysfs *sysfs = search->sysfs;
     int known = gl_machine_find_gpu(search->machine, pci);
     char address[GL_PCI_TEXT_MAX];
     struct gl_cpus local;
-    uint32_t told;
 
     if (known != GL_NOWHERE)
         return known;
     gl_pci_format(pci, address);
-    if (gl_sysfs_hex(gl_sysfs_read(sysfs, "sys/bus/pci/devices/%s/vendor", address), &told))
-        vendor_id = told;
+    if (vendor_id == 0)
+        gl_sysfs_hex(gl_sysfs_read(sysfs, "sys/bus/pci/devices/%s/vendor", address), &vendor_id);
     gl_cpus_parse(gl_sysfs_read(sysfs, "sys/bus/pci/devices/%s/local_cpulist", address), &local);
     if (!gl_cpus_meet(&local, &search->machine->cpus))
         find_nearest_cpus(search, address, &local);
@@ -125,6 +125,7 @@ static void read_nvidia(struct search *search)
             machine->uncounted[GL_VENDOR_NVIDIA] = true;
             continue;
         }
+        gpu->minor = minor;
         snprintf(gpu->uuid, sizeof(gpu->uuid), "%.*s",
                  GL_SPAN_ARGS(gl_sysfs_field(text, "GPU UUID:")));
         gl_machine_add_device(machine, i, GL_NVIDIA_PREFIX, minor, false);
@@ -157,7 +158,6 @@ static bool read_kfd(const struct search *search)
         int minor;
         int location = 0;
         int domain = 0;
-        int vendor_id = 0;
         uint64_t pci;
 
         /* Nodes for CPUs have minor 0. */
@@ -165,11 +165,10 @@ static bool read_kfd(const struct search *search)
             continue;
         number_in(text, "location_id ", &location);
         number_in(text, "domain ", &domain);
-        number_in(text, "vendor_id ", &vendor_id);
         if (!find_render_node(search->sysfs, minor, &pci))
             pci = (uint64_t)domain << 16 | (uint16_t)(location & ~PCI_FUNCTION_BITS);
 
-        int gpu = gpu_at(search, pci, (uint32_t)vendor_id);
+        int gpu = gpu_at(search, pci, AMD_VENDOR_ID);
 
         if (gpu != GL_NOWHERE)
             gl_machine_add_device(machine, gpu, GL_RENDER_PREFIX, minor, false);

@@ -38,6 +38,7 @@ struct gl_gpu {
     uint64_t pci;                  /* domain, bus, device and function in 32, 8, 5 and 3 bits */
     char address[GL_PCI_TEXT_MAX]; /* the same as "0000:3b:00.0" */
     char uuid[48];                 /* as a GPU variable may name it; "" if unknown */
+    int minor;                     /* the N of /dev/nvidiaN */
     enum gl_vendor vendor;
     bool located; /* if not, the machine does not say where it is, and both sets hold every CPU */
     int socket;

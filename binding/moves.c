@@ -74,7 +74,7 @@ static void add_offer(struct moves *moves, struct gl_party *party, int domain)
 /* Where the aims of a party's tasks cut across each other, what they have in common is better. */
 static void offer_common_ground(struct moves *moves, struct gl_party *party)
 {
-    int64_t worths[GL_MAX_SEATS];
+    int64_t worths[GL_MAX_SEATS] = {0};
 
     for (int i = 0; i < moves->domains->seat_count; i++)
         worths[i] = party_worth(moves, party, i);

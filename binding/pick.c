@@ -164,8 +164,7 @@ void gl_pick(struct gl_pool *pool, const struct gl_cpus *domain, int count, stru
     *picked = (struct gl_cpus){0};
     sort_cores(pool, domain, &whole, &begun);
 
-    /* Tasks of whole cores spread over the caches; the others pack, to share the cores they split.
-     */
+    /* Tasks of whole cores spread over the caches; others pack, to share the cores they split. */
     count -= take(pool, &whole, count - odd, odd == 0, picked);
     if (count == 0)
         return;
@@ -190,7 +189,7 @@ void gl_pick_share(const struct gl_machine *machine, const struct gl_cpus *cpus,
     for (int at = 0, piece = 0; at < row.count; piece++) {
         int end = cores >= shares ? run_at(machine, GL_PART_CORE, &row, at, row.count).end : at + 1;
 
-        for (; at < end; at++)
+        for (; at < end && at < row.count; at++)
             if (pieces < shares || piece * shares / pieces == index)
                 gl_cpus_add(share, row.cpus[at]);
     }

@@ -388,7 +388,7 @@ bool gl_seat(const struct gl_domains *domains, const int *room, struct gl_party 
     size_t count = (size_t)party_count;
     size_t offers = 0;
 
-    if (party_count == 0)
+    if (party_count <= 0)
         return true;
     for (int i = 0; i < party_count; i++) {
         offers += (size_t)parties[i].offer_count;

@@ -46,7 +46,7 @@ void gl_chains_find(const struct gl_binding *bindings, int task_count, struct gl
         }
         gl_cpus_join(&owned, &bindings[task].cpus);
     }
-    for (int task = task_count - 1; task > 0; task--) {
+    for (int task = task_count; task-- > 0;) {
         int first = first_of(earlier, task);
 
         if (first != task) {

@@ -39,8 +39,8 @@ static const char *variable_for(enum gl_vendor vendor, const struct gl_gpu_varia
     switch (vendor) {
     case GL_VENDOR_NVIDIA:
         return variables->cuda;
-    case GL_VENDOR_AMD:
-        return variables->rocr;
+    case GL_VENDOR_AMD: /* HIP obeys CUDA's too */
+        return variables->rocr ? variables->rocr : variables->cuda;
     case GL_VENDOR_INTEL:
         return variables->ze;
     default:
@@ -50,8 +50,7 @@ static const char *variable_for(enum gl_vendor vendor, const struct gl_gpu_varia
     }
 }
 
-/* An index, which Level Zero may follow with a tile; or a GPU's UUID, which CUDA lets one shorten.
- */
+/* An index, which Level Zero may follow with a tile; or a UUID, which CUDA lets one shorten. */
 static int device_named(const struct gl_machine *machine, const struct reach *reach,
                         struct gl_span item)
 {
@@ -75,20 +74,31 @@ static int device_named(const struct gl_machine *machine, const struct reach *re
 
 /*
  * Only NVML knows the UUID of a MIG instance. But Slurm lists instances card by card, so where the
- * cgroup lets through as many as the variable names, they are those, in that order.
+ * cgroup lets through as many as the variable names, they are those. 22.05 has the cards in PCI
+ * order and later versions by minor: an instance counts only where both give the same card.
  */
 static int instance_named(const struct gl_machine *machine, const struct reach *instances,
                           int position, int named)
 {
     if (instances->count == 0)
         return GL_NOWHERE;
-    if (instances->count == named)
-        return instances->devices[position];
 
-    int first = instances->devices[0];
-    int last = instances->devices[instances->count - 1];
+    int device = instances->devices[instances->count == named ? position : 0];
+    int minor = machine->gpus[machine->devices[device].gpu].minor;
+    int before = 0;
+    int on_card = 0;
 
-    return machine->devices[first].gpu == machine->devices[last].gpu ? first : GL_NOWHERE;
+    for (int i = 0; i < instances->count; i++) {
+        int other = machine->gpus[machine->devices[instances->devices[i]].gpu].minor;
+
+        before += other < minor;
+        on_card += other == minor;
+    }
+    if (on_card == instances->count)
+        return device;
+    return instances->count == named && position >= before && position < before + on_card
+               ? device
+               : GL_NOWHERE;
 }
 
 static void add(const struct gl_machine *machine, int device, struct gl_visible *visible)
@@ -140,8 +150,7 @@ static void read_variable(const struct gl_machine *machine, const char *root,
 
 /*
  * Slurm sets every vendor's variable unless gres.conf says otherwise, and leaves an integrated GPU
- * within reach. So the first vendor counts that has a device in reach and, if any is, a variable
- * set.
+ * within reach. So the first vendor counts that has a device in reach and, if any is, a variable.
  */
 void gl_visible_find(const struct gl_machine *machine, const char *root,
                      const struct gl_gpu_variables *variables, struct gl_visible *visible)
