@@ -3,6 +3,8 @@
 
 #include <sched.h>
 
+#include "spank/environment.h"
+
 /* Slurm counts cores in the order of the topology, not by the kernel's numbers. */
 static struct gl_cpus cpus_of_cores(const struct gl_machine *machine, const struct gl_cpus *cores)
 {
@@ -53,4 +55,22 @@ void gl_allocation_find(spank_t spank, const struct gl_machine *machine, struct 
 
         gl_cpus_join(&step->cpus, &granted);
     }
+}
+
+bool gl_allocation_is_whole(spank_t spank, const struct gl_machine *machine)
+{
+    struct gl_cpus numbers;
+    char *list = NULL;
+
+    /* Where cores are reserved for the system, no job has them all. */
+    if (gl_cpus_parse(gl_span_of(gl_environment_get(spank, "SLURM_JOB_GPUS")), &numbers) &&
+        gl_cpus_count(&numbers) >= machine->gpu_count)
+        return true;
+    if (spank_get_item(spank, S_JOB_ALLOC_CORES, &list) != ESPANK_SUCCESS ||
+        !gl_cpus_parse(gl_span_of(list), &numbers))
+        return false;
+
+    struct gl_cpus owned = cpus_of_cores(machine, &numbers);
+
+    return gl_cpus_equal(&owned, &machine->cpus);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The CPUs that a step owns on this node, which can be more than its tasks are bound to. */
+/* What a job and a step own on this node, which can be more than their tasks were given. */
 #ifndef GL_SPANK_ALLOCATION_H
 #define GL_SPANK_ALLOCATION_H
 
@@ -9,5 +9,8 @@
 
 /* Call it in a task. Sets step->cpus from step->tasks and Slurm's list of the step's cores. */
 void gl_allocation_find(spank_t spank, const struct gl_machine *machine, struct gl_step *step);
+
+/* Whether the job has all of the node's cores, or all of its GPUs. */
+bool gl_allocation_is_whole(spank_t spank, const struct gl_machine *machine);
 
 #endif

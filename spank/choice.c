@@ -130,19 +130,24 @@ bool gl_choose(spank_t spank, const struct gl_arguments *arguments, struct gl_ch
     (void)spank_get_item(spank, S_JOB_NNODES, &nodes);
     choice->is_script =
         choice->step_id == SLURM_BATCH_SCRIPT || choice->step_id == SLURM_INTERACTIVE_STEP;
-    if (choice->step_id == SLURM_EXTERN_CONT || !has_gpus(spank, choice->is_script))
+    choice->got_gpus = has_gpus(spank, choice->is_script);
+    if (choice->step_id == SLURM_EXTERN_CONT || (choice->is_script && !choice->got_gpus))
         return false;
 
     bool in_parts =
         choice->step_id != SLURM_BATCH_SCRIPT && (gl_environment_get(spank, "SLURM_HET_SIZE") ||
                                                   gl_environment_get(spank, GL_PARTS_VARIABLE));
     choice->has_others = !choice->is_script && (nodes > 1 || in_parts);
-    read_tag(spank, in_parts, choice, &tag);
+    read_tag(spank, in_parts && choice->got_gpus, choice, &tag);
     if (tag.mode == GL_MODE_OFF)
         return false;
     choice->socket_held = tag.socket == GL_SOCKET_HELD;
     take_level(spank, arguments, &tag, in_parts && gl_environment_get(spank, "SLURM_HET_SIZE"),
                choice);
+    /* default= is for GPU jobs, and only the tag or a batch script's variable shows one here. */
+    if (!choice->got_gpus && choice->chooser != GL_BY_USER && tag.option.level == GL_LEVEL_UNSET &&
+        !has_gpus(spank, true))
+        return false;
     choice->conduct = conduct_of(spank, choice, tag.mode, arguments->action);
 
     /* Under Mode=audit, action=strict is the site's policy too. */

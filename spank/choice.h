@@ -23,6 +23,7 @@ struct gl_choice {
     uint32_t step_id;
     bool is_script;  /* a batch script or salloc's shell, which starts the real tasks */
     bool has_others; /* the step also runs elsewhere than in this slurmstepd */
+    bool got_gpus;   /* Slurm gave it some; if not, it may still reach those of a whole node */
 
     struct gl_option option; /* strict also if action= says so, and only if a step may be ended */
     enum gl_chooser chooser;
@@ -32,8 +33,8 @@ struct gl_choice {
 };
 
 /*
- * Returns false if the step has no GPU or nothing is to be done for it. For a heterogeneous step
- * with GPUs it asks the controller; otherwise it reads only the environment.
+ * Returns false if nothing is to be done for the step. For a heterogeneous step with GPUs it asks
+ * the controller; otherwise it reads only the environment.
  */
 bool gl_choose(spank_t spank, const struct gl_arguments *arguments, struct gl_choice *choice);
 

@@ -84,7 +84,7 @@ void gl_client_start(void)
 {
     static const char *const of_a_step[] = {
         OPTION_COPY, INHERITED_OPTION_COPY, GL_STEP_VARIABLE, GL_PARTS_VARIABLE, GL_TASK_GPU,
-        GL_TASK_PCI, GL_TASK_SOCKET,        GL_TASK_NUMA,     GL_TASK_LOCAL,
+        GL_TASK_PCI, GL_TASK_SOCKET,        GL_TASK_NUMA,     GL_TASK_LOCAL,     GL_TASK_LEVEL,
     };
 
     for (size_t i = 0; i < sizeof of_a_step / sizeof *of_a_step; i++)

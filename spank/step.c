@@ -29,6 +29,16 @@ void gl_step_choose(spank_t spank, const struct gl_arguments *arguments)
     here.wanted = gl_choose(spank, arguments, &here.choice);
 }
 
+/*
+ * Slurm gives no GPU to a step of a whole-node job that asked for none. Unless a cgroup hides
+ * them, its tasks use them all the same.
+ */
+static bool may_use_gpus(spank_t spank)
+{
+    return here.choice.got_gpus || (here.machine && here.machine->gpu_count > 0 &&
+                                    gl_allocation_is_whole(spank, here.machine));
+}
+
 void gl_step_prepare(spank_t spank)
 {
     uint32_t task_count = 0;
@@ -40,12 +50,13 @@ void gl_step_prepare(spank_t spank)
         return;
     (void)spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &task_count);
     here.task_count = (int)task_count;
-    if (task_count > GL_MAX_TASKS) {
-        gl_message_set(&here.fault, "there are over %d on the node", GL_MAX_TASKS);
-        return;
-    }
     here.machine = gl_machine_discover("/", &here.fault);
-    if (here.machine && !(here.meeting = gl_meeting_create(here.task_count)))
+    here.wanted = may_use_gpus(spank);
+    if (!here.wanted || !here.machine)
+        return;
+    if (task_count > GL_MAX_TASKS)
+        gl_message_set(&here.fault, "there are over %d on the node", GL_MAX_TASKS);
+    else if (!(here.meeting = gl_meeting_create(here.task_count)))
         gl_message_set(&here.fault, "no shared memory: %s", strerror(errno));
 }
 
@@ -107,35 +118,50 @@ static enum gl_outcome conclude(spank_t spank, const struct gl_verdict *verdict,
     return outcome;
 }
 
-static enum gl_outcome give_up(spank_t spank, const char *fault)
+static enum gl_outcome give_up(spank_t spank, int id, const char *fault)
 {
     struct gl_verdict verdict;
 
     gl_verdict_of_fault(&here.choice, here.task_count, fault, &verdict);
+    /* Without a meeting each task comes to this on its own, and only the first says it. */
+    if (!here.meeting && id != 0)
+        return verdict.fails ? GL_OUTCOME_FAILED : GL_OUTCOME_UNPLANNED;
     return conclude(spank, &verdict, GL_OUTCOME_UNPLANNED);
+}
+
+/* Task 0, once all have arrived. */
+static enum gl_outcome decide(spank_t spank)
+{
+    enum gl_outcome outcome = GL_OUTCOME_UNPLANNED;
+    struct gl_verdict verdict;
+    struct gl_message fault;
+
+    if (!here.choice.got_gpus && !gl_sees_gpus(gl_meeting_tasks(here.meeting), here.task_count)) {
+        if (gl_meeting_settle(here.meeting, &outcome))
+            gl_meeting_release(here.meeting);
+        return outcome;
+    }
+    if (!plan(spank, &verdict, &fault))
+        return give_up(spank, 0, fault.text);
+    return conclude(spank, &verdict, GL_OUTCOME_PLANNED);
 }
 
 static enum gl_outcome meet(spank_t spank, int id)
 {
-    struct gl_verdict verdict;
+    enum gl_outcome outcome = GL_OUTCOME_OPEN;
     struct gl_message fault;
 
-    if (!here.meeting && id == 0)
-        return give_up(spank, here.fault.text);
     if (!here.meeting)
-        return here.choice.option.strict ? GL_OUTCOME_FAILED : GL_OUTCOME_UNPLANNED;
-
+        return give_up(spank, id, here.fault.text);
     gl_task_observe(spank, here.machine, &gl_meeting_tasks(here.meeting)[id]);
+    if (id != 0)
+        outcome = gl_meeting_attend(here.meeting);
+    else if (gl_meeting_gather(here.meeting))
+        outcome = decide(spank);
+    if (outcome != GL_OUTCOME_OPEN)
+        return outcome;
     gl_message_set(&fault, "not all had started after %d seconds", GL_MEETING_SECONDS);
-    if (id != 0) {
-        enum gl_outcome outcome = gl_meeting_attend(here.meeting);
-
-        if (outcome != GL_OUTCOME_OPEN)
-            return outcome;
-    } else if (gl_meeting_gather(here.meeting) && plan(spank, &verdict, &fault)) {
-        return conclude(spank, &verdict, GL_OUTCOME_PLANNED);
-    }
-    return give_up(spank, fault.text);
+    return give_up(spank, id, fault.text);
 }
 
 /* Returns whether the task may run. */

@@ -96,7 +96,7 @@ static bool prefer_memory(spank_t spank, int numa, struct gl_message *error)
                           strerror(errno));
 }
 
-static void describe(spank_t spank, const struct gl_machine *machine,
+static void describe(spank_t spank, enum gl_level level, const struct gl_machine *machine,
                      const struct gl_binding *binding, int uses)
 {
     static const char *const answers[] = {
@@ -107,6 +107,7 @@ static void describe(spank_t spank, const struct gl_machine *machine,
     };
     bool has_one = binding->gpu != GL_NOWHERE;
 
+    gl_environment_set(spank, GL_TASK_LEVEL, gl_level_name(level));
     set_number(spank, GL_TASK_GPU, uses == GL_ALL_VISIBLE ? GL_NOWHERE : uses);
     gl_environment_set(spank, GL_TASK_PCI, has_one ? machine->gpus[binding->gpu].address : NULL);
     set_number(spank, GL_TASK_SOCKET, binding->socket);
@@ -129,6 +130,6 @@ bool gl_task_apply(spank_t spank, const struct gl_choice *choice, const struct g
         narrow(spank, machine->gpus[binding->gpu].vendor, uses);
         uses = 0;
     }
-    describe(spank, machine, binding, uses);
+    describe(spank, choice->option.level, machine, binding, uses);
     return !acts || !choice->option.mem || prefer_memory(spank, binding->numa, error);
 }

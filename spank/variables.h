@@ -30,6 +30,7 @@
 #define GL_CPU_BIND_VARIABLE "SLURM_GPU_LOCALITY_CPU_BIND"
 
 /* What a task is told about itself. These start anew in each step, and so need no SLURM_. */
+#define GL_TASK_LEVEL "GPU_LOCALITY_LEVEL"
 #define GL_TASK_GPU "GPU_LOCALITY_GPU"
 #define GL_TASK_PCI "GPU_LOCALITY_PCI"
 #define GL_TASK_SOCKET "GPU_LOCALITY_SOCKET"

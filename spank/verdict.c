@@ -14,20 +14,17 @@ static const char *const cause_words[] = {
     [GL_CAUSE_KEPT] = "kept",
 };
 
-static bool reaches_a_gpu(const struct gl_machine *machine, const struct gl_task *task)
+bool gl_sees_gpus(const struct gl_task *tasks, int count)
 {
-    for (int i = 0; i < task->visible.count; i++) {
-        int gpu = task->visible.gpus[i];
-
-        if (gpu != GL_NOWHERE && gl_cpus_meet(&task->cpus, &machine->gpus[gpu].socket_cpus))
+    for (int i = 0; i < count; i++) {
+        if (tasks[i].visible.count > 0)
             return true;
     }
     return false;
 }
 
 /* A launcher, such as torchrun or a batch script, holds the CPUs of all that it will start. */
-static enum gl_standing standing_of(const struct gl_choice *choice,
-                                    const struct gl_machine *machine, const struct gl_task *task,
+static enum gl_standing standing_of(const struct gl_choice *choice, const struct gl_task *task,
                                     const struct gl_binding *binding, bool step_sees_gpus)
 {
     bool is_launcher = choice->is_script || binding->uses == GL_ALL_VISIBLE;
@@ -36,7 +33,7 @@ static enum gl_standing standing_of(const struct gl_choice *choice,
         return binding->moved ? GL_STANDING_MOVED : GL_STANDING_LOCAL;
     if (binding->locality == GL_LOCALITY_UNKNOWN)
         return step_sees_gpus && !task->visible.count ? GL_STANDING_IDLE : GL_STANDING_UNKNOWN;
-    if (is_launcher && reaches_a_gpu(machine, task))
+    if (is_launcher && binding->reaches_a_gpu)
         return GL_STANDING_SPREAD;
     return binding->locality == GL_LOCALITY_SOCKET ? GL_STANDING_SOCKET : GL_STANDING_FAR;
 }
@@ -98,20 +95,25 @@ static const char *complaint_of(enum gl_standing standing)
     return standing == GL_STANDING_FAR ? "far from their GPU" : "beside no known GPU";
 }
 
+/* A script is never moved, so where the hardware says nothing, the controller's word stands. */
+static bool ends_step(const struct gl_choice *choice, enum gl_standing worst)
+{
+    if (worst == GL_STANDING_UNKNOWN && choice->is_script && choice->socket_held)
+        return false;
+    return choice->option.strict && worst > GL_STANDING_SOCKET;
+}
+
 void gl_verdict_of_plan(const struct gl_choice *choice, const struct gl_machine *machine,
                         const struct gl_step *step, const struct gl_binding *bindings,
                         struct gl_verdict *verdict)
 {
     enum gl_standing worst = GL_STANDING_LOCAL;
-    bool sees_gpus = false;
+    bool sees_gpus = gl_sees_gpus(step->tasks, step->task_count);
     int example = 0;
 
     *verdict = (struct gl_verdict){.task_count = step->task_count, .cause = "none"};
-    for (int i = 0; i < step->task_count; i++)
-        sees_gpus |= step->tasks[i].visible.count > 0;
     for (int i = 0; i < step->task_count; i++) {
-        enum gl_standing standing =
-            standing_of(choice, machine, &step->tasks[i], &bindings[i], sees_gpus);
+        enum gl_standing standing = standing_of(choice, &step->tasks[i], &bindings[i], sees_gpus);
 
         verdict->count[standing]++;
         if (standing > worst) {
@@ -122,7 +124,7 @@ void gl_verdict_of_plan(const struct gl_choice *choice, const struct gl_machine 
     if (worst < GL_STANDING_SOCKET || choice->option.level < GL_LEVEL_SOCKET)
         return;
     verdict->cause = cause_words[bindings[example].cause];
-    verdict->fails = choice->option.strict && worst > GL_STANDING_SOCKET;
+    verdict->fails = ends_step(choice, worst);
     gl_message_set(&verdict->trouble, "%d of %d tasks %s; local task %d: ", verdict->count[worst],
                    step->task_count, complaint_of(worst), example);
     explain(choice, machine, &bindings[example], &verdict->trouble);
@@ -135,7 +137,7 @@ void gl_verdict_of_fault(const struct gl_choice *choice, int task_count, const c
         .task_count = task_count,
         .count[GL_STANDING_UNKNOWN] = task_count,
         .cause = "fault",
-        .fails = choice->option.strict,
+        .fails = ends_step(choice, GL_STANDING_UNKNOWN),
     };
     gl_message_set(&verdict->trouble, "cannot bind tasks beside their GPUs: %s", fault);
 }

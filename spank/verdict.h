@@ -27,6 +27,8 @@ struct gl_verdict {
     bool fails;
 };
 
+bool gl_sees_gpus(const struct gl_task *tasks, int count);
+
 void gl_verdict_of_plan(const struct gl_choice *choice, const struct gl_machine *machine,
                         const struct gl_step *step, const struct gl_binding *bindings,
                         struct gl_verdict *verdict);

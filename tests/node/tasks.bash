@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash disable=SC2154
+# Runs `where` on the emulated node, and judges what its tasks printed.
+
+bats_require_minimum_version 1.5.0
+load ../harness/node.bash
+
+boot_with_probe() {
+    start_node "$@"
+    install "$BATS_TEST_DIRNAME/where" "$GL_NODE/share/bin"
+}
+
+# launch COMMAND...: it must succeed. Leaves $output and $stderr.
+launch() {
+    run --separate-stderr node exec "$@"
+    printf '%s\n' "$*" "$output" "$stderr"
+    ((status == 0))
+}
+
+# launch_fails COMMAND...: it must fail before any task has run.
+launch_fails() {
+    if launch "$@"; then return 1; fi
+    [[ $output != *rank=* ]]
+}
+
+# script OPTIONS... COMMAND: as launch, for a batch job, whose stderr ends up in $output.
+script() {
+    # shellcheck disable=SC2016
+    launch bash -c 'sbatch --quiet --wait --output=out "${@:1:$#-1}" --wrap="PATH=$PATH; ${!#}"
+        status=$?; cat out; exit $status' bash "$@"
+}
+
+# field NAME: its values, by rank.
+field() {
+    grep ^rank= <<<"$output" | sort -sV -k1,1 | grep -oP "\b$1=\K\S*" | paste -sd' '
+}
+
+# is NAME VALUES
+is() {
+    [[ $(field "$1") == "$2" ]]
+}
+
+# all_local TASKS CPUS: each task has that many CPUs, beside its GPU, and shares none.
+all_local() {
+    local mask seen=0 bits count=0
+    [[ $(field on) =~ ^(local ?){$1}$ ]] || return
+    for mask in $(field mask); do
+        ((!(seen & mask))) || return
+        for ((seen |= mask, bits = 0; mask; mask >>= 1)); do bits=$((bits + (mask & 1))); done
+        ((bits == $2 && ++count)) || return
+    done
+    ((count == $1))
+}
+
+some_not_local() {
+    [[ $(field on) =~ far|socket ]]
+}
+
+# told COUNT [PATTERN]: how many lines the node had for the user.
+told() {
+    [[ $(grep -c "^gpu-locality: n1: .*${2:-}" <<<"$stderr"$'\n'"$output") == "$1" ]]
+}
+
+# logged PATTERN: the last line of ours in the slurmd log has it.
+logged() {
+    grep 'gpu-locality: job=' "$GL_NODE/share/log/n1.log" | tail -n1 | tee /dev/stderr | grep -q "$1"
+}
+
+node_is_not_drained() {
+    [[ $(node exec sinfo --noheader --format=%T) =~ ^(idle|mixed|allocated|completing)$ ]]
+}

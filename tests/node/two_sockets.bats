@@ -1,0 +1,217 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck disable=SC2016
+# CPUs 0-3 with GPUs 0 and 1, and CPUs 4-7 with GPUs 2 and 3. The tests run in order: each keeps
+# the Slurm of the one before, or starts another.
+
+load tasks.bash
+
+setup_file() {
+    boot_with_probe 'plugins spank'
+}
+
+teardown_file() {
+    node stop
+}
+
+@test "stock Slurm leaves tasks far from their GPUs" {
+    node plugstack off
+    launch srun -n4 -c2 --gpus=4 where
+    is on 'local far far local'
+    launch salloc --exclusive --gpus=4 srun -n4 where
+    is cpus '0-7 0-7 0-7 0-7'
+    for request in '-n4 -c2 --gpus-per-task=1' '-n8 -c1 --gres=gpu:4'; do
+        # shellcheck disable=SC2086
+        launch srun $request where
+        some_not_local
+    done
+}
+
+@test "a step that asks for nothing is left as it is" {
+    node plugstack
+    launch srun -n4 -c2 --gpus=4 where
+    is on 'local far far local'
+    is told '/// /// /// ///'
+    told 0
+}
+
+@test "socket puts each task beside its GPU, which it is told, and hides no GPU" {
+    launch srun --gpu-locality=socket -n4 -c2 --gpus=4 where
+    all_local 4 2
+    is gpus '0,1,2,3 0,1,2,3 0,1,2,3 0,1,2,3'
+    is memory 'default default default default'
+    is told '0/0/0/yes 1/0/0/yes 2/1/1/yes 3/1/1/yes'
+    told 0
+    logged 'level=socket from=user action=bind tasks=4 local=2 moved=2 .* far=0 .* result=ran$'
+}
+
+@test "tasks with a GPU of their own are put beside it" {
+    launch srun --gpu-locality=socket,strict -n4 -c2 --gpus-per-task=1 where
+    all_local 4 2
+}
+
+@test "more tasks than GPUs take them in turn" {
+    launch srun --gpu-locality=socket -n8 -c1 --gres=gpu:4 where
+    all_local 8 1
+}
+
+@test "tasks that start with one mask are each narrowed, also in a job that named no GPU" {
+    launch salloc --gpu-locality=socket --exclusive --gpus=4 srun -n4 where
+    all_local 4 2
+    launch salloc --gpu-locality=socket --exclusive srun -n4 where
+    all_local 4 2
+}
+
+@test "one task with all the GPUs keeps all its CPUs, even under strict" {
+    launch srun --gpu-locality=socket,strict,narrow -n1 -c8 --gpus=4 where
+    is cpus 0-7
+    is gpus 0,1,2,3
+    told 0
+}
+
+@test "narrow, mem and verbose: one GPU, its memory, and one line a task" {
+    launch srun --gpu-locality=socket,narrow,mem,verbose -n4 -c2 --gpus=4 where
+    is gpus '0 1 2 3'
+    all_local 4 2
+    is memory 'prefer:0 prefer:0 prefer:1 prefer:1'
+    is told '0/0/0/yes 0/0/0/yes 0/1/1/yes 0/1/1/yes'
+    told 2 'already local$'
+    told 1 'task 1: CPUs 2-3, GPU 1 (.*), socket 0, NUMA node 0: moved$'
+    told 4
+}
+
+@test "a binding or a memory policy that the user spelled out stays" {
+    launch srun --gpu-locality=socket,mem -n4 -c2 --gpus=4 --cpu-bind=map_cpu:7,6,1,0 \
+        --mem-bind=map_mem:0 where
+    is cpus '7 6 1 0'
+    is memory 'bind:0 bind:0 bind:0 bind:0'
+    told 1 '4 of 4 tasks far.*--cpu-bind'
+    launch srun --gpu-locality=socket -n4 -c2 --gpus=4 --cpu-bind=none where
+    is cpus '0-7 0-7 0-7 0-7'
+}
+
+@test "the site's level yields to any --cpu-bind, but not to one that srun derived" {
+    node plugstack default=socket action=strict
+    launch srun -n4 -c2 --gpus=4 --cpu-bind=cores where
+    some_not_local
+    told 0
+    launch srun -n4 -c2 --gpus=4 --threads-per-core=1 where
+    all_local 4 2
+    launch srun -n4 -c2 --gpus=4 --cpu-bind=cores --gpu-locality=socket where
+    all_local 4 2
+}
+
+@test "action=audit moves nothing, and says once what is far" {
+    node plugstack default=socket,mem,narrow action=audit
+    launch srun -n4 -c2 --gpus=4 where
+    is on 'local far far local'
+    is memory 'default default default default'
+    is gpus '0,1,2,3 0,1,2,3 0,1,2,3 0,1,2,3'
+    told 1 '2 of 4 tasks far'
+    logged 'action=audit .* moved=0 .* far=2 movable=2 '
+}
+
+@test "a batch script keeps its CPUs, and its steps inherit its choice without its environment" {
+    node plugstack
+    script --gpu-locality=socket,strict --export=NONE -n4 -c2 --gpus=4 \
+        'grep Cpus_allowed_list /proc/self/status; srun -n4 -c2 /share/bin/where'
+    [[ $output == *Cpus_allowed_list:?0-7* ]]
+    all_local 4 2
+    told 0
+}
+
+@test "a real MPI program keeps the binding after MPI_Init" {
+    mpicc -D_GNU_SOURCE -o "$GL_NODE/share/bin/mpi_where" "$BATS_TEST_DIRNAME/mpi_where.c"
+    local request=(--mpi=pmix -n2 -c2 --gpus-per-task=1 --export=ALL
+        env 'OMPI_MCA_btl=self,vader' OMPI_MCA_pml=ob1 HWLOC_PLUGINS_PATH=/none mpi_where)
+    launch srun "${request[@]}"
+    some_not_local
+    launch srun --gpu-locality=socket "${request[@]}"
+    all_local 2 2
+}
+
+@test "without the GPUs in sysfs tasks run as Slurm bound them, or under strict not at all" {
+    node root mount -t tmpfs empty /sys/class/drm
+    launch srun --gpu-locality=socket -n4 -c2 --gpus=4 \
+        sh -c 'echo rank=$SLURM_PROCID cpus=$(grep Cpus_allowed_list /proc/self/status | cut -f2)'
+    is cpus '0-1 4-5 2-3 6-7'
+    told 1 'beside no known GPU'
+    launch_fails srun --gpu-locality=socket,strict -n4 -c2 --gpus=4 echo rank=
+    told 1 'strict ends the step'
+    node root umount /sys/class/drm
+    node_is_not_drained
+}
+
+@test "a level from the rules file reaches a node that has no such file" {
+    node slurm 'rules PartitionName=gpu Locality=socket' SlurmctldParameters=enable_configless
+    launch srun --export=NONE -n4 -c2 --gpus=4 /share/bin/where
+    all_local 4 2
+    logged from=rules
+    script --export=NONE -n4 -c2 --gpus=4 'srun -n4 -c2 /share/bin/where'
+    all_local 4 2
+}
+
+@test "Mode=audit only logs the site's level, while a user's still acts" {
+    node slurm 'rules Mode=audit Locality=socket,strict,verbose'
+    launch srun -n4 -c2 --gpus=4 where
+    is on 'local far far local'
+    told 0
+    logged 'from=rules action=audit .* far=2 movable=2 '
+    launch srun --gpu-locality=socket -n4 -c2 --gpus=4 where
+    all_local 4 2
+}
+
+@test "with the sockets swapped in gres.conf, the hardware wins" {
+    node slurm 'plugins spank' 'affinity swapped'
+    local request=(-n4 -c2 --gpus-per-task=1 --gpu-bind=single:1 where)
+    launch srun "${request[@]}"
+    is on 'far far far far'
+    launch srun --gpu-locality=socket "${request[@]}"
+    all_local 4 2
+    launch srun --gpu-locality=socket -n4 -c2 --gpus-per-task=1 where
+    all_local 4 2
+}
+
+@test "a step with no CPU beside its GPUs stays inside its own, and is told once" {
+    launch srun --gpu-locality=socket -n2 -c2 --gpus=2 --gres-flags=enforce-binding -m block:block where
+    is on 'far far'
+    is told '0/0/0/no 1/0/0/no' || is told '0/1/1/no 1/1/1/no'
+    told 1 '2 of 2 tasks far.*no CPU.*--gpu-locality=socket'
+    told 1
+    logged 'far=2 .*cause=no-cpus result=ran'
+}
+
+@test "strict ends a far step or batch script before it runs, and drains no node" {
+    launch_fails srun --gpu-locality=socket,strict -n1 -c2 --gpus=1 --gres-flags=enforce-binding where
+    told 1 'strict ends the step'
+    logged result=ended
+    node plugstack default=socket action=strict
+    run ! script -n1 -c2 --gpus=1 --gres-flags=enforce-binding where
+    [[ $output == *'strict ends the step'* && $output != *rank=* ]]
+    node_is_not_drained
+}
+
+@test "tasks are bound without cgroups, and without Cores= in gres.conf" {
+    node slurm 'plugins spank' 'cgroup none' 'affinity no'
+    launch srun -n4 -c2 --gpus-per-task=1 where
+    some_not_local
+    launch srun --gpu-locality=socket -n4 -c2 --gpus-per-task=1 where
+    all_local 4 2
+}
+
+@test "without a cpuset to stop it, a task still takes no CPU of another job" {
+    launch salloc -n1 -c4 -m block:block bash -c 'unset "${!SLURM_@}"
+        srun --gpu-locality=socket -n2 -c2 --gpus=2 where'
+    is on 'far far'
+    [[ $(field cpus) =~ ^(4-5 6-7|6-7 4-5)$ ]]
+}
+
+@test "tasks are bound under cgroup v1" {
+    run node slurm 'plugins spank' 'cgroup v1'
+    if [[ $output == *'this kernel has no'* ]]; then skip "$output"; fi
+    ((status == 0))
+    launch srun -n4 -c2 --gpus-per-task=1 where
+    some_not_local
+    launch srun --gpu-locality=socket,mem -n4 -c2 --gpus-per-task=1 where
+    all_local 4 2
+}
