@@ -94,12 +94,13 @@ boot() {
     echo "Sockets=$sockets CoresPerSocket=$cores ThreadsPerCore=$threads" >"$dir/share/shape"
     mkfifo "$dir"/bell.{in,out}
     # With one thread for all its CPUs, the guest does not spin on a lock whose holder waits for
-    # a core of a busy host. An Intel model, since QEMU cannot emulate AMD's SMT.
+    # a core of a busy host. An Intel model, since QEMU cannot emulate AMD's SMT. With norandmaps,
+    # QEMU translates a library once and not for each process, which halves the time of a step.
     detached qemu-system-x86_64 -nodefaults -no-user-config -no-reboot -display none \
         -machine q35 -accel tcg,thread=single -cpu Westmere -m $((memory * ${#counts[@]})) \
         -smp "$cpus,sockets=$sockets,cores=$cores,threads=$threads" "${machine[@]}" \
         -kernel "$cache/vmlinuz" -initrd "$cache/initrd" \
-        -append 'console=ttyS0 quiet panic=-1 mitigations=off nowatchdog no_timer_check tsc=reliable
+        -append 'console=ttyS0 quiet panic=-1 mitigations=off nowatchdog no_timer_check tsc=reliable norandmaps
             cryptomgr.notests init_on_alloc=0 drm_kms_helper.fbdev_emulation=0 numa_balancing=disable' \
         -serial "file:$dir/console.log" -serial "pipe:$dir/bell" \
         -fsdev local,id=host,path=/,security_model=none,readonly=on,multidevs=remap \

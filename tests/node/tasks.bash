@@ -4,6 +4,7 @@
 
 bats_require_minimum_version 1.5.0
 load ../harness/node.bash
+load ../harness/wait.bash
 
 boot_with_probe() {
     start_node "$@"
@@ -23,11 +24,12 @@ launch_fails() {
     [[ $output != *rank=* ]]
 }
 
-# script OPTIONS... COMMAND: as launch, for a batch job, whose stderr ends up in $output.
+# script OPTIONS... COMMAND: runs a batch job to its end, and leaves all it printed in $output.
+# sbatch --wait would sleep for up to 32 seconds.
 script() {
-    # shellcheck disable=SC2016
-    launch bash -c 'sbatch --quiet --wait --output=out "${@:1:$#-1}" --wrap="PATH=$PATH; ${!#}"
-        status=$?; cat out; exit $status' bash "$@"
+    launch sbatch --parsable --output=out "${@:1:$#-1}" --wrap="PATH=\$PATH:/share/bin; ${!#}"
+    wait_until 300 grep -q "JobId=$output done" "$GL_NODE/share/log/slurmctld.log"
+    launch cat out
 }
 
 # field NAME: its values, by rank.

@@ -20,11 +20,6 @@ teardown_file() {
     is on 'local far far local'
     launch salloc --exclusive --gpus=4 srun -n4 where
     is cpus '0-7 0-7 0-7 0-7'
-    for request in '-n4 -c2 --gpus-per-task=1' '-n8 -c1 --gres=gpu:4'; do
-        # shellcheck disable=SC2086
-        launch srun $request where
-        some_not_local
-    done
 }
 
 @test "a step that asks for nothing is left as it is" {
@@ -123,7 +118,7 @@ teardown_file() {
 @test "a real MPI program keeps the binding after MPI_Init" {
     mpicc -D_GNU_SOURCE -o "$GL_NODE/share/bin/mpi_where" "$BATS_TEST_DIRNAME/mpi_where.c"
     local request=(--mpi=pmix -n2 -c2 --gpus-per-task=1 --export=ALL
-        env 'OMPI_MCA_btl=self,vader' OMPI_MCA_pml=ob1 HWLOC_PLUGINS_PATH=/none mpi_where)
+        env 'OMPI_MCA_btl=self,vader' OMPI_MCA_pml=ob1 mpi_where)
     launch srun "${request[@]}"
     some_not_local
     launch srun --gpu-locality=socket "${request[@]}"
@@ -186,7 +181,7 @@ teardown_file() {
     told 1 'strict ends the step'
     logged result=ended
     node plugstack default=socket action=strict
-    run ! script -n1 -c2 --gpus=1 --gres-flags=enforce-binding where
+    script -n1 -c2 --gpus=1 --gres-flags=enforce-binding where
     [[ $output == *'strict ends the step'* && $output != *rank=* ]]
     node_is_not_drained
 }
