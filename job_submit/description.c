@@ -25,9 +25,14 @@ static const char *given_text(const char *text)
     return text && *text ? text : NULL;
 }
 
-static const char *control(const job_desc_msg_t *job, const char *name)
+/* A name has the prefix once a controller has taken the job, as on a federation's other clusters. */
+static const char *control(const job_desc_msg_t *job, const char *prefixed_name)
 {
-    return gl_environment_get(job->spank_job_env, job->spank_job_env_size, name);
+    const char *value = gl_environment_get(job->spank_job_env, job->spank_job_env_size,
+                                           prefixed_name + strlen("SPANK_"));
+
+    return value ? value
+                 : gl_environment_get(job->spank_job_env, job->spank_job_env_size, prefixed_name);
 }
 
 static enum gl_client client_of(const job_desc_msg_t *job)
@@ -104,9 +109,9 @@ void gl_description_read(const job_desc_msg_t *job, struct gl_request *request)
         .use_min_nodes = job->bitflags & USE_MIN_NODES,
         .enforce_binding = job->bitflags & GRES_ENFORCE_BIND,
         .disable_binding = job->bitflags & GRES_DISABLE_BIND,
-        .choice = control(job, GL_CONTROL_CHOICE),
-        .default_choice = control(job, GL_CONTROL_DEFAULT),
-        .default_partitions = control(job, GL_CONTROL_PARTITIONS),
+        .choice = control(job, "SPANK_" GL_CONTROL_CHOICE),
+        .default_choice = control(job, "SPANK_" GL_CONTROL_DEFAULT),
+        .default_partitions = control(job, "SPANK_" GL_CONTROL_PARTITIONS),
         .admin_comment = job->admin_comment,
     };
     if (request->min_nodes == 1 && !request->max_nodes)

@@ -1,0 +1,125 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Node shapes for the private cluster, and what Slurm allocates on them."""
+
+import dataclasses
+import re
+import subprocess
+import time
+
+
+@dataclasses.dataclass(frozen=True)
+class Shape:
+    gpus: tuple  # on each socket
+    cores: int = 8  # on each socket
+    threads: int = 1
+    memory: int = 64000
+    gpu_type: str = "a100"
+    located: bool = True
+    extra: str = ""
+
+    @property
+    def socket_cpus(self):
+        return self.cores * self.threads
+
+    def line(self, names):
+        gpus = f"gpus={self.gpu_type}:{','.join(map(str, self.gpus))}" if sum(self.gpus) else ""
+        return (
+            f"node {names} sockets={len(self.gpus)} cores={self.cores} threads={self.threads} "
+            f"memory={self.memory} {gpus} {'' if self.located else 'affinity=no'} {self.extra}"
+        )
+
+    def socket_of_gpu(self, index):
+        return [socket for socket, count in enumerate(self.gpus) for _ in range(count)][index]
+
+    def whole_cores(self, cpus):
+        return -(-cpus // self.threads) * self.threads
+
+
+@dataclasses.dataclass
+class Part:
+    """What a job has on one node."""
+
+    node: str
+    shape: Shape
+    cpus: list
+    gpus: list
+    memory: int
+
+    @property
+    def gpu_sockets(self):
+        return {self.shape.socket_of_gpu(gpu) for gpu in self.gpus}
+
+    @property
+    def cpu_sockets(self):
+        return {cpu // self.shape.socket_cpus for cpu in self.cpus}
+
+    def __repr__(self):
+        return f"{self.node}(cpus={self.cpus} gpus={self.gpus} mem={self.memory})"
+
+
+@dataclasses.dataclass
+class Answer:
+    said: str
+    job: int = 0  # 0 if it did not start
+    tasks: int = 0
+    parts: list = dataclasses.field(default_factory=list)
+
+    @property
+    def cpus(self):
+        return sum(len(part.cpus) for part in self.parts)
+
+    @property
+    def gpus(self):
+        return sum(len(part.gpus) for part in self.parts)
+
+    @property
+    def memory(self):
+        return sum(part.memory for part in self.parts)
+
+
+def numbers(ranges):
+    found = re.findall(r"(\d+)(?:-(\d+))?", ranges)
+    return [n for first, last in found for n in range(int(first), int(last or first) + 1)]
+
+
+def hosts(hostlist):
+    found = re.findall(r"([a-z]+)(\d+|\[[^]]*\])", hostlist)
+    return [f"{stem}{n}" for stem, ranges in found for n in numbers(ranges)]
+
+
+def output(*command):
+    return subprocess.check_output(command, text=True)
+
+
+def allocate(options, nodes):
+    """Asks for an allocation that must start at once. nodes maps names to shapes."""
+    said = subprocess.run(
+        ["salloc", "--no-shell", "--immediate", *options],
+        capture_output=True,
+        text=True,
+        check=False,
+    ).stderr
+    granted = re.search(r"Granted job allocation (\d+)", said)
+    if not granted:
+        return Answer(said)
+    shown = output("scontrol", "-d", "show", "job", granted[1])
+    tasks = re.search(r"NumTasks=(\d*)", shown)[1]
+    answer = Answer(said, int(granted[1]), int(tasks or 0))
+    for names, cpus, memory, gres in re.findall(
+        r" Nodes=(\S+) CPU_IDs=(\S+) Mem=(\d+) GRES=(\S*)", shown
+    ):
+        gpus = numbers(",".join(re.findall(r"gpu[^(]*\(IDX:([^)]*)", gres)))
+        answer.parts += [Part(n, nodes[n], numbers(cpus), gpus, int(memory)) for n in hosts(names)]
+    return answer
+
+
+def release(*answers):
+    """Returns once the nodes take jobs again."""
+    jobs = [str(answer.job) for answer in answers if answer.job]
+    if not jobs:
+        return
+    subprocess.run(["scancel", *jobs], check=True)
+    deadline = time.monotonic() + 60
+    while output("squeue", "--noheader", "--states=COMPLETING", "--format=%i"):
+        assert time.monotonic() < deadline, "jobs stay in the completing state"
+        time.sleep(0.005)
