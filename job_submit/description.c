@@ -25,7 +25,8 @@ static const char *given_text(const char *text)
     return text && *text ? text : NULL;
 }
 
-/* A name has the prefix once a controller has taken the job, as on a federation's other clusters. */
+/* A name has the prefix once a controller has taken the job, as on a federation's other clusters.
+ */
 static const char *control(const job_desc_msg_t *job, const char *prefixed_name)
 {
     const char *value = gl_environment_get(job->spank_job_env, job->spank_job_env_size,
@@ -201,8 +202,8 @@ void gl_description_rewrite(job_desc_msg_t *job, const struct gl_request *before
     write_text(&job->mem_per_tres, before->mem_per_tres, after->mem_per_tres);
     if (after->cpus_per_task != before->cpus_per_task)
         write_cpus_per_task(job, (uint16_t)after->cpus_per_task);
-    if (after->mem_per_node != before->mem_per_node)
-        job->pn_min_memory = after->mem_per_node;
+    if (after->mem_per_node != before->mem_per_node || after->mem_per_cpu != before->mem_per_cpu)
+        job->pn_min_memory = after->mem_per_node ? after->mem_per_node : NO_VAL64;
     if (decision->min_cpus)
         job->min_cpus = (uint32_t)gl_max(given32(job->min_cpus), decision->min_cpus);
     job->bitflags |= (after->tasks != before->tasks ? JOB_NTASKS_SET : 0) |

@@ -33,13 +33,12 @@ static void leave_alone(const struct gl_request *request, struct gl_decision *de
 }
 
 /* The clients work this out from the options, and the controller relies on it. */
-static uint32_t total_cpus(const struct gl_draft *draft, const struct gl_request *before)
+static uint32_t total_cpus(const struct gl_draft *draft)
 {
     const struct gl_request *after = draft->request;
     uint64_t tasks = draft->demand.tasks;
 
-    if (after->overcommit ||
-        (after->tasks == before->tasks && after->cpus_per_task == before->cpus_per_task))
+    if (after->overcommit || !draft->decision->change_count)
         return 0;
     if (!tasks)
         tasks = draft->demand.min_nodes * gl_max(after->tasks_per_node, 1);
@@ -108,7 +107,7 @@ static enum gl_mode run(stage_fn *const *stage, const struct gl_site *site,
         decision->change_count = 0;
         decision->note_count = 0;
     } else {
-        decision->min_cpus = total_cpus(&draft, request);
+        decision->min_cpus = total_cpus(&draft);
         list_changes(decision);
         write_tag(&draft);
     }

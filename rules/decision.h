@@ -22,7 +22,7 @@ struct gl_cause {
 };
 
 enum {
-    GL_MAX_CHANGES = 12,
+    GL_MAX_CHANGES = 16,
     GL_MAX_NOTES = 4,
     GL_TRES_TEXT_MAX = 256,
     GL_CHANGE_TEXT_MAX = 96

@@ -141,3 +141,17 @@ bool gl_draft_set_gpus_per_node(struct gl_draft *draft, uint32_t count)
     gl_draft_reread(draft);
     return true;
 }
+
+const char *gl_draft_per_gpu(const struct gl_draft *draft, uint64_t count,
+                             char text[GL_TRES_TEXT_MAX])
+{
+    (void)snprintf(text, GL_TRES_TEXT_MAX, "%sgpu:%" PRIu64,
+                   gl_tres_prefix(draft->site->cluster->slurm_release), count);
+    return text;
+}
+
+void gl_draft_set_tasks_per_socket(struct gl_draft *draft, uint64_t count)
+{
+    draft->request->tasks_per_socket = (uint32_t)count;
+    gl_draft_changed(draft, draft->option_cause, "--ntasks-per-socket=%" PRIu64, count);
+}

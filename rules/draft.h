@@ -78,11 +78,16 @@ uint64_t gl_draft_agreed(const struct gl_draft *draft, enum gl_setting setting);
 bool gl_draft_gpu_entry(const struct gl_draft *draft, const char *list, uint64_t count,
                         char text[GL_TRES_TEXT_MAX]);
 
+/* Writes so much for each GPU, as cpus_per_tres and mem_per_tres have it, and returns text. */
+const char *gl_draft_per_gpu(const struct gl_draft *draft, uint64_t count,
+                             char text[GL_TRES_TEXT_MAX]);
+
 /* Whether one of the request's lists has an entry for GPUs. */
 bool gl_draft_names_gpus(const char *list);
 
 /* Adds --gpus-per-node, for the level's sake. False if the list would grow too long. */
 bool gl_draft_set_gpus_per_node(struct gl_draft *draft, uint32_t count);
+void gl_draft_set_tasks_per_socket(struct gl_draft *draft, uint64_t count);
 
 static inline const char *gl_plural(uint64_t count)
 {

@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* CpusPerGpu and MemPerGpu: a share for each GPU, or as much of it as costs the job no node. */
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "rules/arithmetic.h"
 #include "rules/load.h"
 #include "rules/shape.h"
 #include "rules/stages.h"
-#include "rules/tres.h"
 
 /* Writes so much for each GPU into the draft's request. */
 typedef void give_fn(struct gl_draft *draft, uint64_t per_gpu);
@@ -79,14 +77,6 @@ static uint64_t wanted(const struct gl_draft *draft, enum gl_setting setting,
     return least;
 }
 
-static const char *per_gpu_text(const struct gl_draft *draft, uint64_t count,
-                                char text[GL_TRES_TEXT_MAX])
-{
-    (void)snprintf(text, GL_TRES_TEXT_MAX, "%sgpu:%" PRIu64,
-                   gl_tres_prefix(draft->site->cluster->slurm_release), count);
-    return text;
-}
-
 /* A part of the job whose GPUs and tasks stand in the same ratio on every node; or none. */
 static struct gl_part ratio_of(const struct gl_draft *draft)
 {
@@ -113,7 +103,8 @@ static void give_cpus(struct gl_draft *draft, uint64_t per_gpu)
     } else if (ratio.tasks && (cpus % ratio.tasks == 0 || partition->no_tres)) {
         request->cpus_per_task = (uint32_t)gl_min(cpus / ratio.tasks, INT16_MAX);
     } else if (!partition->no_tres) {
-        request->cpus_per_tres = per_gpu_text(draft, per_gpu, draft->decision->storage.cpus_per);
+        request->cpus_per_tres =
+            gl_draft_per_gpu(draft, per_gpu, draft->decision->storage.cpus_per);
     }
     gl_draft_reread(draft);
 }
@@ -124,7 +115,7 @@ static void give_memory(struct gl_draft *draft, uint64_t per_gpu)
         draft->request->mem_per_node = gl_times(per_gpu, draft->demand.gpus_per_node);
     else
         draft->request->mem_per_tres =
-            per_gpu_text(draft, per_gpu, draft->decision->storage.mem_per);
+            gl_draft_per_gpu(draft, per_gpu, draft->decision->storage.mem_per);
     gl_draft_reread(draft);
 }
 

@@ -80,14 +80,9 @@ static bool hold_by_gpu(struct gl_draft *draft)
 
 static void hold_by_task(struct gl_draft *draft)
 {
-    struct gl_request *request = draft->request;
-
-    if (request->tasks_per_socket)
-        return;
-    request->tasks_per_socket = (uint32_t)gl_part_even(draft, draft->demand.min_nodes).tasks;
-    draft->holds_sockets = true;
-    gl_draft_changed(draft, draft->option_cause, "--ntasks-per-socket=%" PRIu32,
-                     request->tasks_per_socket);
+    draft->holds_sockets = !draft->request->tasks_per_socket;
+    if (draft->holds_sockets)
+        gl_draft_set_tasks_per_socket(draft, gl_part_even(draft, draft->demand.min_nodes).tasks);
 }
 
 /* enforce-binding cannot be taken back, and wants a core on each socket that gives a GPU. */
@@ -141,6 +136,7 @@ void gl_hold_sockets(struct gl_draft *draft)
     }
     gl_draft_reread(draft);
     count_the_one_task(draft);
+    gl_avoid_part_cores(draft);
     if (draft->holds_sockets && draft->option.has_wait_limit)
         tell_if_unrelaxable(draft);
 }

@@ -34,6 +34,9 @@ bool gl_within_caps(const struct gl_draft *draft);
 bool gl_fits_sockets(const struct gl_draft *draft, const struct gl_venue *venue,
                      const struct gl_shape *shape);
 
+/* part_cores.c: for a job that has enforce-binding. */
+void gl_avoid_part_cores(struct gl_draft *draft);
+
 /* misfit.c: appends what the job needs, and what the venue's best node or socket has. */
 void gl_tell_node_misfit(const struct gl_draft *draft, const struct gl_venue *venue,
                          struct gl_message *message);

@@ -15,17 +15,24 @@ class Shape:
     memory: int = 64000
     gpu_type: str = "a100"
     located: bool = True
+    reserved: int = 0  # cores, for the system
     extra: str = ""
 
     @property
     def socket_cpus(self):
         return self.cores * self.threads
 
+    @property
+    def usable(self):
+        """CPUs on the socket that has the fewest."""
+        return self.socket_cpus - -(-self.reserved // len(self.gpus)) * self.threads
+
     def line(self, names):
         gpus = f"gpus={self.gpu_type}:{','.join(map(str, self.gpus))}" if sum(self.gpus) else ""
         return (
             f"node {names} sockets={len(self.gpus)} cores={self.cores} threads={self.threads} "
             f"memory={self.memory} {gpus} {'' if self.located else 'affinity=no'} {self.extra}"
+            + (f" CoreSpecCount={self.reserved}" if self.reserved else "")
         )
 
     def socket_of_gpu(self, index):
@@ -54,15 +61,19 @@ class Part:
         return {cpu // self.shape.socket_cpus for cpu in self.cpus}
 
     def __repr__(self):
-        return f"{self.node}(cpus={self.cpus} gpus={self.gpus} mem={self.memory})"
+        return f"{self.node}(cpus={','.join(map(str, self.cpus))} gpus={self.gpus} mem={self.memory})"
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(eq=False)
 class Answer:
     said: str
     job: int = 0  # 0 if it did not start
     tasks: int = 0
     parts: list = dataclasses.field(default_factory=list)
+
+    def __repr__(self):
+        said = [line for line in self.said.splitlines() if "Granted" not in line]
+        return f"{self.tasks} tasks {self.parts} {' | '.join(said)}"
 
     @property
     def cpus(self):

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Where memory goes by the CPU, Slurm rounds a node's free CPUs down to a multiple of -c, and then
+ * enforce-binding finds that they are not whole cores: -c11 waits beside 14 free CPUs, on some
+ * nodes for ever. Either a count of tasks for the socket or the same memory, said another way,
+ * avoids it.
+ */
+#include <inttypes.h>
+
+#include "rules/arithmetic.h"
+#include "rules/load.h"
+#include "rules/stages.h"
+
+struct findings {
+    bool task_splits_a_core;
+    bool job_splits_a_core;
+    uint64_t memory;
+    uint64_t least_node_memory;
+};
+
+static bool memory_goes_by_cpu(const struct gl_request *request,
+                               const struct gl_partition *partition)
+{
+    return partition->counts_memory && !request->mem_per_node && !request->mem_per_tres &&
+           (request->mem_per_cpu || (partition->def_mem_per_cpu && !partition->def_mem_per_gpu));
+}
+
+static struct findings examine(const struct gl_draft *draft, struct gl_part part)
+{
+    struct findings found = {0};
+
+    for (const struct gl_venue *venue = draft->venues; venue < draft->venues + draft->open_count;
+         venue++) {
+        /* The same memory must suit every partition. */
+        if (!memory_goes_by_cpu(draft->request, venue->partition) ||
+            (!draft->request->mem_per_cpu &&
+             venue->partition->def_mem_per_cpu != draft->venues->partition->def_mem_per_cpu))
+            return (struct findings){0};
+        for (size_t i = 0; i < venue->stock_count; i++) {
+            const struct gl_shape *shape = venue->stock[i].shape;
+            struct gl_load load = gl_load_of(draft, venue->partition, shape, part);
+            uint64_t threads = gl_load_threads(draft, shape);
+
+            found.task_splits_a_core |= draft->request->cpus_per_task % threads != 0;
+            found.job_splits_a_core |= load.usable_cpus % threads != 0;
+            found.memory = gl_max(found.memory, load.memory);
+            found.least_node_memory = gl_stricter(found.least_node_memory, shape->memory);
+        }
+    }
+    return found;
+}
+
+void gl_avoid_part_cores(struct gl_draft *draft)
+{
+    struct gl_request *request = draft->request;
+
+    if (request->cpus_per_task < 2 || !gl_draft_is_even(draft))
+        return;
+
+    struct gl_part part = gl_part_even(draft, draft->demand.min_nodes);
+    struct findings found = examine(draft, part);
+    if (!found.task_splits_a_core)
+        return;
+    if (!found.job_splits_a_core && draft->sockets == 1 && !request->tasks_per_gpu) {
+        if (!request->tasks_per_socket && !draft->demand.gpus_per_task)
+            gl_draft_set_tasks_per_socket(draft, part.tasks);
+        return;
+    }
+    request->mem_per_cpu = 0;
+    /* With --mem, each step would take all of it, and steps could not run side by side. */
+    if (part.tasks > 1 && found.memory + part.gpus <= found.least_node_memory) {
+        uint64_t each = gl_divide_up(found.memory, part.gpus);
+
+        request->mem_per_tres = gl_draft_per_gpu(draft, each, draft->decision->storage.mem_per);
+        gl_draft_changed(draft, draft->option_cause, "--mem-per-gpu=%" PRIu64 "M", each);
+    } else {
+        request->mem_per_node = found.memory;
+        gl_draft_changed(draft, draft->option_cause, "--mem=%" PRIu64 "M", found.memory);
+    }
+    gl_draft_reread(draft);
+}

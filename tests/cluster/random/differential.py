@@ -1,0 +1,106 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Sends the same random requests to random idle clusters, with the plugins off and then on."""
+
+import argparse
+import collections
+import json
+import random
+import sys
+
+from allocations import allocate, release
+from generators import draw_cluster, draw_request
+from private_cluster import cluster, private_cluster
+
+
+def run_all(requests, nodes, with_level):
+    for request in requests:
+        level = [f"--gpu-locality={request.level}"] if with_level and request.level else []
+        answer = allocate(request.options + level, nodes)
+        release(answer)
+        yield answer
+
+
+def changed_counts(request, off, on):
+    """Stock Slurm itself gives some jobs other counts than they ask for: either is right."""
+    nodes = len(on.parts)
+    same_size = nodes == len(off.parts)
+    if request.nodes and not request.nodes[0] <= nodes <= request.nodes[1]:
+        yield "nodes"
+    if on.tasks not in (request.task_count(nodes), off.tasks if same_size else None):
+        yield "tasks"
+    if on.tasks > max(off.tasks, request.task_count(len(off.parts))):
+        yield "added tasks"
+    if request.whole_nodes:
+        return
+    if on.gpus not in (request.gpu_count(nodes), off.gpus if same_size else None):
+        yield "gpus"
+    asked = request.cpu_count(nodes)
+    slack = sum(part.shape.threads - 1 for part in on.parts)
+    if asked and not request.idles_threads and not asked <= on.cpus <= asked + slack:
+        if on.cpus != off.cpus:
+            yield "cpus"
+    memory = request.memory_of(on)
+    if memory and not memory <= on.memory < memory + max(on.gpus, 1) and on.memory != off.memory:
+        yield "memory"
+
+
+def missed_locality(request, nodes, off, on):
+    """What fits is worked out from stock Slurm's own allocation, not from what we told the user."""
+    if request.level in (None, "none") or request.odd or not off.gpus:
+        return
+    told = "gpu-locality: the job" in on.said or "acts as node" in on.said
+    shapes = [part.shape for part in off.parts]
+    if not request.nodes and len(on.parts) > 1 and (len(off.parts) == 1 or not told):
+        yield "several nodes"
+    if request.level == "node" or request.whole_nodes:
+        return
+    parts = [part for part in on.parts if part.shape.located]
+    if all(len(part.gpu_sockets | part.cpu_sockets) == 1 for part in parts):
+        return
+    even = len({(len(part.gpus), len(part.cpus)) for part in off.parts}) == 1
+    fixed = request.nodes[0] == request.nodes[1] if request.nodes else len(off.parts) == 1
+    fits = all(
+        shape.located and len(part.gpus) <= max(shape.gpus) and len(part.cpus) <= shape.usable
+        for part, shape in zip(off.parts, shapes)
+    )
+    if not told or (even and fixed and fits and "," not in request.partitions):
+        yield "several sockets"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--clusters", type=int, default=10)
+    parser.add_argument("--requests", type=int, default=100, help="for each cluster")
+    parser.add_argument("--seed", type=int, default=1, help="of the first cluster")
+    arguments = parser.parse_args()
+
+    counts = collections.Counter(sent=0, started=0, rewritten=0, faults=0)
+    for seed in range(arguments.seed, arguments.seed + arguments.clusters):
+        rng = random.Random(seed)
+        nodes, lines = draw_cluster(rng)
+        requests = [draw_request(rng, nodes) for _ in range(arguments.requests)]
+        with private_cluster(*lines, "plugins off"):
+            before = list(run_all(requests, nodes, False))
+            cluster("plugins", "on")
+            after = list(run_all(requests, nodes, True))
+        for request, off, on in zip(requests, before, after):
+            counts.update(sent=1, started=int(off.job > 0), rewritten=int(": set -" in on.said))
+            if not off.job:
+                continue
+            faults = ["does not start"]
+            if on.job:
+                faults = [*changed_counts(request, off, on)]
+                faults += missed_locality(request, nodes, off, on)
+            if faults:
+                counts.update(faults=1)
+                if lines:
+                    print(f"seed {seed}:", *lines, sep="\n  ", file=sys.stderr)
+                    lines = None
+                print(faults, *request.options, request.level, file=sys.stderr)
+                print(f"  off: {off}\n  on: {on}", file=sys.stderr)
+    print(json.dumps(counts))
+
+
+if __name__ == "__main__":
+    main()
