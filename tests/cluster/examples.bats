@@ -17,11 +17,6 @@ start_site() {
     gpu-locality check --json | tee /dev/stderr | jq -e '.warnings == [] and .not_compared == null'
 }
 
-# allocation ID: "CPUS MIB", on each node.
-allocation() {
-    echo "$(job_field "$1" NumCPUs) $(job_field "$1" Mem)"
-}
-
 @test "small lab: a job gets its GPUs' share of a node, on one socket" {
     start_site small-lab 'node g[1-2] gpus=2,2' DefMemPerCPU=
     one=$(start_job --gpus=1 -w g1)

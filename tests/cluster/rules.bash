@@ -17,7 +17,7 @@ gets() {
 # refused TEXT OPTION...: Slurm takes no such job, and the user reads the text.
 refused() {
     local said
-    if said=$(sbatch --hold --wrap=true "${@:2}" 2>&1) || [[ $said != *gpu-locality*"$1"* ]]; then
+    if said=$(sbatch --hold "${@:2}" --wrap=true 2>&1) || [[ $said != *gpu-locality*"$1"* ]]; then
         echo "${*:2}: not refused with \"$1\": $said" >&2
         return 1
     fi
@@ -29,19 +29,29 @@ start_job() {
     job=$(sbatch --parsable --wrap='sleep 600' "$@") && wait_for_job "$job" RUNNING && echo "$job"
 }
 
+# allocation ID: "CPUS MIB", on each node.
+allocation() {
+    echo "$(job_field "$1" NumCPUs) $(job_field "$1" Mem)"
+}
+
+# held_job OPTION...: prints the id.
+held_job() {
+    sbatch --parsable --hold --wrap='sleep 600' "$@"
+}
+
 # save NAME LINE...: replaces a file beside slurm.conf in one step.
 save() {
     printf '%s\n' "${@:2}" >"$GL_CLUSTER/etc/saving"
     mv "$GL_CLUSTER/etc/saving" "$GL_CLUSTER/etc/$1"
 }
 
-# logged TEXT: waits for the controller's log to have it in a line of ours.
+# logged TEXT [MORE]: waits for the controller's log to have it in a line of ours.
 logged() {
-    wait_until 20 log_has "$1" || ! tail "$GL_CLUSTER/log/slurmctld.log" >&2
+    wait_until 20 log_has "$@" || ! tail "$GL_CLUSTER/log/slurmctld.log" >&2
 }
 
 log_has() {
-    grep gpu-locality "$GL_CLUSTER/log/slurmctld.log" | grep -qF -- "$1"
+    grep gpu-locality "$GL_CLUSTER/log/slurmctld.log" | grep -F -- "$1" | grep -qF -- "${2:-}"
 }
 
 needs_lua() {
