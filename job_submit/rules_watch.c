@@ -7,10 +7,8 @@
 #include <time.h>
 
 #include "job_submit/file_stamps.h"
+#include "job_submit/slurmctld.h"
 #include "job_submit/state_file.h"
-
-void slurm_info(const char *format, ...) __attribute__((format(printf, 1, 2)));
-int slurm_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /*
  * In mid-save a file is missing, empty or cut short, which are all valid rules without the caps.

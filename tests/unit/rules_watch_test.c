@@ -17,6 +17,7 @@
 
 #include <cmocka.h>
 
+#include "job_submit/slurmctld.h"
 #include "job_submit/state_file.h"
 #include "tests/unit/failing_allocation.h"
 #include "tests/unit/rules_folder.h"
@@ -52,7 +53,7 @@ void slurm_info(const char *format, ...)
     (void)format;
 }
 
-int slurm_error(const char *format, ...)
+void slurm_error(const char *format, ...)
 {
     char line[2 * GL_MESSAGE_MAX];
     va_list arguments;
@@ -62,7 +63,6 @@ int slurm_error(const char *format, ...)
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
     gl_folder_report(line, NULL);
-    return -1;
 }
 
 static void edit(const char *path, const char *text)

@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Faults and load in a real slurmctld; each program in tests/storm says what it does.
+#
+#   make storm [STORM_JOBS=20000]   with SANITIZE=address,undefined or thread too, in another BUILD
+#   make storm-heap [HEAP_JOBS=5000]
+
+STORM_JOBS ?= 20000
+HEAP_JOBS ?= 5000
+HEAP_METER := $(BUILD)/tests/heap_meter.so
+STORM_ENV = $(TEST_ENV) PYTHONPATH=$(abspath tests/harness)
+
+.PHONY: storm storm-heap
+storm: $(JOB_SUBMIT)
+	$(STORM_ENV) unshare --mount $$(test $$(id -u) = 0 || echo --map-current-user --keep-caps) \
+		tests/storm/storm.py $(STORM_JOBS)
+
+storm-heap: $(JOB_SUBMIT) $(HEAP_METER)
+	$(STORM_ENV) tests/storm/heap.py $(HEAP_JOBS) $(HEAP_METER)
+
+$(HEAP_METER): $(BUILD)/obj/tests/storm/heap_meter.o
+	@mkdir -p $(@D)
+	$(LINK) -shared
