@@ -107,12 +107,11 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
         return SLURM_SUCCESS;
 
     const struct gl_site *site = gl_site_lock();
-    job_desc_msg_t *now = NULL;
     int result = SLURM_SUCCESS;
 
-    /* The copy reads the job's script and environment from disk, so it is made only for a cap. */
-    if (site->rules && gl_rules_may_refuse(site->rules) &&
-        (now = copy_job_record_to_job_desc(job))) {
+    /* The copy reads files, so it is made only where a cap is at stake. */
+    if (site->rules && gl_rules_may_refuse(site->rules)) {
+        job_desc_msg_t *now = gl_update_copy_job(job);
         job_desc_msg_t merged = gl_update_merge(now, update);
         struct gl_account_names names = {0};
         struct gl_request request;

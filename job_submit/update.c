@@ -35,6 +35,18 @@ bool gl_update_matters(const job_desc_msg_t *update)
     return FIELDS(IS_CHANGED) false;
 }
 
+job_desc_msg_t *gl_update_copy_job(struct job_record *job)
+{
+    job_desc_msg_t *copy = copy_job_record_to_job_desc(job);
+
+    /* Its strings are one block, which slurm_free_job_desc_msg would free once for each. */
+    if (copy->environment)
+        slurm_xfree((void **)copy->environment);
+    slurm_xfree((void **)&copy->environment);
+    copy->env_size = 0;
+    return copy;
+}
+
 job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *update)
 {
     job_desc_msg_t merged = *job;
