@@ -44,7 +44,7 @@ request_of() {
         refused 'at most 4 CPUs for each GPU' --gres=gpu:2 -N1 $cpus
     done
     for gpus in --gpus=2 --gpus=a100:2 --gpus-per-node=2 '-n1 --gpus-per-task=2' \
-        '--gpus-per-socket=1 --sockets-per-node=2'; do
+        '-n1 --gpus-per-socket=1 --sockets-per-node=2'; do
         # shellcheck disable=SC2086
         refused 'would get 9 for 2 GPUs' -N1 -c9 $gpus
     done

@@ -7,7 +7,7 @@ load rules.bash
 
 # One GPU stays taken on each socket, so a job of two runs at once only if it may be split.
 setup_file() {
-    local name first partitions=()
+    local name job jobs=() partitions=()
     for name in enforce audit off loose preset bare; do
         partitions+=("PartitionName=$name Nodes=ALL")
     done
@@ -16,8 +16,13 @@ setup_file() {
         'rules PartitionName=enforce,audit,off CpusPerGpu=2 MaxCpusPerGpu=3 Locality=socket' \
         'rules PartitionName=audit Mode=audit' 'rules PartitionName=off Mode=off' \
         'rules PartitionName=loose Locality=node'
-    blockers=$(start_job -p bare --gres=gpu:2 -c2 --gpus-per-socket=1 --sockets-per-node=2)
-    export blockers
+    for _ in 1 2 3 4; do
+        jobs+=("$(start_job -p bare --gres=gpu:1)")
+    done
+    for job in "${jobs[@]}"; do
+        [[ $(job_field "$job" GRES) == *IDX:[02]* ]] || scancel "$job"
+    done
+    wait_until 60 runs_split -p bare
 }
 
 teardown_file() {
@@ -43,7 +48,7 @@ waits() {
 
 @test "audit does none of that, tells the user nothing, and logs what it would have done" {
     gets 1 -p audit --gpus=1
-    logged 'would set' --cpus-per-gpu=2
+    logged 'would set' -c2
     run -0 runs_split -p audit
     [[ $output != *gpu-locality* ]]
     gets 4 -p audit --gpus=1 -c4
