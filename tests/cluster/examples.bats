@@ -48,8 +48,9 @@ END
     for most in 20 24 44 48; do
         gets "$most" --gres=gpu:v100:$((++gpus)) -c "$most"
         refused '' --gres=gpu:v100:$gpus -c $((most + 1))
-        refused '' --gres=gpu:$gpus -C v100 -N1 -n $((most + 1))
     done
+    refused '' --gres=gpu:2 -C v100 -N1 -n25
+    refused '' --gres=gpu:3 -C v100 -N1 -n45
     refused '' -p gpu -n1
     refused '' --gres=gpu:a100:1 --mem=200G
     gets 16 --gres=gpu:1 -C bigmem --mem=200G

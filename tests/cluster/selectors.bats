@@ -27,11 +27,11 @@ setup_file() {
         'rules PartitionName=qos QOS=short CpusPerGpu=6' \
         'rules PartitionName=qos QOS=normal CpusPerGpu=7'
     manage add qos long,short
-    manage add account physics,biology,history
-    manage add user "$(id -un)" account=physics,biology,history qos=normal,long,short
+    for pair in physics:long biology:short history:normal; do
+        manage add account "${pair%:*}" qos=normal,long,short defaultqos="${pair#*:}"
+        manage add user "$(id -un)" account="${pair%:*}"
+    done
     manage modify user "$(id -un)" set defaultaccount=physics
-    manage modify user "$(id -un)" where account=physics set defaultqos=long
-    manage modify user "$(id -un)" where account=biology set defaultqos=short
     wait_until 30 slurm_gives 'biology short' -A biology
     wait_until 30 slurm_gives 'physics long'
 }
