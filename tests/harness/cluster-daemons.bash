@@ -158,7 +158,9 @@ up() {
 start_accounting() {
     local options=(--no-defaults "--datadir=$dir/mariadb" "--user=$(id -un)"
         --innodb-log-file-size=8M --innodb-flush-log-at-trx-commit=0 --debug-no-sync)
-    mkdir "$dir/mariadb"
+    # Without the system tables slurmdbd loses its stored procedures, and garbles associations.
+    inside mariadb-install-db "${options[@]}" --skip-test-db &>"$dir/log/mariadb.log" ||
+        die "cannot create the database:"$'\n'"$(tail "$dir/log/mariadb.log")"
     inside setsid --fork mariadbd "${options[@]}" --skip-grant-tables --bind-address=127.0.0.1 \
         "--socket=$dir/run/mariadb.socket" "--pid-file=$dir/run/mariadb.pid" &>"$dir/log/mariadb.log"
     install -m 600 /dev/stdin "$dir/etc/slurmdbd.conf" <<END
