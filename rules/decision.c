@@ -70,11 +70,13 @@ static void write_tag(const struct gl_draft *draft)
         .chooser = concerned ? draft->chooser : GL_BY_NOBODY,
         .mode = draft->mode,
         .socket = draft->holds_sockets ? GL_SOCKET_HELD : GL_SOCKET_FREE,
+        .task_per_node = draft->task_per_node,
         .changes = gl_span_of(decision->storage.changes.text),
     };
     /* A job comes by again on each cluster of a federation. */
     if (!decision->change_count && gl_tag_find(draft->request->admin_comment, &earlier, NULL)) {
         decision->tag.socket = earlier.socket;
+        decision->tag.task_per_node = earlier.task_per_node;
         decision->tag.changes = earlier.changes;
     }
 }

@@ -37,6 +37,7 @@ struct gl_draft {
     uint32_t sockets;  /* on each node, or 0 if the job is not to be held to any */
     bool hold_by_task; /* some node would refuse --gpus-per-socket */
     bool holds_sockets;
+    bool task_per_node; /* as in the tag */
 };
 
 /* Brings the demand up to date, after a change to the request. */

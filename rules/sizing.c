@@ -177,8 +177,11 @@ static void size_cpus(struct gl_draft *draft)
         gl_draft_changed(draft, cause, "--cpus-per-gpu=%" PRIu32, draft->demand.cpus_per_gpu);
     else
         return;
-    if (request->client == GL_CLIENT_SALLOC && !draft->demand.tasks && !request->tasks_per_node &&
-        draft->site->cluster->slurm_release < 2605)
+    if (draft->demand.tasks || request->tasks_per_node || request->tasks_per_gpu)
+        return;
+    draft->task_per_node = request->cpus_per_tres;
+    if (request->client == GL_CLIENT_SALLOC &&
+        (request->cpus_per_tres || draft->site->cluster->slurm_release < 2605))
         gl_message_set(gl_draft_note(draft),
                        "salloc will count each CPU as a task in SLURM_TASKS_PER_NODE, and a bare "
                        "mpirun starts that many ranks; give -n to keep their number");

@@ -54,6 +54,8 @@ bool gl_tag_find(const char *text, struct gl_tag *tag, struct gl_span *place)
             found.mode = index_of(value, modes, COUNT(modes));
         else if (gl_span_is(key, "socket"))
             found.socket = index_of(value, socket_states, COUNT(socket_states));
+        else if (gl_span_is(key, "tasks"))
+            found.task_per_node = gl_span_is(value, "nodes");
         else if (gl_span_is(key, "set"))
             found.changes = value;
     }
@@ -86,6 +88,8 @@ void gl_tag_format(const struct gl_tag *tag, struct gl_message *text)
         add(&at, "mode=", gl_span_of(modes[tag->mode]));
     if (tag->socket != GL_SOCKET_FREE)
         add(&at, "socket=", gl_span_of(socket_states[tag->socket]));
+    if (tag->task_per_node)
+        add(&at, "tasks=", gl_span_of("nodes"));
     if (tag->changes.length && tag->changes.length <= ROOM_FOR_CHANGES)
         add(&at, "set=", tag->changes);
     stpcpy(at, ")");

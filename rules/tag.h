@@ -50,6 +50,7 @@ struct gl_tag {
     enum gl_chooser chooser;
     enum gl_mode mode;
     enum gl_socket_state socket;
+    bool task_per_node; /* it named no tasks, and the CPUs that we added are not to count as any */
     struct gl_span changes; /* as options; after gl_tag_find it points into the text */
 };
 
