@@ -5,16 +5,25 @@ bats_require_minimum_version 1.5.0
 
 setup_file() {
     export JOB_SUBMIT=$GL_BUILD/job_submit_gpu_locality.so SPANK=$GL_BUILD/spank_gpu_locality.so
-    export PLAIN=$BATS_FILE_TMPDIR/build
+    export PLAIN=$BATS_FILE_TMPDIR/build SLURM=$BATS_FILE_TMPDIR/slurm
+    copy_slurm
     plain_make -j2 all
 }
 
-# A second build, without Lua, in a tree that cannot be written.
+# This machine's Slurm as if it were installed under a prefix, where its micro version is 99.
+copy_slurm() {
+    mkdir -p "$SLURM"/{include,lib/slurm}
+    cp -R /usr/include/slurm "$SLURM/include"
+    cp -P "$(dirname "$(cc -print-file-name=libslurm.so)")"/libslurm.so* "$SLURM/lib"
+    sed -Ei 's/^(#define SLURM_VERSION_NUMBER 0x....)../\163/' "$SLURM/include/slurm/slurm_version.h"
+}
+
+# A second build: for that Slurm, without Lua, in a tree that cannot be written.
 plain_make() {
     # shellcheck disable=SC2016
     env -u MAKEFLAGS -u SANITIZE unshare --map-root-user --mount sh -c \
         'mount --rbind -o ro "$PWD" "$PWD" && cd "$PWD" && test ! -w . && exec make --silent "$@"' \
-        make BUILD="$PLAIN" LUA=no CFLAGS=-O0 "$@"
+        make BUILD="$PLAIN" SLURM_PREFIX="$SLURM" LUA=no CFLAGS=-O0 "$@"
 }
 
 exports() {
@@ -78,6 +87,13 @@ libraries() {
     [[ $output == "gpu-locality $(<VERSION)"* ]]
 }
 
+@test "with SLURM_PREFIX, that Slurm's headers, library and plugin folder are used" {
+    [[ $("$PLAIN/gpu-locality" --version) == *Slurm\ ??.??.99* ]]
+    ldd "$PLAIN/gpu-locality" | grep -F "=> $SLURM/lib/libslurm.so"
+    plain_make install DESTDIR="$BATS_TEST_TMPDIR"
+    [ -s "$BATS_TEST_TMPDIR$SLURM/lib/slurm/spank_gpu_locality.so" ]
+}
+
 @test "make install stays within DESTDIR and PREFIX, and make uninstall takes it all away" {
     plain_make install DESTDIR="$BATS_TEST_TMPDIR" PREFIX=/opt/site
     for file in bin/gpu-locality lib/slurm/{job_submit,spank}_gpu_locality.so \
@@ -92,7 +108,7 @@ libraries() {
 }
 
 @test "without a PREFIX, the plugins are installed beside Slurm's own and turn nothing on" {
-    plain_make install DESTDIR="$BATS_TEST_TMPDIR"
+    plain_make install DESTDIR="$BATS_TEST_TMPDIR" SLURM_PREFIX= --assume-old=all
     plugin=$(find "$BATS_TEST_TMPDIR" -name job_submit_gpu_locality.so -printf '/%P')
     [ -e "${plugin%/*}/select_cons_tres.so" ]
     [ ! -e "$BATS_TEST_TMPDIR/etc" ]
