@@ -10,7 +10,7 @@ teardown() {
 # submit OPTION...: a job that starts a step before and after the file "go" appears.
 submit() {
     sbatch --parsable --chdir="$GL_CLUSTER" "$@" --wrap \
-        'srun echo before && until [ -e go ]; do sleep 0.1; done && srun echo after'
+        'srun /bin/echo before && until [ -e go ]; do sleep 0.1; done && srun /bin/echo after'
 }
 
 turn_off_under_load() {
