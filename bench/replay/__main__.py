@@ -24,11 +24,12 @@ def replay(name: str, load: int, seed: int, span: int, ready: Barrier) -> None:
     try:
         with private_cluster(*cluster_lines(VARIANTS[name])):
             ready.wait()
-            outcomes = Player(VARIANTS[name], jobs).play()
+            player = Player(VARIANTS[name], jobs)
+            player.play()
     except BaseException:
         ready.abort()
         raise
-    print(json.dumps(dataclasses.asdict(measure(name, load, seed, span, outcomes))), flush=True)
+    print(json.dumps(dataclasses.asdict(measure(name, load, seed, span, player))), flush=True)
 
 
 def main() -> None:

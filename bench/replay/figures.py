@@ -5,7 +5,7 @@ import dataclasses
 import math
 import statistics
 
-from player import Outcome
+from player import Player
 from workload import GPUS, SOCKET_GPUS
 
 # The cluster starts empty, so this share of the span is left out.
@@ -22,14 +22,15 @@ class Figures:
     median_wait: float
     long_wait: float  # 95th percentile
     utilisation: float  # percent
-    lateness: float  # 95th percentile of how far this machine was behind the day's clock
+    stretch: float  # percent by which a busy machine made the day longer
 
 
 def percentile_95(values: list[float]) -> float:
     return statistics.quantiles(values, n=20, method="inclusive")[-1]
 
 
-def measure(variant: str, load: int, seed: int, span: int, outcomes: list[Outcome]) -> Figures:
+def measure(variant: str, load: int, seed: int, span: int, player: Player) -> Figures:
+    outcomes = player.outcomes.values()
     begin = span * WARM_UP
     counted = [each for each in outcomes if each.job.arrival >= begin]
     splits = [len(each.sockets) > 1 for each in counted if 1 < each.job.gpus <= SOCKET_GPUS]
@@ -47,5 +48,5 @@ def measure(variant: str, load: int, seed: int, span: int, outcomes: list[Outcom
         median_wait=statistics.median(waits),
         long_wait=percentile_95(waits),
         utilisation=100 * busy / (GPUS * (span - begin)),
-        lateness=percentile_95([each.lateness for each in counted]),
+        stretch=100 * player.stretch,
     )

@@ -19,7 +19,6 @@ class Outcome:
     job: Job
     started: int
     sockets: Occupancy
-    lateness: float  # how far this machine was behind the day's clock then
 
 
 def node_line(number: int, variant: Variant) -> str:
@@ -59,6 +58,7 @@ class Player:
         self.variant = variant
         self.jobs = jobs
         self.used = Occupancy()
+        self.stretch = 0.0
         self.outcomes: dict[int, Outcome] = {}
         self.endings: dict[int, list[tuple[str, Occupancy]]] = collections.defaultdict(list)
         self.client = subprocess.Popen(
@@ -78,7 +78,7 @@ class Player:
         limit = math.ceil(job.limit / SPEED / 60)
         self.send("submit", number, job.gpus, job.cpus, limit, *self.variant.prefer(job, self.used))
 
-    def note_starts(self, minute: int, lateness: float) -> None:
+    def note_starts(self, minute: int) -> None:
         self.send("running")
         for line in self.client.stdout or ():
             if line == "\n":
@@ -89,26 +89,30 @@ class Player:
             job, sockets = self.jobs[int(name)], sockets_of(node, gres)
             if sockets.total() != job.gpus:
                 raise RuntimeError(f"job {job_id} asked for {job.gpus} GPUs, and got {gres}")
-            self.outcomes[int(name)] = Outcome(job, minute, sockets, lateness)
+            self.outcomes[int(name)] = Outcome(job, minute, sockets)
             self.endings[minute + job.length].append((job_id, sockets))
             self.used += sockets
         raise RuntimeError("the client has ended")
 
-    def play(self) -> list[Outcome]:
-        """Goes through the day minute by minute, until the last job has started."""
+    def play(self) -> None:
+        """Goes through the day minute by minute, until the last job has started.
+
+        A minute that a busy machine made too long is not caught up, which would leave the scheduler
+        less time in the next ones. self.stretch tells how much longer the day took.
+        """
         arrivals = collections.defaultdict(list)
         for number, job in enumerate(self.jobs):
             arrivals[job.arrival].append(number)
         minute, origin = 0, time.monotonic()
         with self.client:
             while len(self.outcomes) < len(self.jobs):
+                end = time.monotonic() + 1 / SPEED
+                self.note_starts(minute - 1)
                 for number in arrivals[minute]:
                     self.submit(number)
                 for job_id, sockets in self.endings.pop(minute, []):
                     self.send("end", job_id)
                     self.used -= sockets
-                ahead = origin + (minute + 1) / SPEED - time.monotonic()
-                time.sleep(max(0, ahead))
-                self.note_starts(minute, max(0, -ahead) * SPEED)
+                time.sleep(max(0, end - time.monotonic()))
                 minute += 1
-        return list(self.outcomes.values())
+        self.stretch = (time.monotonic() - origin) * SPEED / minute - 1

@@ -57,8 +57,7 @@ def main(source: str, target: str) -> None:
     runs.sort(key=lambda run: list(VARIANTS).index(run.variant))
     for load in sorted({run.load for run in runs}):
         print_table(load, runs)
-    late = max(run.lateness for run in runs)
-    print(f"\nIn each replay, 95% of the starts were seen within {late:.1f} minutes of the clock.")
+    print(f"\nThis machine stretched the days by {spread([run.stretch for run in runs])} percent.")
     plot(runs, target)
 
 

@@ -47,16 +47,12 @@ class Variant:
     prefer: Callable[[Job, Occupancy], list[str]] = anywhere  # the job's --prefer, if any
 
 
-def limited(minutes: int) -> str:
-    return "Locality=socket@{}:{:02}".format(*divmod(minutes // SPEED, 60))
-
-
 SOCKET = ("Locality=socket",)
 
 POLICIES = {
     "stock": Variant(),
     "socket": Variant(SOCKET),
-    **{f"socket@{minutes}": Variant((limited(minutes),)) for minutes in (30, 120)},
+    "socket@30": Variant((f"Locality=socket@0:{30 // SPEED}",)),
 }
 
 STEERING = {
