@@ -74,7 +74,7 @@ $(JOB_SUBMIT): $(call objects,job_submit controller) $(LIBRULES) mk/job_submit.m
 	$(LINK) -shared -Wl,-z,nodelete,--version-script=mk/job_submit.map $(LUA_LIBS)
 
 $(SPANK): $(call objects,spank) $(LIBBINDING) $(LIBRULES) mk/spank.map
-	$(LINK) -shared -Wl,--version-script=mk/spank.map $(HWLOC_LIBS)
+	$(LINK) -shared -Wl,--version-script=mk/spank.map
 
 $(COMMAND): $(call objects,cli controller) $(LIBBINDING) $(LIBRULES)
 	$(LINK) -pie $(SLURM_LIBS) $(HWLOC_LIBS) $(JSON_LIBS) $(LUA_LIBS)
