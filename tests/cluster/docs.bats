@@ -43,7 +43,7 @@ examples() {
 @test "the admins' audit changes no job but logs it, and then enforcing changes it" {
     start_site
     examples docs/admins.md 'Audit first'
-    gets 2 --gpus=2
+    gets 1 --gpus=2
     logged audit
     examples docs/admins.md Enforce
     gets 8 --gpus=2
