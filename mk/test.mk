@@ -12,7 +12,7 @@ TEST_ENV = GL_BUILD=$(abspath $(BUILD)) CMOCKA_MESSAGE_OUTPUT=TAP PYTHONDONTWRIT
 PROVE = $(TEST_ENV) prove --verbose --timer --exec tests/harness/tap
 suites = $(foreach layer,$1,$(sort $(wildcard tests/$(layer)/*.bats)))
 
-.PHONY: test check test-unit test-cli test-cluster test-node demo
+.PHONY: test check test-unit test-cli test-cluster test-node test-demo demo
 test: needs-test
 	$(MAKE) check
 
@@ -23,7 +23,7 @@ check: all $(UNIT_TESTS)
 test-unit: $(UNIT_TESTS)
 	$(PROVE) $(UNIT_TESTS)
 
-test-cli test-cluster test-node: test-%: all
+test-cli test-cluster test-node test-demo: test-%: all
 	$(PROVE) $(call suites,$*)
 
 demo: needs-demo

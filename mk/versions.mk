@@ -1,29 +1,45 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# `make test-versions`, as root, runs all tests on the Slurm of each Debian suite: 22.05, 24.11 and
-# 26.05. This machine serves for its own suite; each other one gets a root under $(BUILD)/roots.
+# Tests in Debian roots of their own, under $(BUILD)/roots. They take root.
+#
+#   make test-versions   all tests on the Slurm of each suite: 22.05, 24.11 and 26.05
+#   make test-fresh      the demo, the tests and both ways to install, from only git and make
 
 SUITES ?= bookworm trixie forky
-OWN_SUITE = $(shell . /etc/os-release && echo $$VERSION_CODENAME)
+OWN_SUITE := $(shell . /etc/os-release && echo $$VERSION_CODENAME)
 ROOTS := $(abspath $(BUILD))/roots
+KERNEL := $(abspath $(or $(GL_KERNEL_CACHE),$(BUILD)/kernel))
 MIRROR = $$(apt-get indextargets --format '$$(REPO_URI)' 'Label: Debian' | head -n 1)
 
-.PHONY: test-versions
+# make_root SUITE,DIRECTORY. `make test` installs the rest. A mirror's copy of testing soon counts
+# as stale.
+define make_root
+$(RM) -r --one-file-system $2 $2.new && mkdir -p $(ROOTS)
+test -n "$(MIRROR)" || apt-get update
+mmdebstrap --variant=apt --include=git,make --aptopt='Acquire::Check-Valid-Until "false"' \
+	--aptopt='Acquire::Retries "3"' $1 $2.new "deb $(MIRROR) $1 main"
+mv $2.new $2
+endef
+
+.PHONY: test-versions test-fresh kernel
 test-versions:
-	$(MAKE) --keep-going --output-sync=none $(addprefix test-on-,$(SUITES))
+	$(MAKE) --keep-going $(addprefix test-on-,$(SUITES))
 
 test-on-$(OWN_SUITE): FORCE
 	$(MAKE) test WERROR=1
 
-test-on-%: $(ROOTS)/% FORCE
+# The emulated node boots one kernel for all, so that only Slurm differs.
+test-on-%: $(ROOTS)/% kernel
 	mkdir -p $(BUILD)/$*
-	GL_ROOT_BINDS=$(abspath $(BUILD)/$*) tests/harness/in-root $< \
-		make test WERROR=1 BUILD=$(abspath $(BUILD)/$*)
+	GL_ROOT_BINDS='$(abspath $(BUILD)/$*) $(KERNEL)' GL_KERNEL_CACHE=$(KERNEL) \
+		tests/harness/in-root $< make test WERROR=1 BUILD=$(abspath $(BUILD)/$*)
 
-# Only make goes in: `make test` installs the rest. A mirror's copy of testing soon counts as stale.
+kernel: needs-node
+	GL_KERNEL_CACHE=$(KERNEL) tests/harness/node kernel
+
 .PRECIOUS: $(ROOTS)/%
 $(ROOTS)/%: | needs-versions
-	$(RM) -r $@.new && mkdir -p $(@D)
-	test -n "$(MIRROR)" || apt-get update
-	mmdebstrap --variant=apt --include=make --aptopt='Acquire::Check-Valid-Until "false"' \
-		--aptopt='Acquire::Retries "3"' $* $@.new "deb $(MIRROR) $* main"
-	mv $@.new $@
+	$(call make_root,$*,$@)
+
+test-fresh: needs-versions
+	$(call make_root,$(OWN_SUITE),$(ROOTS)/fresh)
+	GL_ROOT=$(ROOTS)/fresh GL_TEST_LIMIT=7200 $(PROVE) $(call suites,fresh)

@@ -21,7 +21,8 @@ examples() {
 
 @test "every page's examples run" {
     failed=0
-    for page in $(grep -lE '^```(conf|sh|console)$' README.md docs/*.md); do
+    for page in README.md docs/*.md; do
+        grep -qE '^```(conf|sh|console)$' "$page" || continue
         start_site
         examples "$page" || failed=1
         cluster stop
