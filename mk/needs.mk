@@ -7,7 +7,7 @@ NEEDS_cluster := slurmctld slurmd slurm-client munge iproute2 mount procps hostn
 NEEDS_node := qemu-system-x86 busybox-static kmod xz-utils
 NEEDS_demo := $(NEEDS_build) $(NEEDS_cluster) $(NEEDS_node)
 NEEDS_test := $(NEEDS_demo) perl bats libcmocka-dev python3 jq hwloc-nox numactl \
-	openmpi-bin libopenmpi-dev slurmdbd slurmrestd slurm-wlm-mysql-plugin mariadb-server-core
+	openmpi-bin libopenmpi-dev slurmdbd slurmrestd slurm-wlm-mysql-plugin mariadb-server-core mariadb-client-core
 NEEDS_test += groff-base
 NEEDS_lint := $(NEEDS_build) libcmocka-dev clang-format clang-tidy shellcheck mypy pyflakes3
 NEEDS_packages := $(NEEDS_build) slurm-wlm-basic-plugins build-essential debhelper lintian rpm
