@@ -62,6 +62,9 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
     if (update->pn_min_cpus == NO_VAL16 && update->cpus_per_task != NO_VAL16 &&
         job->pn_min_cpus == job->cpus_per_task)
         merged.pn_min_cpus = NO_VAL16;
+    /* The record has its partition's default, which is no request. */
+    if (update->pn_min_memory == NO_VAL64 && !(job->bitflags & JOB_MEM_SET))
+        merged.pn_min_memory = NO_VAL64;
     /* A record does not tell -c1 from no -c at all. */
     if (update->cpus_per_task == NO_VAL16 && !(job->bitflags & JOB_CPUS_SET) &&
         job->cpus_per_task == 1)

@@ -81,6 +81,20 @@ static void write_tag(const struct gl_draft *draft)
     }
 }
 
+/* Slurm may run what we cannot read, so that must be no way round the caps. */
+static bool take_for_one_gpu(struct gl_draft *draft)
+{
+    struct gl_request plain = *draft->request;
+    struct gl_message cause;
+
+    plain.tres_per_job = plain.tres_per_socket = plain.tres_per_task = NULL;
+    plain.tres_per_node = "gpu:1";
+    if (!gl_demand_of(&plain, &draft->demand, &cause))
+        return false;
+    *draft->request = plain;
+    return true;
+}
+
 /* Returns the mode of the job's partitions. */
 static enum gl_mode run(stage_fn *const *stage, const struct gl_site *site,
                         const struct gl_request *request, bool rehearsal,
@@ -91,9 +105,12 @@ static enum gl_mode run(stage_fn *const *stage, const struct gl_site *site,
     struct gl_message cause;
 
     leave_alone(request, decision);
-    if (!gl_demand_of(request, &draft.demand, &cause)) {
+    bool understood = gl_demand_of(request, &draft.demand, &cause);
+    if (!understood) {
         gl_message_set(&decision->log, "left unchanged: %s", cause.text);
-        return GL_MODE_ENFORCE;
+        if (!take_for_one_gpu(&draft))
+            return GL_MODE_ENFORCE;
+        stage = update;
     }
     if (gl_venues_find(&draft, &pool))
         gl_find_policy(&draft, &pool, rehearsal);
@@ -104,7 +121,7 @@ static enum gl_mode run(stage_fn *const *stage, const struct gl_site *site,
     }
     for (; *stage && !decision->refused; stage++)
         (*stage)(&draft);
-    if (decision->refused) {
+    if (decision->refused || !understood) {
         decision->after = *request;
         decision->change_count = 0;
         decision->note_count = 0;

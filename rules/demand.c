@@ -29,8 +29,6 @@ static bool add_gpus(struct gpu_entries *gpus, const struct gl_tres *entry, enum
 
     while (i < gpus->type_count && !gl_span_equal(gpus->types[i], entry->type))
         i++;
-    if (i == gpus->type_count && !entry->count)
-        return true;
     if (i == MAX_GPU_TYPES || entry->count > GL_MAX_COUNT)
         return false;
     gpus->type_count = gl_max(gpus->type_count, i + 1);
@@ -41,9 +39,6 @@ static bool add_gpus(struct gpu_entries *gpus, const struct gl_tres *entry, enum
 
 static bool add_other(struct gl_demand *demand, const struct gl_tres *entry, enum scope scope)
 {
-    if (!entry->count)
-        return true;
-
     struct gl_other_gres *gres = demand->other;
     struct gl_other_gres *end = gres + demand->other_count;
     while (gres < end &&
@@ -73,7 +68,8 @@ static bool read_gres(const char *text, enum scope scope, struct gpu_entries *gp
     enum gl_tres_result result = GL_TRES_END;
 
     while ((result = gl_tres_next(&rest, &entry)) == GL_TRES_ENTRY) {
-        if (!entry.is_gres || gl_span_is_nocase(entry.name, "none"))
+        /* Slurm passes over a count of 0: "gpu:2,gpu:0" is two GPUs. */
+        if (!entry.count || !entry.is_gres || gl_span_is_nocase(entry.name, "none"))
             continue;
         if (gl_span_is(entry.name, "gpu") ? !add_gpus(gpus, &entry, scope)
                                           : !add_other(demand, &entry, scope))

@@ -82,7 +82,8 @@ static void count_memory(const struct gl_draft *draft, const struct gl_partition
     uint64_t per_node = request->mem_per_node;
     uint64_t per_cpu = gl_min(request->mem_per_cpu,
                               partition->max_mem_per_cpu ? partition->max_mem_per_cpu : UINT64_MAX);
-    uint64_t per_gpu = part.gpus ? draft->demand.mem_per_gpu : 0;
+    /* After an update a job can have both, and then --mem-per-gpu counts for nothing. */
+    uint64_t per_gpu = part.gpus && !per_node && !per_cpu ? draft->demand.mem_per_gpu : 0;
 
     if (!per_node && !per_cpu && !per_gpu) {
         if (!partition->counts_memory)

@@ -22,6 +22,8 @@ static enum count_result parse_count(struct gl_span text, uint64_t *count)
     static const char units[] = "kmgtp";
     size_t digits = 0;
 
+    /* 22.05 reads a count with strtoull; later releases refuse a sign. */
+    gl_span_skip(&text, "+");
     while (digits < text.length && isdigit((unsigned char)text.start[digits]))
         digits++;
     if (!digits)

@@ -6,7 +6,7 @@ load ../harness/cluster.bash
 load rules.bash
 
 setup_file() {
-    start_cluster 'node g[1-2] cores=32 gpus=a100:6,6 gres=shard:24' \
+    start_cluster 'node g[1-2] cores=32 gpus=a100:6,6 gres=shard:24 '"$(echo gres=nic{1..9}:1)" \
         'PartitionName=gpu Nodes=ALL Default=YES' 'PartitionName=tight Nodes=ALL' \
         'PartitionName=free Nodes=ALL' 'PartitionName=whole Nodes=ALL OverSubscribe=EXCLUSIVE' \
         'rules RequireGpu=yes MaxCpusPerGpu=4 MaxMemPerGpu=4G' \
@@ -56,6 +56,13 @@ request_of() {
     gets 48 --gres=gpu:12 -c48 --mem=1G
     refused 'for 1 GPU' --gres=gpu:a100 -c5
     refused 'only jobs that use a GPU' --gres=gpu:0
+    refused 'for 1 GPU' --gres=gpu:1,gpu:0 -c5
+}
+
+@test "a list of GRES that is too long to read counts as one GPU" {
+    many=--gres=gpu:2$(printf ,nic%s:1 1 2 3 4 5 6 7 8 9)
+    gets 4 "$many" -c4
+    refused 'for 1 GPU' "$many" -c9
 }
 
 @test "the cap on memory holds however the memory is spelled" {
@@ -109,6 +116,7 @@ request_of() {
         MinMemoryNode=5000 MinMemoryNode=0 MinMemoryCPU=5000 Gres=gpu:0 OverSubscribe=NO; do
         update_is_refused '-N1 --gres=gpu:1' "$change"
     done
+    update_is_refused '--gres=gpu:1 --mem-per-gpu=1G' MinMemoryNode=5000
     update_is_refused '--gres=gpu:2 -c8' Gres=gpu:1
     update_is_refused '--gres=gpu:1 -c4' Partition=tight
     update_is_refused '-p free --gres=gpu:1 -c5' Partition=free,gpu

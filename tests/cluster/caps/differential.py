@@ -24,6 +24,8 @@ KINDS = {
     "pergpu": Kind(1, "DefCpuPerGPU=3 DefMemPerGPU=3000"),
     "percpu": Kind(1, "DefMemPerCPU=1100 MaxMemPerCPU=1500"),
 }
+# Some releases allocate fewer CPUs than these ask for. The caps go by what was asked.
+UNDERGIVEN = "--mincpus|--ntasks-per-gpu|CPUsPerTask=|NumTasks=|TasksPerNode=|MinCPUsNode="
 
 
 def cluster_lines():
@@ -75,7 +77,7 @@ def run(*command):
 def allocation(job):
     """Releases the job and returns its nodes, CPUs, MiB and GPUs, or None if it cannot start."""
     run("scontrol", "release", job)
-    deadline = time.monotonic() + 20
+    deadline = time.monotonic() + 10
     while time.monotonic() < deadline:
         shown = run("scontrol", "--details", "show", "job", job).stdout
         if "CPU_IDs=" in shown:
@@ -84,7 +86,7 @@ def allocation(job):
                     for _ in range(2 if "[" in name else 1)]
             cpus = int(re.search(r"NumCPUs=(\d+)", shown)[1])
             return len(each), cpus, sum(mem for mem, _ in each), sum(gpus for _, gpus in each)
-        if re.search("Reason=(BadConstraints|PartitionConfig|MaxMemPerLimit)", shown):
+        if re.search("Reason=(BadConstraints|PartitionConfig|MaxMemPerLimit|Resources)", shown):
             break
         time.sleep(0.05)
     return None
@@ -120,7 +122,11 @@ def verdict(name, words, change):
         got = attempt(f"{name}-twin", words, change if got == "at the update" else None)
     if not isinstance(got, tuple):
         return "not run by Slurm", got
-    return "refused" if is_over(KINDS[name], *got) else "refused needlessly", got
+    if is_over(KINDS[name], *got):
+        return "refused", got
+    if re.search(UNDERGIVEN, f"{words} {change}"):
+        return "refused for more than Slurm gives", got
+    return "refused needlessly", got
 
 
 def try_kind(name, jobs, seed):
