@@ -49,17 +49,22 @@ uint64_t gl_load_threads(const struct gl_draft *draft, const struct gl_shape *sh
     return gl_stricter(draft->request->threads_per_core, shape->cpus_per_core);
 }
 
+uint64_t gl_load_cpus_per_gpu(const struct gl_draft *draft, const struct gl_partition *partition)
+{
+    return draft->demand.cpus_per_gpu || draft->request->cpus_per_task
+               ? draft->demand.cpus_per_gpu
+               : partition->def_cpus_per_gpu;
+}
+
 static uint64_t cpus_asked(const struct gl_draft *draft, const struct gl_partition *partition,
                            const struct gl_shape *shape, struct gl_part part)
 {
     const struct gl_request *request = draft->request;
     uint64_t threads = gl_load_threads(draft, shape);
     uint64_t per_task = gl_max(request->cpus_per_task, 1);
-    uint64_t per_gpu = draft->demand.cpus_per_gpu;
+    uint64_t per_gpu = gl_load_cpus_per_gpu(draft, partition);
     uint64_t tasks = request->overcommit ? part.nodes : part.tasks;
 
-    if (!per_gpu && !request->cpus_per_task)
-        per_gpu = partition->def_cpus_per_gpu;
     /* Above MaxMemPerCPU, Slurm gives the memory by adding CPUs. */
     if (partition->max_mem_per_cpu && request->mem_per_cpu)
         per_task =
@@ -133,6 +138,40 @@ uint64_t gl_load_other(const struct gl_other_gres *gres, struct gl_part part, ui
                   gl_divide_up(gres->per_job, job_nodes));
 }
 
+bool gl_load_fits_near(const struct gl_draft *draft, const struct gl_partition *partition,
+                       const struct gl_shape *shape, struct gl_part part)
+{
+    uint64_t per_gpu = gl_load_cpus_per_gpu(draft, partition);
+    uint64_t located = 0;
+    uint64_t served = 0;
+    uint64_t cpus = 0;
+
+    for (uint32_t socket = 0; socket < shape->sockets; socket++) {
+        uint64_t gpus =
+            gl_shape_on_socket(shape, gl_span_of("gpu"), draft->demand.gpu_type, socket);
+
+        /* enforce-binding takes no more sockets than the GPUs need. */
+        if (!gpus || (draft->request->enforce_binding && served >= part.gpus))
+            continue;
+        located += gpus;
+        served += per_gpu ? gl_min(gpus, shape->socket_cpus[socket] / per_gpu) : gpus;
+        cpus += shape->socket_cpus[socket];
+    }
+    return !part.gpus || located < part.gpus ||
+           (served >= part.gpus && cpus >= gl_load_of(draft, partition, shape, part).cpus);
+}
+
+/* Whether Slurm would rather refuse the job than give it CPUs far from its GPUs. */
+static bool insists_on_near(const struct gl_draft *draft, const struct gl_partition *partition)
+{
+    const struct gl_request *request = draft->request;
+
+    if (request->enforce_binding)
+        return !request->tres_per_socket;
+    return draft->site->cluster->slurm_release < 2411 && !request->disable_binding &&
+           gl_load_cpus_per_gpu(draft, partition) && !gl_draft_names_gpus(request->tres_per_node);
+}
+
 bool gl_load_fits(const struct gl_draft *draft, const struct gl_partition *partition,
                   const struct gl_shape *shape, struct gl_part part)
 {
@@ -152,6 +191,8 @@ bool gl_load_fits(const struct gl_draft *draft, const struct gl_partition *parti
             gl_shape_count(shape, gres->name, gres->type))
             return false;
     }
+    if (insists_on_near(draft, partition) && !gl_load_fits_near(draft, partition, shape, part))
+        return false;
 
     struct gl_load load = gl_load_of(draft, partition, shape, part);
     uint64_t most_cpus = gl_stricter(partition->max_cpus_per_node,

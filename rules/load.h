@@ -43,6 +43,13 @@ uint64_t gl_load_other(const struct gl_other_gres *gres, struct gl_part part, ui
 bool gl_load_fits(const struct gl_draft *draft, const struct gl_partition *partition,
                   const struct gl_shape *shape, struct gl_part part);
 
+/* Whether the CPUs fit on the sockets that have the GPUs. Slurm takes more nodes to make them. */
+bool gl_load_fits_near(const struct gl_draft *draft, const struct gl_partition *partition,
+                       const struct gl_shape *shape, struct gl_part part);
+
+/* The job's --cpus-per-gpu, or the default that it gets; else 0. */
+uint64_t gl_load_cpus_per_gpu(const struct gl_draft *draft, const struct gl_partition *partition);
+
 /* The node counts that the request and the venue allow. */
 uint64_t gl_nodes_least(const struct gl_draft *draft, const struct gl_venue *venue);
 uint64_t gl_nodes_most(const struct gl_draft *draft, const struct gl_venue *venue);

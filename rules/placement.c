@@ -183,6 +183,10 @@ void gl_spread_tasks(struct gl_draft *draft)
         request->spread || request->overcommit || !has_even_gpus(draft))
         return;
 
+    /* Older releases would round the count of tasks up. */
+    if (request->tasks % nodes && draft->site->cluster->slurm_release < 2411)
+        return;
+
     struct gl_part part = gl_part_even(draft, nodes);
     for (size_t i = 0; i < draft->open_count; i++) {
         for (size_t j = 0; j < draft->venues[i].stock_count; j++) {

@@ -109,14 +109,40 @@ static void give_cpus(struct gl_draft *draft, uint64_t per_gpu)
     gl_draft_reread(draft);
 }
 
+/*
+ * Where memory would not stretch to all of a node's GPUs, and CPUs go by the GPU too, Slurm counts
+ * the GPUs of a socket that is short of cores off twice, and passes over the socket that has room.
+ */
+static bool is_miscounted(const struct gl_draft *draft, uint64_t memory_per_gpu)
+{
+    for (const struct gl_venue *venue = draft->venues; venue < draft->venues + draft->open_count;
+         venue++) {
+        if (!gl_load_cpus_per_gpu(draft, venue->partition) && !draft->request->tasks_per_gpu)
+            continue;
+        for (size_t i = 0; i < venue->stock_count; i++) {
+            if (memory_per_gpu * venue->stock[i].shape->gpus > venue->stock[i].shape->memory)
+                return true;
+        }
+    }
+    return false;
+}
+
 static void give_memory(struct gl_draft *draft, uint64_t per_gpu)
 {
-    if (draft->venues->partition->no_tres)
+    draft->request->mem_per_node = 0;
+    draft->request->mem_per_tres = NULL;
+    if (draft->venues->partition->no_tres || (draft->sockets && is_miscounted(draft, per_gpu)))
         draft->request->mem_per_node = gl_times(per_gpu, draft->demand.gpus_per_node);
     else
         draft->request->mem_per_tres =
             gl_draft_per_gpu(draft, per_gpu, draft->decision->storage.mem_per);
     gl_draft_reread(draft);
+}
+
+static bool is_near(const struct gl_draft *draft, const struct gl_venue *venue,
+                    const struct gl_shape *shape, uint64_t nodes)
+{
+    return gl_load_fits_near(draft, venue->partition, shape, gl_part_even(draft, nodes));
 }
 
 /* Whether the job, given so much, still fits where it did, on as few nodes and sockets. */
@@ -135,7 +161,9 @@ static bool is_harmless(const struct gl_draft *draft, give_fn *give, uint64_t pe
 
             if (nodes != gl_nodes_least(draft, venue) && nodes != gl_nodes_on(draft, venue, shape))
                 return false;
-            if (!gl_fits_sockets(&trial, venue, shape))
+            if (!gl_fits_sockets(&trial, venue, shape) ||
+                (nodes < gl_nodes_most(draft, venue) && is_near(draft, venue, shape, nodes) &&
+                 !is_near(&trial, venue, shape, nodes)))
                 return false;
         }
     }

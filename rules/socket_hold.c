@@ -32,13 +32,15 @@ static void set_tasks_per_node(struct gl_draft *draft, uint64_t tasks)
     gl_draft_reread(draft);
 }
 
-/* Held to sockets, a job without a task count gets more CPUs than it asked for, from 23.02 on. */
+/* Held to sockets, a job without a task count gets more CPUs than it asked for; on 22.05, only one
+ * on several nodes. */
 static void count_the_one_task(struct gl_draft *draft)
 {
     const struct gl_request *request = draft->request;
 
     if (!request->tasks && !request->tasks_per_node && !request->tasks_per_gpu &&
-        !draft->demand.gpus_per_task && draft->site->cluster->slurm_release >= 2302)
+        !draft->demand.gpus_per_task &&
+        (draft->site->cluster->slurm_release >= 2302 || draft->demand.max_nodes != 1))
         set_tasks_per_node(draft, 1);
 }
 

@@ -25,11 +25,15 @@ def changed_counts(request, off, on):
     """Stock Slurm itself gives some jobs other counts than they ask for: either is right."""
     nodes = len(on.parts)
     same_size = nodes == len(off.parts)
-    if request.nodes and not request.nodes[0] <= nodes <= request.nodes[1]:
+    if request.nodes and not same_size and not request.nodes[0] <= nodes <= request.nodes[1]:
         yield "nodes"
-    if on.tasks not in (request.task_count(nodes), off.tasks if same_size else None):
+    # Without a count of its own a job runs one task on each node, whatever NumTasks shows.
+    if not any(name.startswith("ntasks") for name in request.given):
+        if nodes > len(off.parts):
+            yield "added tasks"
+    elif on.tasks not in (request.task_count(nodes), off.tasks if same_size else None):
         yield "tasks"
-    if on.tasks > max(off.tasks, request.task_count(len(off.parts))):
+    elif on.tasks > max(off.tasks, request.task_count(len(off.parts))):
         yield "added tasks"
     if request.whole_nodes:
         return
