@@ -39,7 +39,8 @@ struct gl_span gl_sysfs_read(struct gl_sysfs *sysfs, const char *format, ...)
         errno = cause;
         return (struct gl_span){0};
     }
-    return (struct gl_span){sysfs->text, (size_t)length};
+    /* Some kernels end their lists of CPUs with a NUL. */
+    return (struct gl_span){sysfs->text, strnlen(sysfs->text, (size_t)length)};
 }
 
 struct gl_span gl_sysfs_link(struct gl_sysfs *sysfs, const char *format, ...)
