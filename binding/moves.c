@@ -17,6 +17,7 @@ struct moves {
     int home_count;
     int16_t homes[GL_MAX_CPUS];
     int16_t innermost[GL_MAX_CPUS]; /* the domain of each CPU in the pool */
+    int promised[GL_MAX_SEATS];     /* CPUs, to the parties that have yet to pick theirs */
 };
 
 static struct gl_cpus cpus_of(const struct moves *moves, int first)
@@ -174,20 +175,19 @@ static struct gl_cpus where_to_pick(const struct moves *moves, const struct gl_p
     return gl_cpus_count(&vacant) >= count ? nearest : *seat;
 }
 
-/* The free CPUs of a domain, less those that the parties after this one need there. */
-static int spare_in(const struct moves *moves, const struct gl_party *party, int domain)
+static void book_seat(struct moves *moves, const struct gl_party *party, int sign)
 {
-    const struct gl_domain *all = moves->domains->domain;
+    if (party->seat != GL_STAYS)
+        for (GL_EACH_OUTER(outer, &moves->domains->domain[party->seat]))
+            moves->promised[*outer] += sign * party->size;
+}
+
+static int spare_in(const struct moves *moves, int domain)
+{
     struct gl_cpus vacant = moves->pool->free;
 
-    gl_cpus_restrict(&vacant, &all[domain].cpus);
-
-    int spare = gl_cpus_count(&vacant);
-
-    while (++party < moves->parties + moves->party_count)
-        for (GL_EACH_OUTER(outer, &all[party->seat]))
-            spare -= *outer == domain ? party->size : 0;
-    return spare;
+    gl_cpus_restrict(&vacant, &moves->domains->domain[domain].cpus);
+    return gl_cpus_count(&vacant) - moves->promised[domain];
 }
 
 /* Of a domain that cuts across its seat, a party takes no more than that domain can spare. */
@@ -206,7 +206,7 @@ static struct gl_cpus pick_for(const struct moves *moves, const struct gl_party 
             if (!gl_cpus_cross(seat, &domains->domain[i].cpus))
                 continue;
 
-            int spare = spare_in(moves, party, i);
+            int spare = spare_in(moves, i);
 
             if (spare == 0)
                 gl_cpus_subtract(&allowed, &domains->domain[i].cpus);
@@ -251,10 +251,13 @@ static void take_seats(struct moves *moves)
 {
     qsort_r(moves->parties, (size_t)moves->party_count, sizeof(*moves->parties), by_turn,
             moves->domains->domain);
+    for (int i = 0; i < moves->party_count; i++)
+        book_seat(moves, &moves->parties[i], 1);
     for (int i = 0; i < moves->party_count; i++) {
         const struct gl_party *party = &moves->parties[i];
         struct gl_cpus from = cpus_of(moves, party->first);
 
+        book_seat(moves, party, -1);
         if (party->seat == GL_STAYS) {
             gl_cpus_subtract(&moves->pool->free, &from);
             continue;

@@ -11,6 +11,7 @@
 
 enum {
     WORK_LIMIT = 1 << 20, /* bids looked at by one search, beyond its first descent */
+    HARD_LIMIT = 1 << 26, /* domains looked at by one search, its first descent included */
     UNDECIDED = -2,
     /* A guest's choice is GL_STAYS, LEAVES, or TAKES_OFFER plus the offer's index. */
     LEAVES = 0,
@@ -296,12 +297,25 @@ static int next_choice(const struct search *search, int depth, bool with_offers)
     return choice < TAKES_OFFER + guest->party->offer_count ? choice : UNDECIDED;
 }
 
+/* A step looks at the offers of each kind of guest, and maybe at those of each guest. */
+static int affordable_steps(const struct search *search, bool by_guest)
+{
+    int64_t cost = search->domains->seat_count + search->kind_count;
+
+    for (const struct bid *bid = search->bids; bid < search->bids + search->bid_count; bid++)
+        cost += (int64_t)(1 + search->domains->domain[bid->offer.domain].outer_count) *
+                (by_guest ? 1 + search->waiting[bid->kind] : 1);
+    return (int)(HARD_LIMIT / cost);
+}
+
 static void explore(struct search *search, int count, bool with_offers)
 {
     int cost = search->bid_count + search->domains->seat_count + (with_offers ? count : 0);
     int steps = 2 * count + WORK_LIMIT / cost;
+    int affordable = affordable_steps(search, with_offers);
     int depth = count > 0 ? 0 : -1;
 
+    steps = steps < affordable ? steps : affordable;
     link_guests(search, count);
     while (depth >= 0) {
         struct guest *guest = search->open[depth];
@@ -339,9 +353,10 @@ static void search_seats(struct search *search)
         choose(search, &search->guests[i], UNDECIDED);
 
     int64_t locality = evaluate(search);
+    int affordable = affordable_steps(search, false);
 
     /* Most far tasks spoil the best locality by staying, whatever the others do. */
-    for (int i = 0; i < search->guest_count; i++) {
+    for (int i = 0; i < search->guest_count && i < affordable; i++) {
         struct guest *guest = &search->guests[i];
 
         choose(search, guest, GL_STAYS);
