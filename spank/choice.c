@@ -40,9 +40,8 @@ static enum cpu_bind cpu_bind_of(spank_t spank)
     return found;
 }
 
-static bool take_variable(spank_t spank, const char *name, struct gl_choice *choice)
+static bool take_value(const char *name, const char *value, struct gl_choice *choice)
 {
-    const char *value = gl_environment_get(spank, name);
     struct gl_message error;
 
     if (!value || !*value)
@@ -51,6 +50,30 @@ static bool take_variable(spank_t spank, const char *name, struct gl_choice *cho
         return gl_message_set(&choice->warning, "ignoring %s: %s", name, error.text);
     choice->chooser = GL_BY_USER;
     return true;
+}
+
+static bool take_variable(spank_t spank, const char *name, struct gl_choice *choice)
+{
+    return take_value(name, gl_environment_get(spank, name), choice);
+}
+
+static bool take_own_part(spank_t spank, struct gl_choice *choice)
+{
+    struct gl_span rest = gl_span_of(gl_environment_get(spank, GL_BY_PART_VARIABLE));
+
+    for (unsigned part = 0; rest.start; part++) {
+        struct gl_span item = gl_span_cut(&rest, ';');
+        struct gl_message text;
+        uint64_t id;
+
+        gl_message_set(&text, "SLURM_JOB_ID_HET_GROUP_%u", part);
+        if (!gl_span_number(gl_span_of(gl_environment_get(spank, text.text)), UINT32_MAX, &id))
+            break;
+        gl_message_set(&text, "%.*s", GL_SPAN_ARGS(item));
+        if (id == choice->job_id)
+            return take_value(GL_BY_PART_VARIABLE, text.text, choice);
+    }
+    return false;
 }
 
 static bool is_outranked(spank_t spank)
@@ -79,8 +102,8 @@ static void take_level(spank_t spank, const struct gl_arguments *arguments,
         choice->chooser = tag->chooser;
         return;
     }
-    /* In a job of several parts, this variable may be another part's. */
-    if (!in_parts && take_variable(spank, GL_JOB_VARIABLE, choice))
+    /* In a job of several parts, the job's variable may be another part's. */
+    if (in_parts ? take_own_part(spank, choice) : take_variable(spank, GL_JOB_VARIABLE, choice))
         return;
     if (preset_applies(spank, arguments)) {
         choice->option = arguments->preset;

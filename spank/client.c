@@ -13,6 +13,10 @@
 #define OPTION_COPY "_SLURM_SPANK_OPTION_gpu_locality_gpu_locality"
 #define INHERITED_OPTION_COPY ("SLURM_SPANK_" OPTION_COPY)
 
+enum {
+    MAX_PARTS = 128 /* Slurm's own limit */
+};
+
 static struct {
     uint64_t job_id;        /* of the job that this srun runs in; 0 if the client makes one */
     unsigned parts;         /* of a heterogeneous job, read so far */
@@ -53,7 +57,8 @@ static bool under_batch_script(void)
 
 static void forget_parent_job(void)
 {
-    static const char *const names[] = {GL_TAG_VARIABLE, GL_JOB_VARIABLE, GL_OUTRANKED_VARIABLE};
+    static const char *const names[] = {GL_TAG_VARIABLE, GL_JOB_VARIABLE, GL_BY_PART_VARIABLE,
+                                        GL_OUTRANKED_VARIABLE};
     bool nested = under_batch_script() && strcmp(program_invocation_short_name, "sbatch") != 0;
 
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
@@ -61,10 +66,20 @@ static void forget_parent_job(void)
     export(GL_NESTED_VARIABLE, nested ? "1" : NULL);
 }
 
+/* A task has slurmd's masks in SLURM_CPU_BIND, where an srun that it starts takes them as given. */
+static bool cpu_bind_is_in_environment(void)
+{
+    const char *bind = variable("SLURM_CPU_BIND");
+    const char *masks = bind ? strchr(bind, ':') : NULL;
+    bool inherited = masks && gl_span_is(gl_span_of(getenv("SLURM_CPU_BIND_LIST")), masks + 1);
+
+    return inherited ? variable(GL_CPU_BIND_VARIABLE) : bind;
+}
+
 /* SPANK shows a plugin no option but its own. getopt takes any clear start of a name. */
 static bool cpu_bind_is_given(void)
 {
-    bool given = variable("SLURM_CPU_BIND") != NULL;
+    bool given = cpu_bind_is_in_environment();
     FILE *words = fopen("/proc/self/cmdline", "re");
     char *word = NULL;
     size_t size = 0;
@@ -106,7 +121,17 @@ bool gl_client_take_option(const char *value)
     return false;
 }
 
-/* All parts get one environment. Where those of a new job differ, each goes by its own tag. */
+static void list_part(const char *chosen)
+{
+    static char list[MAX_PARTS * GL_OPTION_TEXT_MAX];
+    size_t length = strlen(list);
+
+    (void)snprintf(list + length, sizeof list - length, "%s;", chosen ? chosen : "");
+    if (chosen)
+        export(GL_BY_PART_VARIABLE, list);
+}
+
+/* All parts get one environment. Where those of a new job differ, each goes by its own choice. */
 static void tell_nodes(const char *typed)
 {
     bool differs = !typed || !gl_span_is(gl_span_of(variable(GL_STEP_VARIABLE)), typed);
@@ -141,6 +166,8 @@ bool gl_client_submit(spank_t spank, const struct gl_arguments *arguments)
 
     const char *chosen = text_of(&choice, text);
     tell_controller(spank, GL_CONTROL_CHOICE, chosen);
+    if (!client.job_id)
+        list_part(chosen);
     if (!client.job_id && chosen)
         export(GL_JOB_VARIABLE, chosen);
     if (!client.job_id && typed)

@@ -64,11 +64,11 @@ void gl_step_prepare(spank_t spank)
 static void end_step_everywhere(spank_t spank)
 {
     const struct gl_choice *choice = &here.choice;
-    uint64_t leader = choice->job_id;
+    uint64_t leader;
 
     /* In a heterogeneous job this is the first part's id, which stands for all parts. */
-    (void)gl_span_number(gl_span_of(gl_environment_get(spank, "SLURM_JOB_ID")), UINT32_MAX,
-                         &leader);
+    if (!gl_span_number(gl_span_of(gl_environment_get(spank, "SLURM_JOB_ID")), UINT32_MAX, &leader))
+        leader = choice->job_id;
     if (!gl_kill_step((uint32_t)leader, choice->step_id) && errno != ESLURM_ALREADY_DONE &&
         errno != ESLURM_INVALID_JOB_ID)
         gl_report_line(spank, "cannot end the step on its other nodes: %s", slurm_strerror(errno));

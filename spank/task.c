@@ -69,12 +69,16 @@ static void narrow(spank_t spank, enum gl_vendor vendor, int uses)
         {"HIP_VISIBLE_DEVICES", true},
         {"GPU_DEVICE_ORDINAL", true},
     };
-    bool had_own = gl_environment_get(spank, own[vendor]) != NULL;
+    /* Where ROCR_VISIBLE_DEVICES is not set, HIP goes by CUDA's variable. */
+    bool by_cuda = vendor != GL_VENDOR_INTEL && !gl_environment_get(spank, ROCR) &&
+                   gl_environment_get(spank, CUDA);
+    bool by_rocr = vendor == GL_VENDOR_AMD && !by_cuda;
+    bool had_own = by_cuda || gl_environment_get(spank, own[vendor]);
 
     for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
         const char *name = variables[i].name;
 
-        if (vendor == GL_VENDOR_AMD && variables[i].follows_rocr && gl_environment_get(spank, name))
+        if (by_rocr && variables[i].follows_rocr && gl_environment_get(spank, name))
             set_number(spank, name, 0);
         else
             keep_item(spank, name, uses);

@@ -20,6 +20,9 @@
 /* What the user chose for the job, as sbatch and salloc export it. It serves where no tag does. */
 #define GL_JOB_VARIABLE "SLURM_SPANK_" GL_CONTROL_CHOICE
 
+/* The same for each part of a heterogeneous job, each ended by ';'. */
+#define GL_BY_PART_VARIABLE "SLURM_GPU_LOCALITY_BY_PART"
+
 /* Set in a job that was started from a batch script, and is not one itself. */
 #define GL_NESTED_VARIABLE "SLURM_GPU_LOCALITY_NESTED"
 
