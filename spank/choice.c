@@ -66,7 +66,8 @@ static bool take_own_part(spank_t spank, struct gl_choice *choice)
         struct gl_message text;
         uint64_t id;
 
-        gl_message_set(&text, "SLURM_JOB_ID_HET_GROUP_%u", part);
+        /* srun sets only this older name, and salloc and sbatch both. */
+        gl_message_set(&text, "SLURM_JOB_ID_PACK_GROUP_%u", part);
         if (!gl_span_number(gl_span_of(gl_environment_get(spank, text.text)), UINT32_MAX, &id))
             break;
         gl_message_set(&text, "%.*s", GL_SPAN_ARGS(item));

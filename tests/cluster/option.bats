@@ -111,6 +111,8 @@ END
     plugstack default=socket
     launch srun -paudited "${JOB[@]}" "$WHERE"
     unbound
+    [[ $stderr != *gpu-locality* ]]
+    grep 'from=rules action=audit .* far=2 movable=2 ' "$GL_CLUSTER"/log/g?.log
     launch srun -paudited --gpu-locality=socket "${JOB[@]}" "$WHERE"
     bound
     launch srun -poff --gpu-locality=socket "${JOB[@]}" "$WHERE"

@@ -5,7 +5,10 @@
 load tasks.bash
 
 setup_file() {
-    boot_with_probe 'shape sockets=1 cores=4 threads=2 gpus=1,1,1,1 order=2,1,3,0'
+    boot_with_probe 'shape sockets=1 cores=4 threads=2 gpus=1,1,1,1 order=2,1,3,0' 'gres shard:8' \
+        'PartitionName=ruled Nodes=n1' 'rules PartitionName=ruled Locality=numa,mem' \
+        LaunchParameters=use_interactive_step \
+        'InteractiveStepOptions=--interactive --preserve-env /share/bin/shell'
 }
 
 teardown_file() {
@@ -57,8 +60,6 @@ teardown_file() {
 }
 
 @test "salloc's shell on the node keeps its CPUs, and passes its choice on" {
-    node slurm LaunchParameters=use_interactive_step \
-        'InteractiveStepOptions=--interactive --preserve-env /share/bin/shell' 'gres shard:8'
     printf '%s\n' '#!/bin/sh' 'grep Cpus_allowed_list /proc/self/status' 'srun -n4 -c2 where' |
         install /dev/stdin "$GL_NODE/share/bin/shell"
     launch salloc --gpu-locality=numa,strict -n4 -c2 --gpus=4
@@ -73,7 +74,6 @@ teardown_file() {
 }
 
 @test "each part of a heterogeneous step is bound by the site's level" {
-    node slurm 'rules Locality=numa,mem'
-    launch srun -n1 -c2 --gpus=1 where : -n1 -c2 --gpus=1 where
+    launch srun -pruled -n1 -c2 --gpus=1 where : -pruled -n1 -c2 --gpus=1 where
     [[ $(field memory) =~ ^prefer:[0-3]\ prefer:[0-3]$ ]]
 }

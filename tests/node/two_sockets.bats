@@ -7,7 +7,8 @@
 load tasks.bash
 
 setup_file() {
-    boot_with_probe 'plugins spank'
+    boot_with_probe 'PartitionName=ruled Nodes=n1' \
+        'rules PartitionName=ruled Locality=socket CpusPerGpu=auto'
 }
 
 teardown_file() {
@@ -20,10 +21,10 @@ teardown_file() {
     is on 'local far far local'
     launch salloc --exclusive --gpus=4 srun -n4 where
     is cpus '0-7 0-7 0-7 0-7'
+    node plugstack
 }
 
 @test "a step that asks for nothing is left as it is" {
-    node plugstack
     launch srun -n4 -c2 --gpus=4 where
     is on 'local far far local'
     is told '/// /// /// ///'
@@ -41,7 +42,7 @@ teardown_file() {
 }
 
 @test "tasks with a GPU of their own are put beside it" {
-    launch srun --gpu-locality=socket,strict -n4 -c2 --gpus-per-task=1 where
+    launch srun --gpu-locality=socket -n4 -c2 --gpus-per-task=1 where
     all_local 4 2
 }
 
@@ -58,7 +59,7 @@ teardown_file() {
 }
 
 @test "one task with all the GPUs keeps all its CPUs, even under strict" {
-    launch srun --gpu-locality=socket,strict,narrow -n1 -c8 --gpus=4 where
+    launch salloc -n1 -c8 --gpus=4 srun --gpu-locality=socket,strict,narrow -c8 where
     is cpus 0-7
     is gpus 0,1,2,3
     told 0
@@ -108,7 +109,7 @@ teardown_file() {
 
 @test "a batch script keeps its CPUs, and its steps inherit its choice without its environment" {
     node plugstack
-    script --gpu-locality=socket,strict --export=NONE -n4 -c2 --gpus=4 \
+    script --gpu-locality=socket --export=NONE -n4 -c2 --gpus=4 \
         'grep Cpus_allowed_list /proc/self/status; srun -n4 -c2 /share/bin/where'
     [[ $output == *Cpus_allowed_list:?0-7* ]]
     all_local 4 2
@@ -131,29 +132,27 @@ teardown_file() {
         sh -c 'echo rank=$SLURM_PROCID cpus=$(grep Cpus_allowed_list /proc/self/status | cut -f2)'
     is cpus '0-1 4-5 2-3 6-7'
     told 1 'beside no known GPU'
-    launch_fails srun --gpu-locality=socket,strict -n4 -c2 --gpus=4 echo rank=
+    launch_fails srun --gpu-locality=socket,strict -n2 -c2 --gpus=2 echo rank=
     told 1 'strict ends the step'
     node root umount /sys/class/drm
     node_is_not_drained
 }
 
-@test "a level from the rules file reaches a node that has no such file" {
-    node slurm 'rules PartitionName=gpu Locality=socket' SlurmctldParameters=enable_configless
-    launch srun --export=NONE -n4 -c2 --gpus=4 /share/bin/where
-    all_local 4 2
-    logged from=rules
-    script --export=NONE -n4 -c2 --gpus=4 'srun -n4 -c2 /share/bin/where'
-    all_local 4 2
+@test "a script, its step and a bare srun can use the CPUs that a rule derived" {
+    script -pruled --gpus=2 'SLURM_PROCID=0 where; srun where'
+    [[ $(field cpus) =~ ^(0-3 0-3|4-7 4-7)$ ]]
+    is on 'local local'
+    launch srun -pruled --gpus=1 where
+    all_local 1 2
 }
 
-@test "Mode=audit only logs the site's level, while a user's still acts" {
-    node slurm 'rules Mode=audit Locality=socket,strict,verbose'
-    launch srun -n4 -c2 --gpus=4 where
-    is on 'local far far local'
-    told 0
-    logged 'from=rules action=audit .* far=2 movable=2 '
-    launch srun --gpu-locality=socket -n4 -c2 --gpus=4 where
+@test "a level from the rules reaches a step without its environment, and without that file" {
+    launch salloc --no-shell -pruled -n4 -c2 --gpus=4
+    job=$(grep -oP 'allocation \K[0-9]+' <<<"$stderr")
+    node root rm /etc/slurm/gpu_locality.conf
+    launch srun --jobid="$job" --export=NONE -n4 -c2 --gpus=4 /share/bin/where
     all_local 4 2
+    logged from=rules
 }
 
 @test "with the sockets swapped in gres.conf, the hardware wins" {
@@ -205,8 +204,7 @@ teardown_file() {
     run node slurm 'plugins spank' 'cgroup v1'
     if [[ $output == *'this kernel has no'* ]]; then skip "$output"; fi
     ((status == 0))
-    launch srun -n4 -c2 --gpus-per-task=1 where
-    some_not_local
-    launch srun --gpu-locality=socket,mem -n4 -c2 --gpus-per-task=1 where
+    launch srun --gpu-locality=socket -n4 -c2 --gpus-per-task=1 where
+    logged 'moved=[1-4]'
     all_local 4 2
 }

@@ -38,7 +38,7 @@ plugstack() {
 
 # launch COMMAND...: it must succeed. Leaves $output and $stderr.
 launch() {
-    run --separate-stderr timeout 120 "$@"
+    run --separate-stderr timeout 90 "$@"
     printf '%s\n' "$*" "$output" "$stderr"
     ((status == 0))
 }

@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+#
+#   make odd-steps [ODD_STEPS=1000] [SEED=2]   steps with odd options and environments
+#   make test-launch                           all that tests the SPANK plugin
+#   make bench-step [STEP_PAIRS=200]           what it costs a step that does not use it
+#
+# With SANITIZE=address,undefined and another BUILD, the first two put the sanitizers into the
+# real clients and daemons.
+
+ODD_STEPS ?= 1000
+STEP_PAIRS ?= 200
+
+.PHONY: odd-steps test-launch bench bench-step
+odd-steps: $(SPANK)
+	GL_ODD_STEPS=$(ODD_STEPS) GL_SEED=$(or $(SEED),2) $(TEST_ENV) \
+		bats --tap --print-output-on-failure --filter '^odd options' tests/cluster/launch.bats
+
+test-launch: all
+	GL_TEST_LIMIT=3600 $(PROVE) tests/cluster/option.bats tests/cluster/launch.bats $(call suites,node)
+
+bench:: bench-step
+bench-step: $(SPANK)
+	$(TEST_ENV) tests/harness/cluster run 'node g1 gpus=2,2' 'plugins spank' -- \
+		salloc --quiet python3 bench/step/cost.py $(STEP_PAIRS)
