@@ -42,7 +42,7 @@ def main(count: int) -> None:
     for name in [name for name in os.environ if name.startswith("SLURM_") and name != "SLURM_CONF"]:
         del os.environ[name]
     # A batch script's srun differs from salloc's by this variable, and so asks for no tag.
-    rows = {
+    rows: dict[str, tuple[str, dict[str, str]]] = {
         "no plugin against no plugin": ("", job),
         "srun in a batch script": (PLUGIN, {**job, "ENVIRONMENT": "BATCH"}),
         "srun in salloc": (PLUGIN, job),

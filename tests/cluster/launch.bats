@@ -44,7 +44,7 @@ setup_file() {
 }
 
 @test "Slurm's own mask, inherited from an outer step, is not the user's binding" {
-    outer=(env SLURM_CPU_BIND=quiet,mask_cpu:0xF SLURM_CPU_BIND_LIST=0xF)
+    outer=(env 'SLURM_CPU_BIND=quiet,mask_cpu:0xF' SLURM_CPU_BIND_LIST=0xF)
     launch "${outer[@]}" srun --gpu-locality=socket "${JOB[@]}" "$WHERE"
     bound
     launch "${outer[@]}" SLURM_CPU_BIND=none srun --gpu-locality=socket "${JOB[@]}" "$WHERE"

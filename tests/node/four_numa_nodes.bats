@@ -8,7 +8,7 @@ setup_file() {
     boot_with_probe 'shape sockets=1 cores=4 threads=2 gpus=1,1,1,1 order=2,1,3,0' 'gres shard:8' \
         'PartitionName=ruled Nodes=n1' 'rules PartitionName=ruled Locality=numa,mem' \
         LaunchParameters=use_interactive_step \
-        'InteractiveStepOptions=--interactive --preserve-env /share/bin/shell'
+        'InteractiveStepOptions="--interactive --preserve-env /share/bin/shell"'
 }
 
 teardown_file() {
@@ -47,8 +47,8 @@ teardown_file() {
 
 @test "a task moves to a core of its step that no task had" {
     launch salloc --exclusive --gpus=4 bash -c '
-        srun -n1 --cpu-bind=cores --gpu-bind=map_gpu:0 where
-        srun -n1 --cpu-bind=cores --gpu-bind=map_gpu:0 --gpu-locality=numa where'
+        srun -n1 --gpus=4 --cpu-bind=cores --gpu-bind=map_gpu:0 where
+        srun -n1 --gpus=4 --cpu-bind=cores --gpu-bind=map_gpu:0 --gpu-locality=numa where'
     is cpus '0-1 4-5'
 }
 

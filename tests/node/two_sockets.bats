@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2154
 # CPUs 0-3 with GPUs 0 and 1, and CPUs 4-7 with GPUs 2 and 3. The tests run in order: each keeps
 # the Slurm of the one before, or starts another.
 

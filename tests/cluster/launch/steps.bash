@@ -21,7 +21,7 @@ start_with_hardware() {
 
 setup() {
     [[ ${WHERE:-} ]] || skip 'it takes two CPUs'
-    plugstack
+    plugstack ''
 }
 
 teardown() {
