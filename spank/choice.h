@@ -29,6 +29,7 @@ struct gl_choice {
     enum gl_chooser chooser;
     enum gl_conduct conduct;
     bool socket_held;          /* the controller gave the job its sockets */
+    bool task_per_node;        /* a batch job whose CPUs, which a rule gave it, are not tasks */
     struct gl_message warning; /* something that was passed over; may be empty */
 };
 

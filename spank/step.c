@@ -189,6 +189,8 @@ void gl_step_bind_task(spank_t spank)
 {
     int id = 0;
 
+    if (here.choice.task_per_node)
+        gl_task_count_one_per_node(spank);
     if (!here.wanted || spank_get_item(spank, S_TASK_ID, &id) != ESPANK_SUCCESS)
         return;
     enum gl_outcome outcome = meet(spank, id);

@@ -137,3 +137,15 @@ bool gl_task_apply(spank_t spank, const struct gl_choice *choice, const struct g
     describe(spank, choice->option.level, machine, binding, uses);
     return !acts || !choice->option.mem || prefer_memory(spank, binding->numa, error);
 }
+
+void gl_task_count_one_per_node(spank_t spank)
+{
+    struct gl_span count = gl_span_of(gl_environment_get(spank, "SLURM_JOB_NUM_NODES"));
+    struct gl_message value;
+    uint64_t nodes;
+
+    if (!gl_span_number(count, UINT32_MAX, &nodes))
+        return;
+    gl_message_set(&value, "1(x%u)", (unsigned)nodes);
+    gl_environment_set(spank, "SLURM_TASKS_PER_NODE", nodes > 1 ? value.text : "1");
+}

@@ -15,4 +15,7 @@ bool gl_task_apply(spank_t spank, const struct gl_choice *choice, const struct g
                    const struct gl_task *task, const struct gl_binding *binding,
                    struct gl_message *error);
 
+/* In a batch script: sets SLURM_TASKS_PER_NODE, by which a bare mpirun counts its ranks. */
+void gl_task_count_one_per_node(spank_t spank);
+
 #endif
