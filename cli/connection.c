@@ -31,8 +31,13 @@ static _Noreturn void rehearse(int log)
     dup2(log, STDERR_FILENO);
     (void)signal(SIGALRM, SIG_DFL);
     alarm(PATIENCE_SECONDS);
-    if (load_configuration())
+    if (load_configuration()) {
+        node_info_msg_t *any_node = NULL;
+
+        /* Some releases load their select plugin only to unpack a node, and may die of it. */
+        (void)slurm_load_node_single(&any_node, NULL, SHOW_ALL);
         _exit(EXIT_SUCCESS);
+    }
     dprintf(log, "%s\n", slurm_strerror(errno));
     _exit(EXIT_FAILURE);
 }
@@ -48,7 +53,9 @@ static void append_first_complaint(int log, struct gl_message *error)
 
     const char *label = strstr(text, "error: ");
 
-    gl_message_append(error, ": %s", label ? label + strlen("error: ") : text);
+    if (!label)
+        label = strstr(text, "fatal: ");
+    gl_message_append(error, ": %s", label ? strchr(label, ' ') + 1 : text);
 }
 
 /* A child tries first, since it can be left to die or to run out of time. */

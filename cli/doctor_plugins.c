@@ -106,9 +106,36 @@ static struct gl_message version_text(uint32_t version)
     return text;
 }
 
+static bool suits(const struct installation *slurm, const struct plugin *plugin, uint32_t version)
+{
+    return !slurm->version || !((version ^ slurm->version) & plugin->version_mask);
+}
+
+/* Slurm passes over a copy that it cannot load, and tries the next directory. */
+static bool any_copy_suits(const struct installation *slurm, const struct plugin *plugin)
+{
+    bool found = false;
+
+    for (struct gl_span rest = gl_span_of(slurm->directories); rest.start && !found;) {
+        struct gl_span name = gl_span_cut(&rest, ':');
+        char *directory = gl_format("%.*s", GL_SPAN_ARGS(name));
+        char *path = search(directory, plugin->name);
+        struct gl_message cause;
+        uint32_t version = 0;
+
+        found = path && read_version(path, &version, &cause) && suits(slurm, plugin, version);
+        free(path);
+        free(directory);
+    }
+    return found;
+}
+
 static void check_file(struct gl_doctor *doctor, const struct installation *slurm,
                        const struct plugin *plugin)
 {
+    if (any_copy_suits(slurm, plugin))
+        return;
+
     char *path = search(slurm->directories, plugin->name);
     struct gl_origin place = {path, 0};
     struct gl_message cause;
@@ -125,7 +152,7 @@ static void check_file(struct gl_doctor *doctor, const struct installation *slur
                        plugin->consequence);
         gl_doctor_action(doctor, "install the package %s again, or run \"make install\"",
                          plugin->package);
-    } else if (slurm->version && ((version ^ slurm->version) & plugin->version_mask)) {
+    } else {
         gl_doctor_find(doctor, "version", place,
                        "built for Slurm %s, but the next restart will run version %s: %s",
                        version_text(version).text, version_text(slurm->version).text,

@@ -189,6 +189,9 @@ static enum gl_exit tell(const struct gl_explain_site *site, const struct gl_req
         print_sources(site);
     for (size_t i = 0; i < count; i++) {
         gl_decide(&known, &requests[i], &decision);
+        /* The plugin sends with a -c what sbatch would have. */
+        if (decision.after.min_cpus_per_node < decision.after.cpus_per_task)
+            decision.after.min_cpus_per_node = decision.after.cpus_per_task;
         refused = refused || decision.refused;
         if (json) {
             json_object_array_add(parts, gl_explain_json(&requests[i], &decision));

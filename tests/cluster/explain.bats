@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# gpu-locality explain against sbatch and the controller.
+
+bats_require_minimum_version 1.5.0
+load ../harness/cluster.bash
+
+setup_file() {
+    start_cluster "$(<tests/cluster/explain/cluster)"
+}
+
+teardown_file() {
+    cluster stop
+}
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+teardown() {
+    cancel_jobs
+}
+
+submit() {
+    sbatch --parsable --partition=plain --wrap='sleep 600' "$@" 2>/dev/null
+}
+
+# job_has ID JQ-TEST
+job_has() {
+    gpu-locality explain --json --job "$1" | jq -er ".jobs | $2"
+}
+
+# Leaves one GPU free on each socket of a1.
+fragment() {
+    local jobs=() job
+    for _ in 1 2 3 4; do
+        jobs+=("$(submit --nodelist=a1 --gpus=1 --gres-flags=enforce-binding)")
+        wait_for_job "${jobs[-1]}" RUNNING
+    done
+    for job in "${jobs[@]}"; do
+        if [[ $(job_field "$job" GRES) == *IDX:[02]\) ]]; then scancel "$job"; fi
+    done
+}
+
+@test "for 500 seeded jobs, explain agrees with what the controller stored, field by field" {
+    run cluster exec python3 -B "$BATS_TEST_DIRNAME/explain/agree.py" "${GL_EXPLAIN_JOBS:-500}" \
+        "${GL_SEED:-1}"
+    echo "# ${lines[-1]}" >&3
+    [ "$status" = 0 ]
+}
+
+@test "it submits nothing, and saved shapes give the live answer" {
+    run -0 gpu-locality explain --save-shapes saved
+    diff <(gpu-locality explain --json -G2 -pcapped | jq .parts) \
+        <(gpu-locality explain --json -G2 -pcapped --shapes saved | jq .parts)
+    [ ! -e seen ]
+}
+
+@test "sbatch refuses the scripts that explain says it will" {
+    local edit
+    for edit in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 1d; do
+        printf '%s\n' '#!/bin/sh' '#SBATCH -G2' | sed "$edit" >job.sh
+        run -0 gpu-locality explain job.sh
+        [[ $output == *'sbatch will refuse this script'* ]]
+        run ! sbatch --test-only job.sh
+    done
+}
+
+@test "--job tells what sbatch was told, for a job, an array's task and a heterogeneous part" {
+    local id
+    id=$(sbatch --parsable --hold --gpus=2 --wrap=true 2>told)
+    [ "$(<told)" = "sbatch: gpu-locality: set $(job_has "$id" '.[0].tag.set')" ]
+    job_has "$(submit --hold -n2)" '.[0].tag == null'
+    id=$(submit --hold --array=0-8:2%2 --gpus=2 --gpu-locality=socket)
+    job_has "${id}_2" 'length == 1 and .[0].tag.socket == "held" and (.[0].waits_for_socket | not)'
+    run -3 gpu-locality explain --job "${id}_3"
+    id=$(submit --hold -n1 : --partition=plain --gpus=2 --gpu-locality=socket)
+    job_has "$id" 'map(.tag.level) == [null, "socket"]'
+    job_has "$id+1" 'map(.tag.level) == ["socket"]'
+    run -3 gpu-locality explain --job 999999
+}
+
+@test "--job tells that a job waits for a socket, until when, and that it was relaxed" {
+    local patient hasty until
+    fragment
+    patient=$(submit --nodelist=a1 --gpus=2 -n2 --gpu-locality=socket@30)
+    until=$(($(date +%s -d "$(job_field "$patient" EligibleTime)") + 30 * 60))
+    run -0 gpu-locality explain --job "$patient"
+    [[ $output == *"waiting for a socket with room, until $(date +%FT%T -d "@$until")" ]]
+    job_has "$patient" ".[0] | .waits_for_socket and .wait_until == $until"
+    job_is "$patient" PENDING
+    scancel "$patient"
+
+    hasty=$(submit --nodelist=a1 --gpus=2 -n2 --gpu-locality=socket@0:01)
+    wait_for_job "$hasty" RUNNING
+    job_has "$hasty" '.[0] | .state == "running" and .tag.socket == "relaxed"'
+}
+
+@test "with the controller down it goes by the plugin's snapshot, or says why it cannot" {
+    local live
+    live=$(gpu-locality explain --json -G2 -pcapped | jq .parts)
+    cluster down
+    [ "$(gpu-locality explain --json -G2 -pcapped | jq .parts)" = "$live" ]
+    rm "$GL_CLUSTER/state/gpu_locality.shapes"
+    run -3 gpu-locality explain -G2
+    cluster up
+    [[ ${#lines[@]} == 1 && $output == *'cannot reach the controller'*--shapes ]]
+}
