@@ -13,6 +13,7 @@
 #include "cli/text_file.h"
 #include "cli/user.h"
 #include "controller/survey.h"
+#include "rules/arithmetic.h"
 
 static const char help[] =
     "Usage: gpu-locality explain [OPTION...] [SBATCH-OPTION...] [SCRIPT]\n"
@@ -190,8 +191,9 @@ static enum gl_exit tell(const struct gl_explain_site *site, const struct gl_req
     for (size_t i = 0; i < count; i++) {
         gl_decide(&known, &requests[i], &decision);
         /* The plugin sends with a -c what sbatch would have. */
-        if (decision.after.min_cpus_per_node < decision.after.cpus_per_task)
-            decision.after.min_cpus_per_node = decision.after.cpus_per_task;
+        if (decision.after.cpus_per_task != requests[i].cpus_per_task)
+            decision.after.min_cpus_per_node =
+                (uint32_t)gl_max(decision.after.min_cpus_per_node, decision.after.cpus_per_task);
         refused = refused || decision.refused;
         if (json) {
             json_object_array_add(parts, gl_explain_json(&requests[i], &decision));

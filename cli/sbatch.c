@@ -81,11 +81,23 @@ static bool read_directives(const struct gl_sbatch *sbatch, const struct gl_subm
     return gl_sbatch_options_read(sbatch, &source, options, error) >= 0;
 }
 
+/* sbatch first skims the whole command line, so the first part inherits even from later ones. */
+static struct gl_sbatch_options skim(const struct gl_submission *submission)
+{
+    struct gl_sbatch_options options = {0};
+
+    for (size_t part = 0; part < submission->typed_count; part++)
+        gl_sbatch_options_overlay(&options, &submission->typed[part]);
+    for (size_t key = 0; key < GL_KEY_COUNT; key++)
+        options.value[key].from_environment = true;
+    return options;
+}
+
 static bool derive_parts(const struct gl_sbatch *sbatch, struct gl_submission *submission,
                          struct gl_message *error)
 {
     struct gl_sbatch_options environment = {0};
-    struct gl_sbatch_options options = {0};
+    struct gl_sbatch_options options = skim(submission);
 
     if (!gl_sbatch_options_from_environment(sbatch, &environment, error))
         return false;
@@ -115,14 +127,36 @@ static bool derive_parts(const struct gl_sbatch *sbatch, struct gl_submission *s
     return true;
 }
 
+/* The controller does this before any plugin sees the job. */
+static void exclude_nodes_of_other_parts(struct gl_submission *submission)
+{
+    const struct gl_sbatch_job *end = submission->jobs + submission->job_count;
+
+    for (struct gl_sbatch_job *job = submission->jobs; job < end; job++) {
+        for (const struct gl_sbatch_job *other = submission->jobs; other < end; other++) {
+            if (other == job || !other->nodelist || !*other->nodelist)
+                continue;
+
+            char *longer = job->exclude && *job->exclude
+                               ? gl_format("%s,%s", job->exclude, other->nodelist)
+                               : gl_format("%s", other->nodelist);
+
+            free(job->exclude);
+            job->request.exclude = job->exclude = longer;
+        }
+    }
+}
+
 struct gl_submission *gl_submission_read(const struct gl_sbatch *sbatch, int argc, char **argv,
                                          struct gl_message *error)
 {
     struct gl_submission *submission = gl_need(calloc(1, sizeof *submission));
 
     if (read_command_line(sbatch, argc, argv, submission, error) &&
-        read_script(sbatch, submission, error) && derive_parts(sbatch, submission, error))
+        read_script(sbatch, submission, error) && derive_parts(sbatch, submission, error)) {
+        exclude_nodes_of_other_parts(submission);
         return submission;
+    }
     gl_submission_destroy(submission);
     return NULL;
 }

@@ -45,7 +45,8 @@ built_for() {
     cp ../lib/*.so ../first
     printf '%s\n' '#include <slurm/slurm_version.h>' "const char plugin_name[] = \"$1\";" \
         "const char plugin_type[] = \"$2\";" \
-        "const unsigned plugin_version = SLURM_VERSION_NUMBER + $3;" |
+        "const unsigned plugin_version = SLURM_VERSION_NUMBER + $3;" \
+        'int slurm_spank_init(void) { return 0; }' |
         cc -shared -fPIC -x c -o "../first/$1.so" -
     sed -i "s|^PluginDir=[^:]*|PluginDir=$GL_CLUSTER/first|" slurm.conf
 }

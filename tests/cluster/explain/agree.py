@@ -85,7 +85,7 @@ def stored(part, job):
     for ours, value in if_given.items():
         if after[ours] is not None:
             yield ours, text(after[ours]), text(value)
-    yield "enforce_binding", after["enforce_binding"], job.get("GresEnforceBind") == "Yes"
+    yield "enforce_binding", after["enforce_binding"], "GresEnforceBind=Yes" in job["line"]
 
     found = re.search(r"gpu-locality\((.*?)\)", job["line"])
     yield "tag", bool(tag), bool(found)
