@@ -87,6 +87,24 @@ static bool merge_per_task(const struct gl_sbatch_value *tres, struct per_task *
     return true;
 }
 
+/* From 23.11 sbatch reads one "[TYPE:]COUNT", and asks for no GPU where that has no count. */
+static void append_task_gpus(char **list, uint32_t release, const char *text)
+{
+    if (release < 2311 || !text) {
+        append_gpus(list, gl_tres_prefix(release), text);
+        return;
+    }
+
+    const char *colon = strchr(text, ':');
+    long count = strtol(colon ? colon + 1 : text, NULL, 10);
+    char *rest = gl_format("%s%.*s%c%ld", colon ? ":" : "", colon ? (int)(colon - text) : 0, text,
+                           release >= 2405 ? '=' : ':', count);
+
+    if (count)
+        append(list, gl_tres_prefix(release), "gpu", gl_span_of(rest));
+    free(rest);
+}
+
 static bool spell_per_task(uint32_t release, const struct gl_sbatch_value *value,
                            struct gl_sbatch_job *job, struct gl_message *error)
 {
@@ -103,7 +121,7 @@ static bool spell_per_task(uint32_t release, const struct gl_sbatch_value *value
     job->request.cpus_per_task = (uint32_t)task.cpus.number;
     if (release >= 2311 && task.cpus.number)
         job->per_task = gl_format("cpu%c%" PRIu64, release >= 2405 ? '=' : ':', task.cpus.number);
-    append_gpus(&job->per_task, gl_tres_prefix(release), task.gpus.text);
+    append_task_gpus(&job->per_task, release, task.gpus.text);
     if (task.others)
         append(&job->per_task, "", "", gl_span_of(task.others));
     free(task.others);
