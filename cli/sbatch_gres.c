@@ -156,12 +156,25 @@ static bool derive_tasks_from_nodes(struct gl_request *request, struct gl_messag
     return store(&request->tasks, (uint64_t)request->min_nodes * each, "tasks", error);
 }
 
+/* The job still asks for the CPUs of all the tasks that it is about to lose. */
+static bool keep_cpus(struct gl_request *request, struct gl_message *error)
+{
+    uint64_t total = gl_times(request->tasks, gl_max(request->cpus_per_task, 1));
+    uint64_t each = gl_divide_up(total, gl_max(request->min_nodes, 1));
+
+    return request->overcommit || store(&request->min_cpus_per_node,
+                                        gl_max(request->min_cpus_per_node, each), "CPUs", error);
+}
+
 /* With GPUs, --ntasks-per-gpu overrides even a -n. Without, it makes GPUs of the tasks. */
 static bool apply_tasks_per_gpu(struct kinds *kinds, uint64_t *gpus, struct gl_request *request,
                                 struct gl_message *error)
 {
     if (!request->tasks_per_gpu)
         return true;
+    if (*gpus && request->tasks > gl_times(*gpus, request->tasks_per_gpu) &&
+        !keep_cpus(request, error))
+        return false;
     if (*gpus)
         return store(&request->tasks, gl_times(*gpus, request->tasks_per_gpu), "tasks", error);
 

@@ -154,7 +154,7 @@ bool gl_client_submit(spank_t spank, const struct gl_arguments *arguments)
 
     client.typed = (struct gl_option){0};
     client.parts++;
-    export(OPTION_COPY, NULL); /* or it would outrank the next part's own #SBATCH line */
+    tell_controller(spank, OPTION_COPY, NULL); /* or sbatch would hand it to the next part */
     if (!typed && from_user && !gl_option_parse(from_user, &choice, &error)) {
         slurm_error("gpu-locality: " GL_USER_VARIABLE ": %s", error.text);
         return false;

@@ -55,6 +55,15 @@ fragment() {
     [ ! -e seen ]
 }
 
+@test "each part of a heterogeneous script has its own option, as explain says" {
+    local id
+    printf '#SBATCH %s\n' '-G1 --gpu-locality=node' hetjob '-G1 --gpu-locality=numa' hetjob -G1 |
+        sed '1i#!/bin/sh' >job.sh
+    id=$(sbatch --parsable --hold job.sh)
+    job_has "$id" 'map(.tag.level) == ["node", "numa", null]'
+    gpu-locality explain --json job.sh | jq -e '.parts | map(.tag.level) == ["node", "numa", null]'
+}
+
 @test "sbatch refuses the scripts that explain says it will" {
     local edit
     for edit in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 1d; do

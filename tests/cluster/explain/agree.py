@@ -53,7 +53,11 @@ def witnessed(after, seen):
         # Some releases of sbatch send 1 where the user gave none.
         if ours in ("min_nodes", "min_cpus_per_node"):
             told, value = told or "1", value or "1"
-        yield ours, told, value
+        # Where --ntasks-per-gpu overrides -n, explain folds the job's total of CPUs into this one.
+        if ours == "min_cpus_per_node" and after["tasks_per_gpu"] and int(told) > int(value):
+            yield "min_cpus", True, int(told) <= int(seen["min_cpus"])
+        else:
+            yield ours, told, value
     for name, bit in BITS.items():
         yield name, after[name], bool(int(seen["bitflags"]) >> bit & 1)
     yield "exclusive", after["exclusive"], seen["shared"] == "0"
