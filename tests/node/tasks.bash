@@ -68,6 +68,11 @@ logged() {
     grep 'gpu-locality: job=' "$GL_NODE/share/log/n1.log" | tail -n1 | tee /dev/stderr | grep -q "$1"
 }
 
+# is_in_manual: launch.md shows each line that the node had for the user.
+is_in_manual() {
+    ! grep '^gpu-locality: n1' <<<"$stderr" | grep -vxFf "$BATS_TEST_DIRNAME/../../docs/launch.md"
+}
+
 node_is_not_drained() {
     [[ $(node exec sinfo --noheader --format=%T) =~ ^(idle|mixed|allocated|completing)$ ]]
 }

@@ -51,10 +51,8 @@ teardown_file() {
     all_local 8 1
 }
 
-@test "tasks that start with one mask are each narrowed, also in a job that named no GPU" {
+@test "tasks that start with one mask are each narrowed" {
     launch salloc --gpu-locality=socket --exclusive --gpus=4 srun -n4 where
-    all_local 4 2
-    launch salloc --gpu-locality=socket --exclusive srun -n4 where
     all_local 4 2
 }
 
@@ -71,9 +69,8 @@ teardown_file() {
     all_local 4 2
     is memory 'prefer:0 prefer:0 prefer:1 prefer:1'
     is told '0/0/0/yes 0/0/0/yes 0/1/1/yes 0/1/1/yes'
-    told 2 'already local$'
-    told 1 'task 1: CPUs 2-3, GPU 1 (.*), socket 0, NUMA node 0: moved$'
     told 4
+    is_in_manual
 }
 
 @test "a binding or a memory policy that the user spelled out stays" {
@@ -118,12 +115,10 @@ teardown_file() {
 
 @test "a real MPI program keeps the binding after MPI_Init" {
     mpicc -D_GNU_SOURCE -o "$GL_NODE/share/bin/mpi_where" "$BATS_TEST_DIRNAME/mpi_where.c"
-    local request=(--mpi=pmix -n2 -c2 --gpus-per-task=1 --export=ALL
-        env 'OMPI_MCA_btl=self,vader' OMPI_MCA_pml=ob1 mpi_where)
-    launch srun "${request[@]}"
-    some_not_local
-    launch srun --gpu-locality=socket "${request[@]}"
-    all_local 2 2
+    launch srun --gpu-locality=socket --mpi=pmix -n4 -c2 --gpus=4 \
+        env OMPI_MCA_btl=self,vader OMPI_MCA_pml=ob1 mpi_where
+    all_local 4 2
+    logged moved=2
 }
 
 @test "without the GPUs in sysfs tasks run as Slurm bound them, or under strict not at all" {
@@ -172,6 +167,7 @@ teardown_file() {
     is told '0/0/0/no 1/0/0/no' || is told '0/1/1/no 1/1/1/no'
     told 1 '2 of 2 tasks far.*no CPU.*--gpu-locality=socket'
     told 1
+    is_in_manual
     logged 'far=2 .*cause=no-cpus result=ran'
 }
 
@@ -187,9 +183,13 @@ teardown_file() {
 
 @test "tasks are bound without cgroups, and without Cores= in gres.conf" {
     node slurm 'plugins spank' 'cgroup none' 'affinity no'
-    launch srun -n4 -c2 --gpus-per-task=1 where
-    some_not_local
     launch srun --gpu-locality=socket -n4 -c2 --gpus-per-task=1 where
+    all_local 4 2
+    logged 'moved=[1-4]'
+}
+
+@test "a whole-node job that named no GPU is bound to those that it can open" {
+    launch salloc --gpu-locality=socket --exclusive srun -n4 where
     all_local 4 2
 }
 
@@ -201,10 +201,10 @@ teardown_file() {
 }
 
 @test "tasks are bound under cgroup v1" {
-    run node slurm 'plugins spank' 'cgroup v1'
+    run node slurm 'plugins spank' 'cgroup v1' 'affinity swapped'
     if [[ $output == *'this kernel has no'* ]]; then skip "$output"; fi
     ((status == 0))
-    launch srun --gpu-locality=socket -n4 -c2 --gpus-per-task=1 where
-    logged 'moved=[1-4]'
+    launch srun --gpu-locality=socket -n4 -c2 --gpus-per-task=1 --gpu-bind=single:1 where
+    logged moved=4
     all_local 4 2
 }
