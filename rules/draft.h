@@ -33,9 +33,10 @@ struct gl_draft {
     enum gl_chooser chooser;
     struct gl_cause option_cause;
 
-    bool unplaced;     /* it cannot be kept to one node, and has been told */
-    uint32_t sockets;  /* on each node, or 0 if the job is not to be held to any */
-    bool hold_by_task; /* some node would refuse --gpus-per-socket */
+    bool unplaced;              /* it cannot be kept to one node, and has been told */
+    uint32_t sockets;           /* on each node, or 0 if the job is not to be held to any */
+    bool hold_by_task;          /* some node would refuse --gpus-per-socket */
+    uint32_t unlocated_sockets; /* the most on a node whose GPUs have no known socket */
     bool holds_sockets;
     bool task_per_node; /* as in the tag */
 };

@@ -198,7 +198,7 @@ bool gl_load_fits(const struct gl_draft *draft, const struct gl_partition *parti
     uint64_t most_cpus = gl_stricter(partition->max_cpus_per_node,
                                      (uint64_t)partition->max_cpus_per_socket * shape->sockets);
     return load.cpus <= gl_stricter(most_cpus, shape->cpus) &&
-           (load.all_memory ||
+           (load.all_memory || !partition->counts_memory ||
             load.memory <= gl_stricter(partition->max_mem_per_node, shape->memory));
 }
 

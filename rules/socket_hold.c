@@ -112,6 +112,12 @@ static const char *obstacle(struct gl_draft *draft)
         return "it has its own --ntasks-per-socket";
     if (fewest_cores(draft) < draft->sockets)
         return "it has fewer cores than it needs sockets";
+    /* On those nodes, enforce-binding would give it a core on every socket. */
+    if (fewest_cores(draft) < draft->unlocated_sockets) {
+        if (!draft->option.strict)
+            return "Slurm does not know on which sockets the GPUs of some nodes are";
+        draft->hold_by_task = false;
+    }
     if ((draft->hold_by_task || draft->sockets > 1) && !make_even(draft))
         return "that needs the same count of tasks on each node";
     return NULL;

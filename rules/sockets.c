@@ -13,7 +13,8 @@ struct census {
     size_t located;
     size_t unlocated;
     size_t one_socket;
-    size_t worth_holding; /* of the located */
+    size_t worth_holding;       /* of the located */
+    uint32_t unlocated_sockets; /* the most that one of them has */
 };
 
 static uint64_t gpus_on(const struct gl_draft *draft, const struct gl_shape *shape, uint32_t socket)
@@ -128,6 +129,8 @@ static struct census take_census(const struct gl_draft *draft, uint32_t sockets)
                 census.one_socket++;
             } else {
                 census.unlocated++;
+                census.unlocated_sockets =
+                    (uint32_t)gl_max(census.unlocated_sockets, shape->sockets);
             }
         }
     }
@@ -191,6 +194,7 @@ static void plan(struct gl_draft *draft)
     } else if (take_census(draft, 0).located) {
         hold_to(draft, 1);
         draft->hold_by_task = census.unlocated || census.one_socket;
+        draft->unlocated_sockets = census.unlocated_sockets;
     }
 }
 

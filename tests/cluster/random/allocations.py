@@ -16,6 +16,7 @@ class Shape:
     gpu_type: str = "a100"
     located: bool = True
     reserved: int = 0  # cores, for the system
+    corrected: bool = True  # whether the rules tell how many GPUs each socket has
     extra: str = ""
 
     @property
@@ -26,6 +27,17 @@ class Shape:
     def usable(self):
         """CPUs on the socket that has the fewest."""
         return self.socket_cpus - -(-self.reserved // len(self.gpus)) * self.threads
+
+    @property
+    def known_gpus(self):
+        """The most on one socket, as far as the plugin can know."""
+        with_gpus = max(sum(count > 0 for count in self.gpus), 1)
+        return max(self.gpus) if self.corrected else -(-sum(self.gpus) // with_gpus)
+
+    def lines(self, names):
+        yield self.line(names)
+        if self.corrected and len(set(self.gpus) - {0}) > 1:
+            yield f"rules NodeName={names} GpusPerSocket={','.join(map(str, self.gpus))}"
 
     def line(self, names):
         gpus = f"gpus={self.gpu_type}:{','.join(map(str, self.gpus))}" if sum(self.gpus) else ""

@@ -37,6 +37,8 @@ def changed_counts(request, off, on):
         yield "added tasks"
     if request.whole_nodes:
         return
+    if request.odd and off.gpus != request.gpu_count(len(off.parts)):
+        return
     if on.gpus not in (request.gpu_count(nodes), off.gpus if same_size else None):
         yield "gpus"
     asked = request.cpu_count(nodes)
@@ -65,10 +67,11 @@ def missed_locality(request, nodes, off, on):
     even = len({(len(part.gpus), len(part.cpus)) for part in off.parts}) == 1
     fixed = request.nodes[0] == request.nodes[1] if request.nodes else len(off.parts) == 1
     fits = all(
-        shape.located and len(part.gpus) <= max(shape.gpus) and len(part.cpus) <= shape.usable
+        shape.located and len(part.gpus) <= shape.known_gpus and len(part.cpus) <= shape.usable
         for part, shape in zip(off.parts, shapes)
     )
-    if not told or (even and fixed and fits and "," not in request.partitions):
+    known = all(shape.located or not sum(shape.gpus) for shape in nodes.values())
+    if not told or (even and fixed and fits and known and "," not in request.partitions):
         yield "several sockets"
 
 

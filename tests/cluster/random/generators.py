@@ -17,6 +17,7 @@ def draw_shape(rng, name):
         gpu_type=rng.choice(["a100", "v100"]),
         located=rng.random() < 0.85,
         reserved=rng.choice([0, 0, 0, 2]),
+        corrected=rng.random() < 0.5,
         extra=f"Features={name} gres=nic:2",
     )
 
@@ -34,7 +35,7 @@ def draw_cluster(rng):
         rng.choice(["TasksPerNode=auto", "TasksPerNode=auto", "TasksPerNode=pack", ""]),
     ]
     return nodes, [
-        *(shape.line(name) for name, shape in nodes.items()),
+        *(line for name, shape in nodes.items() for line in shape.lines(name)),
         "PartitionName=gpu Nodes=ALL Default=YES",
         "PartitionName=part Nodes=a[1-2]",
         "SelectTypeParameters=" + rng.choice(["CR_Core_Memory"] * 3 + ["CR_CPU_Memory", "CR_Core"]),

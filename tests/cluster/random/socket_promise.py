@@ -98,7 +98,7 @@ def main():
     counts = collections.Counter(ran=0, split=0, far_cpus=0, resized=0, waited=0)
     running = []
     with private_cluster(
-        *(shape.line(name) for name, shape in nodes.items()),
+        *(line for name, shape in nodes.items() for line in shape.lines(name)),
         "plugins off" if arguments.stock else "plugins on",
     ):
         for number in range(arguments.requests):
