@@ -2,14 +2,14 @@
 /* Any machine, from hwloc's XML. */
 #include <errno.h>
 #include <hwloc.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "binding/assembly.h"
 
 enum {
-    MAX_FILE_MIB = 64,
+    MAX_FILE_BYTES = 64 << 20,
     PCI_CLASS_VGA = 0x0300,
     PCI_CLASS_3D = 0x0302,
     PCI_CLASS_DISPLAY = 0x0380,
@@ -106,35 +106,53 @@ static struct gl_machine *convert(hwloc_topology_t topology, const char *path,
     return NULL;
 }
 
-/* hwloc gives the same error for all of these. */
-static bool check_file(const char *path, struct gl_message *error)
+/* Without libxml2, hwloc reads neither a byte order mark nor CRLF. Returns how much is left. */
+static size_t tidy(char *text, size_t length)
 {
-    struct stat status;
+    struct gl_span rest = {text, length};
+    size_t kept = 0;
 
-    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
-        return gl_message_set(error, "%s: %s", path, strerror(errno));
-    if (!S_ISREG(status.st_mode) && !S_ISFIFO(status.st_mode))
-        return gl_message_set(error, "%s: not a file", path);
-    if (S_ISREG(status.st_mode) && status.st_size == 0)
-        return gl_message_set(error, "%s: the file is empty", path);
-    if (status.st_size > (off_t)MAX_FILE_MIB << 20)
-        return gl_message_set(error, "%s: larger than %d MiB", path, MAX_FILE_MIB);
-    return true;
+    gl_span_skip(&rest, "\xef\xbb\xbf");
+    for (size_t i = 0; i < rest.length; i++)
+        if (rest.start[i] != '\r')
+            text[kept++] = rest.start[i];
+    text[kept] = '\0';
+    return kept;
 }
 
-struct gl_machine *gl_machine_load_xml(const char *path, struct gl_message *error)
+/* text has room for one byte past the limit. */
+static bool read_file(const char *path, char *text, size_t *length, struct gl_message *error)
+{
+    FILE *file = fopen(path, "re");
+
+    if (!file)
+        return gl_message_set(error, "%s: %s", path, strerror(errno));
+    *length = fread(text, 1, MAX_FILE_BYTES + 1, file);
+
+    int cause = ferror(file) ? errno : 0;
+
+    fclose(file);
+    if (cause)
+        return gl_message_set(error, "%s: %s", path, strerror(cause));
+    if (*length > MAX_FILE_BYTES)
+        return gl_message_set(error, "%s: larger than %d MiB", path, MAX_FILE_BYTES >> 20);
+    *length = tidy(text, *length);
+    return *length > 0 || gl_message_set(error, "%s: the file is empty", path);
+}
+
+static struct gl_machine *load(const char *path, const char *text, size_t length,
+                               struct gl_message *error)
 {
     struct gl_machine *machine = NULL;
     hwloc_topology_t topology;
 
-    if (!check_file(path, error))
-        return NULL;
     if (hwloc_topology_init(&topology) != 0) {
         gl_message_set(error, "cannot start hwloc: %s", strerror(errno));
         return NULL;
     }
     hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_ALL);
-    if (hwloc_topology_set_xml(topology, path) == 0 && hwloc_topology_load(topology) == 0)
+    if (hwloc_topology_set_xmlbuffer(topology, text, (int)length + 1) == 0 &&
+        hwloc_topology_load(topology) == 0)
         machine = convert(topology, path, error);
     else
         gl_message_set(error,
@@ -142,5 +160,19 @@ struct gl_machine *gl_machine_load_xml(const char *path, struct gl_message *erro
                        " reads; write one with \"lstopo FILE.xml\"",
                        path);
     hwloc_topology_destroy(topology);
+    return machine;
+}
+
+struct gl_machine *gl_machine_load_xml(const char *path, struct gl_message *error)
+{
+    char *text = malloc(MAX_FILE_BYTES + 1);
+    struct gl_machine *machine = NULL;
+    size_t length = 0;
+
+    if (!text)
+        gl_message_set(error, "out of memory");
+    else if (read_file(path, text, &length, error))
+        machine = load(path, text, length, error);
+    free(text);
     return machine;
 }
