@@ -50,6 +50,8 @@ static bool read_option(int letter, struct query *query, struct gl_message *erro
     case 'C':
         return read_list("step-cpus", &supposed->cpus, error);
     case 'G':
+        return read_count("gpus", GL_MAX_GPUS, &supposed->gpu_count, error);
+    case 'S':
         return read_list("step-gpus", &supposed->gpus, error);
     case 'l':
         return gl_option_parse(optarg, &query->option, error);
@@ -71,10 +73,11 @@ static enum gl_exit read_query(int argc, char **argv, struct query *query)
         {"topology", required_argument, NULL, 't'},
         {"ntasks", required_argument, NULL, 'n'},
         {"cpus-per-task", required_argument, NULL, 'c'},
+        {"gpus", required_argument, NULL, 'G'},
         {"gpus-per-task", required_argument, NULL, 'g'},
         {"threads-per-core", required_argument, NULL, 'T'},
         {"step-cpus", required_argument, NULL, 'C'},
-        {"step-gpus", required_argument, NULL, 'G'},
+        {"step-gpus", required_argument, NULL, 'S'},
         {"gpu-locality", required_argument, NULL, 'l'},
         {"svg", required_argument, NULL, 's'},
         {"json", no_argument, NULL, 'j'},
@@ -82,7 +85,7 @@ static enum gl_exit read_query(int argc, char **argv, struct query *query)
     };
     struct gl_message error;
 
-    for (int letter; (letter = getopt_long(argc, argv, "n:c:", options, NULL)) != -1;) {
+    for (int letter; (letter = getopt_long(argc, argv, "n:c:G:", options, NULL)) != -1;) {
         if (letter == '?')
             return GL_EXIT_USAGE;
         if (!read_option(letter, query, &error))
@@ -146,6 +149,8 @@ static enum gl_exit plan(const struct query *query, const struct gl_machine *mac
                    scene.step.task_count);
     if (query->supposed.cpus_per_task)
         gl_message_append(&scene.title, " -c%d", query->supposed.cpus_per_task);
+    if (query->supposed.gpus_per_task)
+        gl_message_append(&scene.title, " --gpus-per-task=%d", query->supposed.gpus_per_task);
     gl_message_append(&scene.title, " --gpu-locality=%s", gl_level_name(query->option.level));
     gl_scene_plan(&scene);
 
@@ -184,6 +189,7 @@ const struct gl_command gl_plan_command = {
             "      --topology=FILE       from \"lstopo FILE.xml\" (default: this machine)\n"
             "  -n, --ntasks=N            tasks on the node (default: one for each GPU)\n"
             "  -c, --cpus-per-task=C     without it, the tasks start out sharing all CPUs\n"
+            "  -G, --gpus=G              the step has only the first G GPUs\n"
             "      --gpus-per-task=G     without it, every task sees every GPU\n"
             "      --threads-per-core=T  use no more threads of a core\n"
             "      --gpu-locality=LEVEL  socket (the default), numa, or none to move nothing\n"

@@ -37,6 +37,10 @@ static bool choose_gpus(const struct gl_machine *machine, const struct gl_suppos
     for (int i = 0; i < machine->gpu_count; i++)
         if (all ? machine->gpus[i].vendor == vendor : gl_cpus_has(&supposed->gpus, i))
             visible->gpus[visible->count++] = (int16_t)i;
+    if (supposed->gpu_count > visible->count)
+        return gl_message_set(error, "--gpus: there are only %d", visible->count);
+    if (supposed->gpu_count)
+        visible->count = supposed->gpu_count;
     return true;
 }
 

@@ -9,6 +9,7 @@
 struct gl_supposed {
     int tasks;
     int cpus_per_task;
+    int gpu_count;
     int gpus_per_task;
     int threads_per_core;
     struct gl_cpus cpus;

@@ -8,9 +8,11 @@
 enum gl_mark gl_scene_mark(const struct gl_scene *scene, int task)
 {
     const struct gl_binding *binding = &scene->bindings[task];
+    int place = scene->step.level == GL_LEVEL_NUMA ? binding->numa : binding->socket;
 
+    /* Beside one of several GPUs, a task may yet be far from the one that it picks. */
     if (binding->locality == GL_LOCALITY_LOCAL)
-        return GL_MARK_LOCAL;
+        return binding->gpu == GL_NOWHERE && place == GL_NOWHERE ? GL_MARK_SPREAD : GL_MARK_LOCAL;
     if (binding->locality == GL_LOCALITY_UNKNOWN)
         return GL_MARK_UNKNOWN;
     if (binding->uses == GL_ALL_VISIBLE && binding->reaches_a_gpu)

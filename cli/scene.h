@@ -20,7 +20,7 @@ enum {
 /* From the best to the worst. */
 enum gl_mark {
     GL_MARK_LOCAL,
-    GL_MARK_SPREAD, /* it has several GPUs, and CPUs both beside them and not */
+    GL_MARK_SPREAD, /* it has several GPUs, and is beside some only, or with some CPUs only */
     GL_MARK_UNKNOWN,
     GL_MARK_SOCKET,
     GL_MARK_FAR,

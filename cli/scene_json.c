@@ -53,7 +53,8 @@ void gl_scene_add_json(const struct gl_scene *scene, const char *step, struct js
         json_object_object_add(entry, "task", number_or_null(scene->ranks[task]));
         json_object_object_add(entry, "cpus", cpu_list(&binding->cpus));
         json_object_object_add(entry, "gpus", gpus);
-        json_object_object_add(entry, "local", json_object_new_boolean(mark == GL_MARK_LOCAL));
+        json_object_object_add(entry, "local",
+                               json_object_new_boolean(binding->locality == GL_LOCALITY_LOCAL));
         json_object_object_add(entry, "locality", gl_json_text(gl_mark_name(mark)));
         json_object_object_add(entry, "cause",
                                gl_json_text(has_cause ? gl_cause_text(binding->cause) : NULL));

@@ -214,10 +214,14 @@ void gl_scene_write_table(const struct gl_scene *scene, FILE *out)
     fprintf(out, "\n%d of %d task%s on the %s of %s GPU", scene->marked[GL_MARK_LOCAL], tasks,
             plural(tasks), scene->step.level == GL_LEVEL_NUMA ? "NUMA node" : "socket",
             tasks == 1 ? "its" : "their");
+    if (scene->marked[GL_MARK_SPREAD])
+        fprintf(out, ", %d spread", scene->marked[GL_MARK_SPREAD]);
     if (scene->marked[GL_MARK_SOCKET])
         fprintf(out, ", %d on its socket only", scene->marked[GL_MARK_SOCKET]);
     if (scene->marked[GL_MARK_FAR])
         fprintf(out, ", %d far", scene->marked[GL_MARK_FAR]);
     fputc('\n', out);
+    if (scene->marked[GL_MARK_SPREAD])
+        fputs("spread: it may use several GPUs, and not all its CPUs are beside them all\n", out);
     write_causes(scene, out);
 }
