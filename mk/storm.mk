@@ -3,13 +3,17 @@
 #
 #   make storm [STORM_JOBS=20000]   with SANITIZE=address,undefined or thread too, in another BUILD
 #   make storm-heap [HEAP_JOBS=5000]
+#   make storm-caps [CAPS_JOBS=400] [SEED=1]
+#   make storm-quick                a slice of each, for CI
 
 STORM_JOBS ?= 20000
 HEAP_JOBS ?= 5000
+CAPS_JOBS ?= 400
+SEED ?= 1
 HEAP_METER := $(BUILD)/tests/heap_meter.so
 STORM_ENV = $(TEST_ENV) PYTHONPATH=$(abspath tests/harness)
 
-.PHONY: storm storm-heap
+.PHONY: storm storm-heap storm-caps storm-quick
 storm: $(JOB_SUBMIT)
 	$(STORM_ENV) unshare --mount $$(test $$(id -u) = 0 || echo --map-current-user --keep-caps) \
 		tests/storm/storm.py $(STORM_JOBS)
@@ -20,3 +24,9 @@ storm-heap: $(JOB_SUBMIT) $(HEAP_METER)
 $(HEAP_METER): $(BUILD)/obj/tests/storm/heap_meter.o
 	@mkdir -p $(@D)
 	$(LINK) -shared
+
+storm-quick:
+	$(MAKE) storm storm-heap storm-caps STORM_JOBS=400 HEAP_JOBS=500 CAPS_JOBS=60
+
+storm-caps: $(JOB_SUBMIT)
+	$(STORM_ENV) tests/storm/caps.py $(CAPS_JOBS) $(SEED)

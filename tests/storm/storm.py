@@ -77,7 +77,7 @@ def judge(jobs, stored, upsets):
 
 
 def still_waiting():
-    return [name for name, job in stored_jobs().items() if "TresPerSocket" in job]
+    return [name for name, job in stored_jobs().items() if job.get("TresPerSocket")]
 
 
 def storm(total, scratch):

@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""differential.py JOBS SEED: random requests and updates under caps, judged by their allocation.
+"""caps.py JOBS SEED: random requests and updates under caps, judged by their allocation.
 
 Each kind of node is in a capped partition and in a twin without rules. A job that the first takes
 must get no more than the caps, and one that it refuses must get more in the twin.
