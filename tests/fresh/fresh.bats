@@ -8,7 +8,7 @@ load ../demo/scenes.bash
 
 setup_file() {
     rm -rf "$GL_ROOT/srv/gpu-locality.git"
-    git clone --quiet --bare . "$GL_ROOT/srv/gpu-locality.git"
+    git clone --quiet --bare --no-local . "$GL_ROOT/srv/gpu-locality.git"
     export IN_ROOT=$PWD/tests/harness/in-root
 }
 
