@@ -41,12 +41,12 @@ def print_table(load: int, runs: list[Figures]) -> None:
 def plot(runs: list[Figures], path: str) -> None:
     names = list(dict.fromkeys(run.variant for run in runs))
     rows = (
-        f"{names.index(r.variant)} {r.variant} {r.load} {r.split} {r.long_wait} {gain(r, runs)}"
+        f"{names.index(r.variant)} {r.load} {r.split} {r.long_wait} {gain(r, runs)}"
         for r in runs
     )
     loads = " ".join(map(str, sorted({run.load for run in runs})))
     script = pathlib.Path(__file__).with_name("plot.gnuplot").read_text()
-    head = ["$runs << END", *rows, "END", f'loads = "{loads}"', f"rows = {len(names)}"]
+    head = ["$runs << END", *rows, "END", f'loads = "{loads}"', f'names = "{" ".join(names)}"']
     with open(path, "w") as svg:
         subprocess.run("gnuplot", input="\n".join([*head, script]), text=True, stdout=svg, check=True)
 
