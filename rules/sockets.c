@@ -230,6 +230,9 @@ static const char *obstacle(const struct gl_draft *draft)
         return "it asks for GPUs of several types";
     if (draft->venues->partition->no_tres)
         return "that needs SelectType=select/cons_tres";
+    if (draft->demand.gpu_type.length && draft->demand.gpus_per_task && request->cpus_per_tres &&
+        draft->site->cluster->slurm_release < 2411)
+        return "this Slurm misreads a typed --gpus-per-task beside --cpus-per-gpu; use -c";
     if (request->disable_binding)
         return "it has --gres-flags=disable-binding";
     if (request->cores_per_socket)

@@ -136,6 +136,8 @@ def draw_request(rng, nodes):
     cpus = rng.choice(["cpus-per-task"] * 4 + ["cpus-per-gpu"] + [None] * 4)
     if cpus and form != "none":
         request.give(cpus, rng.choice([1, 2, 2, 3, 4, 5, 8]))
+        # Slurm 22.05 gives such a job all the GPUs of its nodes.
+        request.odd |= form == "task" and cpus == "cpus-per-gpu" and ":" in request.options[0]
     memory = rng.choice(["mem", "mem-per-cpu", "mem-per-gpu", None, None, None])
     if memory:
         request.give(memory, rng.choice([500, 1000, 3000]))

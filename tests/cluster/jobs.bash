@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# For tests of where jobs are put.
+
+# hold OPTION...: prints the id of an allocation that was granted at once.
+hold() {
+    local said
+    said=$(salloc --no-shell --immediate "$@" 2>&1)
+    grep -oP 'Granted job allocation \K\d+' <<<"$said" || ! echo "$*: $said" >&2
+}
+
+# queue OPTION...: prints the id of a batch job that runs until it is cancelled.
+queue() {
+    sbatch --parsable --wrap='sleep 600' "$@"
+}
+
+is_gone() {
+    [[ -z $(squeue --noheader --jobs="$1") ]]
+}
+
+end_job() {
+    scancel "$1" && wait_until 60 is_gone "$1"
+}
+
+# gpus_of ID: its GPUs' numbers, as in "0-1", with a blank between nodes that differ.
+gpus_of() {
+    job_field "$1" GRES | grep -oP 'IDX:\K[^)]*' | xargs
+}
+
+# size_of ID: "NODES TASKS CPUS"
+size_of() {
+    echo "$(job_field "$1" NumNodes) $(job_field "$1" NumTasks) $(job_field "$1" NumCPUs)"
+}
+
+has_reason() {
+    [[ $(job_field "$1" Reason) == "$2" ]]
+}
+
+# waits ID: the scheduler has tried the job, and found no room.
+waits() {
+    wait_until 60 has_reason "$1" Resources
+}
+
+# is WANTED GOT
+is() {
+    [[ $2 == "$1" ]] || ! echo "got \"$2\", not \"$1\"" >&2
+}

@@ -1,0 +1,36 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# A seeded slice of the random requests. `make test-random` sends many more.
+
+setup() {
+    export PYTHONPATH=$BATS_TEST_DIRNAME/../harness
+    cd "$BATS_TEST_DIRNAME/random" || return
+}
+
+# holds CONDITION PROGRAM...: judges the counts that it prints.
+holds() {
+    local counts
+    counts=$("${@:2}")
+    echo "# $counts" >&3
+    jq --exit-status "$1" <<<"$counts"
+}
+
+@test "on fragmented nodes, stock Slurm splits many jobs" {
+    holds '.split > .ran / 5' ./socket_promise.py --stock --requests "${GL_REQUESTS:-60}"
+}
+
+@test "with socket, none is split or resized, and none waits while a socket has room" {
+    holds '.ran > 60 and .split + .far_cpus + .resized + .waited == 0' ./socket_promise.py
+}
+
+@test "the same holds with SMT, four sockets, uneven GPUs and mixed shapes" {
+    for shapes in smt four-sockets uneven mixed; do
+        holds '.ran > 5 and .split + .far_cpus + .resized + .waited == 0' \
+            ./socket_promise.py --cluster "$shapes" --requests "${GL_REQUESTS:-40}"
+    done
+}
+
+@test "what stock Slurm starts still starts, with the user's counts and the asked locality" {
+    holds '.started > .sent / 2 and .rewritten > .sent / 4 and .faults == 0' \
+        ./differential.py --clusters "${GL_CLUSTERS:-2}" --requests "${GL_REQUESTS:-60}"
+}
