@@ -169,8 +169,7 @@ teardown() { cancel_jobs; }
             scontrol -d show job "$job" | grep -Ev 'Time=|JobId=|Std(Out|Err)=|Eval=|SubmitLine=|SLUID'
         done
     }
-    local with
-    with=$(stored on)
+    stored on >"$BATS_TEST_TMPDIR/on"
     cluster plugins off
-    diff <(stored off) - <<<"$with"
+    stored off | diff - "$BATS_TEST_TMPDIR/on"
 }

@@ -1,0 +1,180 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Ways of asking, and kinds of node, that the random requests do not reach.
+
+load ../harness/cluster.bash
+load jobs.bash
+
+setup_file() {
+    start_cluster 'node g1 gpus=a100:2,2 gres=shard:16' 'node mps gpus=1,1 gres=mps:200' \
+        'node mig cores=14 gpus=a100_3g.20gb:1,1 gpus=a100_1g.5gb:4,4' \
+        'node twelve cores=12 gpus=6,6' 'node quad sockets=4 cores=4 gpus=2,2,2,2' \
+        'node blind gpus=2,2 affinity=no' 'node big cores=16 gpus=4,4' 'node tiny gpus=1,1' \
+        'node late cores=4 gpus=2,2 started=no' \
+        'PartitionName=gpu Nodes=g1 Default=YES' 'PartitionName=mps Nodes=mps' \
+        'PartitionName=mig Nodes=mig' 'PartitionName=twelve Nodes=twelve' \
+        'PartitionName=quad Nodes=quad' 'PartitionName=blind Nodes=blind' \
+        'PartitionName=sizes Nodes=big,tiny' 'PartitionName=late Nodes=late' \
+        'PartitionName=whole Nodes=g1 OverSubscribe=EXCLUSIVE' 'ScronParameters=enable' \
+        'rules SingleNode=yes CpusPerGpu=auto Locality=socket'
+}
+teardown_file() { cluster stop; }
+teardown() { cancel_jobs; }
+
+# said OPTION...: our messages about a job.
+said() {
+    sbatch --hold "$@" --wrap=true 2>&1 | grep gpu-locality || true
+}
+
+is_held() {
+    [[ $(job_field "$1" TresPerSocket) == *gpu* ]]
+}
+
+@test "counts are read as Slurm reads them" {
+    is 4 "$(job_field "$(hold --gres=gpu:a100)" NumCPUs)"
+    is 24 "$(job_field "$(hold -p twelve --gres=gpu:12)" NumCPUs)"
+    is '' "$(said --gres=gpu:0)"
+}
+
+@test "--tres-per-task asks for GPUs too" {
+    sbatch --help | grep -q -- --tres-per-task || skip 'not in this Slurm'
+    local job
+    job=$(hold -n2 --tres-per-task=gres/gpu=1)
+    is_held "$job"
+    is '1 2 8' "$(size_of "$job")"
+    end_job "$job"
+    is '1 2 6' "$(size_of "$(hold -n2 --tres-per-task=cpu=3,gres/gpu=1)")"
+}
+
+@test "a MIG slice gets its fraction, and shards and MPS get no sizing" {
+    is 6 "$(job_field "$(hold -p mig --gpus=a100_3g.20gb:1)" NumCPUs)"
+    is 2 "$(job_field "$(hold -p mig --gpus=a100_1g.5gb:1)" NumCPUs)"
+    is 1 "$(job_field "$(hold --gres=shard:2)" NumCPUs)"
+    is 1 "$(job_field "$(hold -p mps --gres=mps:50)" NumCPUs)"
+}
+
+@test "a job that gets whole nodes is neither sized nor held to a socket" {
+    local asked job
+    for asked in --exclusive --partition=whole; do
+        job=$(hold "$asked" --gpus=2)
+        is '16 1 ' "$(job_field "$job" NumCPUs) $(job_field "$job" CPUs/Task) $(job_field "$job" TresPerSocket)"
+        end_job "$job"
+    done
+}
+
+@test "a job larger than a socket gets the fewest sockets" {
+    local jobs job
+    jobs=$(for _ in {1..8}; do hold -p quad --gpus=1 -c1; done)
+    for job in $jobs; do
+        if [[ $(gpus_of "$job") != [02] ]]; then end_job "$job"; fi
+    done
+    job=$(hold -p quad --gpus=4 -n4 -c1 --gpu-locality=node)
+    [[ $(gpus_of "$job") != 4-7 ]]
+    end_job "$job"
+    job=$(hold -p quad --gpus=4 -n4 -c2)
+    is '4-7 8-15' "$(gpus_of "$job") $(job_field "$job" CPU_IDs)"
+}
+
+@test "strict refuses what can never be met, with the numbers" {
+    local strict=--gpu-locality=socket,strict
+    [[ $(said --gpus=1 -c9 "$strict") == *'a socket in partition gpu has 8 CPUs, and the job needs 9' ]]
+    [[ $(said --gpus=3 "$strict") == *'a socket in partition gpu has 2 GPUs, and the job needs 3' ]]
+    [[ $(said --gpus=5 "$strict") == *'a node in partition gpu has 4 GPUs, and the job needs 5' ]]
+    is '' "$(squeue --noheader)"
+    hold --gpus=2 "$strict"
+}
+
+@test "where GPUs have no known socket, socket acts as node, and says so" {
+    [[ $(said -p blind --gpus=2) == *'socket acts as node'* ]]
+    is '1 1 8' "$(size_of "$(hold -p blind --gpus=2)")"
+}
+
+starts_split() {
+    hold -p sizes --gpus=2 -c2 2>/dev/null
+}
+
+@test "a job does not wait for a socket on a node that is drained" {
+    is big "$(job_field "$(hold -p sizes --gpus=2 -c2)" Nodes)"
+    scontrol update NodeName=big State=DRAIN Reason=test
+    wait_until 20 starts_split
+    scontrol update NodeName=big State=RESUME
+}
+
+late_node_holds() {
+    [[ $(said -p late --gpus=2) == *--gpus-per-socket=2* ]]
+}
+
+@test "a node that has never been up is sized for, and holds jobs to sockets once it is" {
+    local job
+    job=$(queue -p late --gpus=2)
+    cluster up late
+    wait_for_job "$job" RUNNING
+    is '1 1 4' "$(size_of "$job")"
+    wait_until 20 late_node_holds
+}
+
+@test "each task of an array is held and sized" {
+    local job
+    job=$(queue --array=1-2 --gpus=2)
+    wait_for_job "${job}_1" RUNNING
+    wait_for_job "${job}_2" RUNNING
+    is '0-7 8-15' "$(job_field "$job" CPU_IDs | sort | xargs)"
+}
+
+@test "scrontab jobs get the rules" {
+    local job
+    printf '#SCRON --gpus=2\n0 0 1 1 * true\n' >"$BATS_TEST_TMPDIR/table"
+    scrontab "$BATS_TEST_TMPDIR/table"
+    job=$(squeue --noheader --format=%i)
+    is_held "$job"
+    is 8 "$(job_field "$job" CPUs/Task)"
+    scrontab -r
+}
+
+@test "slurmrestd jobs get the rules" {
+    local version gres=gres/gpu:2 environment='["PATH=/bin"]' job
+    version=$(cluster rest GET /openapi/v3 | grep -oP '/slurm/\Kv[0-9.]+(?=/job/submit)' | sort -V | tail -n1)
+    if [[ $version < v0.0.40 ]]; then gres=gres:gpu:2 environment='{"PATH": "/bin"}'; fi
+    job=$(cluster rest POST "/slurm/$version/job/submit" "$(jq -n --arg gres "$gres" \
+        --argjson environment "$environment" '{script: "#!/bin/sh\nsleep 600", job: {$environment,
+        current_working_directory: "/", standard_output: "/dev/null", tres_per_job: $gres}}')" |
+        jq .job_id)
+    wait_for_job "$job" RUNNING
+    is_held "$job"
+    is '1 1 8' "$(size_of "$job")"
+}
+
+@test "a pending job that is made too large for its socket lets go of it" {
+    local job
+    job=$(queue --hold --gres=gpu:2 -c2)
+    scontrol update JobId="$job" CPUsPerTask=12 MinCPUsNode=12 NumCPUs=12
+    scontrol release "$job"
+    wait_for_job "$job" RUNNING
+    is '1 1 12' "$(size_of "$job")"
+}
+
+@test "a pending job that is moved to nodes that cannot hold it lets go of its socket" {
+    local job
+    job=$(queue --hold --gpus=2 -c2)
+    scontrol update JobId="$job" Partition=mps
+    scontrol release "$job"
+    wait_for_job "$job" RUNNING
+    job=$(queue --hold --gpus=2 -c2)
+    scontrol update JobId="$job" Partition=twelve
+    is_held "$job"
+}
+
+@test "rewriting twice equals rewriting once" {
+    stored() {
+        local options
+        for options in --gpus=2 '-n3 --gpus=2' '-n2 --gpus-per-task=1' '-p quad --gpus=4' --gres=shard:1; do
+            # shellcheck disable=SC2086
+            scontrol -d show job "$(queue --hold $options)" | grep -E 'Num|Tres|Ntasks|Comment'
+        done
+    }
+    stored >"$BATS_TEST_TMPDIR/once"
+    cluster set JobSubmitPlugins=gpu_locality,gpu_locality
+    cluster restart
+    [[ $(said --gpus=3 | grep -c 'does not fit') == 2 ]]
+    stored | diff - "$BATS_TEST_TMPDIR/once"
+}
