@@ -14,6 +14,7 @@ static stage_fn *const submission[] = {
     NULL,
 };
 static stage_fn *const update[] = {gl_enforce_caps, NULL};
+static const char out_of_memory[] = "left unchanged: out of memory";
 
 /* Field by field, since the texts make a decision too large to clear for every job. */
 static void leave_alone(const struct gl_request *request, struct gl_decision *decision)
@@ -115,7 +116,9 @@ static enum gl_mode run(stage_fn *const *stage, const struct gl_site *site,
     if (gl_venues_find(&draft, &pool))
         gl_find_policy(&draft, &pool, rehearsal);
     if (pool.exhausted) {
-        gl_message_set(&decision->log, "left unchanged: out of memory");
+        /* What was found until then rests on part of the facts. */
+        leave_alone(request, decision);
+        gl_message_set(&decision->log, "%s", out_of_memory);
         gl_pool_free(&pool);
         return GL_MODE_ENFORCE;
     }
@@ -140,7 +143,9 @@ static void rehearse(stage_fn *const *stages, const struct gl_site *site,
     struct gl_decision enforced;
 
     run(stages, site, request, true, &enforced);
-    if (enforced.refused)
+    if (strcmp(enforced.log.text, out_of_memory) == 0)
+        gl_message_set(&decision->audit, "not made: out of memory");
+    else if (enforced.refused)
         gl_message_set(&decision->audit, "would refuse: %s", enforced.refusal.text);
     else if (strcmp(enforced.storage.changes.text, decision->storage.changes.text) != 0)
         gl_message_set(&decision->audit, "would set %s", enforced.storage.changes.text);
