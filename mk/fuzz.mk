@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # libFuzzer, under ASan and UBSan. tests/fuzz/run says how to add a target.
 #
-#   make fuzz [FUZZ_SECONDS=600] [FUZZ='option tag']   each target in turn, for so long
+#   make fuzz [FUZZ_SECONDS=600] [FUZZ='option tag']   until each target has had that much CPU time
 #   make fuzz-quick                                    the same few inputs every time, for CI
 
 FUZZ := $(patsubst tests/fuzz/%_fuzz.c,%,$(sort $(wildcard tests/fuzz/*_fuzz.c)))
@@ -15,10 +15,10 @@ FUZZ_SUPPORT := $(filter-out %_fuzz.o,$(call objects,tests/fuzz))
 
 .PHONY: fuzz fuzz-quick fuzzers
 fuzz: fuzzers
-	$(PROVE) --exec tests/fuzz/run $(FUZZERS) :: keep -max_total_time=$(FUZZ_SECONDS)
+	$(PROVE) --exec tests/fuzz/run $(FUZZERS) :: seconds $(FUZZ_SECONDS)
 
 fuzz-quick: fuzzers
-	$(PROVE) --exec tests/fuzz/run $(FUZZERS) :: fresh -seed=1 -runs=$(FUZZ_RUNS)
+	$(PROVE) --exec tests/fuzz/run $(FUZZERS) :: runs $(FUZZ_RUNS)
 
 fuzzers:
 	$(MAKE) BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) CFLAGS='-O1 -g' \
