@@ -16,9 +16,14 @@ odd-steps: $(SPANK)
 		bats --tap --print-output-on-failure --filter '^odd options' tests/cluster/launch.bats
 
 test-launch: all
-	GL_TEST_LIMIT=3600 $(PROVE) tests/cluster/option.bats tests/cluster/launch.bats $(call suites,node)
+	GL_SLOW=1 GL_TEST_LIMIT=3600 $(PROVE) tests/cluster/option.bats tests/cluster/launch.bats \
+		$(call suites,node)
 
 bench:: bench-step
 bench-step: $(SPANK)
 	$(TEST_ENV) tests/harness/cluster run 'node g1 gpus=2,2' 'plugins spank' -- \
 		salloc --quiet python3 bench/step/cost.py $(STEP_PAIRS)
+
+# The test compiles it with mpicc; this is for lint.
+$(BUILD)/obj/tests/node/mpi_where.o $(BUILD)/lint/tests/node/mpi_where.tidy: \
+	private GL_CPPFLAGS += $(call pkg,--cflags ompi-c)

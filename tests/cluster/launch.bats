@@ -57,6 +57,28 @@ setup_file() {
     no_node_is_drained
 }
 
+@test "a task that never arrives holds the others up only until the limit" {
+    [[ ${GL_SLOW:-} ]] || skip 'it waits for 20 seconds; make test-launch runs it'
+    cc -shared -fPIC -o "$GL_CLUSTER/lib/lose_task.so" "$BATS_TEST_DIRNAME/launch/lose_task.c"
+    sed -i '1i required lose_task.so' "$GL_CLUSTER/etc/plugstack.conf"
+    launch srun --gpu-locality=socket -N1 -n3 --gpus=2 "$WHERE"
+    unbound
+    [[ $(grep -c 'not all had started' <<<"$stderr") == 1 ]]
+}
+
+@test "without the CPUs in sysfs tasks run as they are, or under strict not at all" {
+    online=/proc/$(cluster pid)/root/sys/devices/system/cpu/online
+    mv "$online"{,.away}
+    launch srun --gpu-locality=socket "${JOB[@]}" "$WHERE"
+    unbound
+    [[ $(grep -c 'cannot read /sys/devices/system/cpu/online' <<<"$stderr") == 1 ]]
+    launch_fails srun --gpu-locality=socket,strict "${JOB[@]}" "$WHERE"
+    launch sbatch --parsable --gpu-locality=socket,strict "${JOB[@]}" --wrap=true
+    wait_for_job "$output" FAILED
+    mv "$online"{.away,}
+    no_node_is_drained
+}
+
 @test "odd options and environments hang no step and drain no node" {
     python3 "$BATS_TEST_DIRNAME/launch/odd_steps.py" "${GL_ODD_STEPS:-40}" "${GL_SEED:-1}" | sed "s/^/# /" >&3
     ((PIPESTATUS[0] == 0))
