@@ -110,7 +110,7 @@ static void print_socket(const struct finding *found)
     if (found->tag.socket == GL_SOCKET_FREE) {
         puts("not constrained");
     } else if (found->tag.socket == GL_SOCKET_RELAXED) {
-        puts("relaxed: the wait limit passed, and the job may be split over sockets");
+        puts("relaxed: the wait limit passed, or no socket fits; the job may be split");
     } else if (!found->pending) {
         puts("the constraint held");
     } else if (!found->waits) {

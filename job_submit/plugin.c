@@ -84,8 +84,8 @@ int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message)
     int result = report(&request, &decision, message);
     if (!decision.refused)
         gl_description_rewrite(job, &request, &decision);
-    if (decision.tag.socket == GL_SOCKET_HELD && decision.tag.option.has_wait_limit)
-        gl_wait_limit_expect(decision.tag.option.wait_seconds);
+    if (decision.tag.socket == GL_SOCKET_HELD)
+        gl_wait_limit_note_held(&decision.tag.option);
     gl_site_unlock();
     gl_accounts_free(&names);
     return result;
@@ -103,7 +103,10 @@ static bool is_our_relaxing(const job_desc_msg_t *update, uint32_t submit_uid)
 int job_modify(job_desc_msg_t *update, struct job_record *job,
                uint32_t submit_uid GL_MODIFY_MESSAGE_PARAMETER)
 {
-    if (!gl_update_matters(update) || is_our_relaxing(update, submit_uid))
+    if (is_our_relaxing(update, submit_uid))
+        return SLURM_SUCCESS;
+    gl_wait_limit_note_update();
+    if (!gl_update_matters(update))
         return SLURM_SUCCESS;
 
     const struct gl_site *site = gl_site_lock();

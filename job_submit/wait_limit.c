@@ -17,10 +17,13 @@
 
 enum {
     REST_SECONDS = 1,
-    RETRY_SECONDS = 60
+    RETRY_SECONDS = 60,
+    SCHEDULING_SECONDS = 4 /* in which Slurm will as a rule have tried an updated job */
 };
 
 static _Atomic int64_t due = NEVER;
+static _Atomic int64_t updated_at;
+static _Atomic bool any_held;
 static struct gl_pace pace;
 
 static void expect_at(int64_t when)
@@ -36,6 +39,21 @@ void gl_wait_limit_expect(uint32_t seconds)
     expect_at((int64_t)time(NULL) + seconds);
 }
 
+void gl_wait_limit_note_held(const struct gl_option *option)
+{
+    any_held = true;
+    if (option->has_wait_limit)
+        gl_wait_limit_expect(option->wait_seconds);
+}
+
+void gl_wait_limit_note_update(void)
+{
+    if (!any_held)
+        return;
+    updated_at = time(NULL);
+    gl_wait_limit_expect(SCHEDULING_SECONDS);
+}
+
 static bool we_set(const struct gl_tag *tag, const char *option)
 {
     return tag->changes.length &&
@@ -43,7 +61,7 @@ static bool we_set(const struct gl_tag *tag, const char *option)
 }
 
 /* No size is sent: one that SlurmUser sets is exempt from the limits of the job's QOS. */
-static void relax(const slurm_job_info_t *job, struct gl_tag tag)
+static void relax(const slurm_job_info_t *job, struct gl_tag tag, const char *why)
 {
     bool per_task = job->tres_per_task && strstr(job->tres_per_task, "gpu");
     job_desc_msg_t update;
@@ -60,14 +78,27 @@ static void relax(const slurm_job_info_t *job, struct gl_tag tag)
     tag.socket = GL_SOCKET_RELAXED;
     update.admin_comment = gl_comment_with_tag(job->admin_comment, &tag);
     if (slurm_update_job(&update) == SLURM_SUCCESS) {
-        slurm_info("gpu-locality: JobId=%u has waited its limit, and no longer waits for a socket",
-                   job->job_id);
+        slurm_info("gpu-locality: JobId=%u %s, and no longer waits for a socket", job->job_id, why);
     } else if (errno != ESLURM_JOB_NOT_PENDING) {
-        slurm_error("gpu-locality: JobId=%u has waited its limit, but cannot be relaxed: %s",
-                    job->job_id, slurm_strerror(errno));
+        slurm_error("gpu-locality: JobId=%u %s, but cannot be relaxed: %s", job->job_id, why,
+                    slurm_strerror(errno));
         gl_wait_limit_expect(RETRY_SECONDS);
     }
     slurm_xfree((void **)&update.admin_comment);
+}
+
+static void keep_limit(const slurm_job_info_t *job, struct gl_tag tag, time_t now)
+{
+    int64_t limit = tag.option.wait_seconds;
+
+    if ((job->job_state & JOB_STATE_BASE) != JOB_PENDING) /* it may yet be requeued */
+        expect_at(now + limit + RETRY_SECONDS);
+    else if (!job->eligible_time || !job->priority || job->eligible_time > now)
+        expect_at(now + (limit > 10 ? limit : 10));
+    else if (job->eligible_time + limit >= now)
+        expect_at(job->eligible_time + limit + 1);
+    else
+        relax(job, tag, "has waited its limit");
 }
 
 static void look_at(const slurm_job_info_t *job, time_t now)
@@ -76,19 +107,20 @@ static void look_at(const slurm_job_info_t *job, time_t now)
     struct gl_tag tag;
 
     if (state >= JOB_COMPLETE || (job->bitflags & CRON_JOB) ||
-        !gl_tag_find(job->admin_comment, &tag, NULL) || tag.socket != GL_SOCKET_HELD ||
-        !tag.option.has_wait_limit)
+        !gl_tag_find(job->admin_comment, &tag, NULL) || tag.socket != GL_SOCKET_HELD)
         return;
-
-    int64_t limit = tag.option.wait_seconds;
-    if (state != JOB_PENDING) /* it may yet be requeued */
-        expect_at(now + limit + RETRY_SECONDS);
-    else if (!job->eligible_time || !job->priority || job->eligible_time > now)
-        expect_at(now + (limit > 10 ? limit : 10));
-    else if (job->eligible_time + limit >= now)
-        expect_at(job->eligible_time + limit + 1);
-    else
-        relax(job, tag);
+    any_held = true;
+    if (state == JOB_PENDING && !tag.option.strict) {
+        if (job->state_reason == FAIL_BAD_CONSTRAINTS) {
+            relax(job, tag, "fits no socket of its nodes");
+            return;
+        }
+        /* Slurm finds that out only when the job's turn comes. */
+        expect_at(now +
+                  (now < updated_at + SCHEDULING_SECONDS ? SCHEDULING_SECONDS : RETRY_SECONDS));
+    }
+    if (tag.option.has_wait_limit)
+        keep_limit(job, tag, now);
 }
 
 void gl_wait_limit_poll(void)

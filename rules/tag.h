@@ -42,7 +42,7 @@ enum gl_chooser {
 enum gl_socket_state {
     GL_SOCKET_FREE,    /* no socket constraint was added */
     GL_SOCKET_HELD,    /* the job starts only where its sockets have room */
-    GL_SOCKET_RELAXED, /* the wait limit passed, and the constraint was dropped */
+    GL_SOCKET_RELAXED, /* the constraint was dropped, as after the wait limit */
 };
 
 struct gl_tag {

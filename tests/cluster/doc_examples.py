@@ -22,6 +22,11 @@ TOP = pathlib.Path(__file__).resolve().parents[2]
 CLUSTER = pathlib.Path(os.environ["GL_CLUSTER"])
 WORK = CLUSTER / "work"
 LAUNCHERS = ("python", "torchrun", "accelerate", "deepspeed")
+OPEN_MPI = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+}
 
 
 class Wrong(Exception):
@@ -32,7 +37,7 @@ def shell(command):
     return subprocess.run(
         ["bash", "-c", command],
         cwd=WORK,
-        env={**os.environ, "PATH": f"{WORK}:{os.environ['PATH']}"},
+        env={**os.environ, **OPEN_MPI, "PATH": f"{WORK}:{os.environ['PATH']}"},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

@@ -5,7 +5,7 @@
 load ../harness/cluster.bash
 load jobs.bash
 
-MPIRUN='mpirun --allow-run-as-root --bind-to none'
+MPIRUN='mpirun --allow-run-as-root --bind-to none --mca oob_tcp_if_include lo'
 # name | sbatch's options | what the script starts the program with | GPUs that each copy sees
 LAUNCHERS=(
     "torchrun|--gpus=2|srun|2"
@@ -19,7 +19,7 @@ LAUNCHERS=(
     "mpirun-with-no-level|--gpus=2 LEVEL=none|$MPIRUN|2"
     "ondemand|-N1 --ntasks-per-node=6 --gres=gpu:1|env|1"
     "dask|-n1 -c4 --gpus=1|env|1"
-    "snakemake|--gpus=2 --ntasks-per-gpu=1|srun -n1|?"
+    "snakemake|--gpus=2 --ntasks-per-gpu=1|srun -n1|1*"
     "nextflow|--gres=gpu:1|env|1"
     "submitit|--ntasks-per-node=1 --gpus-per-node=2|srun|2"
     "nested|--gpus=2|$BATS_TEST_DIRNAME/launchers/nested|1"
@@ -65,7 +65,7 @@ teardown() { cancel_jobs; }
 
 @test "a job on several nodes with no task count keeps one rank a node" {
     local job
-    job=$(sbatch --parsable --gpus=6 --wrap='printenv SLURM_TASKS_PER_NODE; srun echo task')
+    job=$(sbatch --parsable --error=/dev/null --gpus=6 --wrap='printenv SLURM_TASKS_PER_NODE; srun echo task')
     is '1(x2) task task' "$(job_output "$job" | xargs)"
 }
 
@@ -73,7 +73,7 @@ teardown() { cancel_jobs; }
     local count=(printenv SLURM_CPUS_ON_NODE) job
     is 8 "$(srun --quiet --gpus=2 "${count[@]}")"
     is 8 "$(salloc --quiet --gpus=2 srun "${count[@]}")"
-    job=$(sbatch --parsable --gpus=2 --wrap="${count[*]}; srun ${count[*]}")
+    job=$(sbatch --parsable --error=/dev/null --gpus=2 --wrap="${count[*]}; srun ${count[*]}")
     is '8 8' "$(job_output "$job" | xargs)"
 }
 

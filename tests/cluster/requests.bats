@@ -63,15 +63,20 @@ is_held() {
 }
 
 @test "a job larger than a socket gets the fewest sockets" {
-    local jobs job
+    local jobs job last
     jobs=$(for _ in {1..8}; do hold -p quad --gpus=1 -c1; done)
     for job in $jobs; do
-        if [[ $(gpus_of "$job") != [02] ]]; then end_job "$job"; fi
+        case $(gpus_of "$job") in
+        0 | 2) ;;
+        4) last=$job ;;
+        *) end_job "$job" ;;
+        esac
     done
-    job=$(hold -p quad --gpus=4 -n4 -c1 --gpu-locality=node)
-    [[ $(gpus_of "$job") != 4-7 ]]
-    end_job "$job"
-    job=$(hold -p quad --gpus=4 -n4 -c2)
+    end_job "$(hold -p quad --gpus=4 -n4 -c2 --gpu-locality=node)"
+    job=$(queue -p quad --gpus=4 -n4 -c2)
+    waits "$job"
+    end_job "$last"
+    wait_for_job "$job" RUNNING
     is '4-7 8-15' "$(gpus_of "$job") $(job_field "$job" CPU_IDs)"
 }
 
@@ -122,6 +127,7 @@ late_node_holds() {
 }
 
 @test "scrontab jobs get the rules" {
+    command -v scrontab || skip 'not in the packages of this Slurm'
     local job
     printf '#SCRON --gpus=2\n0 0 1 1 * true\n' >"$BATS_TEST_TMPDIR/table"
     scrontab "$BATS_TEST_TMPDIR/table"
@@ -144,13 +150,13 @@ late_node_holds() {
     is '1 1 8' "$(size_of "$job")"
 }
 
-@test "a pending job that is made too large for its socket lets go of it" {
+@test "a pending job can be given other GPUs, if it gives up its socket" {
     local job
-    job=$(queue --hold --gres=gpu:2 -c2)
-    scontrol update JobId="$job" CPUsPerTask=12 MinCPUsNode=12 NumCPUs=12
+    job=$(queue --hold --gres=gpu:1 -c2)
+    scontrol update JobId="$job" Gres=gpu:2 TresPerSocket=
     scontrol release "$job"
     wait_for_job "$job" RUNNING
-    is '1 1 12' "$(size_of "$job")"
+    [[ $(job_field "$job" GRES) == gpu:a100:2* ]]
 }
 
 @test "a pending job that is moved to nodes that cannot hold it lets go of its socket" {

@@ -199,12 +199,15 @@ start_daemons() {
     if [[ $backup ]]; then up backup; fi
 }
 
-# Started on a pipe, slurmrestd serves one connection as the user who runs it, who may not be root.
+# Started on a pipe, slurmrestd serves one connection as the pipe's owner, who may not be root.
 rest() {
-    local body=${3:-} user=()
+    local body=${3:-} user=() api=slurmctld
+    # Left to itself it loads the database's API too, and stops for want of a slurmdbd.
+    if [[ $(slurmd -V) == *' 22.'* ]]; then api=v0.0.38; fi
     if ((EUID == 0)); then user=(setpriv --reuid=nobody --regid=nogroup --clear-groups); fi
     printf '%s\r\n' "$1 $2 HTTP/1.1" 'Connection: Close' 'Content-Type: application/json' \
         "Content-Length: $(printf %s "$body" | wc -c)" '' | cat - <(printf %s "$body") |
         "$dir/run/enter" env SLURMRESTD_SECURITY=disable_unshare_sysv,disable_unshare_files \
-            "${user[@]}" slurmrestd -a rest_auth/local 2>>"$dir/log/slurmrestd.log" | sed '1,/^\r$/d'
+            "${user[@]}" sh -c "cat | slurmrestd -a rest_auth/local -s $api" 2>>"$dir/log/slurmrestd.log" |
+        sed '1,/^\r$/d'
 }
