@@ -92,7 +92,7 @@ void gl_shapes_watch_poll(struct gl_shapes_watch *watch)
 
     if (watch->survey && !is_in_force(watch, watch->survey))
         adopt(watch, watch->survey, strlen(watch->survey), &error);
-    if (!gl_pace_begin(&watch->pace))
+    if (!gl_pace_begin(&watch->pace) && watch->polls > EAGER_POLLS)
         return;
     ask(watch);
     if (++watch->polls > EAGER_POLLS)
