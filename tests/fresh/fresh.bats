@@ -58,13 +58,16 @@ nothing_is_installed() {
     nothing_is_installed
 }
 
+@test "make demo works for a user who is not root" {
+    as root 'id newcomer || useradd --create-home newcomer'
+    run -0 as newcomer 'make demo'
+    shows_faults_then_cures "$output"
+}
+
 @test "make test installs what it lacks, and passes" {
     as root 'make test'
 }
 
-@test "make demo and make test pass for a user who is not root" {
-    as root 'id newcomer || useradd --create-home newcomer'
-    run -0 as newcomer 'make demo'
-    shows_faults_then_cures "$output"
+@test "make test passes for a user who is not root" {
     as newcomer 'make test'
 }
