@@ -16,7 +16,7 @@ import workload
 from figures import measure
 from player import Player, cluster_lines
 from private_cluster import private_cluster
-from variants import SPEED, VARIANTS
+from variants import POLICIES, SPEED, STEERING_LOAD, VARIANTS
 
 
 def replay(name: str, load: int, seed: int, span: int, ready: Barrier) -> None:
@@ -34,8 +34,8 @@ def replay(name: str, load: int, seed: int, span: int, ready: Barrier) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="replay", description=__doc__)
-    parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS))
-    parser.add_argument("--loads", nargs="+", type=int, default=[70, 95], metavar="PERCENT")
+    parser.add_argument("--variants", nargs="+", choices=VARIANTS)
+    parser.add_argument("--loads", nargs="+", type=int, default=[70, 95, 110], metavar="PERCENT")
     parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3])
     parser.add_argument("--hours", type=int, default=24, help="in which the jobs arrive")
     arguments = parser.parse_args()
@@ -44,10 +44,11 @@ def main() -> None:
     # What is compared runs side by side, so that a busy machine slows all alike.
     for seed, load in itertools.product(arguments.seeds, arguments.loads):
         print(f"seed {seed}, load {load}%: {span / SPEED:.0f} s and more", file=sys.stderr)
-        ready = multiprocessing.Barrier(len(arguments.variants))
+        names = arguments.variants or list(VARIANTS if load == STEERING_LOAD else POLICIES)
+        ready = multiprocessing.Barrier(len(names))
         runs = [
             multiprocessing.Process(target=replay, args=(name, load, seed, span, ready))
-            for name in arguments.variants
+            for name in names
         ]
         for run in runs:
             run.start()

@@ -5,9 +5,9 @@
  *
  * It reads one request a line, and ends at the first that fails:
  *
- *   submit NAME GPUS CPUS MINUTES [PREFER]   as salloc --no-shell --gres=gpu:GPUS -c CPUS, without
- * waiting end ID running                                  prints "ID NAME NODE GRES" for each job,
- * then an empty line
+ *   submit NAME GPUS CPUS MINUTES [PREFER]   as salloc --no-shell, without waiting
+ *   end ID                                   as scancel
+ *   running                                  "ID NAME NODE GRES" for each job, then an empty line
  */
 #include <errno.h>
 #include <signal.h>

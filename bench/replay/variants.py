@@ -53,8 +53,11 @@ POLICIES = {
     "stock": Variant(),
     "socket": Variant(SOCKET),
     "socket@30": Variant((f"Locality=socket@0:{30 // SPEED}",)),
+    "socket@120": Variant((f"Locality=socket@0:{120 // SPEED}",)),
 }
 
+# By default, these run at one load: high, but with free GPUs left to choose from.
+STEERING_LOAD = 95
 STEERING = {
     "socket+busy": Variant(SOCKET, scheduler=",bf_busy_nodes,pack_serial_at_end"),
     "socket+weights": Variant(SOCKET, weights=True),
