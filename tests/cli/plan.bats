@@ -40,6 +40,13 @@ refused() {
     [[ -z $output && $stderr == gpu-locality*"$2"* && $stderr != *$'\n'* ]]
 }
 
+# as_in_manual OPTION: the example of hardware.md that has it prints what the page says.
+as_in_manual() {
+    sed -n "/^\$ gpu-locality plan .*$1/,/^\x60/p" "$top/docs/hardware.md" >example
+    [ -s example ]
+    diff <(sed '1d; $d' example) <(bash -c "$(sed -n '1s/^. //p' example)")
+}
+
 @test "every real machine gets right plans" {
     need_real_machines
     for file in "$real"/*.xml; do
@@ -75,31 +82,11 @@ refused() {
 }
 
 @test "the picture has sockets, NUMA nodes, CPUs, GPUs and tasks, and marks who is far" {
-    run -0 plan -n4 -c2 --step-cpus=0-2,4,8-10,12
-    diff - <(echo "$output") <<'END'
-node.xml: -n4 -c2 --gpu-locality=socket
-2 sockets, 2 NUMA nodes, 8 cores, 16 CPUs, 4 GPUs
-+- socket 0 -------------------------------------------------------------------+
-| NUMA 0   [GPU 2: task 2] [GPU 3: task 3]                                     |
-|     CPUs 0-3    0!2 3 -                                                      |
-|          8-11   0!2 3 -                                                      |
-+- socket 1 -------------------------------------------------------------------+
-| NUMA 1   [GPU 0: task 0] [GPU 1: task 1]                                     |
-|     CPUs 4-7    1 - - -                                                      |
-|          12-15  1 - - -                                                      |
-+------------------------------------------------------------------------------+
-A column is a core, and a number is the task on that CPU.
-! far  - not the step's
+    as_in_manual --step-cpus
+}
 
-  task  GPU     socket  NUMA  locality        CPUs
-!    0  0            1     1  far             0,8
-     1  1            1     1  local           4,12
-     2  2            0     0  local           1,9
-     3  3            0     0  local           2,10
-
-3 of 4 tasks on the socket of their GPU, 1 far
-task 0: the step has too few CPUs beside its GPU
-END
+@test "the JSON is as the manual shows it" {
+    as_in_manual --json
 }
 
 @test "JSON has the kernel's CPU numbers, and GPUs in PCI order" {
