@@ -90,7 +90,8 @@ static void check_plan(const struct gl_machine *machine, const struct gl_visible
 
     for (int shared = 0; shared < 2; shared++) {
         for (int i = 0; i < TASKS; i++) {
-            tasks[i] = (struct gl_task){shared ? machine->cpus : (struct gl_cpus){0}, *visible};
+            tasks[i].cpus = shared ? machine->cpus : (struct gl_cpus){0};
+            tasks[i].visible = *visible;
             gl_cpus_add(&tasks[i].cpus, machine->order[i % machine->cpu_count]);
         }
         assert(gl_plan(machine, &step, bindings, &(struct gl_message){""}));
