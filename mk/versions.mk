@@ -16,7 +16,7 @@ define make_root
 $(RM) -r --one-file-system $2 $2.new && mkdir -p $(ROOTS)
 test -n "$(MIRROR)" || apt-get update
 mmdebstrap --variant=apt --include=git,make --aptopt='Acquire::Check-Valid-Until "false"' \
-	--aptopt='Acquire::Retries "3"' $1 $2.new "deb $(MIRROR) $1 main"
+	--aptopt='Acquire::Retries "3"' --dpkgopt=force-unsafe-io $1 $2.new "deb $(MIRROR) $1 main"
 mv $2.new $2
 endef
 
