@@ -138,13 +138,15 @@ late_node_holds() {
 }
 
 @test "slurmrestd jobs get the rules" {
-    local version gres=gres/gpu:2 environment='["PATH=/bin"]' job
-    version=$(cluster rest GET /openapi/v3 | grep -oP '/slurm/\Kv[0-9.]+(?=/job/submit)' | sort -V | tail -n1)
-    if [[ $version < v0.0.40 ]]; then gres=gres:gpu:2 environment='{"PATH": "/bin"}'; fi
-    job=$(cluster rest POST "/slurm/$version/job/submit" "$(jq -n --arg gres "$gres" \
-        --argjson environment "$environment" '{script: "#!/bin/sh\nsleep 600", job: {$environment,
-        current_working_directory: "/", standard_output: "/dev/null", tres_per_job: $gres}}')" |
-        jq .job_id)
+    local version=v0.0.38 asked='{"gres": "gpu:2", "environment": {"PATH": "/bin"}}' answer job
+    if [[ $(slurmd -V) != *' 22.'* ]]; then
+        version=$(cluster rest GET /openapi/v3 | grep -oP 'v0\.0\.\d+' | sort -V | tail -n1)
+        asked='{"tres_per_job": "gres/gpu:2", "environment": ["PATH=/bin"]}'
+    fi
+    answer=$(cluster rest POST "/slurm/$version/job/submit" "$(jq '{script: "#!/bin/sh\nsleep 600",
+        job: (. + {current_working_directory: "/", standard_output: "/dev/null"})}' <<<"$asked")")
+    echo "$answer"
+    job=$(jq --exit-status .job_id <<<"$answer")
     wait_for_job "$job" RUNNING
     is_held "$job"
     is '1 1 8' "$(size_of "$job")"
