@@ -220,7 +220,7 @@ static bool group_nodes(struct builder *builder, const struct gl_rules *rules)
     if (!nodes)
         return out_of_memory(builder);
     cluster->nodes = nodes;
-    if (!cluster->node_count)
+    if (!builder->nodes)
         return true;
     qsort(builder->nodes, cluster->node_count, sizeof *builder->nodes, by_name);
     for (size_t i = 0; rules && (builder->correction = gl_rules_correction(rules, i)); i++)

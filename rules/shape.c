@@ -30,10 +30,10 @@ static void count_cpus(const struct gl_node_facts *facts, struct gl_shape *shape
 
     shape->cpus = facts->cpus;
     shape->cpus_per_core = (uint32_t)gl_max(facts->cpus / cores, 1);
-    for (uint32_t socket = 0; socket < shape->sockets; socket++)
-        shape->socket_cpus[socket] = facts->cpus / shape->sockets;
+    for (uint32_t socket = 0; socket < facts->sockets; socket++)
+        shape->socket_cpus[socket] = facts->cpus / facts->sockets;
     for (uint32_t i = 0; !list.length && i < gl_min(facts->reserved_cores, cores); i++)
-        reserve(shape, shape->sockets - 1 - i % shape->sockets, shape->cpus_per_core);
+        reserve(shape, facts->sockets - 1 - i % facts->sockets, shape->cpus_per_core);
     while (gl_span_range(&list, facts->cpus - 1, &first, &last)) {
         for (next_core = gl_max(next_core, first / shape->cpus_per_core);
              next_core <= last / shape->cpus_per_core && next_core < cores; next_core++)
@@ -106,7 +106,7 @@ static void correct(const struct gl_correction *correction, const struct gl_shap
     for (struct gl_gres *gres = list; gres < list + shape->gres_count; gres++) {
         uint64_t unplaced = gres->count;
 
-        if (strcmp(gres->name, "gpu") != 0 || !gres->located)
+        if (!gl_span_is(gl_span_of(gres->name), "gpu") || !gres->located)
             continue;
         for (uint32_t socket = 0; socket < shape->sockets; socket++) {
             if (gres->on_socket[socket])

@@ -146,7 +146,7 @@ late_node_holds() {
     answer=$(cluster rest POST "/slurm/$version/job/submit" "$(jq '{script: "#!/bin/sh\nsleep 600",
         job: (. + {current_working_directory: "/", standard_output: "/dev/null"})}' <<<"$asked")")
     echo "$answer"
-    job=$(jq --exit-status .job_id <<<"$answer")
+    job=$(grep -m1 -oP '"job_id": \K\d+' <<<"$answer")
     wait_for_job "$job" RUNNING
     is_held "$job"
     is '1 1 8' "$(size_of "$job")"
