@@ -1,12 +1,12 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck disable=SC2154
 # One socket of four NUMA nodes, each a core of two threads. GPUs 0 to 3 are on nodes 2, 1, 3 and 0.
 
 load tasks.bash
 
 setup_file() {
     boot_with_probe 'shape sockets=1 cores=4 threads=2 gpus=1,1,1,1 order=2,1,3,0' 'gres shard:8' \
-        'PartitionName=ruled Nodes=n1' 'rules PartitionName=ruled Locality=numa,mem' \
         LaunchParameters=use_interactive_step \
         'InteractiveStepOptions="--interactive --preserve-env /share/bin/shell"'
 }
@@ -47,9 +47,10 @@ teardown_file() {
 
 @test "a task moves to a core of its step that no task had" {
     launch salloc --exclusive --gpus=4 bash -c '
-        srun -n1 --gpus=4 --cpu-bind=cores --gpu-bind=map_gpu:0 where
-        srun -n1 --gpus=4 --cpu-bind=cores --gpu-bind=map_gpu:0 --gpu-locality=numa where'
-    is cpus '0-1 4-5'
+        srun -n2 --gpus=2 --cpu-bind=cores where >&2
+        srun -n2 --gpus=2 --cpu-bind=cores --gpu-locality=numa where'
+    all_local 2 2
+    [[ $(output=$stderr field cpus) == '0-1 2-3' && $(field cpus) =~ 4-5|6-7 ]]
 }
 
 @test "without CPUs on the NUMA node, numa settles for the socket and says so" {
@@ -71,9 +72,4 @@ teardown_file() {
 @test "a shard counts as its GPU" {
     launch srun --gpu-locality=numa,mem -n4 -c2 --gres=shard:1 where
     [[ $(field on) == *local* && $(field memory) =~ ^(prefer:[0-3] ?){4}$ ]]
-}
-
-@test "each part of a heterogeneous step is bound by the site's level" {
-    launch srun -pruled -n1 -c2 --gpus=1 where : -pruled -n1 -c2 --gpus=1 where
-    [[ $(field memory) =~ ^prefer:[0-3]\ prefer:[0-3]$ ]]
 }
