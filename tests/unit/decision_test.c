@@ -1,0 +1,154 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Which options a request is given. That Slurm then does as meant is tested on a cluster. */
+#include <stdio.h>
+#include <string.h>
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "rules/decision.h"
+#include "tests/unit/rules_folder.h"
+
+#define HOLD(gpus) "--gpus-per-socket=" #gpus " --sockets-per-node=1 --gres-flags=enforce-binding"
+
+static const char nodes[] =
+    "PartitionName=gpu Default=1 WholeCores=1 CountsMemory=1 DefMemPerCpu=100\n"
+    "PartitionName=quad WholeCores=1\n"
+    "PartitionName=smt WholeCores=1 CountsMemory=1 DefMemPerCpu=100\n"
+    "PartitionName=mixed WholeCores=1\n"
+    "PartitionName=lumi WholeCores=1\n"
+    "NodeName=a,b Sockets=2 CoresPerSocket=8 Cpus=16 Memory=64000 Gres=gpu:a100:4(S:0-1) "
+    "Partitions=gpu,mixed\n"
+    "NodeName=c Sockets=4 CoresPerSocket=4 Cpus=16 Memory=64000 Gres=gpu:8(S:0-3) Partitions=quad\n"
+    "NodeName=d Sockets=2 CoresPerSocket=8 Cpus=32 Memory=64000 Gres=gpu:4(S:0-1) Partitions=smt\n"
+    "NodeName=e Sockets=1 CoresPerSocket=4 Cpus=4 Memory=8000 Gres=gpu:t4:2(S:0) Partitions=mixed\n"
+    "NodeName=f Sockets=1 CoresPerSocket=64 Cpus=64 CoreSpecCount=8 Memory=64000 Gres=gpu:8(S:0) "
+    "Partitions=lumi\n"
+    "End=1\n";
+
+struct row {
+    const char *rules;
+    struct gl_request request;
+    const char *changes;
+    const char *note; /* a part of the first, or NULL for none */
+};
+
+static bool each_letter(const char *list, bool (*each)(const char *name, void *context),
+                        void *context)
+{
+    for (; *list; list++) {
+        if (*list != ',' && !each((char[]){*list, '\0'}, context))
+            return false;
+    }
+    return true;
+}
+
+static void expect(unsigned release, struct row row)
+{
+    struct gl_site site = {.rules = gl_folder_load_valid(row.rules), .hostlist = each_letter};
+    char survey[sizeof nodes + 64];
+    struct gl_message error;
+    struct gl_decision once;
+    struct gl_decision twice;
+
+    snprintf(survey, sizeof survey, "ShapesFormat=1 Slurm=%u\n%s", release, nodes);
+    struct gl_cluster *cluster =
+        gl_cluster_parse(gl_span_of(survey), site.rules, each_letter, &error);
+    assert_non_null(cluster);
+    site.cluster = cluster;
+
+    gl_decide(&site, &row.request, &once);
+    assert_false(once.refused);
+    assert_string_equal(once.storage.changes.text, row.changes);
+    assert_int_equal(once.note_count > 0, row.note != NULL);
+    if (row.note && !strstr(once.notes[0].text, row.note))
+        fail_msg("no \"%s\" in \"%s\"", row.note, once.notes[0].text);
+    gl_decide(&site, &once.after, &twice);
+    assert_string_equal(twice.storage.changes.text, "");
+    gl_cluster_destroy(cluster);
+    gl_rules_destroy(site.rules);
+}
+
+#define EXPECT(release, rules, changes, note, ...) \
+    expect(release, (struct row){rules, {__VA_ARGS__}, changes, note})
+
+static void a_job_is_held_by_the_options_that_suit_its_nodes(void **state)
+{
+    const char *rules = "Locality=socket";
+
+    (void)state;
+    EXPECT(2205, rules, "-N1 " HOLD(2), NULL, .tres_per_node = "gres:gpu:2");
+    EXPECT(2411, rules, "-N1 " HOLD(2) " --ntasks-per-node=1", NULL, .tres_per_node = "gres/gpu:2");
+    EXPECT(2411, rules, "-N1 --gpus-per-node=2 " HOLD(2), NULL, .tres_per_job = "gres/gpu:2",
+           .tasks = 2);
+    EXPECT(2411, rules, "-N1 --ntasks-per-socket=2 --gres-flags=enforce-binding", NULL,
+           .tres_per_node = "gres/gpu:2", .tasks = 2, .partitions = "mixed");
+    EXPECT(2411, rules, "-N1 --gpus-per-socket=2 --sockets-per-node=2 --gres-flags=enforce-binding",
+           "It gets 2 sockets", .tres_per_node = "gres/gpu:4", .tasks = 4, .partitions = "quad");
+    EXPECT(2411, rules, "-N1", NULL, .tres_per_node = "gres/gpu:2", .partitions = "lumi");
+}
+
+static void what_cannot_be_held_is_told(void **state)
+{
+    const char *rules = "Locality=socket";
+
+    (void)state;
+    EXPECT(2411, rules, "-N1", "has 2 GPUs, and the job needs 3", .tres_per_node = "gres/gpu:3");
+    EXPECT(2411, rules, "", "several tasks", .tres_per_job = "gres/gpu:6");
+    EXPECT(2411, rules, "", "same count of GPUs", .tres_per_job = "gres/gpu:3", .min_nodes = 2,
+           .max_nodes = 2);
+    EXPECT(2411, rules, "-N1", "--cores-per-socket", .tres_per_node = "gres/gpu:2",
+           .cores_per_socket = 4);
+    EXPECT(2411, rules, "-N1", "disable-binding", .tres_per_node = "gres/gpu:2",
+           .disable_binding = true);
+}
+
+static void an_odd_count_of_threads_keeps_its_memory_and_does_not_wait(void **state)
+{
+    (void)state;
+    EXPECT(2411, "Locality=socket", "-N1 " HOLD(1) " --mem=1200M", NULL,
+           .tres_per_node = "gres/gpu:1", .tasks = 1, .cpus_per_task = 11, .partitions = "smt");
+}
+
+static void a_share_is_the_least_among_the_nodes_that_the_job_could_get(void **state)
+{
+    const char *rules = "CpusPerGpu=auto";
+
+    (void)state;
+    EXPECT(2411, rules, "-c4", NULL, .tres_per_node = "gres/gpu:1");
+    EXPECT(2411, rules, "-c2", NULL, .tres_per_node = "gres/gpu:1", .partitions = "mixed");
+    EXPECT(2411, rules, "-c4", NULL, .tres_per_node = "gres/gpu:a100:1", .partitions = "mixed");
+    EXPECT(2411, rules, "-c4", NULL, .tres_per_node = "gres/gpu:1", .partitions = "mixed",
+           .exclude = "e");
+    EXPECT(2411, rules, "-c7", NULL, .tres_per_node = "gres/gpu:1", .partitions = "lumi");
+    EXPECT(2411, "MemPerGpu=auto", "--mem-per-gpu=16000M", NULL, .tres_per_node = "gres/gpu:2");
+}
+
+static void what_the_user_gave_stays(void **state)
+{
+    const char *rules = "SingleNode=yes CpusPerGpu=auto MemPerGpu=auto";
+
+    (void)state;
+    EXPECT(2411, rules, "", NULL, .tres_per_node = "gres/gpu:1", .min_nodes = 2, .max_nodes = 2,
+           .cpus_per_task = 1, .mem_per_cpu = 50);
+    EXPECT(2411, rules, "-N1", NULL, .tres_per_node = "gres/gpu:1", .tasks = 6, .mem_per_node = 50);
+    EXPECT(2411, rules, "", NULL, .tres_per_node = "gres/gpu:0");
+    EXPECT(2411, rules, "", NULL, .tasks = 4);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_job_is_held_by_the_options_that_suit_its_nodes),
+        cmocka_unit_test(what_cannot_be_held_is_told),
+        cmocka_unit_test(an_odd_count_of_threads_keeps_its_memory_and_does_not_wait),
+        cmocka_unit_test(a_share_is_the_least_among_the_nodes_that_the_job_could_get),
+        cmocka_unit_test(what_the_user_gave_stays),
+    };
+
+    return cmocka_run_group_tests(tests, gl_folder_enter, gl_folder_leave);
+}
