@@ -11,8 +11,10 @@ HEAP_JOBS ?= 5000
 CAPS_JOBS ?= 400
 SEED ?= 1
 HEAP_METER := $(BUILD)/tests/heap_meter.so
-# Slurm is not built for TSan, which would take its own work for races.
-STORM_ENV = $(TEST_ENV) PYTHONPATH=$(abspath tests/harness) TSAN_OPTIONS=ignore_noninstrumented_modules=1
+# Slurm is not built for TSan, which would take its own work for races. Its backup
+# controller leaves a thread unjoined.
+STORM_ENV = $(TEST_ENV) PYTHONPATH=$(abspath tests/harness) \
+	TSAN_OPTIONS=ignore_noninstrumented_modules=1:report_thread_leaks=0
 
 .PHONY: storm storm-heap storm-caps storm-quick
 storm: $(JOB_SUBMIT)

@@ -102,7 +102,7 @@ def storm(total, scratch):
         print(f"# {len(jobs)} submissions, {clients.answers()} answered, {len(stored)} jobs stored")
         print(f"# {turn} upsets; {len(delays)} good edits were seen to act after", end=" ")
         print(f"{delays[len(delays) // 2]:.1f} s (median), {delays[-1]:.1f} s at most")
-        return judge(jobs, stored, upsets)
+        return tap(judge(jobs, stored, upsets))
 
 
 def main():
@@ -111,7 +111,7 @@ def main():
         size = f"size={64 + total // 50}M"
         subprocess.run(["mount", "-t", "tmpfs", "-o", size, "state", scratch], check=True)
         try:
-            return tap(storm(total, pathlib.Path(scratch)))
+            return storm(total, pathlib.Path(scratch))
         finally:
             subprocess.run(["umount", scratch], check=True)
 
