@@ -12,34 +12,51 @@
 #include <unistd.h>
 
 #include "cli/config_path.h"
+#include "cli/this_host.h"
 
-/* Time enough to give up on a dead primary (TCPTimeout is 2 seconds) and ask its backup. */
 enum {
-    PATIENCE_SECONDS = 4
+    FETCH_SECONDS = 5,     /* for a configless host to get its configuration */
+    PATIENCE_SECONDS = 30, /* for a controller that is there, but busy or taking over */
 };
 
-static slurm_conf_t *load_configuration(void)
+/* 0 where this host has no slurm.conf to tell. */
+static int count_controllers(void)
 {
-    slurm_conf_t *conf = NULL;
+    struct gl_conf conf;
+    struct gl_message ignored;
+    int count =
+        gl_conf_load(&conf, gl_slurm_conf_path(), &ignored) ? gl_controller_count(&conf) : 0;
 
-    slurm_init(NULL);
-    return slurm_load_ctl_conf(0, &conf) == SLURM_SUCCESS ? conf : NULL;
+    gl_conf_clear(&conf);
+    return count;
 }
 
-static _Noreturn void rehearse(int log)
+/* A ping is the one call that does not retry a controller that is down. */
+static bool any_is_up(int controllers)
 {
+    for (int i = 0; i < controllers; i++) {
+        if (slurm_ping(i) == SLURM_SUCCESS)
+            return true;
+    }
+    return !controllers;
+}
+
+static _Noreturn void rehearse(int log, int controllers)
+{
+    node_info_msg_t *any_node = NULL;
+
     dup2(log, STDERR_FILENO);
     (void)signal(SIGALRM, SIG_DFL);
+    alarm(controllers ? PATIENCE_SECONDS : FETCH_SECONDS);
+    slurm_init(NULL);
     alarm(PATIENCE_SECONDS);
-    if (load_configuration()) {
-        node_info_msg_t *any_node = NULL;
-
-        /* Some releases load their select plugin only to unpack a node, and may die of it. */
-        (void)slurm_load_node_single(&any_node, NULL, SHOW_ALL);
-        _exit(EXIT_SUCCESS);
+    if (!any_is_up(controllers)) {
+        dprintf(log, "%s\n", slurm_strerror(errno));
+        _exit(EXIT_FAILURE);
     }
-    dprintf(log, "%s\n", slurm_strerror(errno));
-    _exit(EXIT_FAILURE);
+    /* Some releases load their select plugin only to unpack a node, and may die of it. */
+    (void)slurm_load_node_single(&any_node, NULL, SHOW_ALL);
+    _exit(EXIT_SUCCESS);
 }
 
 /* libslurm's first complaint names the cause; the later ones only follow from it. */
@@ -72,7 +89,7 @@ static bool controller_answers(const char *source, struct gl_message *error)
     pid_t child = fork();
 
     if (child == 0)
-        rehearse(log);
+        rehearse(log, count_controllers());
 
     bool ran = child > 0 && waitpid(child, &status, 0) == child;
 
@@ -81,7 +98,7 @@ static bool controller_answers(const char *source, struct gl_message *error)
     } else if (status != 0) {
         gl_message_set(error, "cannot reach the controller of %s", source);
         if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
-            gl_message_append(error, ": no answer in %d seconds", PATIENCE_SECONDS);
+            gl_message_append(error, ": no answer in time");
         append_first_complaint(log, error);
     }
     close(log);
@@ -105,9 +122,10 @@ static slurm_conf_t *connect_once(struct gl_message *error)
     if (!controller_answers(source, error))
         return NULL;
 
-    slurm_conf_t *conf = load_configuration();
+    slurm_conf_t *conf = NULL;
 
-    if (!conf)
+    slurm_init(NULL);
+    if (slurm_load_ctl_conf(0, &conf) != SLURM_SUCCESS)
         gl_message_set(error, "lost the controller of %s: %s", source, slurm_strerror(errno));
     return conf;
 }

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+static const char *const keys[] = {"SlurmctldHost", "ControlMachine", "BackupController"};
+
 const char *gl_host_name(void)
 {
     static char name[HOST_NAME_MAX + 1];
@@ -37,8 +39,6 @@ static bool names_this_host(const char *value)
 
 bool gl_controller_is_here(const struct gl_conf *slurm_conf)
 {
-    static const char *const keys[] = {"SlurmctldHost", "ControlMachine", "BackupController"};
-
     for (size_t i = 0; i < slurm_conf->line_count; i++) {
         for (size_t k = 0; k < sizeof keys / sizeof keys[0]; k++) {
             if (names_this_host(gl_conf_line_value(&slurm_conf->lines[i], keys[k])))
@@ -46,4 +46,22 @@ bool gl_controller_is_here(const struct gl_conf *slurm_conf)
         }
     }
     return false;
+}
+
+int gl_controller_count(const struct gl_conf *slurm_conf)
+{
+    int count = 0;
+
+    for (size_t k = 0; k < sizeof keys / sizeof keys[0]; k++) {
+        for (size_t i = 0; i < slurm_conf->line_count; i++) {
+            struct gl_span rest = gl_span_of(gl_conf_line_value(&slurm_conf->lines[i], keys[k]));
+
+            while (rest.start)
+                count += gl_span_cut(&rest, ',').length > 0;
+        }
+        /* Beside SlurmctldHost, Slurm ignores the two older keys. */
+        if (k == 0 && count)
+            break;
+    }
+    return count;
 }

@@ -14,4 +14,7 @@ bool gl_is_this_host(struct gl_span name);
 /* Whether slurm.conf puts a controller here, be it a backup. */
 bool gl_controller_is_here(const struct gl_conf *slurm_conf);
 
+/* The primary and its backups. */
+int gl_controller_count(const struct gl_conf *slurm_conf);
+
 #endif

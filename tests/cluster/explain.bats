@@ -104,6 +104,15 @@ fragment() {
     job_has "$hasty" '.[0] | .state == "running" and .tag.socket == "relaxed"'
 }
 
+@test "a controller that is slow to answer is not taken to be down" {
+    local controller
+    controller=$(cluster pid)
+    kill -STOP "$controller"
+    (sleep 5 && kill -CONT "$controller") 3>&- &
+    run -0 gpu-locality explain -G2
+    [[ $output == *'Shapes: from the controller'* ]]
+}
+
 @test "with the controller down it goes by the plugin's snapshot, or says why it cannot" {
     local live
     live=$(gpu-locality explain --json -G2 -pcapped | jq .parts)
