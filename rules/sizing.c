@@ -233,12 +233,34 @@ static uint64_t within_memory_per_cpu(const struct gl_draft *draft, uint64_t per
     return gl_max(per_gpu, 1);
 }
 
+/* Even a fixed size may be more than any node has, so none is given. */
+static void tell_no_shapes(struct gl_draft *draft)
+{
+    const struct gl_request *request = draft->request;
+    bool gave_cpus = request->cpus_per_task || request->cpus_per_tres;
+    bool gave_memory = request->mem_per_node || request->mem_per_cpu || request->mem_per_tres;
+
+    for (size_t i = 0; i < draft->venue_count; i++) {
+        const uint64_t *value = draft->venues[i].settings.value;
+
+        if ((value[GL_SET_CPUS_PER_GPU] && !gave_cpus) ||
+            (value[GL_SET_MEM_PER_GPU] && !gave_memory)) {
+            gl_message_set(gl_draft_note(draft),
+                           "the job does not get the site's CPUs and memory for each GPU, since "
+                           "the nodes' shapes are not known yet; try again in a few seconds");
+            return;
+        }
+    }
+}
+
 void gl_size(struct gl_draft *draft)
 {
     const struct gl_request *request = draft->request;
     struct gl_cause cause = {0};
     uint64_t memory = 0;
 
+    if (draft->demand.wants_gpus && !draft->site->cluster && !request->exclusive)
+        tell_no_shapes(draft);
     if (!draft->demand.wants_gpus || draft->demand.mixes_gpu_types || draft->whole_nodes ||
         !draft->open_count)
         return;

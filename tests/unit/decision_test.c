@@ -11,6 +11,7 @@
 #include <cmocka.h>
 
 #include "rules/decision.h"
+#include "tests/unit/host_letters.h"
 #include "tests/unit/rules_folder.h"
 
 #define HOLD(gpus) "--gpus-per-socket=" #gpus " --sockets-per-node=1 --gres-flags=enforce-binding"
@@ -37,19 +38,9 @@ struct row {
     const char *note; /* a part of the first, or NULL for none */
 };
 
-static bool each_letter(const char *list, bool (*each)(const char *name, void *context),
-                        void *context)
-{
-    for (; *list; list++) {
-        if (*list != ',' && !each((char[]){*list, '\0'}, context))
-            return false;
-    }
-    return true;
-}
-
 static void expect(unsigned release, struct row row)
 {
-    struct gl_site site = {.rules = gl_folder_load_valid(row.rules), .hostlist = each_letter};
+    struct gl_site site = {.rules = gl_folder_load_valid(row.rules), .hostlist = gl_each_letter};
     char survey[sizeof nodes + 64];
     struct gl_message error;
     struct gl_decision once;
@@ -57,7 +48,7 @@ static void expect(unsigned release, struct row row)
 
     snprintf(survey, sizeof survey, "ShapesFormat=1 Slurm=%u\n%s", release, nodes);
     struct gl_cluster *cluster =
-        gl_cluster_parse(gl_span_of(survey), site.rules, each_letter, &error);
+        gl_cluster_parse(gl_span_of(survey), site.rules, gl_each_letter, &error);
     assert_non_null(cluster);
     site.cluster = cluster;
 
@@ -140,6 +131,22 @@ static void what_the_user_gave_stays(void **state)
     EXPECT(2411, rules, "", NULL, .tasks = 4);
 }
 
+static void a_job_that_cannot_be_sized_for_want_of_shapes_is_told(void **state)
+{
+    struct gl_site site = {.rules = gl_folder_load_valid("CpusPerGpu=4")};
+    struct gl_decision decision;
+
+    (void)state;
+    gl_decide(&site, &(struct gl_request){.tres_per_job = "gres/gpu:1"}, &decision);
+    assert_int_equal(decision.change_count, 0);
+    assert_int_equal(decision.note_count, 1);
+    assert_non_null(strstr(decision.notes[0].text, "shapes are not known yet"));
+    gl_decide(&site, &(struct gl_request){.tres_per_job = "gres/gpu:1", .cpus_per_task = 2},
+              &decision);
+    assert_int_equal(decision.note_count, 0);
+    gl_rules_destroy(site.rules);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -148,6 +155,7 @@ int main(void)
         cmocka_unit_test(an_odd_count_of_threads_keeps_its_memory_and_does_not_wait),
         cmocka_unit_test(a_share_is_the_least_among_the_nodes_that_the_job_could_get),
         cmocka_unit_test(what_the_user_gave_stays),
+        cmocka_unit_test(a_job_that_cannot_be_sized_for_want_of_shapes_is_told),
     };
 
     return cmocka_run_group_tests(tests, gl_folder_enter, gl_folder_leave);

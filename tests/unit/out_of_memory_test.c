@@ -12,6 +12,7 @@
 
 #include "rules/decision.h"
 #include "tests/unit/failing_allocation.h"
+#include "tests/unit/host_letters.h"
 #include "tests/unit/rules_folder.h"
 
 static const char survey[] =
@@ -56,17 +57,7 @@ static const struct row {
     {{.tres_per_job = "gres/gpu:many", .cpus_per_task = 9}, NULL},
 };
 
-static bool each_letter(const char *list, bool (*each)(const char *name, void *context),
-                        void *context)
-{
-    for (; *list; list++) {
-        if (*list != ',' && !each((char[]){*list, '\0'}, context))
-            return false;
-    }
-    return true;
-}
-
-static struct gl_site site = {.hostlist = each_letter};
+static struct gl_site site = {.hostlist = gl_each_letter};
 
 static void try_parsing(void *context)
 {
