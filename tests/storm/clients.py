@@ -15,6 +15,9 @@ import time
 import policy
 from private_cluster import PROGRAM
 
+# Slurm's words for the error that the plugin refuses with.
+REFUSAL = "Requested partition configuration not available"
+
 # The weight of each kind of job, and its options.
 KINDS = {
     "plain": (50, ["--hold", "--gres=gpu:1"]),
@@ -38,7 +41,7 @@ def submit_until_told(folder, name, pause, options):
             job["start"] = time.monotonic()
             answer = subprocess.run(command, capture_output=True, text=True)
             job.update(end=time.monotonic(), accepted=answer.returncode == 0, said=answer.stderr)
-            job["answered"] = job["accepted"] or "gpu-locality" in answer.stderr
+            job["answered"] = job["accepted"] or REFUSAL in answer.stderr
             print(json.dumps(job), file=record)
             time.sleep(pause if job["answered"] else 0.5)
 

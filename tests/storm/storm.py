@@ -47,9 +47,13 @@ def overlaps(job, periods):
     return any(start <= job["end"] and job["start"] <= end for start, end in periods)
 
 
+def was_told_of_no_shapes(job, upsets):
+    return "shapes are not known yet" in job["said"] and overlaps(job, upsets.blind_spells)
+
+
 def judge(jobs, stored, upsets):
     lost, failed, escaped, mixed = [], [], [], []
-    at_risk = 0
+    at_risk = unsized = 0
     for job in jobs:
         sets = upsets.history.between(job["start"], job["end"])
         kept = stored.get(job["name"])
@@ -65,9 +69,12 @@ def judge(jobs, stored, upsets):
                 escaped.append(job)
         elif job["answered"] and not job["accepted"]:
             failed.append(job)
+        elif kept and was_told_of_no_shapes(job, upsets) and size_of(kept) == (1, None):
+            unsized += 1
         elif kept and size_of(kept) not in map(size_by, sets):
             mixed.append(f"{job}: has {size_of(kept)} under the sets {sets}")
     print(f"# {at_risk} jobs were taken after Slurm's last save before a kill -9, and lost with it")
+    print(f"# {unsized} jobs came just after a start with a damaged snapshot, and were not sized")
     return [
         ("no job is lost that Slurm had time to save", lost),
         ("no job within the caps is refused, and none fails while Slurm is well", failed),

@@ -21,6 +21,7 @@ class Upsets:
         self.history = policy.History()
         self.outages = []  # when Slurm itself may fail a submission
         self.risks = []  # when Slurm itself may lose a job that it took
+        self.blind_spells = []  # when the plugin may know no node
         self.breakages = 0
 
     def all(self):
@@ -102,7 +103,8 @@ class Upsets:
             self.kill()
             snapshot = self.state / "gpu_locality.shapes"
             snapshot.write_bytes(snapshot.read_bytes()[:-40] + b"\xff\0junk")
-            cluster("up")
+            with self.during(self.blind_spells):
+                cluster("up")
             cluster("up", "backup")
 
     def take_over_with_broken_rules(self):
