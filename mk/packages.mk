@@ -5,7 +5,7 @@
 PACKAGES := $(abspath $(BUILD))/packages
 DIST := gpu-locality-$(VERSION)
 DIST_FILES := Makefile VERSION COPYING README.md mk rules binding controller job_submit spank cli \
-	demo docs packaging tests .clang-format .clang-tidy
+	bench demo docs packaging tests .clang-format .clang-tidy
 PACKAGER ?= gpu-locality maintainers <gpu-locality@example.org>
 
 # The package build runs its own make, which must not inherit this one's BUILD.

@@ -35,7 +35,7 @@ def replay(name: str, load: int, seed: int, span: int, ready: Barrier) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="replay", description=__doc__)
     parser.add_argument("--variants", nargs="+", choices=VARIANTS)
-    parser.add_argument("--loads", nargs="+", type=int, default=[70, 95, 110], metavar="PERCENT")
+    parser.add_argument("--loads", nargs="+", type=int, default=[70, 95], metavar="PERCENT")
     parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3])
     parser.add_argument("--hours", type=int, default=24, help="in which the jobs arrive")
     arguments = parser.parse_args()

@@ -92,7 +92,7 @@ class Player:
             self.outcomes[int(name)] = Outcome(job, minute, sockets)
             self.endings[minute + job.length].append((job_id, sockets))
             self.used += sockets
-        raise RuntimeError("the client has ended")
+        raise RuntimeError("the client has ended; on a busy machine, jobs can reach their time limit")
 
     def play(self) -> None:
         """Goes through the day minute by minute, until the last job has started.

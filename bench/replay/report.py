@@ -13,7 +13,9 @@ from variants import VARIANTS
 
 
 def spread(values: list[float], form: str = ".0f") -> str:
-    return f"{statistics.fmean(values):{form}} ({min(values):{form}} to {max(values):{form}})"
+    """The mean, and the range if there is one."""
+    mean, least, most = (f"{v:{form}}" for v in (statistics.fmean(values), min(values), max(values)))
+    return mean if least == most else f"{mean} ({least} to {most})"
 
 
 def gain(run: Figures, runs: list[Figures]) -> float:
@@ -29,11 +31,11 @@ def print_table(load: int, runs: list[Figures]) -> None:
         days = list(group)
         cells = (
             f"`{name}`",
-            spread([day.split for day in days]),
+            spread([day.split for day in days], ".1f"),
             spread([day.median_wait for day in days]),
             spread([day.long_wait for day in days]),
             f"{statistics.fmean(day.utilisation for day in days):.1f}",
-            "" if name == "stock" else spread([gain(day, runs) for day in days], "+.1f"),
+            "" if name == "stock" else spread([gain(day, runs) for day in days], "+z.1f"),
         )
         print("|", " | ".join(cells), "|")
 

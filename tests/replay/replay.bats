@@ -9,6 +9,6 @@
         .stock.jobs > 50 and .stock.jobs == .socket.jobs and .stock.split > 0 and .socket.split == 0' \
         "$figures"
     python3 bench/replay/report.py "$figures" "$BATS_TEST_TMPDIR/plot.svg" |
-        grep -F "| \`socket\` | 0 (0 to 0) |"
+        grep -F "| \`socket\` | 0.0 |"
     grep -F '>socket<' "$BATS_TEST_TMPDIR/plot.svg"
 }
