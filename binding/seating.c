@@ -18,15 +18,20 @@ enum {
     TAKES_OFFER = 1,
 };
 
+/* Tasks that are local, that are on their socket only, and that are far. */
+struct tally {
+    int local;
+    int socket;
+    int far;
+};
+
 struct guest {
     struct gl_party *party;
     int kind;  /* guests of a kind differ at most in where they are now */
     bool twin; /* of the one before it in the search: they do not even differ in that */
     int choice;
     int best_choice;
-    /* Sums over those after it in the search. */
-    int later_local;
-    int later_far;
+    struct tally later; /* of those after it in the search, where they are now */
 };
 
 /* An offer, made to every guest of a kind. */
@@ -52,7 +57,7 @@ struct search {
     int *waiting_left;
     int overfull; /* domains with negative room */
     int64_t worth;
-    int far_staying; /* tasks */
+    struct tally staying;
     int64_t best;
 };
 
@@ -69,6 +74,13 @@ static int on_socket_in(int64_t worth)
 static int64_t locality_in(int64_t worth)
 {
     return worth - worth % GL_WORTH_SOCKET;
+}
+
+static void add_to_tally(struct tally *tally, int tasks, int64_t worth, int sign)
+{
+    tally->local += sign * local_in(worth);
+    tally->socket += sign * (on_socket_in(worth) - local_in(worth));
+    tally->far += sign * (tasks - on_socket_in(worth));
 }
 
 static int compare(int64_t a, int64_t b)
@@ -204,7 +216,7 @@ static void book(struct search *search, const struct guest *guest, int sign)
         for (int i = 0; i < party->size; i++)
             occupy(search, party->homes[i], sign);
         search->worth += sign * party->staying;
-        search->far_staying += sign * (party->tasks - local_in(party->staying));
+        add_to_tally(&search->staying, party->tasks, party->staying, sign);
     } else if (guest->choice >= TAKES_OFFER) {
         const struct gl_offer *offer = &party->offers[guest->choice - TAKES_OFFER];
 
@@ -256,26 +268,30 @@ static int64_t hope(const struct search *search, int depth, int count)
 
 static void link_guests(struct search *search, int count)
 {
-    struct guest sums = {0};
+    struct tally later = {0};
 
     for (int i = count - 1; i >= 0; i--) {
         struct guest *guest = search->open[i];
         const struct gl_party *party = guest->party;
 
         guest->twin = i > 0 && by_prospects(search->open[i - 1], guest) == 0;
-        guest->later_local = sums.later_local;
-        guest->later_far = sums.later_far;
-        sums.later_local += local_in(party->staying);
-        sums.later_far += party->tasks - local_in(party->staying);
+        guest->later = later;
+        add_to_tally(&later, party->tasks, party->staying, 1);
     }
 }
 
-/* No more staying can make more tasks local, and no more tasks can stay far than are far. */
+/*
+ * No more staying can make more tasks local. And no more tasks can stay far, or on their socket
+ * only, than the seating leaves so.
+ */
 static int64_t bound(const struct search *search, const struct guest *guest, int64_t worth)
 {
-    int far = search->task_count - local_in(worth) - search->far_staying;
+    const struct tally *later = &guest->later;
+    struct tally rest = {.socket = -search->staying.socket, .far = -search->staying.far};
 
-    return worth + guest->later_local + (guest->later_far < far ? guest->later_far : far);
+    add_to_tally(&rest, search->task_count, worth, 1);
+    return worth + later->local + (later->socket < rest.socket ? later->socket : rest.socket) +
+           (later->far < rest.far ? later->far : rest.far);
 }
 
 static bool suits_greedy_rule(const struct search *search, const struct guest *guest)
