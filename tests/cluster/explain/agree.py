@@ -7,6 +7,7 @@ has what the controller made of them.
 
 import collections
 import concurrent.futures
+import functools
 import json
 import os
 import pathlib
@@ -67,6 +68,14 @@ def mebibytes(size):
     return size and int(float(size.rstrip("MG")) * (1024 if size.endswith("G") else 1))
 
 
+@functools.cache
+def hosts(names):
+    """The controller sorts a list of nodes as it stores it."""
+    if names in (None, "(null)"):
+        return set()
+    return set(output("scontrol", "show", "hostnames", names).split())
+
+
 def stored(part, job):
     """The same for the job's record. Slurm derives counts that were left out: those are skipped."""
     after, tag = part["after"], part["tag"]
@@ -75,7 +84,7 @@ def stored(part, job):
     always = {"tres_per_job": "TresPerJob", "tres_per_node": "TresPerNode",
               "tres_per_socket": "TresPerSocket", "tres_per_task": "TresPerTask",
               "cpus_per_tres": "CpusPerTres", "mem_per_tres": "MemPerTres",
-              "constraint": "Features", "nodelist": "ReqNodeList", "exclude": "ExcNodeList"}
+              "constraint": "Features"}
     if_given = {"partitions": job["Partition"], "account": job["Account"],
                 "tasks": job["NumTasks"], "cpus_per_task": job["CPUs/Task"],
                 "max_nodes": job["NumNodes"].split("-")[-1], "tasks_per_node": per_node,
@@ -86,6 +95,8 @@ def stored(part, job):
                 "mem_per_cpu": mebibytes(job.get("MinMemoryCPU"))}
     for ours, theirs in always.items():
         yield ours, after[ours], None if job.get(theirs) == "(null)" else job.get(theirs)
+    for ours, theirs in ("nodelist", "ReqNodeList"), ("exclude", "ExcNodeList"):
+        yield ours, hosts(after[ours]), hosts(job[theirs])
     for ours, value in if_given.items():
         if after[ours] is not None:
             yield ours, text(after[ours]), text(value)
