@@ -5,37 +5,6 @@
 #include <string.h>
 #include <strings.h>
 
-struct gl_span gl_span_of(const char *text)
-{
-    return (struct gl_span){text, text ? strlen(text) : 0};
-}
-
-struct gl_span gl_span_cut(struct gl_span *rest, char separator)
-{
-    struct gl_span piece = *rest;
-    const char *end = rest->length ? memchr(rest->start, separator, rest->length) : NULL;
-
-    *rest = (struct gl_span){0};
-    if (end) {
-        size_t length = (size_t)(end - piece.start);
-
-        *rest = (struct gl_span){end + 1, piece.length - length - 1};
-        piece.length = length;
-    }
-    return piece;
-}
-
-bool gl_span_skip(struct gl_span *span, const char *prefix)
-{
-    size_t length = strlen(prefix);
-
-    if (!span->start || span->length < length || memcmp(span->start, prefix, length) != 0)
-        return false;
-    span->start += length;
-    span->length -= length;
-    return true;
-}
-
 struct gl_span gl_span_trim(struct gl_span span)
 {
     while (span.length && isspace((unsigned char)span.start[0])) {
@@ -45,16 +14,6 @@ struct gl_span gl_span_trim(struct gl_span span)
     while (span.length && isspace((unsigned char)span.start[span.length - 1]))
         span.length--;
     return span;
-}
-
-bool gl_span_equal(struct gl_span a, struct gl_span b)
-{
-    return a.length == b.length && (!a.length || memcmp(a.start, b.start, a.length) == 0);
-}
-
-bool gl_span_is(struct gl_span span, const char *text)
-{
-    return span.start && strlen(text) == span.length && memcmp(span.start, text, span.length) == 0;
 }
 
 bool gl_span_is_nocase(struct gl_span span, const char *text)
