@@ -4,14 +4,6 @@
 #include "rules/arithmetic.h"
 #include "rules/tres.h"
 
-enum scope {
-    PER_JOB,
-    PER_NODE,
-    PER_SOCKET,
-    PER_TASK,
-    SCOPE_COUNT,
-};
-
 enum {
     MAX_GPU_TYPES = 8
 };
@@ -20,10 +12,10 @@ enum {
 struct gpu_entries {
     size_t type_count;
     struct gl_span types[MAX_GPU_TYPES];
-    uint64_t counts[MAX_GPU_TYPES][SCOPE_COUNT];
+    uint64_t counts[MAX_GPU_TYPES][GL_SCOPE_COUNT];
 };
 
-static bool add_gpus(struct gpu_entries *gpus, const struct gl_tres *entry, enum scope scope)
+static bool add_gpus(struct gpu_entries *gpus, const struct gl_tres *entry, enum gl_scope scope)
 {
     size_t i = 0;
 
@@ -37,7 +29,7 @@ static bool add_gpus(struct gpu_entries *gpus, const struct gl_tres *entry, enum
     return true;
 }
 
-static bool add_other(struct gl_demand *demand, const struct gl_tres *entry, enum scope scope)
+static bool add_other(struct gl_demand *demand, const struct gl_tres *entry, enum gl_scope scope)
 {
     struct gl_other_gres *gres = demand->other;
     struct gl_other_gres *end = gres + demand->other_count;
@@ -49,9 +41,9 @@ static bool add_other(struct gl_demand *demand, const struct gl_tres *entry, enu
     demand->other_count += gres == end;
     gres->name = entry->name;
     gres->type = entry->type;
-    if (scope == PER_JOB)
+    if (scope == GL_PER_JOB)
         gres->per_job = entry->count;
-    else if (scope == PER_TASK)
+    else if (scope == GL_PER_TASK)
         gres->per_task = entry->count;
     else
         gres->per_node = entry->count;
@@ -60,7 +52,7 @@ static bool add_other(struct gl_demand *demand, const struct gl_tres *entry, enu
     return true;
 }
 
-static bool read_gres(const char *text, enum scope scope, struct gpu_entries *gpus,
+static bool read_gres(const char *text, enum gl_scope scope, struct gpu_entries *gpus,
                       struct gl_demand *demand)
 {
     struct gl_span rest = gl_span_of(text);
@@ -91,14 +83,13 @@ static bool read_per_gpu(const char *text, uint64_t most, uint64_t *value)
     return result == GL_TRES_END && *value <= most;
 }
 
-static void sum_gpus(const struct gpu_entries *gpus, struct gl_demand *demand,
-                     uint64_t sums[SCOPE_COUNT])
+static void sum_gpus(const struct gpu_entries *gpus, struct gl_demand *demand)
 {
     for (size_t i = 0; i < gpus->type_count; i++) {
         uint64_t asked = 0;
 
-        for (int scope = 0; scope < SCOPE_COUNT; scope++) {
-            sums[scope] += gpus->counts[i][scope];
+        for (int scope = 0; scope < GL_SCOPE_COUNT; scope++) {
+            demand->asked[scope] += gpus->counts[i][scope];
             asked += gpus->counts[i][scope];
         }
         if (!asked)
@@ -109,20 +100,20 @@ static void sum_gpus(const struct gpu_entries *gpus, struct gl_demand *demand,
     }
 }
 
-/* Fills in the counts that follow from the others, as the controller will. */
-static bool derive(const struct gl_request *request, const uint64_t asked[SCOPE_COUNT],
-                   struct gl_demand *demand)
+bool gl_demand_derive(const struct gl_request *request, struct gl_demand *demand)
 {
-    uint64_t gpus = asked[PER_JOB];
-    uint64_t per_node = asked[PER_NODE];
-    uint64_t per_task = asked[PER_TASK];
+    const uint64_t *asked = demand->asked;
+    uint64_t gpus = asked[GL_PER_JOB];
+    uint64_t per_node = asked[GL_PER_NODE];
+    uint64_t per_task = asked[GL_PER_TASK];
     uint64_t tasks = request->tasks;
     uint64_t min_nodes = gl_max(request->min_nodes, 1);
     uint64_t max_nodes = request->max_nodes;
 
+    demand->wants_gpus = gpus || per_node || per_task || asked[GL_PER_SOCKET];
     if (!per_node)
-        per_node = asked[PER_SOCKET] * request->sockets_per_node;
-    if (gpus && asked[PER_NODE])
+        per_node = asked[GL_PER_SOCKET] * request->sockets_per_node;
+    if (gpus && asked[GL_PER_NODE])
         min_nodes = max_nodes = gl_divide_up(gpus, per_node);
     if (!tasks && gpus && per_task)
         tasks = gl_divide_up(gpus, per_task);
@@ -162,14 +153,13 @@ static bool derive(const struct gl_request *request, const uint64_t asked[SCOPE_
 bool gl_demand_of(const struct gl_request *request, struct gl_demand *demand,
                   struct gl_message *error)
 {
-    const char *const texts[SCOPE_COUNT] = {request->tres_per_job, request->tres_per_node,
-                                            request->tres_per_socket, request->tres_per_task};
+    const char *const texts[GL_SCOPE_COUNT] = {request->tres_per_job, request->tres_per_node,
+                                               request->tres_per_socket, request->tres_per_task};
     struct gpu_entries gpus = {0};
-    uint64_t asked[SCOPE_COUNT] = {0};
     uint64_t cpus_per_gpu = 0;
 
     *demand = (struct gl_demand){0};
-    for (int scope = 0; scope < SCOPE_COUNT; scope++) {
+    for (int scope = 0; scope < GL_SCOPE_COUNT; scope++) {
         if (texts[scope] && !read_gres(texts[scope], scope, &gpus, demand))
             return gl_message_set(error,
                                   "\"%.200s\" is malformed, or has too many entries or too "
@@ -183,8 +173,8 @@ bool gl_demand_of(const struct gl_request *request, struct gl_demand *demand,
         return gl_message_set(error, "the memory size \"%.200s\" is malformed or too large",
                               request->mem_per_tres);
     demand->cpus_per_gpu = (uint32_t)cpus_per_gpu;
-    sum_gpus(&gpus, demand, asked);
-    if (!derive(request, asked, demand))
+    sum_gpus(&gpus, demand);
+    if (!gl_demand_derive(request, demand))
         return gl_message_set(error, "its count of GPUs, tasks or nodes is far too large");
     return true;
 }

@@ -14,6 +14,14 @@ enum {
 };
 #define GL_MAX_MEMORY (UINT64_C(1) << 32) /* MiB */
 
+enum gl_scope {
+    GL_PER_JOB,
+    GL_PER_NODE,
+    GL_PER_SOCKET,
+    GL_PER_TASK,
+    GL_SCOPE_COUNT,
+};
+
 /* A GRES that is not a GPU. */
 struct gl_other_gres {
     struct gl_span name;
@@ -26,10 +34,11 @@ struct gl_other_gres {
 /* A count is 0 where the request leaves it to the scheduler. */
 struct gl_demand {
     bool wants_gpus;
-    bool wants_gpu_share;    /* shards or MPS */
-    struct gl_span gpu_type; /* empty if untyped */
-    bool mixes_gpu_types;    /* then the counts are sums, and gpu_type is empty */
-    uint32_t gpus;           /* in the whole job */
+    bool wants_gpu_share;           /* shards or MPS */
+    struct gl_span gpu_type;        /* empty if untyped */
+    bool mixes_gpu_types;           /* then the counts are sums, and gpu_type is empty */
+    uint64_t asked[GL_SCOPE_COUNT]; /* the GPUs as they were spelled */
+    uint32_t gpus;                  /* in the whole job */
     uint32_t gpus_per_node;
     uint32_t gpus_per_task;
     uint32_t min_nodes; /* at least 1 */
@@ -44,5 +53,11 @@ struct gl_demand {
 /* Returns false, with the cause, for a request that we do not understand. */
 bool gl_demand_of(const struct gl_request *request, struct gl_demand *demand,
                   struct gl_message *error);
+
+/*
+ * The last part of that: the counts that follow from the others, as the controller derives them.
+ * It reads none of the request's texts. Returns false if a count is far too large.
+ */
+bool gl_demand_derive(const struct gl_request *request, struct gl_demand *demand);
 
 #endif

@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "rules/draft.h"
 
-#include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
+#include <string.h>
 
 #include "rules/arithmetic.h"
 #include "rules/tres.h"
@@ -14,6 +12,11 @@ void gl_draft_reread(struct gl_draft *draft)
 
     /* It was understood before, and no stage writes a count above one that it had then. */
     (void)gl_demand_of(draft->request, &draft->demand, &unused);
+}
+
+void gl_draft_recount(struct gl_draft *draft)
+{
+    (void)gl_demand_derive(draft->request, &draft->demand);
 }
 
 bool gl_draft_uses_gpus(const struct gl_draft *draft)
@@ -51,16 +54,69 @@ bool gl_draft_is_even(const struct gl_draft *draft)
     return demand->tasks == (uint64_t)demand->min_nodes * gl_max(draft->request->tasks_per_node, 1);
 }
 
-void gl_draft_changed(struct gl_draft *draft, struct gl_cause cause, const char *format, ...)
+/* In place of snprintf, which would be the largest cost of a decision. */
+struct writer {
+    char *at;
+    size_t room; /* 0 once a piece has not fitted */
+};
+
+static void put(struct writer *writer, struct gl_span piece)
+{
+    if (piece.length >= writer->room) {
+        writer->room = 0;
+    } else if (piece.length) {
+        writer->at = mempcpy(writer->at, piece.start, piece.length);
+        writer->room -= piece.length;
+    }
+    *writer->at = '\0';
+}
+
+/* As "a100:2", or as "2" without a type. */
+static void put_count(struct writer *writer, struct gl_span type, uint64_t count)
+{
+    char digits[sizeof ":18446744073709551615"];
+    char *first = digits + sizeof digits;
+
+    do {
+        *--first = (char)('0' + count % 10);
+    } while (count /= 10);
+    if (type.length) {
+        *--first = ':';
+        put(writer, type);
+    }
+    put(writer, (struct gl_span){first, (size_t)(digits + sizeof digits - first)});
+}
+
+static struct writer begin_change(struct gl_draft *draft, struct gl_cause cause, const char *option)
 {
     struct gl_decision *decision = draft->decision;
     struct gl_change *change = &decision->changes[decision->change_count++];
-    va_list args;
+    struct writer writer = {change->option, sizeof change->option};
 
     change->cause = cause;
-    va_start(args, format);
-    (void)vsnprintf(change->option, sizeof change->option, format, args);
-    va_end(args);
+    put(&writer, gl_span_of(option));
+    return writer;
+}
+
+void gl_draft_changed(struct gl_draft *draft, struct gl_cause cause, const char *option)
+{
+    begin_change(draft, cause, option);
+}
+
+void gl_draft_changed_count(struct gl_draft *draft, struct gl_cause cause, const char *option,
+                            uint64_t count, const char *suffix)
+{
+    struct writer writer = begin_change(draft, cause, option);
+
+    put_count(&writer, (struct gl_span){0}, count);
+    put(&writer, gl_span_of(suffix));
+}
+
+void gl_draft_changed_gpus(struct gl_draft *draft, const char *option, uint64_t count)
+{
+    struct writer writer = begin_change(draft, draft->option_cause, option);
+
+    put_count(&writer, draft->demand.gpu_type, count);
 }
 
 struct gl_message *gl_draft_note(struct gl_draft *draft)
@@ -104,16 +160,25 @@ uint64_t gl_draft_agreed(const struct gl_draft *draft, enum gl_setting setting)
     return draft->open_count ? draft->venues[0].settings.value[setting] : 0;
 }
 
+static bool write_entry(const struct gl_draft *draft, const char *list, struct gl_span type,
+                        uint64_t count, char text[GL_TRES_TEXT_MAX])
+{
+    struct writer writer = {text, GL_TRES_TEXT_MAX};
+
+    if (list && *list) {
+        put(&writer, gl_span_of(list));
+        put(&writer, gl_span_of(","));
+    }
+    put(&writer, gl_span_of(gl_tres_prefix(draft->site->cluster->slurm_release)));
+    put(&writer, gl_span_of("gpu:"));
+    put_count(&writer, type, count);
+    return writer.room > 0;
+}
+
 bool gl_draft_gpu_entry(const struct gl_draft *draft, const char *list, uint64_t count,
                         char text[GL_TRES_TEXT_MAX])
 {
-    struct gl_span type = draft->demand.gpu_type;
-    int length =
-        snprintf(text, GL_TRES_TEXT_MAX, "%s%s%sgpu:%.*s%s%" PRIu64, list ? list : "",
-                 list && *list ? "," : "", gl_tres_prefix(draft->site->cluster->slurm_release),
-                 GL_SPAN_ARGS(type), type.length ? ":" : "", count);
-
-    return length < GL_TRES_TEXT_MAX;
+    return write_entry(draft, list, draft->demand.gpu_type, count, text);
 }
 
 bool gl_draft_names_gpus(const char *list)
@@ -130,14 +195,12 @@ bool gl_draft_names_gpus(const char *list)
 
 bool gl_draft_set_gpus_per_node(struct gl_draft *draft, uint32_t count)
 {
-    struct gl_span type = draft->demand.gpu_type;
     char *text = draft->decision->storage.per_node;
 
     if (!gl_draft_gpu_entry(draft, draft->request->tres_per_node, count, text))
         return false;
     draft->request->tres_per_node = text;
-    gl_draft_changed(draft, draft->option_cause, "--gpus-per-node=%.*s%s%" PRIu32,
-                     GL_SPAN_ARGS(type), type.length ? ":" : "", count);
+    gl_draft_changed_gpus(draft, "--gpus-per-node=", count);
     gl_draft_reread(draft);
     return true;
 }
@@ -145,13 +208,12 @@ bool gl_draft_set_gpus_per_node(struct gl_draft *draft, uint32_t count)
 const char *gl_draft_per_gpu(const struct gl_draft *draft, uint64_t count,
                              char text[GL_TRES_TEXT_MAX])
 {
-    (void)snprintf(text, GL_TRES_TEXT_MAX, "%sgpu:%" PRIu64,
-                   gl_tres_prefix(draft->site->cluster->slurm_release), count);
+    write_entry(draft, NULL, (struct gl_span){0}, count, text);
     return text;
 }
 
 void gl_draft_set_tasks_per_socket(struct gl_draft *draft, uint64_t count)
 {
     draft->request->tasks_per_socket = (uint32_t)count;
-    gl_draft_changed(draft, draft->option_cause, "--ntasks-per-socket=%" PRIu64, count);
+    gl_draft_changed_count(draft, draft->option_cause, "--ntasks-per-socket=", count, "");
 }

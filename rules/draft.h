@@ -44,6 +44,9 @@ struct gl_draft {
 /* Brings the demand up to date, after a change to the request. */
 void gl_draft_reread(struct gl_draft *draft);
 
+/* The same at a fraction of the cost, where no text of the request has changed. */
+void gl_draft_recount(struct gl_draft *draft);
+
 /* Whether it asks for GPUs or shares of them, or gets whole nodes that have some. */
 bool gl_draft_uses_gpus(const struct gl_draft *draft);
 
@@ -58,9 +61,14 @@ bool gl_venue_gives_gpus(const struct gl_draft *draft, const struct gl_venue *ve
 /* Whether each node of the job gets the same part of it, as far as GPUs and tasks go. */
 bool gl_draft_is_even(const struct gl_draft *draft);
 
-/* Records a change that the caller has made to the request. */
-void gl_draft_changed(struct gl_draft *draft, struct gl_cause cause, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+/*
+ * These record a change that the caller has made to the request: a whole option; one with a count,
+ * as in "--mem=" 500 "M"; or, for the level's sake, one with so many GPUs of the job's type.
+ */
+void gl_draft_changed(struct gl_draft *draft, struct gl_cause cause, const char *option);
+void gl_draft_changed_count(struct gl_draft *draft, struct gl_cause cause, const char *option,
+                            uint64_t count, const char *suffix);
+void gl_draft_changed_gpus(struct gl_draft *draft, const char *option, uint64_t count);
 
 /* Returns an empty note to fill. Past the limit, the last one is overwritten. */
 struct gl_message *gl_draft_note(struct gl_draft *draft);

@@ -111,8 +111,11 @@ const char *gl_option_format(const struct gl_option *option, char text[GL_OPTION
         (void)snprintf(wait, sizeof wait, "@%u:%02u", seconds / MINUTE, seconds % MINUTE);
     else if (option->has_wait_limit)
         (void)snprintf(wait, sizeof wait, "@%u", seconds / MINUTE);
-    (void)snprintf(text, GL_OPTION_TEXT_MAX, "%s%s%s%s%s%s", level_names[option->level], wait,
-                   option->strict ? ",strict" : "", option->verbose ? ",verbose" : "",
-                   option->narrow ? ",narrow" : "", option->mem ? ",mem" : "");
+
+    char *end = stpcpy(stpcpy(text, level_names[option->level]), wait);
+    end = stpcpy(end, option->strict ? ",strict" : "");
+    end = stpcpy(end, option->verbose ? ",verbose" : "");
+    end = stpcpy(end, option->narrow ? ",narrow" : "");
+    stpcpy(end, option->mem ? ",mem" : "");
     return text;
 }

@@ -5,8 +5,6 @@
  * nodes for ever. Either a count of tasks for the socket or the same memory, said another way,
  * avoids it.
  */
-#include <inttypes.h>
-
 #include "rules/arithmetic.h"
 #include "rules/load.h"
 #include "rules/stages.h"
@@ -72,10 +70,10 @@ void gl_avoid_part_cores(struct gl_draft *draft)
         uint64_t each = gl_divide_up(found.memory, part.gpus);
 
         request->mem_per_tres = gl_draft_per_gpu(draft, each, draft->decision->storage.mem_per);
-        gl_draft_changed(draft, draft->option_cause, "--mem-per-gpu=%" PRIu64 "M", each);
+        gl_draft_changed_count(draft, draft->option_cause, "--mem-per-gpu=", each, "M");
     } else {
         request->mem_per_node = found.memory;
-        gl_draft_changed(draft, draft->option_cause, "--mem=%" PRIu64 "M", found.memory);
+        gl_draft_changed_count(draft, draft->option_cause, "--mem=", found.memory, "M");
     }
     gl_draft_reread(draft);
 }

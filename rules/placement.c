@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* How many nodes a job gets, and how its tasks lie on them. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "rules/arithmetic.h"
 #include "rules/load.h"
@@ -23,19 +24,19 @@ static bool gave_nodes(const struct gl_draft *draft)
 static void set_nodes(struct gl_draft *draft, struct gl_cause cause, uint32_t least, uint32_t most)
 {
     struct gl_request *request = draft->request;
+    char range[sizeof "-4294967295"] = "";
 
     request->min_nodes = least;
     request->max_nodes = most;
-    if (least == most)
-        gl_draft_changed(draft, cause, "-N%" PRIu32, least);
-    else
-        gl_draft_changed(draft, cause, "-N%" PRIu32 "-%" PRIu32, least, most);
-    gl_draft_reread(draft);
+    if (least != most)
+        (void)snprintf(range, sizeof range, "-%" PRIu32, most);
+    gl_draft_changed_count(draft, cause, "-N", least, range);
+    gl_draft_recount(draft);
 
     /* Given a node count, Slurm works the tasks out from it, and no longer from the GPUs. */
     if (!request->tasks && !request->tasks_per_node && draft->demand.tasks > least) {
         request->tasks = draft->demand.tasks;
-        gl_draft_changed(draft, cause, "-n%" PRIu32, request->tasks);
+        gl_draft_changed_count(draft, cause, "-n", request->tasks, "");
     }
 }
 
@@ -196,7 +197,7 @@ void gl_spread_tasks(struct gl_draft *draft)
         }
     }
     request->tasks_per_node = (uint32_t)part.tasks;
-    gl_draft_changed(draft, gl_venue_cause(draft->venues, GL_SET_TASKS_PER_NODE),
-                     "--ntasks-per-node=%" PRIu32, request->tasks_per_node);
-    gl_draft_reread(draft);
+    gl_draft_changed_count(draft, gl_venue_cause(draft->venues, GL_SET_TASKS_PER_NODE),
+                           "--ntasks-per-node=", request->tasks_per_node, "");
+    gl_draft_recount(draft);
 }

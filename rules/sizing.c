@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* CpusPerGpu and MemPerGpu: a share for each GPU, or as much of it as costs the job no node. */
-#include <inttypes.h>
-
 #include "rules/arithmetic.h"
 #include "rules/load.h"
 #include "rules/shape.h"
@@ -106,7 +104,10 @@ static void give_cpus(struct gl_draft *draft, uint64_t per_gpu)
         request->cpus_per_tres =
             gl_draft_per_gpu(draft, per_gpu, draft->decision->storage.cpus_per);
     }
-    gl_draft_reread(draft);
+    if (request->cpus_per_tres)
+        gl_draft_reread(draft);
+    else
+        gl_draft_recount(draft);
 }
 
 /*
@@ -200,9 +201,9 @@ static void size_cpus(struct gl_draft *draft)
         return;
     give_most(draft, give_cpus, gl_min(wanted(draft, GL_SET_CPUS_PER_GPU, &cause), INT16_MAX));
     if (request->cpus_per_task)
-        gl_draft_changed(draft, cause, "-c%" PRIu32, request->cpus_per_task);
+        gl_draft_changed_count(draft, cause, "-c", request->cpus_per_task, "");
     else if (request->cpus_per_tres)
-        gl_draft_changed(draft, cause, "--cpus-per-gpu=%" PRIu32, draft->demand.cpus_per_gpu);
+        gl_draft_changed_count(draft, cause, "--cpus-per-gpu=", draft->demand.cpus_per_gpu, "");
     else
         return;
     if (draft->demand.tasks || request->tasks_per_node || request->tasks_per_gpu)
@@ -275,7 +276,7 @@ void gl_size(struct gl_draft *draft)
     memory = within_memory_per_cpu(draft, memory);
     give_memory(draft, memory);
     if (request->mem_per_tres)
-        gl_draft_changed(draft, cause, "--mem-per-gpu=%" PRIu64 "M", memory);
+        gl_draft_changed_count(draft, cause, "--mem-per-gpu=", memory, "M");
     else
-        gl_draft_changed(draft, cause, "--mem=%" PRIu64 "M", request->mem_per_node);
+        gl_draft_changed_count(draft, cause, "--mem=", request->mem_per_node, "M");
 }

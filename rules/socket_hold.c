@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The options that make Slurm keep a job to its sockets. docs/submission.md says why these. */
-#include <inttypes.h>
-
 #include "rules/arithmetic.h"
 #include "rules/load.h"
 #include "rules/stages.h"
@@ -28,8 +26,8 @@ static uint64_t fewest_cores(const struct gl_draft *draft)
 static void set_tasks_per_node(struct gl_draft *draft, uint64_t tasks)
 {
     draft->request->tasks_per_node = (uint32_t)tasks;
-    gl_draft_changed(draft, draft->option_cause, "--ntasks-per-node=%" PRIu64, tasks);
-    gl_draft_reread(draft);
+    gl_draft_changed_count(draft, draft->option_cause, "--ntasks-per-node=", tasks, "");
+    gl_draft_recount(draft);
 }
 
 /* Held to sockets, a job without a task count gets more CPUs than it asked for; on 22.05, only one
@@ -60,7 +58,6 @@ static bool make_even(struct gl_draft *draft)
 static bool hold_by_gpu(struct gl_draft *draft)
 {
     struct gl_request *request = draft->request;
-    struct gl_span type = draft->demand.gpu_type;
     uint32_t gpus = draft->demand.gpus_per_node;
     char *per_socket = draft->decision->storage.per_socket;
 
@@ -70,12 +67,12 @@ static bool hold_by_gpu(struct gl_draft *draft)
     if (!gl_draft_names_gpus(request->tres_per_socket)) {
         request->tres_per_socket = per_socket;
         draft->holds_sockets = true;
-        gl_draft_changed(draft, draft->option_cause, "--gpus-per-socket=%.*s%s%" PRIu32,
-                         GL_SPAN_ARGS(type), type.length ? ":" : "", gpus / draft->sockets);
+        gl_draft_changed_gpus(draft, "--gpus-per-socket=", gpus / draft->sockets);
     }
     if (!request->sockets_per_node) {
         request->sockets_per_node = draft->sockets;
-        gl_draft_changed(draft, draft->option_cause, "--sockets-per-node=%" PRIu32, draft->sockets);
+        gl_draft_changed_count(draft, draft->option_cause, "--sockets-per-node=", draft->sockets,
+                               "");
     }
     return true;
 }
