@@ -196,6 +196,7 @@ void gl_description_rewrite(job_desc_msg_t *job, const struct gl_request *before
     write16(&job->ntasks_per_node, before->tasks_per_node, after->tasks_per_node);
     write16(&job->ntasks_per_socket, before->tasks_per_socket, after->tasks_per_socket);
     write16(&job->sockets_per_node, before->sockets_per_node, after->sockets_per_node);
+    write_text(&job->tres_per_job, before->tres_per_job, after->tres_per_job);
     write_text(&job->tres_per_node, before->tres_per_node, after->tres_per_node);
     write_text(&job->tres_per_socket, before->tres_per_socket, after->tres_per_socket);
     write_text(&job->cpus_per_tres, before->cpus_per_tres, after->cpus_per_tres);

@@ -55,6 +55,7 @@ struct gl_decision {
 
     struct {
         struct gl_message changes;
+        char per_job[GL_TRES_TEXT_MAX];
         char per_node[GL_TRES_TEXT_MAX];
         char per_socket[GL_TRES_TEXT_MAX];
         char cpus_per[GL_TRES_TEXT_MAX];

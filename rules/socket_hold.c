@@ -31,14 +31,15 @@ static void set_tasks_per_node(struct gl_draft *draft, uint64_t tasks)
 }
 
 /* Held to sockets, a job without a task count gets more CPUs than it asked for; on 22.05, only one
- * on several nodes. */
+ * on several nodes. Held by its tasks, it would be allowed no socket at all. */
 static void count_the_one_task(struct gl_draft *draft)
 {
     const struct gl_request *request = draft->request;
 
     if (!request->tasks && !request->tasks_per_node && !request->tasks_per_gpu &&
         !draft->demand.gpus_per_task &&
-        (draft->site->cluster->slurm_release >= 2302 || draft->demand.max_nodes != 1))
+        (draft->site->cluster->slurm_release >= 2302 || draft->demand.max_nodes != 1 ||
+         request->tasks_per_socket))
         set_tasks_per_node(draft, 1);
 }
 
@@ -77,11 +78,61 @@ static bool hold_by_gpu(struct gl_draft *draft)
     return true;
 }
 
-static void hold_by_task(struct gl_draft *draft)
+/* Slurm gives a socket -c CPUs for each of these tasks, also where CPUs go by the GPU. */
+static uint64_t tasks_for_socket(const struct gl_draft *draft)
 {
-    draft->holds_sockets = !draft->request->tasks_per_socket;
+    struct gl_part part = gl_part_even(draft, draft->demand.min_nodes);
+    uint64_t cpus = draft->request->min_cpus_per_node;
+
+    for (size_t i = 0; i < draft->open_count; i++)
+        cpus = gl_max(cpus, part.gpus * gl_load_cpus_per_gpu(draft, draft->venues[i].partition));
+    return gl_max(part.tasks, gl_divide_up(cpus, gl_max(draft->request->cpus_per_task, 1)));
+}
+
+static bool has_total_of_gpus(const struct gl_draft *draft)
+{
+    return gl_draft_names_gpus(draft->request->tres_per_job) || draft->demand.gpus_per_task;
+}
+
+/*
+ * Slurm keeps a job to the sockets that its tasks need if it has a total of GPUs. With a count for
+ * each node too, it passes over nodes whose best socket has too few. One GPU needs neither.
+ */
+static bool hold_by_task(struct gl_draft *draft)
+{
+    struct gl_request *request = draft->request;
+    struct gl_span type = draft->demand.gpu_type;
+    uint32_t gpus = draft->demand.gpus_per_node;
+    char *per_job = draft->decision->storage.per_job;
+
+    if (gpus == 1)
+        return true;
+    if (!gl_draft_gpu_entry(draft, request->tres_per_job, gpus, per_job) ||
+        (!gl_draft_names_gpus(request->tres_per_node) && !gl_draft_set_gpus_per_node(draft, gpus)))
+        return false;
+    if (!has_total_of_gpus(draft)) {
+        request->tres_per_job = per_job;
+        gl_draft_changed(draft, draft->option_cause, "--gpus=%.*s%s%" PRIu32, GL_SPAN_ARGS(type),
+                         type.length ? ":" : "", gpus);
+    }
+    draft->holds_sockets = !request->tasks_per_socket;
     if (draft->holds_sockets)
-        gl_draft_set_tasks_per_socket(draft, gl_part_even(draft, draft->demand.min_nodes).tasks);
+        gl_draft_set_tasks_per_socket(draft, tasks_for_socket(draft));
+    return true;
+}
+
+static const char *obstacle_to_holding_by_task(const struct gl_draft *draft)
+{
+    /* On those nodes, enforce-binding would give it a core on every socket. */
+    if (fewest_cores(draft) < draft->unlocated_sockets)
+        return "Slurm does not know on which sockets the GPUs of some nodes are";
+    /* A step on one node would inherit a total for several, and could not start. */
+    if (draft->demand.gpus_per_node > 1 &&
+        (draft->site->cluster->slurm_release >= 2511 ||
+         (!has_total_of_gpus(draft) && draft->demand.max_nodes != 1)))
+        return "that would rule out the nodes with one socket or with GPUs on no known one; "
+               "add strict to do so";
+    return NULL;
 }
 
 /* enforce-binding cannot be taken back, and wants a core on each socket that gives a GPU. */
@@ -109,12 +160,11 @@ static const char *obstacle(struct gl_draft *draft)
         return "it has its own --ntasks-per-socket";
     if (fewest_cores(draft) < draft->sockets)
         return "it has fewer cores than it needs sockets";
-    /* On those nodes, enforce-binding would give it a core on every socket. */
-    if (fewest_cores(draft) < draft->unlocated_sockets) {
-        if (!draft->option.strict)
-            return "Slurm does not know on which sockets the GPUs of some nodes are";
-        draft->hold_by_task = false;
-    }
+
+    const char *cause = draft->hold_by_task ? obstacle_to_holding_by_task(draft) : NULL;
+    if (cause && !draft->option.strict)
+        return cause;
+    draft->hold_by_task &= !cause;
     if ((draft->hold_by_task || draft->sockets > 1) && !make_even(draft))
         return "that needs the same count of tasks on each node";
     return NULL;
@@ -126,9 +176,7 @@ void gl_hold_sockets(struct gl_draft *draft)
         return;
 
     const char *cause = obstacle(draft);
-    if (!cause && draft->hold_by_task)
-        hold_by_task(draft);
-    else if (!cause && !hold_by_gpu(draft))
+    if (!cause && !(draft->hold_by_task ? hold_by_task(draft) : hold_by_gpu(draft)))
         cause = "its list of GRES is too long";
     if (cause) {
         gl_message_append(gl_draft_shortfall(draft), "the job is not kept to %s: %s",

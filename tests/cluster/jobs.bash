@@ -41,6 +41,10 @@ waits() {
     wait_until 60 has_reason "$1" Resources
 }
 
+slurm_is_before() {
+    [[ $(slurmd -V | cut -d' ' -f2) < $1 ]]
+}
+
 # is WANTED GOT
 is() {
     [[ $2 == "$1" ]] || ! echo "got \"$2\", not \"$1\"" >&2

@@ -49,7 +49,7 @@ teardown() { cancel_jobs; }
 }
 
 @test "with 2 GPUs free on each socket, a job of 4 waits for one socket" {
-    local six=(-p large --gpus-per-node=6 --gpus-per-socket=6 --sockets-per-node=1) first split job
+    local six=(-p large -n1 --gpus-per-node=6 --gpus-per-socket=6 --sockets-per-node=1) first split job
     first=$(hold "${six[@]}" --gres-flags=enforce-binding)
     hold "${six[@]}" --gres-flags=enforce-binding
 

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # A seeded slice of the random requests. `make test-random` sends many more.
 
+load jobs.bash
+
 setup() {
     export PYTHONPATH=$BATS_TEST_DIRNAME/../harness
     cd "$BATS_TEST_DIRNAME/random" || return
@@ -24,10 +26,16 @@ holds() {
 }
 
 @test "the same holds with SMT, four sockets, uneven GPUs and mixed shapes" {
-    for shapes in smt four-sockets uneven mixed; do
+    for shapes in smt four-sockets uneven sizes; do
         holds '.ran > 5 and .split + .far_cpus + .resized + .waited == 0' \
             ./socket_promise.py --cluster "$shapes" --requests "${GL_REQUESTS:-40}"
     done
+}
+
+@test "beside nodes of one socket, none is split or resized, and few wait with room" {
+    slurm_is_before 25.11 || skip 'this Slurm cannot hold a job so'
+    holds '.ran > 5 and .split + .far_cpus + .resized == 0 and .waited <= .ran / 20' \
+        ./socket_promise.py --cluster mixed --requests "${GL_REQUESTS:-40}"
 }
 
 @test "what stock Slurm starts still starts, with the user's counts and the asked locality" {

@@ -139,7 +139,7 @@ late_node_holds() {
 
 @test "slurmrestd jobs get the rules" {
     local version=v0.0.38 asked='{"gres": "gpu:2", "environment": {"PATH": "/bin"}}' answer job
-    if [[ $(slurmd -V) != *' 22.'* ]]; then
+    if ! slurm_is_before 23; then
         version=$(cluster rest GET /openapi/v3 | grep -oP 'v0\.0\.\d+' | sort -V | tail -n1)
         asked='{"tres_per_job": "gres/gpu:2", "environment": ["PATH=/bin"]}'
     fi

@@ -59,6 +59,7 @@ ran_split() {
 
 @test "a job that is held by its tasks, beside nodes of one socket, is relaxed too" {
     local job
+    slurm_is_before 25.11 || skip 'this Slurm cannot hold a job so'
     job=$(queue -p mixed --gpus=2 -n2 -c2 --gpu-locality=socket@0:02)
     ran_split "$job" 4
     (($(seconds_waited "$job") >= 2))

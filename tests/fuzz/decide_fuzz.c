@@ -115,7 +115,8 @@ static void check_rewrite(const struct gl_request *before, const struct gl_decis
 
 #define KEPT(field) (!before->field || after->field == before->field)
     assert(KEPT(tasks) && KEPT(tasks_per_node) && KEPT(tasks_per_gpu) && KEPT(cpus_per_task));
-    assert(KEPT(mem_per_node) && KEPT(mem_per_cpu) && KEPT(max_nodes) && KEPT(tres_per_job));
+    assert(KEPT(mem_per_node) && KEPT(mem_per_cpu) && KEPT(max_nodes));
+    assert(KEPT(tres_per_job) || strstr(after->tres_per_job, before->tres_per_job));
 }
 
 void gl_fuzz(char *text, size_t length)

@@ -76,8 +76,17 @@ static void a_job_is_held_by_the_options_that_suit_its_nodes(void **state)
     EXPECT(2411, rules, "-N1 " HOLD(2) " --ntasks-per-node=1", NULL, .tres_per_node = "gres/gpu:2");
     EXPECT(2411, rules, "-N1 --gpus-per-node=2 " HOLD(2), NULL, .tres_per_job = "gres/gpu:2",
            .tasks = 2);
-    EXPECT(2411, rules, "-N1 --ntasks-per-socket=2 --gres-flags=enforce-binding", NULL,
+    EXPECT(2411, rules, "-N1 --gpus=2 --ntasks-per-socket=2 --gres-flags=enforce-binding", NULL,
            .tres_per_node = "gres/gpu:2", .tasks = 2, .partitions = "mixed");
+    EXPECT(2411, rules, "-N1 --gpus-per-node=2 --ntasks-per-socket=4 --gres-flags=enforce-binding",
+           NULL, .tres_per_job = "gres/gpu:2", .tasks = 1, .cpus_per_tres = "gres/gpu:2",
+           .partitions = "mixed");
+    EXPECT(2605, rules, "-N1 --gres-flags=enforce-binding", NULL, .tres_per_node = "gres/gpu:1",
+           .tasks = 2, .partitions = "mixed");
+    EXPECT(2605, rules, "-N1", "add strict", .tres_per_node = "gres/gpu:2", .tasks = 2,
+           .partitions = "mixed");
+    EXPECT(2605, "Locality=socket,strict", "-N1 " HOLD(2), NULL, .tres_per_node = "gres/gpu:2",
+           .tasks = 2, .partitions = "mixed");
     EXPECT(2411, rules, "-N1 --gpus-per-socket=2 --sockets-per-node=2 --gres-flags=enforce-binding",
            "It gets 2 sockets", .tres_per_node = "gres/gpu:4", .tasks = 4, .partitions = "quad");
     EXPECT(2411, rules, "-N1", NULL, .tres_per_node = "gres/gpu:2", .partitions = "lumi");

@@ -71,6 +71,9 @@ def missed_locality(request, nodes, off, on):
         for part, shape in zip(off.parts, shapes)
     )
     known = all(shape.located or not sum(shape.gpus) for shape in nodes.values())
+    known &= "would rule out the nodes with one socket" not in on.said or all(
+        len(shape.gpus) > 1 or not sum(shape.gpus) for shape in nodes.values()
+    )
     if not told or (even and fixed and fits and known and "," not in request.partitions):
         yield "several sockets"
 

@@ -16,6 +16,7 @@ CLUSTERS = {
     "smt": [Shape((4, 4), threads=2)] * 2,
     "four-sockets": [Shape((2, 2, 2, 2), cores=6)] * 2,
     "uneven": [Shape((3, 1)), Shape((0, 4))],
+    "sizes": [Shape((4, 4)), Shape((2, 2), cores=6), Shape((1, 1), threads=2)],
     "mixed": [Shape((4, 4)), Shape((2,), cores=4), Shape((2, 2), cores=6)],
 }
 
