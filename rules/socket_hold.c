@@ -101,7 +101,6 @@ static bool has_total_of_gpus(const struct gl_draft *draft)
 static bool hold_by_task(struct gl_draft *draft)
 {
     struct gl_request *request = draft->request;
-    struct gl_span type = draft->demand.gpu_type;
     uint32_t gpus = draft->demand.gpus_per_node;
     char *per_job = draft->decision->storage.per_job;
 
@@ -112,8 +111,7 @@ static bool hold_by_task(struct gl_draft *draft)
         return false;
     if (!has_total_of_gpus(draft)) {
         request->tres_per_job = per_job;
-        gl_draft_changed(draft, draft->option_cause, "--gpus=%.*s%s%" PRIu32, GL_SPAN_ARGS(type),
-                         type.length ? ":" : "", gpus);
+        gl_draft_changed_gpus(draft, "--gpus=", gpus);
     }
     draft->holds_sockets = !request->tasks_per_socket;
     if (draft->holds_sockets)
