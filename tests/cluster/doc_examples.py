@@ -22,11 +22,6 @@ TOP = pathlib.Path(__file__).resolve().parents[2]
 CLUSTER = pathlib.Path(os.environ["GL_CLUSTER"])
 WORK = CLUSTER / "work"
 LAUNCHERS = ("python", "torchrun", "accelerate", "deepspeed")
-OPEN_MPI = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
-}
 
 
 class Wrong(Exception):
@@ -37,7 +32,7 @@ def shell(command):
     return subprocess.run(
         ["bash", "-c", command],
         cwd=WORK,
-        env={**os.environ, **OPEN_MPI, "PATH": f"{WORK}:{os.environ['PATH']}"},
+        env={**os.environ, "PATH": f"{WORK}:{os.environ['PATH']}"},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -123,6 +118,7 @@ def main(page, wanted=None):
         WORK.mkdir()
         for name in ("docs", "rules", "tests"):
             (WORK / name).symlink_to(TOP / name)
+        (WORK / "mpirun").symlink_to(TOP / "tests/cluster/launchers/mpirun")
         (CLUSTER / "etc/job_submit.lua").write_text(
             "".join(f"function slurm_job_{it}() return 0 end\n" for it in ("submit", "modify"))
         )

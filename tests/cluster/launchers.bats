@@ -5,7 +5,7 @@
 load ../harness/cluster.bash
 load jobs.bash
 
-MPIRUN='mpirun --allow-run-as-root --bind-to none --mca oob_tcp_if_include lo'
+MPIRUN=$BATS_TEST_DIRNAME/launchers/mpirun
 # name | sbatch's options | what the script starts the program with | GPUs that each copy sees
 LAUNCHERS=(
     "torchrun|--gpus=2|srun|2"

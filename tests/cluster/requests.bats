@@ -161,14 +161,19 @@ late_node_holds() {
     [[ $(job_field "$job" GRES) == gpu:a100:2* ]]
 }
 
+# Without accounting, stock Slurm 26.05 fails such an update at random.
+move() {
+    wait_until 60 scontrol update JobId="$1" Partition="$2"
+}
+
 @test "a pending job that is moved to nodes that cannot hold it lets go of its socket" {
     local job
     job=$(queue --hold --gpus=2 -c2)
-    scontrol update JobId="$job" Partition=mps
+    move "$job" mps
     scontrol release "$job"
     wait_for_job "$job" RUNNING
     job=$(queue --hold --gpus=2 -c2)
-    scontrol update JobId="$job" Partition=twelve
+    move "$job" twelve
     is_held "$job"
 }
 
