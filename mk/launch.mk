@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-#   make odd-steps [ODD_STEPS=1000] [SEED=2]   steps with odd options and environments
+#   make odd-steps [ODD_STEPS=1000] [SEED=1]   steps with odd options and environments
 #   make test-launch                           all that tests the SPANK plugin
 #   make bench-step [STEP_PAIRS=200]           what it costs a step that does not use it
 #
@@ -12,7 +12,7 @@ STEP_PAIRS ?= 200
 
 .PHONY: odd-steps test-launch bench bench-step
 odd-steps: $(SPANK)
-	GL_ODD_STEPS=$(ODD_STEPS) GL_SEED=$(or $(SEED),2) $(TEST_ENV) \
+	GL_ODD_STEPS=$(ODD_STEPS) GL_SEED=$(SEED) $(TEST_ENV) \
 		bats --tap --print-output-on-failure --filter '^odd options' tests/cluster/launch.bats
 
 test-launch: all
