@@ -11,6 +11,7 @@ HEAP_JOBS ?= 5000
 CAPS_JOBS ?= 400
 SEED ?= 1
 HEAP_METER := $(BUILD)/tests/heap_meter.so
+OWN_MOUNTS = unshare --mount $$(test $$(id -u) = 0 || echo --map-current-user --keep-caps)
 # Slurm is not built for TSan, which would take its own work for races. Its backup
 # controller leaves a thread unjoined.
 STORM_ENV = $(TEST_ENV) PYTHONPATH=$(abspath tests/harness) \
@@ -18,11 +19,10 @@ STORM_ENV = $(TEST_ENV) PYTHONPATH=$(abspath tests/harness) \
 
 .PHONY: storm storm-heap storm-caps storm-quick
 storm: $(JOB_SUBMIT)
-	$(STORM_ENV) unshare --mount $$(test $$(id -u) = 0 || echo --map-current-user --keep-caps) \
-		tests/storm/storm.py $(STORM_JOBS)
+	$(STORM_ENV) $(OWN_MOUNTS) tests/storm/storm.py $(STORM_JOBS)
 
 storm-heap: $(JOB_SUBMIT) $(HEAP_METER)
-	$(STORM_ENV) tests/storm/heap.py $(HEAP_JOBS) $(HEAP_METER)
+	$(STORM_ENV) $(OWN_MOUNTS) tests/storm/heap.py $(HEAP_JOBS) $(HEAP_METER)
 
 $(HEAP_METER): $(BUILD)/obj/tests/storm/heap_meter.o
 	@mkdir -p $(@D)

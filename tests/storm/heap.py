@@ -15,8 +15,9 @@ import time
 
 import policy
 from clients import Clients
-from private_cluster import cluster, private_cluster
+from private_cluster import cluster
 from report import tap
+from state_in_memory import cluster_for
 from upsets import Upsets
 
 # A block of malloc's has 24 bytes or more, so one that is lost with every third job shows.
@@ -64,7 +65,7 @@ def work(upsets, jobs):
 def main():
     total, meter = int(sys.argv[1]), os.path.realpath(sys.argv[2])
     os.environ["GL_CTLD_PREFIX"] = f"env LD_PRELOAD={meter}"
-    with private_cluster(*policy.CLUSTER, "MinJobAge=2", "MaxJobCount=100000") as directory:
+    with cluster_for(total, *policy.CLUSTER, "MinJobAge=2") as directory:
         upsets = Upsets(directory, Clients(directory / "clients"))
         work(upsets, total)
         before = live_bytes(meter)

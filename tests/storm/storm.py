@@ -7,17 +7,15 @@ what Slurm has stored. It mounts a file system, so it needs a mount namespace of
 """
 
 import itertools
-import pathlib
 import re
 import subprocess
 import sys
-import tempfile
 
 import policy
 from clients import Clients
-from private_cluster import private_cluster
 from report import tap
-from upsets import Upsets, move_state_to
+from state_in_memory import cluster_for
+from upsets import Upsets
 
 CLIENTS = 4
 
@@ -87,10 +85,9 @@ def still_waiting():
     return [name for name, job in stored_jobs().items() if job.get("TresPerSocket")]
 
 
-def storm(total, scratch):
-    lines = [*policy.CLUSTER, "with backup", f"MaxJobCount={10 * total + 10000}"]
-    with private_cluster(*lines) as directory:
-        move_state_to(scratch, directory)
+def main():
+    total = int(sys.argv[1])
+    with cluster_for(total, *policy.CLUSTER, "with backup") as directory:
         clients = Clients(directory / "clients")
         upsets = Upsets(directory, clients)
         rounds = 0
@@ -110,17 +107,6 @@ def storm(total, scratch):
         print(f"# {turn} upsets; {len(delays)} good edits were seen to act after", end=" ")
         print(f"{delays[len(delays) // 2]:.1f} s (median), {delays[-1]:.1f} s at most")
         return tap(judge(jobs, stored, upsets))
-
-
-def main():
-    total = int(sys.argv[1])
-    with tempfile.TemporaryDirectory() as scratch:
-        size = f"size={64 + total // 50}M"
-        subprocess.run(["mount", "-t", "tmpfs", "-o", size, "state", scratch], check=True)
-        try:
-            return storm(total, pathlib.Path(scratch))
-        finally:
-            subprocess.run(["umount", scratch], check=True)
 
 
 if __name__ == "__main__":

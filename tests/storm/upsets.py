@@ -3,7 +3,6 @@
 
 import contextlib
 import errno
-import subprocess
 import time
 
 import policy
@@ -136,12 +135,3 @@ class Upsets:
             (self.state / "filler").unlink()
         wanted = policy.text(self.history.last)
         policy.wait_until(lambda: wanted in saved.read_text(), "the rules are saved")
-
-
-def move_state_to(folder, directory):
-    cluster("down", "backup")
-    cluster("down")
-    subprocess.run(["mv", directory / "state", folder], check=True)
-    (directory / "state").symlink_to(folder / "state")
-    cluster("up")
-    cluster("up", "backup")
