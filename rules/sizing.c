@@ -35,8 +35,15 @@ static uint64_t cpus_on(const struct gl_draft *draft, const struct gl_venue *ven
         if (partition->whole_cores && cpus > shape->cpus_per_core)
             cpus -= cpus % shape->cpus_per_core;
     }
-    return gl_max(gl_stricter(cpus, most) * gl_load_threads(draft, shape) / shape->cpus_per_core,
-                  1);
+    cpus = gl_stricter(cpus, most);
+    /* A job gets its --gpus-per-socket on each socket that its CPUs reach. */
+    for (uint32_t socket = 0; draft->demand.asked[GL_PER_SOCKET] && socket < shape->sockets;
+         socket++)
+        cpus = gl_min(cpus, shape->socket_cpus[socket] / draft->demand.asked[GL_PER_SOCKET]);
+    /* Above MaxMemPerCPU, Slurm multiplies the CPUs that we give. */
+    if (partition->max_mem_per_cpu && draft->request->mem_per_cpu)
+        cpus /= gl_divide_up(draft->request->mem_per_cpu, partition->max_mem_per_cpu);
+    return gl_max(cpus * gl_load_threads(draft, shape) / shape->cpus_per_core, 1);
 }
 
 static uint64_t memory_on(const struct gl_draft *draft, const struct gl_venue *venue,
@@ -94,13 +101,15 @@ static void give_cpus(struct gl_draft *draft, uint64_t per_gpu)
     const struct gl_partition *partition = draft->venues->partition;
     struct gl_part ratio = ratio_of(draft);
     uint64_t cpus = gl_times(ratio.gpus, per_gpu);
+    /* Beside another GRES, 22.05 ignores --cpus-per-gpu, and later releases refuse the job. */
+    bool only_by_task = partition->no_tres || draft->demand.other_count;
 
     if (ratio.tasks ? cpus <= ratio.tasks
                     : draft->demand.gpus && draft->demand.gpus * per_gpu <= draft->demand.tasks) {
         request->cpus_per_task = partition->def_cpus_per_gpu ? 1 : 0;
-    } else if (ratio.tasks && (cpus % ratio.tasks == 0 || partition->no_tres)) {
+    } else if (ratio.tasks && (cpus % ratio.tasks == 0 || only_by_task)) {
         request->cpus_per_task = (uint32_t)gl_min(cpus / ratio.tasks, INT16_MAX);
-    } else if (!partition->no_tres) {
+    } else if (!only_by_task) {
         request->cpus_per_tres =
             gl_draft_per_gpu(draft, per_gpu, draft->decision->storage.cpus_per);
     }

@@ -163,7 +163,10 @@ static const char *obstacle(struct gl_draft *draft)
     if (cause && !draft->option.strict)
         return cause;
     draft->hold_by_task &= !cause;
-    if ((draft->hold_by_task || draft->sockets > 1) && !make_even(draft))
+    /* After 22.05, each node of a job with uneven tasks would get CPUs for nearly all of them. */
+    if ((draft->hold_by_task || draft->sockets > 1 ||
+         draft->site->cluster->slurm_release >= 2302) &&
+        !make_even(draft))
         return "that needs the same count of tasks on each node";
     return NULL;
 }

@@ -22,7 +22,7 @@ static const char nodes[] =
     "PartitionName=smt WholeCores=1 CountsMemory=1 DefMemPerCpu=100\n"
     "PartitionName=mixed WholeCores=1\n"
     "PartitionName=lumi WholeCores=1\n"
-    "NodeName=a,b Sockets=2 CoresPerSocket=8 Cpus=16 Memory=64000 Gres=gpu:a100:4(S:0-1) "
+    "NodeName=a,b Sockets=2 CoresPerSocket=8 Cpus=16 Memory=64000 Gres=gpu:a100:4(S:0-1),nic:2 "
     "Partitions=gpu,mixed\n"
     "NodeName=c Sockets=4 CoresPerSocket=4 Cpus=16 Memory=64000 Gres=gpu:8(S:0-3) Partitions=quad\n"
     "NodeName=d Sockets=2 CoresPerSocket=8 Cpus=32 Memory=64000 Gres=gpu:4(S:0-1) Partitions=smt\n"
@@ -101,6 +101,8 @@ static void what_cannot_be_held_is_told(void **state)
     EXPECT(2411, rules, "", "several tasks", .tres_per_job = "gres/gpu:6");
     EXPECT(2411, rules, "", "same count of GPUs", .tres_per_job = "gres/gpu:3", .min_nodes = 2,
            .max_nodes = 2);
+    EXPECT(2411, rules, "", "same count of tasks", .tres_per_node = "gres/gpu:2", .tasks = 3,
+           .min_nodes = 2, .max_nodes = 2);
     EXPECT(2411, rules, "-N1", "--cores-per-socket", .tres_per_node = "gres/gpu:2",
            .cores_per_socket = 4);
     EXPECT(2411, rules, "-N1", "disable-binding", .tres_per_node = "gres/gpu:2",
@@ -126,6 +128,17 @@ static void a_share_is_the_least_among_the_nodes_that_the_job_could_get(void **s
            .exclude = "e");
     EXPECT(2411, rules, "-c7", NULL, .tres_per_node = "gres/gpu:1", .partitions = "lumi");
     EXPECT(2411, "MemPerGpu=auto", "--mem-per-gpu=16000M", NULL, .tres_per_node = "gres/gpu:2");
+}
+
+static void a_share_is_given_only_in_ways_that_slurm_takes(void **state)
+{
+    (void)state;
+    EXPECT(2411, "CpusPerGpu=auto", "--cpus-per-gpu=4", NULL, .tres_per_node = "gres/gpu:2",
+           .tasks = 3, .min_nodes = 1, .max_nodes = 1);
+    EXPECT(2411, "CpusPerGpu=auto", "-c2", NULL, .tres_per_node = "gres/gpu:2,gres/nic:1",
+           .tasks = 3, .min_nodes = 1, .max_nodes = 1);
+    EXPECT(2411, "CpusPerGpu=16", "-c8", NULL, .tres_per_socket = "gres/gpu:1",
+           .sockets_per_node = 1);
 }
 
 static void what_the_user_gave_stays(void **state)
@@ -163,6 +176,7 @@ int main(void)
         cmocka_unit_test(what_cannot_be_held_is_told),
         cmocka_unit_test(an_odd_count_of_threads_keeps_its_memory_and_does_not_wait),
         cmocka_unit_test(a_share_is_the_least_among_the_nodes_that_the_job_could_get),
+        cmocka_unit_test(a_share_is_given_only_in_ways_that_slurm_takes),
         cmocka_unit_test(what_the_user_gave_stays),
         cmocka_unit_test(a_job_that_cannot_be_sized_for_want_of_shapes_is_told),
     };

@@ -48,7 +48,9 @@ def changed_counts(request, off, on):
             yield "cpus"
     memory = request.memory_of(on)
     if memory and not memory <= on.memory < memory + max(on.gpus, 1) and on.memory != off.memory:
-        yield "memory"
+        # Above MaxMemPerCPU, Slurm gives more CPUs with less memory each.
+        if "mem-per-cpu" not in request.given or on.memory * off.cpus != off.memory * on.cpus:
+            yield "memory"
 
 
 def missed_locality(request, nodes, off, on):
