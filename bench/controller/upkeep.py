@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What it costs a controller of 10,000 nodes to have the plugin, while no job comes."""
 
-import collections
+import contextlib
 import operator
 import pathlib
 import re
@@ -19,6 +19,16 @@ def cpu_seconds(where: Site) -> float:
     return time.clock_gettime(~where.pid << 3 | 2)  # as clock_getcpuclockid
 
 
+def own_seconds(where: Site) -> float:
+    """Of the plugin's threads alone."""
+    total = 0
+    for thread in pathlib.Path(f"/proc/{where.pid}/task").iterdir():
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # an RPC's, and gone
+            if (thread / "comm").read_text().startswith("gpuloc-"):
+                total += int((thread / "schedstat").read_text().split()[0])
+    return total / 1e9
+
+
 def megabytes(where: Site) -> dict[str, float]:
     status = pathlib.Path(f"/proc/{where.pid}/status").read_text()
     kibibytes = dict(re.findall(r"(\w+):\s+(\d+) kB", status))
@@ -27,33 +37,46 @@ def megabytes(where: Site) -> dict[str, float]:
             "resident at its peak": int(kibibytes["VmHWM"]) * 1024 / 1e6}
 
 
-def window(sites: tuple[Site, Site], busy: bool) -> list[float]:
-    """Each one's thousandths of a core. Like a job that starts, a comment marks the nodes as new."""
-    start, before = time.monotonic(), [cpu_seconds(where) for where in sites]
+def window(on: Site, off: Site, busy: bool) -> list[float]:
+    """Thousandths of a core. Like a job that starts, a comment marks the node table as changed."""
+    def clocks() -> list[float]:
+        return [cpu_seconds(on), cpu_seconds(off), own_seconds(on)]
+
+    start, before = time.monotonic(), clocks()
     for second in range(WINDOW_SECONDS):
-        for where in sites if busy else ():
+        for where in (on, off) if busy else ():
             where.run("scontrol", "update", "NodeName=g1", f"Comment={second}")
         time.sleep(1)
-    return [1000 * (cpu_seconds(where) - used) / (time.monotonic() - start)
-            for where, used in zip(sites, before)]
+    return [1000 * (now - then) / (time.monotonic() - start) for now, then in zip(clocks(), before)]
+
+
+def compare_memory(title: str, sizes: list[tuple[dict[str, float], dict[str, float]]]) -> None:
+    heading(title, "MB", "more")
+    for kind in sizes[0][0]:
+        row(f"{kind}, beside no plugin", [on[kind] for on, _ in sizes],
+            [off[kind] for _, off in sizes], operator.sub)
 
 
 def measure(windows: int) -> None:
     with (site("stopwatch", nodes=10000) as off,
           site("stopwatch,gpu_locality", RULES, nodes=10000) as on):
         time.sleep(EAGER_SECONDS)
-        sizes = collections.defaultdict(list)
+        sizes = []
         heading("the controller's CPU at 10,000 nodes", "ms/s", "more")
-        for name, busy in ("nothing changes", False), ("Slurm's node table changes", True):
+        for name, busy in ("nothing changes", False), ("the node table changes", True):
             shares = []
             for _ in range(windows):
-                shares.append(window((on, off), busy))
-                without = megabytes(off)
-                for kind, size in megabytes(on).items():
-                    sizes[kind].append([size, without[kind]])
-            row(f"{name}, beside no plugin", [a for a, _ in shares], [b for _, b in shares],
-                operator.sub)
-        heading("the controller's memory at 10,000 nodes", "MB", "more")
-        for kind, pairs in sizes.items():
-            row(f"{kind}, beside no plugin", [a for a, _ in pairs], [b for _, b in pairs],
-                operator.sub)
+                shares.append(window(on, off, busy))
+                sizes.append((megabytes(on), megabytes(off)))
+            with_plugin, without, own = zip(*shares)
+            row(f"{name}, beside no plugin", with_plugin, without, operator.sub)
+            row("    the plugin's threads alone", own, [0] * windows, operator.sub)
+        compare_memory("its memory, where only the plugin asks for nodes", sizes)
+
+        # glibc keeps what each thread has used for an answer, whoever it was that asked.
+        sizes = []
+        for _ in range(windows):
+            for where in (on, off) * 4:
+                where.run("sinfo", "--summarize")
+            sizes.append((megabytes(on), megabytes(off)))
+        compare_memory("its memory, where users run sinfo too", sizes)
