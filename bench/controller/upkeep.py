@@ -73,7 +73,7 @@ def measure(windows: int) -> None:
             row("    the plugin's threads alone", own, [0] * windows, operator.sub)
         compare_memory("its memory, where only the plugin asks for nodes", sizes)
 
-        # glibc keeps what each thread has used for an answer, whoever it was that asked.
+        # How much glibc keeps of an answer to sinfo depends on what was freed before.
         sizes = []
         for _ in range(windows):
             for where in (on, off) * 4:
