@@ -46,7 +46,6 @@ void gl_shapes_watch_restore(struct gl_shapes_watch *watch)
 
     watch->asked_at = 0;
     watch->saved = false;
-    watch->had_snapshot = survey;
     if (!survey || is_in_force(watch, survey))
         free(survey);
     else if (!adopt(watch, survey, length, &error) && !watch->cluster)
@@ -92,13 +91,11 @@ void gl_shapes_watch_poll(struct gl_shapes_watch *watch)
 
     if (watch->survey && !is_in_force(watch, watch->survey))
         adopt(watch, watch->survey, strlen(watch->survey), &error);
-    if (!gl_pace_begin(&watch->pace) && watch->polls > EAGER_POLLS)
+    if (!gl_pace_begin(&watch->pace))
         return;
     ask(watch);
     if (++watch->polls > EAGER_POLLS)
         gl_pace_done(&watch->pace, REST_SECONDS);
-    else if (watch->had_snapshot) /* else jobs go unplaced until we know, so there is no rest */
-        gl_pace_done(&watch->pace, 0);
     if (watch->asked_at && watch->survey && !watch->saved)
         save(watch);
 }

@@ -14,7 +14,6 @@ struct gl_shapes_watch {
     char *survey;
     const struct gl_cluster *cluster;
     unsigned rules_edition; /* whose corrections the cluster has */
-    bool had_snapshot;
     bool saved;
     bool told_save_failure;
     unsigned failures; /* to get an answer, in a row */

@@ -126,6 +126,16 @@ static void tell_no_venue(struct gl_draft *draft)
     }
 }
 
+static const char *obstacle(const struct gl_draft *draft)
+{
+    if (draft->demand.mixes_gpu_types)
+        return "it asks for GPUs of several types";
+    if (draft->request->tasks_per_gpu && draft->demand.other_count &&
+        draft->site->cluster->slurm_release >= 2302)
+        return "on one node, this Slurm refuses --ntasks-per-gpu beside another GRES; use -n";
+    return NULL;
+}
+
 void gl_place_nodes(struct gl_draft *draft)
 {
     const struct gl_request *request = draft->request;
@@ -136,11 +146,11 @@ void gl_place_nodes(struct gl_draft *draft)
         tell_no_venue(draft);
     if (!draft->open_count || opted_out(draft) || gave_nodes(draft))
         return;
-    if (draft->demand.mixes_gpu_types) {
+    if (obstacle(draft)) {
         draft->unplaced = true;
         if (by_level)
-            gl_message_append(gl_draft_shortfall(draft),
-                              "the job is not placed, since it asks for GPUs of several types");
+            gl_message_append(gl_draft_shortfall(draft), "the job is not placed, since %s",
+                              obstacle(draft));
         return;
     }
     if (by_level)

@@ -56,6 +56,9 @@ static uint64_t memory_on(const struct gl_draft *draft, const struct gl_venue *v
     if (memory == GL_AUTO)
         memory =
             share_of(draft, shape, gl_stricter(venue->partition->max_mem_per_node, shape->memory));
+    /* Free to fill a node, Slurm would hand out more memory than that has, or too few GPUs. */
+    if (!gl_draft_is_even(draft))
+        memory = gl_min(memory, shape->memory / gl_max(shape->gpus, 1));
     return memory ? gl_stricter(memory, venue->settings.value[GL_SET_MAX_MEM_PER_GPU]) : 0;
 }
 
@@ -101,8 +104,10 @@ static void give_cpus(struct gl_draft *draft, uint64_t per_gpu)
     const struct gl_partition *partition = draft->venues->partition;
     struct gl_part ratio = ratio_of(draft);
     uint64_t cpus = gl_times(ratio.gpus, per_gpu);
-    /* Beside another GRES, 22.05 ignores --cpus-per-gpu, and later releases refuse the job. */
-    bool only_by_task = partition->no_tres || draft->demand.other_count;
+    /* Slurm ignores or refuses --cpus-per-gpu beside another GRES, or memory above MaxMemPerCPU. */
+    bool only_by_task =
+        partition->no_tres || draft->demand.other_count ||
+        (partition->max_mem_per_cpu && request->mem_per_cpu > partition->max_mem_per_cpu);
 
     if (ratio.tasks ? cpus <= ratio.tasks
                     : draft->demand.gpus && draft->demand.gpus * per_gpu <= draft->demand.tasks) {

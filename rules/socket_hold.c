@@ -124,10 +124,13 @@ static const char *obstacle_to_holding_by_task(const struct gl_draft *draft)
     /* On those nodes, enforce-binding would give it a core on every socket. */
     if (fewest_cores(draft) < draft->unlocated_sockets)
         return "Slurm does not know on which sockets the GPUs of some nodes are";
-    /* A step on one node would inherit a total for several, and could not start. */
+    /*
+     * A step on one node would inherit a total for several, and could not start. A total beside
+     * --spread-job crashes the controller of 24.11.5.
+     */
     if (draft->demand.gpus_per_node > 1 &&
         (draft->site->cluster->slurm_release >= 2511 ||
-         (!has_total_of_gpus(draft) && draft->demand.max_nodes != 1)))
+         (!has_total_of_gpus(draft) && (draft->demand.max_nodes != 1 || draft->request->spread))))
         return "that would rule out the nodes with one socket or with GPUs on no known one; "
                "add strict to do so";
     return NULL;

@@ -103,6 +103,10 @@ static void what_cannot_be_held_is_told(void **state)
            .max_nodes = 2);
     EXPECT(2411, rules, "", "same count of tasks", .tres_per_node = "gres/gpu:2", .tasks = 3,
            .min_nodes = 2, .max_nodes = 2);
+    EXPECT(2411, rules, "", "another GRES", .tres_per_node = "gres/gpu:2,gres/nic:1",
+           .tasks_per_gpu = 1);
+    EXPECT(2411, rules, "", "add strict", .tres_per_node = "gres/gpu:2", .min_nodes = 1,
+           .max_nodes = 1, .spread = true, .partitions = "mixed");
     EXPECT(2411, rules, "-N1", "--cores-per-socket", .tres_per_node = "gres/gpu:2",
            .cores_per_socket = 4);
     EXPECT(2411, rules, "-N1", "disable-binding", .tres_per_node = "gres/gpu:2",
@@ -137,6 +141,7 @@ static void a_share_is_given_only_in_ways_that_slurm_takes(void **state)
            .tasks = 3, .min_nodes = 1, .max_nodes = 1);
     EXPECT(2411, "CpusPerGpu=auto", "-c2", NULL, .tres_per_node = "gres/gpu:2,gres/nic:1",
            .tasks = 3, .min_nodes = 1, .max_nodes = 1);
+    EXPECT(2411, "MemPerGpu=20000", "--mem-per-gpu=16000M", NULL, .tres_per_job = "gres/gpu:2");
     EXPECT(2411, "CpusPerGpu=16", "-c8", NULL, .tres_per_socket = "gres/gpu:1",
            .sockets_per_node = 1);
 }

@@ -8,7 +8,7 @@ import json
 import random
 import sys
 
-from allocations import allocate, release
+from allocations import allocate, output, release
 from generators import draw_cluster, draw_request
 from private_cluster import cluster, private_cluster
 
@@ -57,6 +57,8 @@ def missed_locality(request, nodes, off, on):
     """What fits is worked out from stock Slurm's own allocation, not from what we told the user."""
     if request.level in (None, "none") or request.odd or not off.gpus:
         return
+    if "--ntasks-per-gpu beside another GRES" in on.said:
+        return
     told = "gpu-locality: the job" in on.said or "acts as node" in on.said
     shapes = [part.shape for part in off.parts]
     if not request.nodes and len(on.parts) > 1 and (len(off.parts) == 1 or not told):
@@ -92,6 +94,8 @@ def main():
         rng = random.Random(seed)
         nodes, lines = draw_cluster(rng)
         requests = [draw_request(rng, nodes) for _ in range(arguments.requests)]
+        if " 24.11." in output("slurmd", "-V"):  # without any plugin, these can crash its controller
+            requests = [request for request in requests if "--spread-job" not in request.options]
         with private_cluster(*lines, "plugins off"):
             before = list(run_all(requests, nodes, False))
             cluster("plugins", "on")
