@@ -175,7 +175,8 @@ def main(wanted, seed):
             print(f"    {field}: explain has {told}, Slurm {real}")
     print(f"{len(attempts)} requests, {compared} comparisons, {faults} requests that disagree:",
           ", ".join(f"{count} {name}" for name, count in sorted(kinds.items())))
-    return faults or len(kinds) < 5
+    # Slurm may take every held job, so that kind need not occur.
+    return faults or len(kinds.keys() - {"refused by Slurm"}) < 4
 
 
 if __name__ == "__main__":
