@@ -176,8 +176,12 @@ static bool is_harmless(const struct gl_draft *draft, give_fn *give, uint64_t pe
 
             if (nodes != gl_nodes_least(draft, venue) && nodes != gl_nodes_on(draft, venue, shape))
                 return false;
+            /* To keep CPUs beside their GPUs, Slurm takes more nodes, or refuses a job of several.
+             */
+            bool must_be_near =
+                nodes < gl_nodes_most(draft, venue) || (nodes > 1 && !request.tasks_per_node);
             if (!gl_fits_sockets(&trial, venue, shape) ||
-                (nodes < gl_nodes_most(draft, venue) && is_near(draft, venue, shape, nodes) &&
+                (must_be_near && is_near(draft, venue, shape, nodes) &&
                  !is_near(&trial, venue, shape, nodes)))
                 return false;
         }

@@ -39,6 +39,7 @@ holds() {
 }
 
 @test "what stock Slurm starts still starts, with the user's counts and the asked locality" {
-    holds '.started > .sent / 2 and .rewritten > .sent / 4 and .faults == 0' \
+    holds '.started > .sent / 2 and .rewritten > .sent / 4 and .faults == 0
+        and .wrong_guesses <= .sent / 100' \
         ./differential.py --clusters "${GL_CLUSTERS:-2}" --requests "${GL_REQUESTS:-60}"
 }

@@ -34,9 +34,13 @@ class Shape:
         with_gpus = max(sum(count > 0 for count in self.gpus), 1)
         return max(self.gpus) if self.corrected else -(-sum(self.gpus) // with_gpus)
 
+    @property
+    def uneven(self):
+        return len(set(self.gpus) - {0}) > 1
+
     def lines(self, names):
         yield self.line(names)
-        if self.corrected and len(set(self.gpus) - {0}) > 1:
+        if self.corrected and self.uneven:
             yield f"rules NodeName={names} GpusPerSocket={','.join(map(str, self.gpus))}"
 
     def line(self, names):

@@ -89,7 +89,7 @@ def main():
     parser.add_argument("--seed", type=int, default=1, help="of the first cluster")
     arguments = parser.parse_args()
 
-    counts = collections.Counter(sent=0, started=0, rewritten=0, faults=0)
+    counts = collections.Counter(sent=0, started=0, rewritten=0, faults=0, wrong_guesses=0)
     for seed in range(arguments.seed, arguments.seed + arguments.clusters):
         rng = random.Random(seed)
         nodes, lines = draw_cluster(rng)
@@ -109,7 +109,9 @@ def main():
                 faults = [*changed_counts(request, off, on)]
                 faults += missed_locality(request, nodes, off, on)
             if faults:
-                counts.update(faults=1)
+                # Slurm does not tell the plugin that a node's sockets have unequally many GPUs.
+                guessed = any(shape.uneven and not shape.corrected for shape in nodes.values())
+                counts.update(["wrong_guesses" if guessed and not on.job else "faults"])
                 if lines:
                     print(f"seed {seed}:", *lines, sep="\n  ", file=sys.stderr)
                     lines = None
