@@ -27,4 +27,27 @@
 #define GL_MAX_CPUS_PER_SOCKET(partition) 0
 #endif
 
+/* libslurm exports it, and no installed header has it. It clears the pointer. */
+void slurm_xfree(void **pointer);
+
+/* The strings of a node and of a partition that libslurm's functions to free them leave behind. */
+#if GL_SLURM_RELEASE < 2302
+#define GL_LEAKED_NODE_FIELDS(X) X(bcast_address) X(comment) X(extra)
+#elif GL_SLURM_RELEASE < 2311
+#define GL_LEAKED_NODE_FIELDS(X) X(bcast_address) X(extra)
+#elif GL_SLURM_RELEASE < 2405
+#define GL_LEAKED_NODE_FIELDS(X) X(bcast_address) X(extra) X(instance_type)
+#elif GL_SLURM_RELEASE < 2411
+#define GL_LEAKED_NODE_FIELDS(X) X(bcast_address) X(extra) X(gpu_spec) X(instance_type)
+#elif GL_SLURM_RELEASE < 2511
+#define GL_LEAKED_NODE_FIELDS(X)
+#else
+#define GL_LEAKED_NODE_FIELDS(X) X(parameters)
+#endif
+#if GL_SLURM_RELEASE < 2302
+#define GL_LEAKED_PARTITION_FIELDS(X) X(nodesets)
+#else
+#define GL_LEAKED_PARTITION_FIELDS(X)
+#endif
+
 #endif

@@ -111,6 +111,27 @@ static char *write_survey(const struct answers *answers, const struct gl_cluster
     return NULL;
 }
 
+static void free_answers(const struct answers *answers)
+{
+#define FREE_OF_PARTITION(field) \
+    slurm_xfree((void **)&answers->partitions->partition_array[i].field);
+#define FREE_OF_NODE(field) slurm_xfree((void **)&answers->nodes->node_array[i].field);
+    if (answers->conf)
+        slurm_free_ctl_conf(answers->conf);
+    if (answers->partitions) {
+        for (uint32_t i = 0; i < answers->partitions->record_count; i++) {
+            GL_LEAKED_PARTITION_FIELDS(FREE_OF_PARTITION)
+        }
+        slurm_free_partition_info_msg(answers->partitions);
+    }
+    if (answers->nodes) {
+        for (uint32_t i = 0; i < answers->nodes->record_count; i++) {
+            GL_LEAKED_NODE_FIELDS(FREE_OF_NODE)
+        }
+        slurm_free_node_info_msg(answers->nodes);
+    }
+}
+
 char *gl_controller_survey_since(time_t since, const struct gl_cluster *known,
                                  struct gl_message *error)
 {
@@ -126,12 +147,7 @@ char *gl_controller_survey_since(time_t since, const struct gl_cluster *known,
         else if (!(text = write_survey(&answers, known)))
             gl_message_set(error, "out of memory");
     }
-    if (answers.conf)
-        slurm_free_ctl_conf(answers.conf);
-    if (answers.partitions)
-        slurm_free_partition_info_msg(answers.partitions);
-    if (answers.nodes)
-        slurm_free_node_info_msg(answers.nodes);
+    free_answers(&answers);
     return text;
 }
 

@@ -123,6 +123,16 @@ static void look_at(const slurm_job_info_t *job, time_t now)
         keep_limit(job, tag, now);
 }
 
+/* xfree clears the pointer, so a release that has mended its leak frees nothing twice. */
+static void free_jobs(job_info_msg_t *jobs)
+{
+#define FREE(field) slurm_xfree((void **)&jobs->job_array[i].field);
+    for (uint32_t i = 0; i < jobs->record_count; i++) {
+        GL_LEAKED_JOB_FIELDS(FREE)
+    }
+    slurm_free_job_info_msg(jobs);
+}
+
 void gl_wait_limit_poll(void)
 {
     job_info_msg_t *jobs = NULL;
@@ -136,7 +146,7 @@ void gl_wait_limit_poll(void)
         gl_pace_done(&pace, REST_SECONDS);
         for (uint32_t i = 0; i < jobs->record_count; i++)
             look_at(&jobs->job_array[i], now);
-        slurm_free_job_info_msg(jobs);
+        free_jobs(jobs);
     } else {
         gl_wait_limit_expect(REST_SECONDS);
     }
