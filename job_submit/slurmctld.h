@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "controller/compat.h"
+
 struct job_record; /* its layout changes with every release: never look inside */
 
 extern slurm_conf_t slurm_conf;
@@ -22,7 +24,6 @@ void slurm_debug(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Slurm's allocator, which owns every string of a job description. It aborts rather than fail. */
 char *slurm_xstrdup(const char *text);
 void slurm_xstrfmtcat(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
-void slurm_xfree(void **pointer);
 void *slurm_xrecalloc(void **pointer, size_t count, size_t size, bool clear, bool may_fail,
                       const char *file, int line, const char *function);
 
