@@ -27,8 +27,11 @@
 #define GL_MAX_CPUS_PER_SOCKET(partition) 0
 #endif
 
-/* libslurm exports it, and no installed header has it. It clears the pointer. */
+/* libslurm exports these, and no installed header has them. slurm_xfree clears the pointer. */
 void slurm_xfree(void **pointer);
+void *slurm_xrecalloc(void **pointer, size_t count, size_t size, bool clear, bool may_fail,
+                      const char *file, int line, const char *function);
+void slurm_free_node_info_members(node_info_t *node);
 
 /* The strings of a node and of a partition that libslurm's functions to free them leave behind. */
 #if GL_SLURM_RELEASE < 2302

@@ -111,11 +111,26 @@ static char *write_survey(const struct answers *answers, const struct gl_cluster
     return NULL;
 }
 
+/*
+ * Once it has freed a block of megabytes, glibc keeps twice as much in each of the process's
+ * arenas. So the table is shrunk first.
+ */
+static void free_nodes(node_info_msg_t *nodes)
+{
+#define FREE_OF_NODE(field) slurm_xfree((void **)&nodes->node_array[i].field);
+    for (uint32_t i = 0; i < nodes->record_count; i++) {
+        GL_LEAKED_NODE_FIELDS(FREE_OF_NODE)
+        slurm_free_node_info_members(&nodes->node_array[i]);
+    }
+    nodes->record_count = 0;
+    slurm_xrecalloc((void **)&nodes->node_array, 1, 1, false, true, __FILE__, __LINE__, __func__);
+    slurm_free_node_info_msg(nodes);
+}
+
 static void free_answers(const struct answers *answers)
 {
 #define FREE_OF_PARTITION(field) \
     slurm_xfree((void **)&answers->partitions->partition_array[i].field);
-#define FREE_OF_NODE(field) slurm_xfree((void **)&answers->nodes->node_array[i].field);
     if (answers->conf)
         slurm_free_ctl_conf(answers->conf);
     if (answers->partitions) {
@@ -124,12 +139,8 @@ static void free_answers(const struct answers *answers)
         }
         slurm_free_partition_info_msg(answers->partitions);
     }
-    if (answers->nodes) {
-        for (uint32_t i = 0; i < answers->nodes->record_count; i++) {
-            GL_LEAKED_NODE_FIELDS(FREE_OF_NODE)
-        }
-        slurm_free_node_info_msg(answers->nodes);
-    }
+    if (answers->nodes)
+        free_nodes(answers->nodes);
 }
 
 char *gl_controller_survey_since(time_t since, const struct gl_cluster *known,

@@ -24,8 +24,6 @@ void slurm_debug(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Slurm's allocator, which owns every string of a job description. It aborts rather than fail. */
 char *slurm_xstrdup(const char *text);
 void slurm_xstrfmtcat(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
-void *slurm_xrecalloc(void **pointer, size_t count, size_t size, bool clear, bool may_fail,
-                      const char *file, int line, const char *function);
 
 /* The path of a file beside slurm.conf. */
 char *slurm_get_extra_conf_path(const char *name);
