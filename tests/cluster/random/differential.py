@@ -7,6 +7,7 @@ import collections
 import json
 import random
 import sys
+import time
 
 from allocations import allocate, output, release
 from generators import draw_cluster, draw_request
@@ -17,6 +18,9 @@ def run_all(requests, nodes, with_level):
     for request in requests:
         level = [f"--gpu-locality={request.level}"] if with_level and request.level else []
         answer = allocate(request.options + level, nodes)
+        if "nodes are busy" in answer.said:  # the last job's nodes may not be back yet
+            time.sleep(1)
+            answer = allocate(request.options + level, nodes)
         release(answer)
         yield answer
 
