@@ -73,7 +73,7 @@ static bool read_gres(struct gl_shape *shape, struct gl_gres list[MAX_GRES], str
         bool is_gpu = gl_span_is(entry.name, "gpu");
         size_t i = 0;
 
-        while (i < shape->gres_count && !(gl_span_is(entry.name, list[i].name) &&
+        while (i < shape->gres_count && !(gl_span_equal(entry.name, gl_span_of(list[i].name)) &&
                                           gl_span_equal(entry.type, gl_span_of(list[i].type))))
             i++;
         if (i == MAX_GRES || !entry.count || (is_gpu && entry.count > UINT16_MAX - shape->gpus))
