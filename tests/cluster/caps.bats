@@ -126,7 +126,8 @@ request_of() {
 
 @test "an update that stays within the caps is made" {
     job=$(held_job -p free --gres=gpu:1 -c8)
-    scontrol update job "$job" Partition=gpu Gres=gpu:2
+    # Without accounting, stock Slurm fails a change of partition at random from 24.11 on.
+    wait_until 60 scontrol update job "$job" Partition=gpu Gres=gpu:2
     scontrol update job "$job" MinMemoryNode=8192 TimeLimit=5
     scontrol release "$job"
     wait_for_job "$job" RUNNING

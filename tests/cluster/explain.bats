@@ -33,7 +33,7 @@ job_has() {
 fragment() {
     local jobs=() job
     for _ in 1 2 3 4; do
-        jobs+=("$(submit --nodelist=a1 --gpus=1 --gres-flags=enforce-binding)")
+        jobs+=("$(submit --nodelist=a1 --gpus=1 --ntasks-per-node=1 --gres-flags=enforce-binding)")
         wait_for_job "${jobs[-1]}" RUNNING
     done
     for job in "${jobs[@]}"; do

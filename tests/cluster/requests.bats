@@ -161,7 +161,7 @@ late_node_holds() {
     [[ $(job_field "$job" GRES) == gpu:a100:2* ]]
 }
 
-# Without accounting, stock Slurm 26.05 fails such an update at random.
+# Without accounting, stock Slurm fails such an update at random from 24.11 on.
 move() {
     wait_until 60 scontrol update JobId="$1" Partition="$2"
 }

@@ -115,7 +115,7 @@ static void this_machine_has_the_cpus_that_the_kernel_counts(void **state)
     (void)state;
     assert_non_null(here);
     assert_true(here->cpu_count >= sysconf(_SC_NPROCESSORS_ONLN));
-    assert_in_range(here->socket_count, 1, here->cpu_count);
+    assert_true(here->socket_count >= 1 && here->socket_count <= here->cpu_count);
     gl_machine_destroy(here);
 }
 

@@ -97,7 +97,7 @@ static void run(struct controller *controller, int count)
     }
 }
 
-static void stop(struct controller *controller)
+static void shut_down(struct controller *controller)
 {
     gl_rules_watch_stop(controller->watch);
     gl_rules_destroy(controller->rules);
@@ -105,7 +105,7 @@ static void stop(struct controller *controller)
 
 static void restart(struct controller *controller)
 {
-    stop(controller);
+    shut_down(controller);
     *controller = start();
 }
 
@@ -132,7 +132,7 @@ static int start_with_a_cap(void **state)
 
 static int stop_controller(void **state)
 {
-    stop(*state);
+    shut_down(*state);
     return 0;
 }
 
@@ -236,7 +236,7 @@ static void a_backup_writes_nothing_and_takes_over_the_last_good_rules(void **st
     backup.standby = false;
     run(&backup, 1);
     assert_string_equal(settings(&backup), "CpusPerGpu=2");
-    stop(&backup);
+    shut_down(&backup);
 }
 
 static void damaged_saved_rules_are_logged_and_replaced(void **state)
@@ -303,7 +303,7 @@ static void edit_and_recover(void *context)
     run(&controller, POLLS_IN_A_MINUTE);
     if (controller.watch)
         assert_string_equal(settings(&controller), "CpusPerGpu=2");
-    stop(&controller);
+    shut_down(&controller);
 }
 
 static void an_allocation_that_fails_only_delays_an_edit(void **state)
