@@ -28,6 +28,11 @@ start_site() {
     gets 16 --gpus=1 -c16
 }
 
+# Slurm puts off a requeued job for minutes, and may do so only after its epilog.
+starts_now() {
+    job_is "$1" RUNNING || { scontrol update job "$1" StartTime=now && sleep 2 && false; }
+}
+
 @test "university: caps by model and count hold after the site's own plugin picks the partition" {
     needs_lua
     cat >"$BATS_TEST_TMPDIR/job_submit.lua" <<'END'
@@ -65,8 +70,7 @@ END
     [ "$(allocation "$filler")" = '16 180000' ]
     gets 4 --gres=gpu:1 -C t4
     wait_for_job "$filler" PENDING
-    scontrol update job "$filler" StartTime=now
-    wait_until 60 job_is "$filler" RUNNING
+    wait_until 60 starts_now "$filler"
     [ "$(job_field "$filler" Restarts) $(allocation "$filler")" = '1 16 180000' ]
 }
 
