@@ -89,6 +89,9 @@ static enum gl_exit dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    /* A file that hwloc cannot read gets one line, ours. */
+    setenv("HWLOC_HIDE_ERRORS", "2", false);
+
     enum gl_exit status = dispatch(argc, argv);
 
     if (fflush(stdout) != 0 || ferror(stdout))

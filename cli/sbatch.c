@@ -7,6 +7,7 @@
 #include "cli/output.h"
 #include "cli/sbatch_job.h"
 #include "cli/sbatch_script.h"
+#include "cli/sbatch_tres.h"
 
 struct gl_submission {
     size_t typed_count; /* of the parts on the command line, between its ":" words */
@@ -99,7 +100,8 @@ static bool derive_parts(const struct gl_sbatch *sbatch, struct gl_submission *s
     struct gl_sbatch_options environment = {0};
     struct gl_sbatch_options options = skim(submission);
 
-    if (!gl_sbatch_options_from_environment(sbatch, &environment, error))
+    if (!gl_sbatch_check_per_node(sbatch->release, &options, error) ||
+        !gl_sbatch_options_from_environment(sbatch, &environment, error))
         return false;
     for (size_t part = 0; part < submission->typed_count || part < submission->script.part_count;
          part++) {

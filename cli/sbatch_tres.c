@@ -128,6 +128,16 @@ static bool spell_per_task(uint32_t release, const struct gl_sbatch_value *value
     return merged;
 }
 
+bool gl_sbatch_check_per_node(uint32_t release, const struct gl_sbatch_options *options,
+                              struct gl_message *error)
+{
+    const char *gres = options->value[GL_KEY_GRES].text;
+
+    if (release >= 2605 && options->value[GL_KEY_GPUS_PER_NODE].text && gres && strstr(gres, "gpu"))
+        return gl_message_set(error, "--gpus-per-node and --gres=gpu exclude each other");
+    return true;
+}
+
 bool gl_sbatch_spell_tres(uint32_t release, const struct gl_sbatch_options *options,
                           struct gl_sbatch_job *job, struct gl_message *error)
 {
@@ -144,9 +154,8 @@ bool gl_sbatch_spell_tres(uint32_t release, const struct gl_sbatch_options *opti
     }
     append_gpus(&job->per_job, prefix, value[GL_KEY_GPUS].text);
     append_gpus(&job->per_node, prefix, value[GL_KEY_GPUS_PER_NODE].text);
-    if (release >= 2605 && job->per_node && value[GL_KEY_GRES].text &&
-        strstr(value[GL_KEY_GRES].text, "gpu"))
-        return gl_message_set(error, "--gpus-per-node and --gres=gpu exclude each other");
+    if (!gl_sbatch_check_per_node(release, options, error))
+        return false;
     append_gres(&job->per_node, prefix, value[GL_KEY_GRES].text);
     append_gpus(&job->per_socket, prefix, value[GL_KEY_GPUS_PER_SOCKET].text);
     job->mem_per = per_gpu(prefix, &value[GL_KEY_MEM_PER_GPU]);

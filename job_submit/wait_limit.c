@@ -75,6 +75,9 @@ static void relax(const slurm_job_info_t *job, struct gl_tag tag, const char *wh
         update.ntasks_per_socket = INFINITE16;
     if (per_task && job->tres_per_socket)
         update.sockets_per_node = job->sockets_per_node + 1;
+    /* Slurm works the tasks out anew, and would forget this one. */
+    if (job->ntasks_per_tres && job->ntasks_per_tres < NO_VAL16)
+        update.ntasks_per_tres = job->ntasks_per_tres;
     tag.socket = GL_SOCKET_RELAXED;
     update.admin_comment = gl_comment_with_tag(job->admin_comment, &tag);
     if (slurm_update_job(&update) == SLURM_SUCCESS) {

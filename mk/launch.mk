@@ -12,7 +12,7 @@ STEP_PAIRS ?= 200
 
 .PHONY: odd-steps test-launch bench bench-step
 odd-steps: $(SPANK)
-	GL_ODD_STEPS=$(ODD_STEPS) GL_SEED=$(SEED) $(TEST_ENV) \
+	GL_ODD_STEPS=$(ODD_STEPS) GL_SANITIZE=$(SANITIZE) GL_SEED=$(SEED) $(TEST_ENV) \
 		bats --tap --print-output-on-failure --filter '^odd options' tests/cluster/launch.bats
 
 test-launch: all

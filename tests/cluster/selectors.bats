@@ -5,7 +5,7 @@ bats_require_minimum_version 1.5.0
 load ../harness/cluster.bash
 load rules.bash
 
-setup_file() {
+start_site() {
     start_cluster 'with slurmdbd' AccountingStorageEnforce=associations,qos \
         'node a1 cores=16 gpus=a100:2,2 Features=ampere,ib' 'node t1 cores=16 gpus=t4:2,2 Features=ib' \
         'PartitionName=plain Nodes=ALL Default=YES' 'PartitionName=one Nodes=ALL' \
@@ -26,6 +26,16 @@ setup_file() {
         'rules PartitionName=qos QOS=long CpusPerGpu=5' \
         'rules PartitionName=qos QOS=short CpusPerGpu=6' \
         'rules PartitionName=qos QOS=normal CpusPerGpu=7'
+}
+
+setup_file() {
+    local said=$BATS_FILE_TMPDIR/said
+    if ! start_site 2>"$said"; then
+        cat "$said"
+        grep -q 'allowed number of columns (=0)' "$said"
+        export NO_SLURMDBD=1
+        return
+    fi
     manage add qos long,short
     for pair in physics:long biology:short history:normal; do
         manage add account "${pair%:*}" qos=normal,long,short defaultqos="${pair#*:}"
@@ -37,11 +47,15 @@ setup_file() {
 }
 
 teardown_file() {
-    cluster stop
+    [[ ${NO_SLURMDBD:-} ]] || cluster stop
+}
+
+setup() {
+    [[ -z ${NO_SLURMDBD:-} ]] || skip "slurmdbd cannot start with this MariaDB's client library"
 }
 
 teardown() {
-    cancel_jobs
+    [[ ${NO_SLURMDBD:-} ]] || cancel_jobs
 }
 
 manage() {

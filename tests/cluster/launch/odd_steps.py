@@ -48,13 +48,16 @@ def make_step(rng):
     tasks = nodes * rng.choice([1, 2, 2, 3, 4, 9])
     words = [f"-N{nodes}", f"-n{tasks}", "--overcommit", *rng.sample(OPTIONS, rng.randrange(4))]
     words.append(rng.choice(GPUS[2:] if nodes > 1 else GPUS))
+    if "--exclusive" in words and tasks > 4 * nodes:  # from 24.11, Slurm never starts such a job
+        tasks = 4 * nodes
+        words[1] = f"-n{tasks}"
     if rng.random() < 0.8:
         flags = [flag for flag in FLAGS if rng.random() < 0.3]
         words.append("--gpu-locality=" + ",".join([rng.choice(LEVELS), *flags]))
     return tasks, words, {name: rng.choice(VALUES) for name in rng.sample(NAMES, rng.randrange(5))}
 
 
-def outcome(step):
+def outcome(step, first_try=True):
     tasks, words, variables = step
     done = subprocess.run(
         ["timeout", "120", "srun", "-v", *words, os.environ["WHERE"]],
@@ -67,6 +70,9 @@ def outcome(step):
         return "refused"
     if done.returncode in (1, 137) and "strict" in repr((words, variables)):
         return "ended by strict"
+    # ASan's allocator can be left locked when slurmstepd forks a task, with or without the plugin.
+    if done.returncode == 124 and first_try and os.environ.get("GL_SANITIZE"):
+        return outcome(step, False) + ", after a hang"
     short = {name: value[:60] for name, value in variables.items()}
     print(f"exit {done.returncode}: {words} {short}\n{done.stderr[-2000:]!r}")
     return "wrong"
@@ -79,7 +85,7 @@ def main(count, seed):
         while seen["refused"] <= count and (left := count - seen.total() + seen["refused"]):
             seen.update(pool.map(outcome, [make_step(rng) for _ in range(left)]))
     print(f"seed {seed}: {dict(seen)}")
-    return seen["wrong"] > 0 or seen["ran"] < count / 2
+    return seen["wrong"] + seen["wrong, after a hang"] > 0 or seen["ran"] < count / 2
 
 
 if __name__ == "__main__":
