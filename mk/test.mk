@@ -16,9 +16,12 @@ suites = $(foreach layer,$1,$(sort $(wildcard tests/$(layer)/*.bats)))
 test: needs-test
 	$(MAKE) check
 
-# Every layer runs, also after one has failed, and prove sums them up at the end.
+# Every layer runs, also after one has failed, and prove sums them up at the end. The emulated nodes
+# take their turns beside the other tests, which mostly wait for daemons.
+TEST_JOBS ?= 2
 check: all $(UNIT_TESTS)
-	$(PROVE) $(UNIT_TESTS) $(call suites,cli cluster node)
+	$(PROVE) --jobs=$(TEST_JOBS) --rules='seq=tests/node/*' --rules='par=**' \
+		$(UNIT_TESTS) $(call suites,cli cluster node)
 
 test-unit: $(UNIT_TESTS)
 	$(PROVE) $(UNIT_TESTS)
