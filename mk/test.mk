@@ -20,7 +20,7 @@ test: needs-test
 # take their turns beside the other tests, which mostly wait for daemons.
 TEST_JOBS ?= 2
 check: all $(UNIT_TESTS)
-	$(PROVE) --jobs=$(TEST_JOBS) --rules='seq=tests/node/*' --rules='par=**' \
+	$(PROVE) --jobs=$(TEST_JOBS) --rules='seq=tests/node/*' --rules='seq=**' \
 		$(UNIT_TESTS) $(call suites,cli cluster node)
 
 test-unit: $(UNIT_TESTS)

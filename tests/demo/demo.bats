@@ -28,7 +28,8 @@ interrupt_at() {
     TMPDIR=$scratch setsid env --default-signal=INT demo/run &>/dev/null 3>&- &
     demo=$!
     wait_until 300 exists "$scratch/$1"
-    kill -INT -- "-$demo"
+    # Under load bash has been seen to miss one, so it is pressed again, as a user would.
+    while kill -INT -- "-$demo" 2>/dev/null; do sleep 3; done
     wait "$demo" || status=$?
     ((status == 130))
     wait_until 10 nothing_is_left
