@@ -86,7 +86,7 @@ fails_with() {
 @test "a rules file gives the same answer however it was saved" {
     local clean edit
     clean=$(explain --json job.sh)
-    for edit in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/ /\t/g' 's/.*/\L&/' 's/[A-Za-z]*=/\U&/g'; do
+    for edit in 's/$/\r/' 's/ /\t/g' 's/.*/\L&/' 's/[A-Za-z]*=/\U&/g' '1s/^/\xef\xbb\xbf/'; do
         sed -i "$edit" gpu_locality.conf
         [ "$(explain --json job.sh)" = "$clean" ]
     done

@@ -105,8 +105,11 @@ teardown_file() {
 }
 
 @test "a batch script keeps its CPUs, and its steps inherit its choice without its environment" {
+    local nothing=NONE
+    # For NONE, Slurm logs in as the user, which 26.05 cannot do on this node.
+    [[ $(slurmd -V | cut -d' ' -f2) < 26 ]] || nothing=NIL
     node plugstack
-    script --gpu-locality=socket --export=NONE -n4 -c2 --gpus=4 \
+    script --gpu-locality=socket --export="$nothing" -n4 -c2 --gpus=4 \
         'grep Cpus_allowed_list /proc/self/status; srun -n4 -c2 /share/bin/where'
     [[ $output == *Cpus_allowed_list:?0-7* ]]
     all_local 4 2
@@ -114,6 +117,8 @@ teardown_file() {
 }
 
 @test "a real MPI program keeps the binding after MPI_Init" {
+    launch srun --mpi=list
+    [[ $output$stderr == *pmix* ]] || skip 'this Slurm was packaged without PMIx'
     mpicc -D_GNU_SOURCE -o "$GL_NODE/share/bin/mpi_where" "$BATS_TEST_DIRNAME/mpi_where.c"
     launch srun --gpu-locality=socket --mpi=pmix -n4 -c2 --gpus=4 \
         env OMPI_MCA_btl=self,vader OMPI_MCA_pml=ob1 mpi_where

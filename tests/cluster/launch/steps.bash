@@ -10,7 +10,7 @@ load ../harness/cluster.bash
 start_with_hardware() {
     local here=$BATS_TEST_DIRNAME/launch
     read -r FIRST SECOND < <(python3 -c 'import os; print(*sorted(os.sched_getaffinity(0))[:2])')
-    [[ $SECOND ]] || return 0
+    [[ $SECOND && $EUID == 0 ]] || return 0
     BOTH=$(taskset --cpu-list "$FIRST,$SECOND" grep -oP 'Cpus_allowed_list:\s*\K.*' /proc/self/status)
     taskset --cpu-list --pid "$BOTH" $BASHPID >/dev/null
     start_cluster 'node g[1-2] cores=2 gpus=1,1' "$@"
@@ -20,7 +20,7 @@ start_with_hardware() {
 }
 
 setup() {
-    [[ ${WHERE:-} ]] || skip 'it takes two CPUs'
+    [[ ${WHERE:-} ]] || skip 'it takes two CPUs, and root to mount their sysfs'
     plugstack ''
 }
 
@@ -29,7 +29,7 @@ teardown() {
 }
 
 teardown_file() {
-    cluster stop
+    if [[ ${GL_CLUSTER:-} ]]; then cluster stop; fi
 }
 
 plugstack() {
