@@ -119,7 +119,7 @@ END
         printf '%s\n' CommunicationParameters=NoCtldInAddrAny SlurmctldTimeout=6
     fi
     if [[ $slurmdbd ]]; then
-        printf 'AccountingStorage%s\n' Type=accounting_storage/slurmdbd Host=localhost \
+        printf 'AccountingStorage%s\n' Type=accounting_storage/slurmdbd Host=127.0.0.1 \
             TRES=gres/gpu "Pass=$dir/run/munge.socket"
     fi
 }

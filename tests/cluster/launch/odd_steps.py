@@ -57,7 +57,7 @@ def make_step(rng):
     return tasks, words, {name: rng.choice(VALUES) for name in rng.sample(NAMES, rng.randrange(5))}
 
 
-def outcome(step, first_try=True):
+def outcome(step, tries=3):
     tasks, words, variables = step
     done = subprocess.run(
         ["timeout", "120", "srun", "-v", *words, os.environ["WHERE"]],
@@ -70,9 +70,10 @@ def outcome(step, first_try=True):
         return "refused"
     if done.returncode in (1, 137) and "strict" in repr((words, variables)):
         return "ended by strict"
-    # ASan's allocator can be left locked when slurmstepd forks a task, with or without the plugin.
-    if done.returncode == 124 and first_try and os.environ.get("GL_SANITIZE"):
-        return outcome(step, False) + ", after a hang"
+    # A task that slurmstepd forks can inherit a held lock of ASan's allocator, and wait for ever.
+    if done.returncode == 124 and tries > 1 and os.environ.get("GL_SANITIZE"):
+        print(f"hung, and tried again: {words}")
+        return outcome(step, tries - 1)
     short = {name: value[:60] for name, value in variables.items()}
     print(f"exit {done.returncode}: {words} {short}\n{done.stderr[-2000:]!r}")
     return "wrong"
@@ -85,7 +86,7 @@ def main(count, seed):
         while seen["refused"] <= count and (left := count - seen.total() + seen["refused"]):
             seen.update(pool.map(outcome, [make_step(rng) for _ in range(left)]))
     print(f"seed {seed}: {dict(seen)}")
-    return seen["wrong"] + seen["wrong, after a hang"] > 0 or seen["ran"] < count / 2
+    return seen["wrong"] > 0 or seen["ran"] < count / 2
 
 
 if __name__ == "__main__":
