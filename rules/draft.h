@@ -99,6 +99,13 @@ bool gl_draft_names_gpus(const char *list);
 bool gl_draft_set_gpus_per_node(struct gl_draft *draft, uint32_t count);
 void gl_draft_set_tasks_per_socket(struct gl_draft *draft, uint64_t count);
 
+/* After 22.05, Slurm applies --ntasks-per-gpu to a job's other GRES too. */
+static inline bool gl_draft_tasks_are_miscounted(const struct gl_draft *draft)
+{
+    return draft->request->tasks_per_gpu && draft->demand.other_count &&
+           draft->site->cluster->slurm_release >= 2302;
+}
+
 static inline const char *gl_plural(uint64_t count)
 {
     return count == 1 ? "" : "s";

@@ -130,8 +130,7 @@ static const char *obstacle(const struct gl_draft *draft)
 {
     if (draft->demand.mixes_gpu_types)
         return "it asks for GPUs of several types";
-    if (draft->request->tasks_per_gpu && draft->demand.other_count &&
-        draft->site->cluster->slurm_release >= 2302)
+    if (gl_draft_tasks_are_miscounted(draft))
         return "on one node, this Slurm refuses --ntasks-per-gpu beside another GRES; use -n";
     return NULL;
 }

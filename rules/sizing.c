@@ -215,7 +215,7 @@ static void size_cpus(struct gl_draft *draft)
     struct gl_request *request = draft->request;
     struct gl_cause cause = {0};
 
-    if (request->cpus_per_task || request->cpus_per_tres)
+    if (request->cpus_per_task || request->cpus_per_tres || gl_draft_tasks_are_miscounted(draft))
         return;
     give_most(draft, give_cpus, gl_min(wanted(draft, GL_SET_CPUS_PER_GPU, &cause), INT16_MAX));
     if (request->cpus_per_task)
