@@ -102,7 +102,7 @@ void gl_draft_set_tasks_per_socket(struct gl_draft *draft, uint64_t count);
 /* After 22.05, Slurm applies --ntasks-per-gpu to a job's other GRES too. */
 static inline bool gl_draft_tasks_are_miscounted(const struct gl_draft *draft)
 {
-    return draft->request->tasks_per_gpu && draft->demand.other_count &&
+    return draft->request->tasks_per_gpu && draft->demand.other_count && draft->site->cluster &&
            draft->site->cluster->slurm_release >= 2302;
 }
 
