@@ -65,6 +65,11 @@ fetch_kernel() (
     mv "$(find tree -type f -name 'vmlinuz*')" "$cache/vmlinuz"
 )
 
+# On its way there the process has no command line for a moment, and would seem to have ended.
+has_become_qemu() {
+    grep -qs ^qemu "/proc/$(<"$dir/qemu.pid")/comm" && is_running
+}
+
 # boot KEY=VALUE...: each NUMA node has a PCI host bridge of its own, with its GPUs behind it.
 boot() {
     local sockets=2 cores=4 threads=1 gpus=2,2 order='' word counts numa gpu
@@ -109,5 +114,5 @@ boot() {
         -device virtio-9p-pci,bus=pcie.0,fsdev=share,mount_tag=share </dev/null &>"$dir/qemu.log" &
     echo $! >"$dir/qemu.pid"
     disown
-    wait_until 10 is_running || die "QEMU did not start: $(<"$dir/qemu.log")"
+    wait_until 30 has_become_qemu || die "QEMU did not start: $(<"$dir/qemu.log")"
 }
