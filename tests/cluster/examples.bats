@@ -28,9 +28,11 @@ start_site() {
     gets 16 --gpus=1 -c16
 }
 
-# Slurm puts off a requeued job for minutes, and may do so only after its epilog.
+# Slurm puts off a requeued job for minutes, and may do so only after its epilog. A node fails a
+# job that comes back within a second of being killed, as its credential is still revoked.
 starts_now() {
-    job_is "$1" RUNNING || { scontrol update job "$1" StartTime=now && sleep 2 && false; }
+    sleep 3
+    job_is "$1" RUNNING || { scontrol update job "$1" StartTime=now && false; }
 }
 
 @test "university: caps by model and count hold after the site's own plugin picks the partition" {
