@@ -56,6 +56,13 @@ static bool make_even(struct gl_draft *draft)
     return true;
 }
 
+/* False if the list of GRES would grow too long. */
+static bool name_gpus_per_node(struct gl_draft *draft)
+{
+    return gl_draft_names_gpus(draft->request->tres_per_node) ||
+           gl_draft_set_gpus_per_node(draft, draft->demand.gpus_per_node);
+}
+
 static bool hold_by_gpu(struct gl_draft *draft)
 {
     struct gl_request *request = draft->request;
@@ -63,7 +70,7 @@ static bool hold_by_gpu(struct gl_draft *draft)
     char *per_socket = draft->decision->storage.per_socket;
 
     if (!gl_draft_gpu_entry(draft, request->tres_per_socket, gpus / draft->sockets, per_socket) ||
-        (!gl_draft_names_gpus(request->tres_per_node) && !gl_draft_set_gpus_per_node(draft, gpus)))
+        !name_gpus_per_node(draft))
         return false;
     if (!gl_draft_names_gpus(request->tres_per_socket)) {
         request->tres_per_socket = per_socket;
@@ -107,7 +114,7 @@ static bool hold_by_task(struct gl_draft *draft)
     if (gpus == 1)
         return true;
     if (!gl_draft_gpu_entry(draft, request->tres_per_job, gpus, per_job) ||
-        (!gl_draft_names_gpus(request->tres_per_node) && !gl_draft_set_gpus_per_node(draft, gpus)))
+        !name_gpus_per_node(draft))
         return false;
     if (!has_total_of_gpus(draft)) {
         request->tres_per_job = per_job;
