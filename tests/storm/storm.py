@@ -49,14 +49,24 @@ def was_told_of_no_shapes(job, upsets):
     return "shapes are not known yet" in job["said"] and overlaps(job, upsets.blind_spells)
 
 
+def came_after_the_last_save(job, kept_jobs, risks):
+    """A save has all jobs up to some moment, so no later one of that controller may have survived."""
+    return any(
+        start <= job["end"] and job["start"] <= kill
+        and not any(job["end"] < kept["start"] and kept["end"] <= kill for kept in kept_jobs)
+        for start, kill in risks
+    )
+
+
 def judge(jobs, stored, upsets):
     lost, failed, escaped, mixed = [], [], [], []
     at_risk = unsized = 0
+    kept_jobs = [job for job in jobs if job["accepted"] and job["name"] in stored]
     for job in jobs:
         sets = upsets.history.between(job["start"], job["end"])
         kept = stored.get(job["name"])
         if job["accepted"] and not kept:
-            if overlaps(job, upsets.risks):
+            if came_after_the_last_save(job, kept_jobs, upsets.risks):
                 at_risk += 1
             else:
                 lost.append(job)
