@@ -26,7 +26,7 @@ teardown() {
 update_is_refused() {
     local job before
     # shellcheck disable=SC2086
-    job=$(held_job $1) && before=$(request_of "$job") || return
+    job=$(queue --hold $1) && before=$(request_of "$job") || return
     if scontrol update job "$job" "${@:2}" || [[ $(request_of "$job") != "$before" ]]; then
         echo "$1: ${*:2} was not refused" >&2
         return 1
@@ -125,7 +125,7 @@ request_of() {
 }
 
 @test "an update that stays within the caps is made" {
-    job=$(held_job -p free --gres=gpu:1 -c8)
+    job=$(queue --hold -p free --gres=gpu:1 -c8)
     # Without accounting, stock Slurm fails a change of partition at random from 24.11 on.
     wait_until 60 scontrol update job "$job" Partition=gpu Gres=gpu:2
     scontrol update job "$job" MinMemoryNode=8192 TimeLimit=5

@@ -21,7 +21,7 @@ teardown() {
 }
 
 submit() {
-    sbatch --parsable --partition=plain --wrap='sleep 600' "$@" 2>/dev/null
+    queue --partition=plain "$@" 2>/dev/null
 }
 
 # job_has ID JQ-TEST

@@ -9,11 +9,6 @@ hold() {
     grep -oP 'Granted job allocation \K\d+' <<<"$said" || ! echo "$*: $said" >&2
 }
 
-# queue OPTION...: prints the id of a batch job that runs until it is cancelled.
-queue() {
-    sbatch --parsable --wrap='sleep 600' "$@"
-}
-
 is_gone() {
     [[ -z $(squeue --noheader --jobs="$1") ]]
 }
@@ -39,10 +34,6 @@ has_reason() {
 # waits ID: the scheduler has tried the job, and found no room.
 waits() {
     wait_until 60 has_reason "$1" Resources
-}
-
-slurm_is_before() {
-    [[ $(slurmd -V | cut -d' ' -f2) < $1 ]]
 }
 
 # is WANTED GOT

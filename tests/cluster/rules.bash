@@ -26,17 +26,12 @@ refused() {
 # start_job OPTION...: prints the id of a batch job that is running, and stays so.
 start_job() {
     local job
-    job=$(sbatch --parsable --wrap='sleep 600' "$@") && wait_for_job "$job" RUNNING && echo "$job"
+    job=$(queue "$@") && wait_for_job "$job" RUNNING && echo "$job"
 }
 
 # allocation ID: "CPUS MIB", on each node.
 allocation() {
     echo "$(job_field "$1" NumCPUs) $(job_field "$1" Mem)"
-}
-
-# held_job OPTION...: prints the id.
-held_job() {
-    sbatch --parsable --hold --wrap='sleep 600' "$@"
 }
 
 # save NAME LINE...: replaces a file beside slurm.conf in one step.

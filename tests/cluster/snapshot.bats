@@ -19,7 +19,7 @@ teardown() {
 
 # Held, so that it needs no node. The client tries until the controller listens.
 submit_once_it_listens() {
-    wait_until 60 held_job --gres=gpu:1 >"$BATS_TEST_TMPDIR/job" 2>/dev/null
+    wait_until 60 queue --hold --gres=gpu:1 >"$BATS_TEST_TMPDIR/job" 2>/dev/null
 }
 
 @test "the first job after a crash is sized, though the plugin cannot ask the controller yet" {

@@ -153,7 +153,7 @@ write_configuration() {
         [[ -L $dir/dev/nvidia$device ]] || ln -s /dev/null "$dir/dev/nvidia$device"
     done
     # Nothing here uses cgroups, but before 24.05 slurmd insists on loading a plugin for them.
-    if [[ $(slurmd -V) =~ \ 2[23]\. ]]; then cgroup=cgroup/v1; fi
+    if slurm_is_before 24; then cgroup=cgroup/v1; fi
     echo "CgroupPlugin=$cgroup" >"$dir/etc/cgroup.conf"
     if [[ $plugins == on || $plugins == spank ]]; then
         echo "required spank_gpu_locality.so $plugstack"

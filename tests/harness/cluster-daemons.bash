@@ -203,7 +203,7 @@ start_daemons() {
 rest() {
     local body=${3:-} user=() api=slurmctld
     # Left to itself it loads the database's API too, and stops for want of a slurmdbd.
-    if [[ $(slurmd -V) == *' 22.'* ]]; then api=v0.0.38; fi
+    if slurm_is_before 23; then api=v0.0.38; fi
     if ((EUID == 0)); then user=(setpriv --reuid=nobody --regid=nogroup --clear-groups); fi
     printf '%s\r\n' "$1 $2 HTTP/1.1" 'Connection: Close' 'Content-Type: application/json' \
         "Content-Length: $(printf %s "$body" | wc -c)" '' | cat - <(printf %s "$body") |

@@ -10,6 +10,8 @@
 GL_HARNESS=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
 # shellcheck source=tests/harness/wait.bash
 . "$GL_HARNESS/wait.bash"
+# shellcheck source=tests/harness/version.bash
+. "$GL_HARNESS/version.bash"
 
 cluster() {
     "$GL_HARNESS/cluster" "$@"
@@ -21,6 +23,11 @@ start_cluster() {
     environment=$(GL_CLUSTER_OWNER=$$ cluster start "$@") || return
     eval "$environment"
     export SBATCH_OUTPUT=$GL_CLUSTER/log/job-%j.out
+}
+
+# queue OPTION...: prints the id of a batch job that runs until it is cancelled.
+queue() {
+    sbatch --parsable --wrap='sleep 600' "$@"
 }
 
 # job_field ID NAME: one value of `scontrol -d show job`, such as NumCPUs; a line for each node.

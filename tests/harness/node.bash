@@ -8,6 +8,8 @@
 #   @test ... { run node exec srun -n4 --gpus=4 grep Cpus_allowed_list /proc/self/status; ... }
 
 GL_HARNESS=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
+# shellcheck source=tests/harness/version.bash
+. "$GL_HARNESS/version.bash"
 
 node() {
     "$GL_HARNESS/node" "$@"

@@ -107,7 +107,7 @@ teardown_file() {
 @test "a batch script keeps its CPUs, and its steps inherit its choice without its environment" {
     local nothing=NONE
     # For NONE, Slurm logs in as the user, which 26.05 cannot do on this node.
-    (($(slurmd -V | grep -oP ' \K\d+') < 26)) || nothing=NIL
+    slurm_is_before 26 || nothing=NIL
     node plugstack
     script --gpu-locality=socket --export="$nothing" -n4 -c2 --gpus=4 \
         'grep Cpus_allowed_list /proc/self/status; srun -n4 -c2 /share/bin/where'
