@@ -44,7 +44,7 @@ GL_CPPFLAGS := -D_GNU_SOURCE -I. -DGL_VERSION='"$(VERSION)"' $(if $(LUA_PKG),-DG
 	-DGL_SLURM_SYSCONFDIR='"$(SLURM_SYSCONFDIR)"' \
 	$(SLURM_CPPFLAGS) $(foreach name,hwloc json-c $(LUA_PKG),$(call pkg,--cflags $(name)))
 GL_CFLAGS := -std=c11 -Wall -Wextra -Wformat-security $(if $(filter 1,$(WERROR)),-Werror) \
-	-pthread -fPIC -fstack-protector-strong -fstack-clash-protection \
+	-pthread -fPIC -fno-semantic-interposition -fno-plt -fstack-protector-strong -fstack-clash-protection \
 	$(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 GL_LDFLAGS := -Wl,--as-needed,-z,relro,-z,now,-z,noexecstack
 

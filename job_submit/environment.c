@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "job_submit/slurmctld.h"
+#include "job_submit/text.h"
 
 /* The last entry of that name, as the later one wins in a job; count if there is none. */
 static uint32_t find(char *const *entries, uint32_t count, const char *name)
@@ -27,6 +28,7 @@ const char *gl_environment_get(char *const *entries, uint32_t count, const char 
 
 void gl_environment_set(char ***entries, uint32_t *count, const char *name, const char *value)
 {
+    struct gl_span pieces[] = {gl_span_of(name), gl_span_of("="), gl_span_of(value)};
     uint32_t place = find(*entries, *count, name);
 
     if (place == *count) {
@@ -36,6 +38,5 @@ void gl_environment_set(char ***entries, uint32_t *count, const char *name, cons
         (*entries)[place] = (*entries)[place + 1] = NULL;
         ++*count;
     }
-    slurm_xfree((void **)&(*entries)[place]);
-    slurm_xstrfmtcat(&(*entries)[place], "%s=%s", name, value);
+    gl_text_replace(&(*entries)[place], pieces, sizeof pieces / sizeof *pieces);
 }

@@ -7,6 +7,7 @@
 #include "job_submit/description.h"
 #include "job_submit/site.h"
 #include "job_submit/slurmctld.h"
+#include "job_submit/text.h"
 #include "job_submit/threads.h"
 #include "job_submit/update.h"
 #include "job_submit/wait_limit.h"
@@ -26,9 +27,14 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
 /* After what earlier plugins had to say. */
 static void tell(char **message, const char *lead, const char *text)
 {
-    if (message)
-        slurm_xstrfmtcat(message, "%sgpu-locality: %s%s", *message && **message ? "\n" : "", lead,
-                         text);
+    if (!message)
+        return;
+
+    struct gl_span said = gl_span_of(*message);
+    struct gl_span pieces[] = {said, gl_span_of(said.length ? "\n" : ""),
+                               gl_span_of("gpu-locality: "), gl_span_of(lead), gl_span_of(text)};
+
+    gl_text_replace(message, pieces, sizeof pieces / sizeof *pieces);
 }
 
 static int report(const struct gl_request *request, const struct gl_decision *decision,

@@ -22,6 +22,8 @@ void slurm_verbose(const char *format, ...) __attribute__((format(printf, 1, 2))
 void slurm_debug(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Slurm's allocator, which owns every string of a job description. It aborts rather than fail. */
+void *slurm_xcalloc(size_t count, size_t size, bool clear, bool may_fail, const char *file,
+                    int line, const char *function);
 char *slurm_xstrdup(const char *text);
 void slurm_xstrfmtcat(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
