@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What it costs a controller of 10,000 nodes to have the plugin, while no job comes."""
+"""What it costs a controller of 10,000 nodes, or with 10,000 jobs, to have the plugin."""
 
 import contextlib
 import operator
@@ -10,8 +10,8 @@ import time
 from sites import RULES, Site, site
 from table import heading, row
 
-EAGER_SECONDS = 12  # after a start, the plugin asks more often
-WINDOW_SECONDS = 10
+SETTLING_SECONDS = 40  # after a start, Slurm tries all its nodes, and the plugin asks more often
+WINDOW_SECONDS = 20
 
 
 def cpu_seconds(where: Site) -> float:
@@ -57,10 +57,27 @@ def compare_memory(title: str, sizes: list[tuple[dict[str, float], dict[str, flo
             [off[kind] for _, off in sizes], operator.sub)
 
 
-def measure(windows: int) -> None:
+def compare_cpu(name: str, shares: list[list[float]]) -> None:
+    with_plugin, without, own = zip(*shares)
+    row(f"{name}, beside no plugin", with_plugin, without, operator.sub)
+    row("    the plugin's threads alone", own, [0] * len(own), operator.sub)
+
+
+def measure_queue(windows: int) -> None:
+    """A limit this short has the plugin read the queue as often as it will for held jobs."""
+    with (site("") as off,
+          site("gpu_locality", RULES, "rules PartitionName=gpu Locality=socket@0:01") as on):
+        for where in on, off:
+            where.submit(10000, "gpu")
+        time.sleep(WINDOW_SECONDS)
+        heading("the controller's CPU with 10,000 jobs", "ms/s", "more")
+        compare_cpu("each has a wait limit", [window(on, off, False) for _ in range(windows)])
+
+
+def measure_nodes(windows: int) -> None:
     with (site("stopwatch", nodes=10000) as off,
           site("stopwatch,gpu_locality", RULES, nodes=10000) as on):
-        time.sleep(EAGER_SECONDS)
+        time.sleep(SETTLING_SECONDS)
         sizes = []
         heading("the controller's CPU at 10,000 nodes", "ms/s", "more")
         for name, busy in ("nothing changes", False), ("the node table changes", True):
@@ -68,9 +85,7 @@ def measure(windows: int) -> None:
             for _ in range(windows):
                 shares.append(window(on, off, busy))
                 sizes.append((megabytes(on), megabytes(off)))
-            with_plugin, without, own = zip(*shares)
-            row(f"{name}, beside no plugin", with_plugin, without, operator.sub)
-            row("    the plugin's threads alone", own, [0] * windows, operator.sub)
+            compare_cpu(name, shares)
         compare_memory("its memory, where only the plugin asks for nodes", sizes)
 
         # How much glibc keeps of an answer to sinfo depends on what was freed before.
