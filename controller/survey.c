@@ -16,20 +16,14 @@ struct answers {
     node_info_msg_t *nodes;
 };
 
-static bool answered(int result)
-{
-    return result == SLURM_SUCCESS || errno == SLURM_NO_CHANGE_IN_DATA;
-}
-
-/* Asks for what is still missing. */
-static bool ask(time_t since, struct answers *answers)
+static bool ask(struct answers *answers)
 {
     const uint16_t flags = SHOW_ALL | SHOW_LOCAL;
 
-    return (answers->conf || answered(slurm_load_ctl_conf(since, &answers->conf))) &&
-           (answers->partitions ||
-            answered(slurm_load_partitions(since, &answers->partitions, flags))) &&
-           (answers->nodes || answered(slurm_load_node(since, &answers->nodes, flags)));
+    return slurm_load_ctl_conf(0, &answers->conf) == SLURM_SUCCESS && answers->conf &&
+           slurm_load_partitions(0, &answers->partitions, flags) == SLURM_SUCCESS &&
+           answers->partitions && slurm_load_node(0, &answers->nodes, flags) == SLURM_SUCCESS &&
+           answers->nodes;
 }
 
 /* Slurm's list types changed from pointers to structs in 23.11; void * serves for both. */
@@ -143,28 +137,18 @@ static void free_answers(const struct answers *answers)
         free_nodes(answers->nodes);
 }
 
-char *gl_controller_survey_since(time_t since, const struct gl_cluster *known,
-                                 struct gl_message *error)
+char *gl_controller_survey(const struct gl_cluster *known, struct gl_message *error)
 {
     struct answers answers = {0};
     char *text = NULL;
-    bool reached = ask(since, &answers);
 
-    error->text[0] = '\0';
-    if (!reached || answers.conf || answers.partitions || answers.nodes) {
-        if (!reached || !ask(0, &answers) || !answers.conf || !answers.partitions || !answers.nodes)
-            gl_message_set(error, "cannot ask the controller for its nodes and partitions: %s",
-                           slurm_strerror(errno));
-        else if (!(text = write_survey(&answers, known)))
-            gl_message_set(error, "out of memory");
-    }
+    if (!ask(&answers))
+        gl_message_set(error, "cannot ask the controller for its nodes and partitions: %s",
+                       slurm_strerror(errno));
+    else if (!(text = write_survey(&answers, known)))
+        gl_message_set(error, "out of memory");
     free_answers(&answers);
     return text;
-}
-
-char *gl_controller_survey(const struct gl_cluster *known, struct gl_message *error)
-{
-    return gl_controller_survey_since(0, known, error);
 }
 
 bool gl_controller_hostlist(const char *list, bool (*each)(const char *name, void *context),

@@ -3,8 +3,6 @@
 #ifndef GL_CONTROLLER_SURVEY_H
 #define GL_CONTROLLER_SURVEY_H
 
-#include <time.h>
-
 #include "rules/cluster.h"
 #include "rules/message.h"
 
@@ -17,13 +15,6 @@
  * It sends RPCs, so it must never run under the controller's locks.
  */
 char *gl_controller_survey(const struct gl_cluster *known, struct gl_message *error);
-
-/*
- * The same, but where the controller has changed nothing since that time, it packs nothing: then
- * the result is NULL and the error is empty.
- */
-char *gl_controller_survey_since(time_t since, const struct gl_cluster *known,
-                                 struct gl_message *error);
 
 /* A gl_hostlist_fn. */
 bool gl_controller_hostlist(const char *list, bool (*each)(const char *name, void *context),

@@ -53,12 +53,23 @@ void gl_shapes_watch_restore(struct gl_shapes_watch *watch)
                     GL_SNAPSHOT_FILE_NAME, error.text);
 }
 
+/*
+ * Slurm's own stamps, read without its locks. An RPC could ask for changes only, but Slurm would
+ * go through every node under a write lock before it answered "none".
+ */
+static bool changed_since(time_t when)
+{
+    return __atomic_load_n(&last_node_update, __ATOMIC_RELAXED) >= when ||
+           __atomic_load_n(&last_part_update, __ATOMIC_RELAXED) >= when ||
+           __atomic_load_n(&slurm_conf.last_update, __ATOMIC_RELAXED) >= when;
+}
+
 static void ask(struct gl_shapes_watch *watch)
 {
     /* The controller counts in whole seconds. */
     time_t now = time(NULL) - 1;
-    struct gl_message error;
-    char *survey = gl_controller_survey_since(watch->asked_at, watch->cluster, &error);
+    struct gl_message error = {0};
+    char *survey = gl_controller_survey(watch->cluster, &error);
 
     if (survey && is_in_force(watch, survey)) {
         free(survey);
@@ -93,7 +104,8 @@ void gl_shapes_watch_poll(struct gl_shapes_watch *watch)
         adopt(watch, watch->survey, strlen(watch->survey), &error);
     if (!gl_pace_begin(&watch->pace))
         return;
-    ask(watch);
+    if (changed_since(watch->asked_at))
+        ask(watch);
     if (++watch->polls > EAGER_POLLS)
         gl_pace_done(&watch->pace, REST_SECONDS);
     if (watch->asked_at && watch->survey && !watch->saved)

@@ -7,6 +7,7 @@
 #include <slurm/slurmdb.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <time.h>
 
 #include "controller/compat.h"
 
@@ -15,6 +16,8 @@ struct job_record; /* its layout changes with every release: never look inside *
 extern slurm_conf_t slurm_conf;
 extern int backup_inx; /* this controller's place among the SlurmctldHost lines */
 extern char *default_part_name;
+extern time_t last_node_update;
+extern time_t last_part_update;
 
 void slurm_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void slurm_info(const char *format, ...) __attribute__((format(printf, 1, 2)));

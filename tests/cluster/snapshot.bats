@@ -54,3 +54,19 @@ submit_once_it_listens() {
     refused '' -p late --gpus=1 -c11
     wait_until 20 gets 6 -p late --gpus=1
 }
+
+node_questions() {
+    sdiag | awk '$1 == "REQUEST_NODE_INFO" { print $(NF - 2) }' | grep count:
+}
+
+# The plugin looks every two seconds.
+asks_nothing_for_a_while() {
+    local before
+    before=$(node_questions) && sleep 4 && [ "$(node_questions)" = "$before" ]
+}
+
+@test "the controller is asked for its nodes only after a change" {
+    wait_until 60 asks_nothing_for_a_while
+    scontrol create PartitionName=after_rest Nodes=g1
+    wait_until 20 gets 6 -p after_rest --gpus=1
+}
