@@ -10,8 +10,8 @@
 typedef void stage_fn(struct gl_draft *draft);
 
 static stage_fn *const submission[] = {
-    gl_place_nodes, gl_plan_sockets, gl_spread_tasks, gl_size, gl_hold_sockets, gl_enforce_caps,
-    NULL,
+    gl_place_nodes,  gl_plan_sockets,   gl_spread_tasks, gl_size,
+    gl_hold_sockets, gl_keep_gpu_count, gl_enforce_caps, NULL,
 };
 static stage_fn *const update[] = {gl_enforce_caps, NULL};
 static const char out_of_memory[] = "left unchanged: out of memory";

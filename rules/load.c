@@ -138,6 +138,14 @@ uint64_t gl_load_other(const struct gl_other_gres *gres, struct gl_part part, ui
                   gl_divide_up(gres->per_job, job_nodes));
 }
 
+bool gl_load_would_lose_cpus(const struct gl_draft *draft)
+{
+    struct gl_part part = gl_part_even(draft, draft->demand.min_nodes);
+
+    return draft->demand.other_count &&
+           gl_times(part.gpus, draft->demand.cpus_per_gpu) > part.tasks;
+}
+
 bool gl_load_fits_near(const struct gl_draft *draft, const struct gl_partition *partition,
                        const struct gl_shape *shape, struct gl_part part)
 {

@@ -61,4 +61,7 @@ uint64_t gl_nodes_on(const struct gl_draft *draft, const struct gl_venue *venue,
 /* The fewest on any shape; where none holds the job, the least that is allowed. */
 uint64_t gl_nodes_fewest(const struct gl_draft *draft, const struct gl_venue *venue);
 
+/* Beside another GRES, a job with counts of both nodes and tasks gets one CPU for each task. */
+bool gl_load_would_lose_cpus(const struct gl_draft *draft);
+
 #endif

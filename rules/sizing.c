@@ -36,7 +36,7 @@ static uint64_t cpus_on(const struct gl_draft *draft, const struct gl_venue *ven
             cpus -= cpus % shape->cpus_per_core;
     }
     cpus = gl_stricter(cpus, most);
-    /* A job gets its --gpus-per-socket on each socket that its CPUs reach. */
+    /* A job that counts its GPUs by the socket gets no more CPUs than those sockets have. */
     for (uint32_t socket = 0; draft->demand.asked[GL_PER_SOCKET] && socket < shape->sockets;
          socket++)
         cpus = gl_min(cpus, shape->socket_cpus[socket] / draft->demand.asked[GL_PER_SOCKET]);
@@ -291,6 +291,7 @@ void gl_size(struct gl_draft *draft)
         size_cpus(draft);
     if (!memory)
         return;
+    draft->request->mem_per_node = 0; /* or the CPUs that it would add were counted as the job's */
     memory = within_memory_per_cpu(draft, memory);
     give_memory(draft, memory);
     if (request->mem_per_tres)

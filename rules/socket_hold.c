@@ -32,15 +32,14 @@ static void set_tasks_per_node(struct gl_draft *draft, uint64_t tasks)
 
 /* Held to sockets, a job without a task count gets more CPUs than it asked for; on 22.05, only one
  * on several nodes. Held by its tasks, it would be allowed no socket at all. */
-static void count_the_one_task(struct gl_draft *draft)
+static bool needs_task_count(const struct gl_draft *draft)
 {
     const struct gl_request *request = draft->request;
 
-    if (!request->tasks && !request->tasks_per_node && !request->tasks_per_gpu &&
-        !draft->demand.gpus_per_task &&
-        (draft->site->cluster->slurm_release >= 2302 || draft->demand.max_nodes != 1 ||
-         request->tasks_per_socket))
-        set_tasks_per_node(draft, 1);
+    return !request->tasks && !request->tasks_per_node && !request->tasks_per_gpu &&
+           !draft->demand.gpus_per_task &&
+           (draft->site->cluster->slurm_release >= 2302 || draft->demand.max_nodes != 1 ||
+            request->tasks_per_socket || (draft->hold_by_task && draft->demand.gpus_per_node > 1));
 }
 
 static bool make_even(struct gl_draft *draft)
@@ -126,6 +125,13 @@ static bool hold_by_task(struct gl_draft *draft)
     return true;
 }
 
+/* After 22.05, --ntasks-per-gpu cannot stand beside an --ntasks-per-socket that is above it. */
+static bool refuses_spare_tasks(const struct gl_draft *draft)
+{
+    return draft->site->cluster->slurm_release >= 2302 && draft->request->tasks_per_gpu &&
+           tasks_for_socket(draft) > gl_part_even(draft, draft->demand.min_nodes).tasks;
+}
+
 static const char *obstacle_to_holding_by_task(const struct gl_draft *draft)
 {
     /* On those nodes, enforce-binding would give it a core on every socket. */
@@ -136,7 +142,7 @@ static const char *obstacle_to_holding_by_task(const struct gl_draft *draft)
      * --spread-job crashes the controller of 24.11.5.
      */
     if (draft->demand.gpus_per_node > 1 &&
-        (draft->site->cluster->slurm_release >= 2511 ||
+        (draft->site->cluster->slurm_release >= 2511 || refuses_spare_tasks(draft) ||
          (!has_total_of_gpus(draft) && (draft->demand.max_nodes != 1 || draft->request->spread))))
         return "that would rule out the nodes with one socket or with GPUs on no known one; "
                "add strict to do so";
@@ -173,6 +179,8 @@ static const char *obstacle(struct gl_draft *draft)
     if (cause && !draft->option.strict)
         return cause;
     draft->hold_by_task &= !cause;
+    if (needs_task_count(draft) && gl_load_would_lose_cpus(draft))
+        return "Slurm would drop or refuse its --cpus-per-gpu beside another GRES; use -c";
     /* After 22.05, each node of a job with uneven tasks would get CPUs for nearly all of them. */
     if ((draft->hold_by_task || draft->sockets > 1 ||
          draft->site->cluster->slurm_release >= 2302) &&
@@ -199,8 +207,25 @@ void gl_hold_sockets(struct gl_draft *draft)
         gl_draft_changed(draft, draft->option_cause, "--gres-flags=enforce-binding");
     }
     gl_draft_reread(draft);
-    count_the_one_task(draft);
+    if (needs_task_count(draft))
+        set_tasks_per_node(draft, 1);
     gl_avoid_part_cores(draft);
     if (draft->holds_sockets && draft->option.has_wait_limit)
         tell_if_unrelaxable(draft);
+}
+
+/*
+ * Given more CPUs or a node count, Slurm spreads a job over sockets, and gives it its
+ * --gpus-per-socket on each, unless it has a count for the node too.
+ */
+void gl_keep_gpu_count(struct gl_draft *draft)
+{
+    struct gl_decision *decision = draft->decision;
+    size_t earlier = decision->change_count;
+
+    if (!earlier || !draft->demand.asked[GL_PER_SOCKET] || !draft->demand.gpus_per_node ||
+        has_total_of_gpus(draft) || draft->whole_nodes || draft->demand.mixes_gpu_types)
+        return;
+    if (name_gpus_per_node(draft) && decision->change_count > earlier)
+        decision->changes[earlier].cause = decision->changes[earlier - 1].cause;
 }

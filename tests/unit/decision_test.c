@@ -144,7 +144,7 @@ static void a_share_is_given_only_in_ways_that_slurm_takes(void **state)
     EXPECT(2411, "MemPerGpu=20000", "--mem-per-gpu=16000M", NULL, .tres_per_job = "gres/gpu:2");
     EXPECT(2411, "CpusPerGpu=auto", "", NULL, .tres_per_node = "gres/gpu:1,gres/nic:1",
            .tasks_per_gpu = 2);
-    EXPECT(2411, "CpusPerGpu=16", "-c8", NULL, .tres_per_socket = "gres/gpu:1",
+    EXPECT(2411, "CpusPerGpu=16", "-c8 --gpus-per-node=1", NULL, .tres_per_socket = "gres/gpu:1",
            .sockets_per_node = 1);
 }
 

@@ -61,7 +61,7 @@ def missed_locality(request, nodes, off, on):
     """What fits is worked out from stock Slurm's own allocation, not from what we told the user."""
     if request.level in (None, "none") or request.odd or not off.gpus:
         return
-    if "--ntasks-per-gpu beside another GRES" in on.said:
+    if "-per-gpu beside another GRES" in on.said or "more tasks than its --cpus" in on.said:
         return
     told = "gpu-locality: the job" in on.said or "acts as node" in on.said
     shapes = [part.shape for part in off.parts]

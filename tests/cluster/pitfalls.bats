@@ -1,0 +1,67 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Requests that the obvious rewrite would resize, or have Slurm refuse. Each test first types that
+# rewrite in partition stock, where the plugin is off.
+
+load ../harness/cluster.bash
+load jobs.bash
+
+setup_file() {
+    local shape='cores=4 threads=2 memory=64000 gres=nic:2'
+    start_cluster "node g1 $shape gpus=4,4" "node g2 $shape gpus=4,4" "node one sockets=1 $shape gpus=4" \
+        'PartitionName=gpu Nodes=g[1-2] Default=YES' 'PartitionName=stock Nodes=g[1-2]' \
+        'PartitionName=cpus Nodes=g[1-2]' 'PartitionName=memory Nodes=g[1-2] MaxMemPerCPU=2000' \
+        'PartitionName=mixed Nodes=g1,one' \
+        'rules PartitionName=stock Mode=off' 'rules PartitionName=cpus CpusPerGpu=8' \
+        'rules PartitionName=memory MemPerGpu=10G'
+}
+teardown_file() { cluster stop; }
+teardown() { cancel_jobs; }
+
+# given OPTION...: "CPUS GPUS" in all, or "nothing".
+given() {
+    local job
+    job=$(hold "$@") || { echo nothing && return; }
+    echo "$(job_field "$job" NumCPUs) $(job_field "$job" JOB_GRES | grep -oP 'gpu:\K\d+')"
+    end_job "$job"
+}
+
+# only_typed_goes_wrong "CPUS GPUS" "OPTIONS OF THE REWRITE" "OPTIONS FOR THE PLUGIN" OPTION...
+only_typed_goes_wrong() {
+    local typed ours
+    read -ra typed <<<"$2"
+    read -ra ours <<<"$3"
+    [[ $(given -p stock "${typed[@]}" "${@:4}") != "$1" ]]
+    is "$1" "$(given "${ours[@]}" "${@:4}")"
+}
+
+@test "CPUs from a rule add no GPU to a job that counts them by the socket" {
+    only_typed_goes_wrong '16 2' -c8 '-p cpus' -N2 --gpus-per-socket=1 --sockets-per-node=1
+}
+
+@test "memory from a rule adds no CPU above MaxMemPerCPU" {
+    only_typed_goes_wrong '4 1' '-p memory --mem=10G' '-p memory --gpu-locality=socket' \
+        --gres=gpu:1 --cpus-per-gpu=4
+}
+
+@test "--cpus-per-gpu beside another GRES is kept, without a count of tasks" {
+    only_typed_goes_wrong '8 4' --ntasks-per-node=1 --gpu-locality=socket \
+        -N2 --gres=gpu:2,nic:1 --cpus-per-gpu=2
+}
+
+@test "--cpus-per-gpu beside another GRES is kept, with a count of tasks" {
+    slurm_is_before 26.05 || skip 'this Slurm does not run such a job on one node at all'
+    only_typed_goes_wrong '8 2' -N1 --gpu-locality=socket -n2 --gres=gpu:2,nic:1 --cpus-per-gpu=4
+}
+
+@test "--ntasks-per-gpu with more CPUs than tasks starts beside nodes of one socket" {
+    ! slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    only_typed_goes_wrong '4 2' '-N1 --ntasks-per-socket=4 --gres-flags=enforce-binding' \
+        '-p mixed --gpu-locality=socket' --gpus=2 --ntasks-per-gpu=1 --cpus-per-gpu=2
+}
+
+@test "more tasks than --cpus-per-gpu gives CPUs start on several nodes" {
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    only_typed_goes_wrong '8 2' --gpus-per-node=1 --gpu-locality=socket \
+        -N2 --gpus=2 --ntasks-per-node=4 --cpus-per-gpu=3
+}
