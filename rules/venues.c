@@ -63,8 +63,8 @@ static void select_groups(const struct gl_draft *draft, const struct named_nodes
 
     venue->required = choose ? 0 : named->listed.total;
     bool only_listed = choose || venue->required >= gl_nodes_most(draft, venue);
-    for (const struct gl_group *group = cluster->groups;
-         group < cluster->groups + cluster->group_count; group++) {
+    for (size_t i = 0; i < cluster->group_count; i++) {
+        const struct gl_group *group = &cluster->groups[i];
         uint32_t listed = tally_of(&named->listed, group);
         uint32_t nodes = only_listed ? listed : group->nodes - tally_of(&named->excluded, group);
 
