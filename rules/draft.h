@@ -95,6 +95,12 @@ const char *gl_draft_per_gpu(const struct gl_draft *draft, uint64_t count,
 /* Whether one of the request's lists has an entry for GPUs. */
 bool gl_draft_names_gpus(const char *list);
 
+/* Whether Slurm will know its GPUs as a count for the whole job. */
+static inline bool gl_draft_has_gpu_total(const struct gl_draft *draft)
+{
+    return gl_draft_names_gpus(draft->request->tres_per_job) || draft->demand.gpus_per_task;
+}
+
 /* Adds --gpus-per-node, for the level's sake. False if the list would grow too long. */
 bool gl_draft_set_gpus_per_node(struct gl_draft *draft, uint32_t count);
 void gl_draft_set_tasks_per_socket(struct gl_draft *draft, uint64_t count);

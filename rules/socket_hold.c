@@ -95,11 +95,6 @@ static uint64_t tasks_for_socket(const struct gl_draft *draft)
     return gl_max(part.tasks, gl_divide_up(cpus, gl_max(draft->request->cpus_per_task, 1)));
 }
 
-static bool has_total_of_gpus(const struct gl_draft *draft)
-{
-    return gl_draft_names_gpus(draft->request->tres_per_job) || draft->demand.gpus_per_task;
-}
-
 /*
  * Slurm keeps a job to the sockets that its tasks need if it has a total of GPUs. With a count for
  * each node too, it passes over nodes whose best socket has too few. One GPU needs neither.
@@ -115,7 +110,7 @@ static bool hold_by_task(struct gl_draft *draft)
     if (!gl_draft_gpu_entry(draft, request->tres_per_job, gpus, per_job) ||
         !name_gpus_per_node(draft))
         return false;
-    if (!has_total_of_gpus(draft)) {
+    if (!gl_draft_has_gpu_total(draft)) {
         request->tres_per_job = per_job;
         gl_draft_changed_gpus(draft, "--gpus=", gpus);
     }
@@ -143,7 +138,8 @@ static const char *obstacle_to_holding_by_task(const struct gl_draft *draft)
      */
     if (draft->demand.gpus_per_node > 1 &&
         (draft->site->cluster->slurm_release >= 2511 || refuses_spare_tasks(draft) ||
-         (!has_total_of_gpus(draft) && (draft->demand.max_nodes != 1 || draft->request->spread))))
+         (!gl_draft_has_gpu_total(draft) &&
+          (draft->demand.max_nodes != 1 || draft->request->spread))))
         return "that would rule out the nodes with one socket or with GPUs on no known one; "
                "add strict to do so";
     return NULL;
@@ -212,20 +208,4 @@ void gl_hold_sockets(struct gl_draft *draft)
     gl_avoid_part_cores(draft);
     if (draft->holds_sockets && draft->option.has_wait_limit)
         tell_if_unrelaxable(draft);
-}
-
-/*
- * Given more CPUs or a node count, Slurm spreads a job over sockets, and gives it its
- * --gpus-per-socket on each, unless it has a count for the node too.
- */
-void gl_keep_gpu_count(struct gl_draft *draft)
-{
-    struct gl_decision *decision = draft->decision;
-    size_t earlier = decision->change_count;
-
-    if (!earlier || !draft->demand.asked[GL_PER_SOCKET] || !draft->demand.gpus_per_node ||
-        has_total_of_gpus(draft) || draft->whole_nodes || draft->demand.mixes_gpu_types)
-        return;
-    if (name_gpus_per_node(draft) && decision->change_count > earlier)
-        decision->changes[earlier].cause = decision->changes[earlier - 1].cause;
 }

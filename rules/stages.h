@@ -23,7 +23,7 @@ void gl_size(struct gl_draft *draft);
 /* socket_hold.c: the options that keep the job to the planned sockets. */
 void gl_hold_sockets(struct gl_draft *draft);
 
-/* socket_hold.c: so that no change adds GPUs to a job that asked for them by the socket. */
+/* gpu_count.c */
 void gl_keep_gpu_count(struct gl_draft *draft);
 
 /* caps.c */

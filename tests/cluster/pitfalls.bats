@@ -9,11 +9,12 @@ load jobs.bash
 setup_file() {
     local shape='cores=4 threads=2 memory=64000 gres=nic:2'
     start_cluster "node g1 $shape gpus=4,4" "node g2 $shape gpus=4,4" "node one sockets=1 $shape gpus=4" \
+        "node few $shape gpus=2,2" 'PartitionName=sizes Nodes=few,g1' \
         'PartitionName=gpu Nodes=g[1-2] Default=YES' 'PartitionName=stock Nodes=g[1-2]' \
         'PartitionName=cpus Nodes=g[1-2]' 'PartitionName=memory Nodes=g[1-2] MaxMemPerCPU=2000' \
-        'PartitionName=mixed Nodes=g1,one' \
+        'PartitionName=mixed Nodes=g1,one' 'PartitionName=threads Nodes=g[1-2]' \
         'rules PartitionName=stock Mode=off' 'rules PartitionName=cpus CpusPerGpu=8' \
-        'rules PartitionName=memory MemPerGpu=10G'
+        'rules PartitionName=memory MemPerGpu=10G' 'rules PartitionName=threads CpusPerGpu=5'
 }
 teardown_file() { cluster stop; }
 teardown() { cancel_jobs; }
@@ -64,4 +65,21 @@ only_typed_goes_wrong() {
     slurm_is_before 23.02 || skip 'this Slurm has no such fault'
     only_typed_goes_wrong '8 2' --gpus-per-node=1 --gpu-locality=socket \
         -N2 --gpus=2 --ntasks-per-node=4 --cpus-per-gpu=3
+}
+
+@test "CPUs from a rule do not strand a job with one task on each core" {
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    only_typed_goes_wrong '8 2' --cpus-per-gpu=5 '-p threads' \
+        -N1 --gpus=2 --ntasks-per-gpu=2 --ntasks-per-core=1
+}
+
+@test "CPUs from a rule do not strand a job that uses one thread of each core" {
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    only_typed_goes_wrong '6 2' --cpus-per-gpu=2 '-p threads' -N1 --gpus=2 -n3 --hint=nomultithread
+}
+
+@test "a job with --cpus-per-gpu starts on one node beside a node with too few GPUs" {
+    ! slurm_is_before 26.05 || skip 'this Slurm has no such fault'
+    only_typed_goes_wrong '12 6' '-p sizes -N1' '-p sizes --gpu-locality=node' \
+        --gpus=6 -n3 --cpus-per-gpu=2
 }
