@@ -4,14 +4,15 @@
 #include <string.h>
 
 #include "rules/arithmetic.h"
+#include "rules/load.h"
 #include "rules/stages.h"
 #include "rules/venues.h"
 
 typedef void stage_fn(struct gl_draft *draft);
 
 static stage_fn *const submission[] = {
-    gl_place_nodes,  gl_plan_sockets,   gl_spread_tasks, gl_size,
-    gl_hold_sockets, gl_keep_gpu_count, gl_enforce_caps, NULL,
+    gl_place_nodes,    gl_plan_sockets,      gl_spread_tasks, gl_size, gl_hold_sockets,
+    gl_keep_gpu_count, gl_avoid_lost_thread, gl_enforce_caps, NULL,
 };
 static stage_fn *const update[] = {gl_enforce_caps, NULL};
 static const char out_of_memory[] = "left unchanged: out of memory";
@@ -37,12 +38,11 @@ static void leave_alone(const struct gl_request *request, struct gl_decision *de
 static uint32_t total_cpus(const struct gl_draft *draft)
 {
     const struct gl_request *after = draft->request;
-    uint64_t tasks = draft->demand.tasks;
 
     if (after->overcommit || !draft->decision->change_count)
         return 0;
-    if (!tasks)
-        tasks = draft->demand.min_nodes * gl_max(after->tasks_per_node, 1);
+
+    uint64_t tasks = gl_part_whole(draft, draft->demand.min_nodes).tasks;
     return (uint32_t)gl_min(gl_times(tasks, gl_max(after->cpus_per_task, 1)), INT32_MAX);
 }
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Says --gpus-per-node where, without it, a change would give a job other GPUs or none. */
-#include "rules/load.h"
 #include "rules/shape.h"
 #include "rules/stages.h"
 
@@ -12,18 +11,17 @@ static bool would_gain_gpus(const struct gl_draft *draft)
 }
 
 /*
- * With CPUs by the GPU, Slurm after 24.11 counts the GPUs of a node that is too small towards the
- * job's total. It then takes only the rest from the node that suits, and the job never starts.
+ * After 24.11, Slurm counts the GPUs of a node that is too small towards the job's total. It then
+ * takes only the rest from the node that suits, and the job never starts.
  */
 static bool would_stall_at_small_node(const struct gl_draft *draft)
 {
-    if (draft->demand.max_nodes != 1 || !gl_draft_has_gpu_total(draft))
+    if (!draft->open_count || draft->site->cluster->slurm_release <= 2411 ||
+        draft->demand.max_nodes != 1 || !gl_draft_has_gpu_total(draft))
         return false;
     for (size_t v = 0; v < draft->open_count; v++) {
         const struct gl_partition *partition = draft->venues[v].partition;
 
-        if (draft->site->cluster->slurm_release <= 2411 || !gl_load_cpus_per_gpu(draft, partition))
-            continue;
         for (size_t i = 0; i < partition->stock_count; i++) {
             uint64_t gpus = gl_shape_gpus(partition->stock[i].shape, draft->demand.gpu_type);
 

@@ -48,6 +48,25 @@ static struct findings examine(const struct gl_draft *draft, struct gl_part part
     return found;
 }
 
+static void restate_memory(struct gl_draft *draft, struct gl_cause cause, struct gl_part part,
+                           const struct findings *found)
+{
+    struct gl_request *request = draft->request;
+
+    request->mem_per_cpu = 0;
+    /* With --mem, each step would take all of it, and steps could not run side by side. */
+    if (part.tasks > 1 && found->memory + part.gpus <= found->least_node_memory) {
+        uint64_t each = gl_divide_up(found->memory, part.gpus);
+
+        request->mem_per_tres = gl_draft_per_gpu(draft, each, draft->decision->storage.mem_per);
+        gl_draft_changed_count(draft, cause, "--mem-per-gpu=", each, "M");
+    } else {
+        request->mem_per_node = found->memory;
+        gl_draft_changed_count(draft, cause, "--mem=", found->memory, "M");
+    }
+    gl_draft_reread(draft);
+}
+
 void gl_avoid_part_cores(struct gl_draft *draft)
 {
     struct gl_request *request = draft->request;
@@ -59,21 +78,27 @@ void gl_avoid_part_cores(struct gl_draft *draft)
     struct findings found = examine(draft, part);
     if (!found.task_splits_a_core)
         return;
-    if (!found.job_splits_a_core && draft->sockets == 1 && !request->tasks_per_gpu) {
-        if (!request->tasks_per_socket && !draft->demand.gpus_per_task)
-            gl_draft_set_tasks_per_socket(draft, part.tasks);
-        return;
-    }
-    request->mem_per_cpu = 0;
-    /* With --mem, each step would take all of it, and steps could not run side by side. */
-    if (part.tasks > 1 && found.memory + part.gpus <= found.least_node_memory) {
-        uint64_t each = gl_divide_up(found.memory, part.gpus);
+    if (found.job_splits_a_core || draft->sockets != 1 || request->tasks_per_gpu)
+        restate_memory(draft, draft->option_cause, part, &found);
+    else if (!request->tasks_per_socket && !draft->demand.gpus_per_task)
+        gl_draft_set_tasks_per_socket(draft, part.tasks);
+}
 
-        request->mem_per_tres = gl_draft_per_gpu(draft, each, draft->decision->storage.mem_per);
-        gl_draft_changed_count(draft, draft->option_cause, "--mem-per-gpu=", each, "M");
-    } else {
-        request->mem_per_node = found.memory;
-        gl_draft_changed_count(draft, draft->option_cause, "--mem=", found.memory, "M");
-    }
-    gl_draft_reread(draft);
+/* Before 24.11 it needs no enforce-binding: with a node's tasks fixed, the job is a thread short.
+ */
+void gl_avoid_lost_thread(struct gl_draft *draft)
+{
+    const struct gl_request *request = draft->request;
+    const struct gl_decision *decision = draft->decision;
+
+    if (!decision->change_count || request->enforce_binding || request->cpus_per_task < 2 ||
+        !draft->open_count || draft->site->cluster->slurm_release >= 2411 ||
+        draft->venues->partition->no_tres || draft->whole_nodes || draft->demand.mixes_gpu_types ||
+        !draft->demand.gpus_per_node || !gl_draft_is_even(draft))
+        return;
+
+    struct gl_part part = gl_part_even(draft, draft->demand.min_nodes);
+    struct findings found = examine(draft, part);
+    if (found.task_splits_a_core && !found.job_splits_a_core)
+        restate_memory(draft, decision->changes[decision->change_count - 1].cause, part, &found);
 }

@@ -177,10 +177,8 @@ static const char *obstacle(struct gl_draft *draft)
     draft->hold_by_task &= !cause;
     if (needs_task_count(draft) && gl_load_would_lose_cpus(draft))
         return "Slurm would drop or refuse its --cpus-per-gpu beside another GRES; use -c";
-    /* After 22.05, each node of a job with uneven tasks would get CPUs for nearly all of them. */
-    if ((draft->hold_by_task || draft->sockets > 1 ||
-         draft->site->cluster->slurm_release >= 2302) &&
-        !make_even(draft))
+    /* A node of a job with uneven tasks could get CPUs for nearly all of them. */
+    if (!make_even(draft))
         return "that needs the same count of tasks on each node";
     return NULL;
 }

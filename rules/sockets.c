@@ -242,9 +242,8 @@ static const char *obstacle(const struct gl_draft *draft)
         return "it asks for GPUs of several types";
     if (draft->venues->partition->no_tres)
         return "that needs SelectType=select/cons_tres";
-    if (draft->demand.gpu_type.length && draft->demand.gpus_per_task && request->cpus_per_tres &&
-        draft->site->cluster->slurm_release < 2411)
-        return "this Slurm misreads a typed --gpus-per-task beside --cpus-per-gpu; use -c";
+    if (draft->demand.gpu_type.length && draft->demand.gpus_per_task && request->cpus_per_tres)
+        return "Slurm misreads a typed --gpus-per-task beside --cpus-per-gpu; use -c";
     if (has_ragged_spare_tasks(draft))
         return "it has more tasks than its --cpus-per-gpu gives CPUs";
     if (request->disable_binding)

@@ -26,6 +26,9 @@ void gl_hold_sockets(struct gl_draft *draft);
 /* gpu_count.c */
 void gl_keep_gpu_count(struct gl_draft *draft);
 
+/* part_cores.c: for a changed job without enforce-binding. */
+void gl_avoid_lost_thread(struct gl_draft *draft);
+
 /* caps.c */
 void gl_enforce_caps(struct gl_draft *draft);
 

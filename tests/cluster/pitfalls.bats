@@ -10,6 +10,7 @@ setup_file() {
     local shape='cores=4 threads=2 memory=64000 gres=nic:2'
     start_cluster "node g1 $shape gpus=4,4" "node g2 $shape gpus=4,4" "node one sockets=1 $shape gpus=4" \
         "node few $shape gpus=2,2" 'PartitionName=sizes Nodes=few,g1' \
+        'node t[1-2] cores=12 gpus=v100:4,0' 'PartitionName=typed Nodes=t[1-2]' \
         'PartitionName=gpu Nodes=g[1-2] Default=YES' 'PartitionName=stock Nodes=g[1-2]' \
         'PartitionName=cpus Nodes=g[1-2]' 'PartitionName=memory Nodes=g[1-2] MaxMemPerCPU=2000' \
         'PartitionName=mixed Nodes=g1,one' 'PartitionName=threads Nodes=g[1-2]' \
@@ -23,7 +24,7 @@ teardown() { cancel_jobs; }
 given() {
     local job
     job=$(hold "$@") || { echo nothing && return; }
-    echo "$(job_field "$job" NumCPUs) $(job_field "$job" JOB_GRES | grep -oP 'gpu:\K\d+')"
+    echo "$(job_field "$job" NumCPUs) $(job_field "$job" JOB_GRES | grep -oP 'gpu:(\w+:)?\K\d+')"
     end_job "$job"
 }
 
@@ -78,8 +79,38 @@ only_typed_goes_wrong() {
     only_typed_goes_wrong '6 2' --cpus-per-gpu=2 '-p threads' -N1 --gpus=2 -n3 --hint=nomultithread
 }
 
-@test "a job with --cpus-per-gpu starts on one node beside a node with too few GPUs" {
+@test "a job starts on one node beside a node with too few GPUs" {
     ! slurm_is_before 26.05 || skip 'this Slurm has no such fault'
     only_typed_goes_wrong '12 6' '-p sizes -N1' '-p sizes --gpu-locality=node' \
         --gpus=6 -n3 --cpus-per-gpu=2
+    only_typed_goes_wrong '16 8' '-p sizes -N1' '-p sizes --gpu-locality=node' --gpus=6 --exclusive
+}
+
+@test "a typed --gpus-per-task beside --cpus-per-gpu starts" {
+    local ours=(--gpus-per-node=v100:4 --gpus-per-socket=v100:4 --sockets-per-node=1)
+    only_typed_goes_wrong '8 4' "-p typed -N1 ${ours[*]} --gres-flags=enforce-binding" \
+        '-p typed --gpu-locality=socket' --gpus-per-task=v100:4 -n1 --cpus-per-gpu=2
+}
+
+@test "CPUs from a rule reach each task of --ntasks-per-gpu, without a count of nodes" {
+    slurm_is_before 26.05 || skip 'this Slurm has no such fault'
+    only_typed_goes_wrong '16 2' -c8 '-p cpus' --gres=gpu:2 --ntasks-per-gpu=1
+}
+
+@test "more tasks than --cpus-per-gpu gives CPUs start with one task on each core" {
+    ! slurm_is_before 23.02 || skip 'this Slurm does not run such a job at all'
+    only_typed_goes_wrong '12 2' '-p typed -N1' '-p typed --gpu-locality=node' \
+        --gpus=2 -n8 --cpus-per-gpu=3 --ntasks-per-core=1
+}
+
+@test "an odd -c with memory by the CPU starts on one node with SMT" {
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    only_typed_goes_wrong '6 2' -N1 --gpu-locality=node --gpus=2 -n2 -c3 --mem-per-cpu=100
+}
+
+@test "tasks that do not divide by the nodes get no more CPUs" {
+    slurm_is_before 23.02 || skip 'this Slurm adds none to this request'
+    only_typed_goes_wrong '8 4' \
+        '-p typed --gpus-per-socket=2 --sockets-per-node=1 --gres-flags=enforce-binding' \
+        '-p typed --gpu-locality=socket' -N2 -n3 --gpus-per-node=2 --cpus-per-gpu=2
 }
