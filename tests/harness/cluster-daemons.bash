@@ -39,7 +39,9 @@ await() {
 
 alive_and() {
     "${@:2}" && return
-    [[ ! -s $dir/run/$1.pid ]] || is_running "$1" || die "$1 ended:"$'\n'"$(tail "$dir/log/$1.log")"
+    # At a reconfigure, a daemon of Slurm 23.11 or later hands its pid file to a new process.
+    [[ ! -s $dir/run/$1.pid ]] || is_running "$1" || { sleep 1 && is_running "$1"; } ||
+        die "$1 ended:"$'\n'"$(tail "$dir/log/$1.log")"
     return 1
 }
 
