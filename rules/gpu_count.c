@@ -6,8 +6,18 @@
 /* Given more CPUs or a node count, Slurm spreads it, and gives it --gpus-per-socket on each. */
 static bool would_gain_gpus(const struct gl_draft *draft)
 {
-    return draft->demand.asked[GL_PER_SOCKET] && !gl_draft_has_gpu_total(draft) &&
-           !draft->whole_nodes;
+    if (!draft->demand.asked[GL_PER_SOCKET] || gl_draft_has_gpu_total(draft) || draft->whole_nodes)
+        return false;
+    for (size_t v = 0; v < draft->open_count; v++) {
+        const struct gl_venue *venue = &draft->venues[v];
+
+        for (size_t i = 0; i < venue->stock_count; i++) {
+            if (gl_shape_gpu_sockets(venue->stock[i].shape, draft->demand.gpu_type) >
+                draft->request->sockets_per_node)
+                return true;
+        }
+    }
+    return false;
 }
 
 /*

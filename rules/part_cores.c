@@ -3,13 +3,14 @@
  * Where memory goes by the CPU, Slurm rounds a node's free CPUs down to a multiple of -c, and then
  * enforce-binding finds that they are not whole cores: -c11 waits beside 14 free CPUs, on some
  * nodes for ever. Either a count of tasks for the socket or the same memory, said another way,
- * avoids it.
+ * avoids it. After 22.05, --ntasks-per-core=1 leads there too, whatever the memory.
  */
 #include "rules/arithmetic.h"
 #include "rules/load.h"
 #include "rules/stages.h"
 
 struct findings {
+    bool memory_by_cpu; /* and by the same amount in each partition */
     bool task_splits_a_core;
     bool job_splits_a_core;
     uint64_t memory;
@@ -25,15 +26,14 @@ static bool memory_goes_by_cpu(const struct gl_request *request,
 
 static struct findings examine(const struct gl_draft *draft, struct gl_part part)
 {
-    struct findings found = {0};
+    struct findings found = {.memory_by_cpu = true};
 
     for (const struct gl_venue *venue = draft->venues; venue < draft->venues + draft->open_count;
          venue++) {
-        /* The same memory must suit every partition. */
-        if (!memory_goes_by_cpu(draft->request, venue->partition) ||
-            (!draft->request->mem_per_cpu &&
-             venue->partition->def_mem_per_cpu != draft->venues->partition->def_mem_per_cpu))
-            return (struct findings){0};
+        found.memory_by_cpu &=
+            memory_goes_by_cpu(draft->request, venue->partition) &&
+            (draft->request->mem_per_cpu ||
+             venue->partition->def_mem_per_cpu == draft->venues->partition->def_mem_per_cpu);
         for (size_t i = 0; i < venue->stock_count; i++) {
             const struct gl_shape *shape = venue->stock[i].shape;
             struct gl_load load = gl_load_of(draft, venue->partition, shape, part);
@@ -76,12 +76,14 @@ void gl_avoid_part_cores(struct gl_draft *draft)
 
     struct gl_part part = gl_part_even(draft, draft->demand.min_nodes);
     struct findings found = examine(draft, part);
-    if (!found.task_splits_a_core)
+    if (!found.task_splits_a_core || (!found.memory_by_cpu && request->tasks_per_core != 1))
         return;
-    if (found.job_splits_a_core || draft->sockets != 1 || request->tasks_per_gpu)
+    if (!found.job_splits_a_core && draft->sockets == 1 && !request->tasks_per_gpu) {
+        if (!request->tasks_per_socket && !draft->demand.gpus_per_task)
+            gl_draft_set_tasks_per_socket(draft, part.tasks);
+    } else if (found.memory_by_cpu) {
         restate_memory(draft, draft->option_cause, part, &found);
-    else if (!request->tasks_per_socket && !draft->demand.gpus_per_task)
-        gl_draft_set_tasks_per_socket(draft, part.tasks);
+    }
 }
 
 /* Before 24.11 it needs no enforce-binding: with a node's tasks fixed, the job is a thread short.
@@ -99,6 +101,9 @@ void gl_avoid_lost_thread(struct gl_draft *draft)
 
     struct gl_part part = gl_part_even(draft, draft->demand.min_nodes);
     struct findings found = examine(draft, part);
-    if (found.task_splits_a_core && !found.job_splits_a_core)
+    uint64_t most = draft->venues->partition->max_mem_per_cpu;
+    /* Above MaxMemPerCPU, Slurm makes its own -c. */
+    if (found.memory_by_cpu && found.task_splits_a_core && !found.job_splits_a_core &&
+        (!most || request->mem_per_cpu <= most))
         restate_memory(draft, decision->changes[decision->change_count - 1].cause, part, &found);
 }

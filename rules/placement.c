@@ -134,7 +134,8 @@ static const char *obstacle(const struct gl_draft *draft)
         return "on one node, this Slurm refuses --ntasks-per-gpu beside another GRES; use -n";
     if ((draft->demand.tasks || draft->request->tasks_per_node) && gl_load_would_lose_cpus(draft))
         return "Slurm would drop or refuse its --cpus-per-gpu beside another GRES; use -c";
-    if (draft->request->tasks_per_core && draft->demand.cpus_per_gpu &&
+    if ((draft->request->tasks_per_core || draft->demand.other_count) &&
+        draft->demand.cpus_per_gpu &&
         draft->demand.tasks > gl_times(gl_part_even(draft, 1).gpus, draft->demand.cpus_per_gpu))
         return "it has more tasks than its --cpus-per-gpu gives CPUs on one node";
     return NULL;
@@ -198,8 +199,8 @@ void gl_spread_tasks(struct gl_draft *draft)
         request->spread || request->overcommit || !has_even_gpus(draft))
         return;
 
-    /* Older releases would round the count of tasks up. */
-    if (request->tasks % nodes && draft->site->cluster->slurm_release < 2411)
+    /* Older releases would round the count of tasks up, and newer ones that of CPUs. */
+    if (request->tasks % nodes && draft->site->cluster->slurm_release != 2411)
         return;
 
     struct gl_part part = gl_part_even(draft, nodes);

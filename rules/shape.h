@@ -32,6 +32,9 @@ uint64_t gl_shape_gpus(const struct gl_shape *shape, struct gl_span type);
 uint64_t gl_shape_on_socket(const struct gl_shape *shape, struct gl_span name, struct gl_span type,
                             uint32_t socket);
 
+/* How many sockets have GPUs of this type. */
+uint32_t gl_shape_gpu_sockets(const struct gl_shape *shape, struct gl_span type);
+
 /* A MIG slice's part of a GPU, in slices, from a type such as "a100_3g.20gb". */
 uint32_t gl_gres_slices(const struct gl_gres *gres);
 

@@ -121,14 +121,14 @@ static void give_cpus(struct gl_draft *draft, uint64_t per_gpu)
     struct gl_request *request = draft->request;
     const struct gl_partition *partition = draft->venues->partition;
     struct gl_part ratio = ratio_of(draft);
-    uint64_t cpus = gl_times(ratio.gpus, per_gpu);
+    struct gl_part part = ratio.tasks ? ratio : gl_part_whole(draft, draft->demand.min_nodes);
+    uint64_t cpus = gl_times(part.gpus, per_gpu);
     /* Slurm ignores or refuses --cpus-per-gpu beside another GRES, or memory above MaxMemPerCPU. */
     bool only_by_task =
         partition->no_tres || draft->demand.other_count || idles_threads(draft) ||
         (partition->max_mem_per_cpu && request->mem_per_cpu > partition->max_mem_per_cpu);
 
-    if (ratio.tasks ? cpus <= ratio.tasks
-                    : draft->demand.gpus && draft->demand.gpus * per_gpu <= draft->demand.tasks) {
+    if (cpus <= (ratio.tasks ? ratio.tasks : draft->demand.tasks)) {
         request->cpus_per_task = partition->def_cpus_per_gpu ? 1 : 0;
     } else if (ratio.tasks && (cpus % ratio.tasks == 0 || only_by_task)) {
         request->cpus_per_task = (uint32_t)gl_min(cpus / ratio.tasks, INT16_MAX);
@@ -178,6 +178,20 @@ static bool is_near(const struct gl_draft *draft, const struct gl_venue *venue,
     return gl_load_fits_near(draft, venue->partition, shape, gl_part_even(draft, nodes));
 }
 
+/*
+ * To keep CPUs beside their GPUs, Slurm takes more nodes, or refuses a job of several. To a job of
+ * --ntasks-per-node and no node count, 22.05 adds nodes and their tasks, and 24.11 never starts it.
+ */
+static bool must_be_near(const struct gl_draft *draft, const struct gl_venue *venue, uint64_t nodes)
+{
+    if (nodes < gl_nodes_most(draft, venue))
+        return true;
+    if (!draft->request->tasks_per_node)
+        return nodes > 1;
+    return draft->site->cluster->slurm_release < 2605 && !draft->demand.max_nodes &&
+           draft->request->tasks_per_node > 1;
+}
+
 /* Whether the job, given so much, still fits where it did, on as few nodes and sockets. */
 static bool is_harmless(const struct gl_draft *draft, give_fn *give, uint64_t per_gpu)
 {
@@ -194,12 +208,8 @@ static bool is_harmless(const struct gl_draft *draft, give_fn *give, uint64_t pe
 
             if (nodes != gl_nodes_least(draft, venue) && nodes != gl_nodes_on(draft, venue, shape))
                 return false;
-            /* To keep CPUs beside their GPUs, Slurm takes more nodes, or refuses a job of several.
-             */
-            bool must_be_near =
-                nodes < gl_nodes_most(draft, venue) || (nodes > 1 && !request.tasks_per_node);
             if (!gl_fits_sockets(&trial, venue, shape) ||
-                (must_be_near && is_near(draft, venue, shape, nodes) &&
+                (must_be_near(draft, venue, nodes) && is_near(draft, venue, shape, nodes) &&
                  !is_near(&trial, venue, shape, nodes)))
                 return false;
         }

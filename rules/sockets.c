@@ -98,16 +98,13 @@ bool gl_fits_sockets(const struct gl_draft *draft, const struct gl_venue *venue,
 static bool is_worth_holding(const struct gl_draft *draft, const struct gl_shape *shape,
                              uint32_t sockets)
 {
-    uint32_t with_gpus = 0;
     bool exact = true;
 
-    for (uint32_t socket = 0; socket < shape->sockets; socket++)
-        with_gpus += gpus_on(draft, shape, socket) > 0;
     for (size_t i = 0; i < shape->gres_count; i++) {
         if (gl_gres_matches(&shape->gres[i], gl_span_of("gpu"), draft->demand.gpu_type))
             exact &= shape->gres[i].exact;
     }
-    return sockets < (exact ? shape->sockets : with_gpus);
+    return sockets < (exact ? shape->sockets : gl_shape_gpu_sockets(shape, draft->demand.gpu_type));
 }
 
 /* Counts the shapes on which the job fits so many sockets, or with 0, all. */

@@ -1,21 +1,24 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Requests that the obvious rewrite would resize, or have Slurm refuse. Each test first types that
-# rewrite in partition stock, where the plugin is off.
+# rewrite where the plugin leaves it alone: in partition stock, or in one without rules.
 
 load ../harness/cluster.bash
 load jobs.bash
 
 setup_file() {
     local shape='cores=4 threads=2 memory=64000 gres=nic:2'
-    start_cluster "node g1 $shape gpus=4,4" "node g2 $shape gpus=4,4" "node one sockets=1 $shape gpus=4" \
-        "node few $shape gpus=2,2" 'PartitionName=sizes Nodes=few,g1' \
-        'node t[1-2] cores=12 gpus=v100:4,0' 'PartitionName=typed Nodes=t[1-2]' \
-        'PartitionName=gpu Nodes=g[1-2] Default=YES' 'PartitionName=stock Nodes=g[1-2]' \
-        'PartitionName=cpus Nodes=g[1-2]' 'PartitionName=memory Nodes=g[1-2] MaxMemPerCPU=2000' \
-        'PartitionName=mixed Nodes=g1,one' 'PartitionName=threads Nodes=g[1-2]' \
-        'rules PartitionName=stock Mode=off' 'rules PartitionName=cpus CpusPerGpu=8' \
-        'rules PartitionName=memory MemPerGpu=10G' 'rules PartitionName=threads CpusPerGpu=5'
+    start_cluster "node g[1-2] $shape gpus=4,4" "node one sockets=1 $shape gpus=4" \
+        "node few $shape gpus=1,1" 'node t[1-2] cores=12 gpus=v100:4,0' \
+        'PartitionName=gpu Nodes=g[1-2] Default=YES' 'PartitionName=mixed Nodes=g1,one' \
+        'PartitionName=sizes Nodes=few,t1' 'PartitionName=typed Nodes=t[1-2]' \
+        'PartitionName=stock Nodes=g[1-2]' 'rules PartitionName=stock Mode=off' \
+        'PartitionName=cpus Nodes=g[1-2]' 'rules PartitionName=cpus CpusPerGpu=8' \
+        'PartitionName=threads Nodes=g[1-2]' 'rules PartitionName=threads CpusPerGpu=5' \
+        'PartitionName=three Nodes=g[1-2]' 'rules PartitionName=three CpusPerGpu=3' \
+        'PartitionName=far Nodes=t[1-2]' 'rules PartitionName=far CpusPerGpu=8' \
+        'PartitionName=memory Nodes=g[1-2] MaxMemPerCPU=2000' \
+        'rules PartitionName=memory MemPerGpu=10G'
 }
 teardown_file() { cluster stop; }
 teardown() { cancel_jobs; }
@@ -81,9 +84,8 @@ only_typed_goes_wrong() {
 
 @test "a job starts on one node beside a node with too few GPUs" {
     ! slurm_is_before 26.05 || skip 'this Slurm has no such fault'
-    only_typed_goes_wrong '12 6' '-p sizes -N1' '-p sizes --gpu-locality=node' \
-        --gpus=6 -n3 --cpus-per-gpu=2
-    only_typed_goes_wrong '16 8' '-p sizes -N1' '-p sizes --gpu-locality=node' --gpus=6 --exclusive
+    only_typed_goes_wrong '8 4' '-p sizes -N1' '-p sizes --gpu-locality=node' \
+        --gpus=4 -n3 --cpus-per-gpu=2
 }
 
 @test "a typed --gpus-per-task beside --cpus-per-gpu starts" {
@@ -113,4 +115,28 @@ only_typed_goes_wrong() {
     only_typed_goes_wrong '8 4' \
         '-p typed --gpus-per-socket=2 --sockets-per-node=1 --gres-flags=enforce-binding' \
         '-p typed --gpu-locality=socket' -N2 -n3 --gpus-per-node=2 --cpus-per-gpu=2
+}
+
+@test "an odd -c with one task on each core starts on a socket with SMT" {
+    ! slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    only_typed_goes_wrong '4 1' \
+        '-N1 --gpus-per-socket=1 --sockets-per-node=1 --gres-flags=enforce-binding' \
+        --gpu-locality=socket --gres=gpu:1 -n1 -c3 --ntasks-per-core=1 --mem=500
+}
+
+@test "a job that asks for more sockets than have GPUs still starts" {
+    only_typed_goes_wrong '1 1' '-p typed -N1 --gpus-per-node=2' '-p typed --gpu-locality=node' \
+        --gpus-per-socket=1 --sockets-per-node=2 -n1
+}
+
+@test "CPUs from a rule do not strand more tasks than they serve, on a range of nodes" {
+    ! slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    is nothing "$(given -p stock -N1-2 --gpus-per-node=1 -n12 --cpus-per-gpu=3)"
+    [[ $(given -p three -N1-2 --gpus-per-node=1 -n12) != nothing ]]
+}
+
+@test "CPUs from a rule neither double nor strand a job of --ntasks-per-node" {
+    slurm_is_before 26.05 || skip 'this Slurm has no such fault'
+    [[ $(given -p typed --gres=gpu:2 --ntasks-per-node=2 -c8) != *' 2' ]]
+    is '12 2' "$(given -p far --gres=gpu:2 --ntasks-per-node=2)"
 }

@@ -78,6 +78,7 @@ def missed_locality(request, nodes, off, on):
         shape.located and len(part.gpus) <= shape.known_gpus and len(part.cpus) <= shape.usable
         for part, shape in zip(off.parts, shapes)
     )
+    fits &= off.cpus >= request.cpu_count(len(off.parts))  # 22.05 may give --ntasks-per-gpu too few
     known = all(shape.located or not sum(shape.gpus) for shape in nodes.values())
     known &= "would rule out the nodes with one socket" not in on.said or all(
         len(shape.gpus) > 1 or not sum(shape.gpus) for shape in nodes.values()
