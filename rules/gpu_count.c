@@ -1,23 +1,48 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Says --gpus-per-node where, without it, a change would give a job other GPUs or none. */
+#include "rules/load.h"
 #include "rules/shape.h"
 #include "rules/stages.h"
 
-/* Given more CPUs or a node count, Slurm spreads it, and gives it --gpus-per-socket on each. */
-static bool would_gain_gpus(const struct gl_draft *draft)
-{
-    if (!draft->demand.asked[GL_PER_SOCKET] || gl_draft_has_gpu_total(draft) || draft->whole_nodes)
-        return false;
-    for (size_t v = 0; v < draft->open_count; v++) {
-        const struct gl_venue *venue = &draft->venues[v];
+typedef bool shape_test_fn(const struct gl_draft *draft, const struct gl_partition *partition,
+                           const struct gl_shape *shape);
 
-        for (size_t i = 0; i < venue->stock_count; i++) {
-            if (gl_shape_gpu_sockets(venue->stock[i].shape, draft->demand.gpu_type) >
-                draft->request->sockets_per_node)
+/* Also the shapes that do not suit the job, since Slurm tries those too. */
+static bool some_gpu_node(const struct gl_draft *draft, shape_test_fn *test)
+{
+    for (size_t v = 0; v < draft->open_count; v++) {
+        const struct gl_partition *partition = draft->venues[v].partition;
+
+        for (size_t i = 0; i < partition->stock_count; i++) {
+            const struct gl_shape *shape = partition->stock[i].shape;
+
+            if (gl_shape_gpus(shape, draft->demand.gpu_type) && test(draft, partition, shape))
                 return true;
         }
     }
     return false;
+}
+
+static bool has_spare_sockets(const struct gl_draft *draft, const struct gl_partition *partition,
+                              const struct gl_shape *shape)
+{
+    uint32_t known = gl_shape_gpu_sockets(shape, draft->demand.gpu_type);
+
+    (void)partition;
+    return (known ? known : shape->sockets) > draft->request->sockets_per_node;
+}
+
+static bool is_too_small(const struct gl_draft *draft, const struct gl_partition *partition,
+                         const struct gl_shape *shape)
+{
+    return !gl_load_fits(draft, partition, shape, gl_part_even(draft, 1));
+}
+
+/* Given more CPUs or a node count, Slurm spreads it, and gives it --gpus-per-socket on each. */
+static bool would_gain_gpus(const struct gl_draft *draft)
+{
+    return draft->demand.asked[GL_PER_SOCKET] && !gl_draft_has_gpu_total(draft) &&
+           !draft->whole_nodes && some_gpu_node(draft, has_spare_sockets);
 }
 
 /*
@@ -26,20 +51,9 @@ static bool would_gain_gpus(const struct gl_draft *draft)
  */
 static bool would_stall_at_small_node(const struct gl_draft *draft)
 {
-    if (!draft->open_count || draft->site->cluster->slurm_release <= 2411 ||
-        draft->demand.max_nodes != 1 || !gl_draft_has_gpu_total(draft))
-        return false;
-    for (size_t v = 0; v < draft->open_count; v++) {
-        const struct gl_partition *partition = draft->venues[v].partition;
-
-        for (size_t i = 0; i < partition->stock_count; i++) {
-            uint64_t gpus = gl_shape_gpus(partition->stock[i].shape, draft->demand.gpu_type);
-
-            if (gpus && gpus < draft->demand.gpus_per_node)
-                return true;
-        }
-    }
-    return false;
+    return draft->open_count && draft->site->cluster->slurm_release > 2411 &&
+           draft->demand.max_nodes == 1 && gl_draft_has_gpu_total(draft) &&
+           some_gpu_node(draft, is_too_small);
 }
 
 void gl_keep_gpu_count(struct gl_draft *draft)

@@ -3,7 +3,7 @@
  * Where memory goes by the CPU, Slurm rounds a node's free CPUs down to a multiple of -c, and then
  * enforce-binding finds that they are not whole cores: -c11 waits beside 14 free CPUs, on some
  * nodes for ever. Either a count of tasks for the socket or the same memory, said another way,
- * avoids it. After 22.05, --ntasks-per-core=1 leads there too, whatever the memory.
+ * avoids it.
  */
 #include "rules/arithmetic.h"
 #include "rules/load.h"
@@ -76,14 +76,18 @@ void gl_avoid_part_cores(struct gl_draft *draft)
 
     struct gl_part part = gl_part_even(draft, draft->demand.min_nodes);
     struct findings found = examine(draft, part);
-    if (!found.task_splits_a_core || (!found.memory_by_cpu && request->tasks_per_core != 1))
+    if (!found.task_splits_a_core || !found.memory_by_cpu)
         return;
-    if (!found.job_splits_a_core && draft->sockets == 1 && !request->tasks_per_gpu) {
-        if (!request->tasks_per_socket && !draft->demand.gpus_per_task)
-            gl_draft_set_tasks_per_socket(draft, part.tasks);
-    } else if (found.memory_by_cpu) {
+    if (found.job_splits_a_core || draft->sockets != 1 || request->tasks_per_gpu)
         restate_memory(draft, draft->option_cause, part, &found);
-    }
+    else if (!request->tasks_per_socket && !draft->demand.gpus_per_task)
+        gl_draft_set_tasks_per_socket(draft, part.tasks);
+}
+
+bool gl_tasks_own_part_cores(const struct gl_draft *draft)
+{
+    return draft->request->tasks_per_core == 1 && draft->request->cpus_per_task > 1 &&
+           examine(draft, gl_part_even(draft, draft->demand.min_nodes)).task_splits_a_core;
 }
 
 /* Before 24.11 it needs no enforce-binding: with a node's tasks fixed, the job is a thread short.

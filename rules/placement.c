@@ -126,6 +126,17 @@ static void tell_no_venue(struct gl_draft *draft)
     }
 }
 
+/* Slurm mostly adds the missing CPUs on one node, but refuses these. */
+static bool has_too_many_tasks(const struct gl_draft *draft)
+{
+    const struct gl_demand *demand = &draft->demand;
+
+    return demand->cpus_per_gpu &&
+           demand->tasks > gl_times(gl_part_even(draft, 1).gpus, demand->cpus_per_gpu) &&
+           (draft->request->tasks_per_core || demand->other_count ||
+            (demand->asked[GL_PER_JOB] && draft->site->cluster->slurm_release < 2302));
+}
+
 static const char *obstacle(const struct gl_draft *draft)
 {
     if (draft->demand.mixes_gpu_types)
@@ -134,9 +145,7 @@ static const char *obstacle(const struct gl_draft *draft)
         return "on one node, this Slurm refuses --ntasks-per-gpu beside another GRES; use -n";
     if ((draft->demand.tasks || draft->request->tasks_per_node) && gl_load_would_lose_cpus(draft))
         return "Slurm would drop or refuse its --cpus-per-gpu beside another GRES; use -c";
-    if ((draft->request->tasks_per_core || draft->demand.other_count) &&
-        draft->demand.cpus_per_gpu &&
-        draft->demand.tasks > gl_times(gl_part_even(draft, 1).gpus, draft->demand.cpus_per_gpu))
+    if (has_too_many_tasks(draft))
         return "it has more tasks than its --cpus-per-gpu gives CPUs on one node";
     return NULL;
 }

@@ -132,6 +132,8 @@ static void give_cpus(struct gl_draft *draft, uint64_t per_gpu)
         request->cpus_per_task = partition->def_cpus_per_gpu ? 1 : 0;
     } else if (ratio.tasks && (cpus % ratio.tasks == 0 || only_by_task)) {
         request->cpus_per_task = (uint32_t)gl_min(cpus / ratio.tasks, INT16_MAX);
+        while (gl_tasks_own_part_cores(draft))
+            request->cpus_per_task--;
     } else if (!only_by_task) {
         request->cpus_per_tres =
             gl_draft_per_gpu(draft, per_gpu, draft->decision->storage.cpus_per);

@@ -158,6 +158,17 @@ static void tell_if_unrelaxable(struct gl_draft *draft)
         gl_message_set(gl_draft_note(draft), "the wait limit cannot act: %s", cause);
 }
 
+static bool has_cpus_beyond_tasks(const struct gl_draft *draft)
+{
+    const struct gl_request *request = draft->request;
+    struct gl_part part = gl_part_even(draft, draft->demand.min_nodes);
+    uint64_t tasks = gl_max(part.tasks, request->tasks_per_node);
+
+    return request->min_cpus_per_node >
+           gl_max(gl_times(tasks, gl_max(request->cpus_per_task, 1)),
+                  gl_times(part.gpus, gl_load_cpus_per_gpu(draft, draft->venues->partition)));
+}
+
 static const char *obstacle(struct gl_draft *draft)
 {
     const struct gl_request *request = draft->request;
@@ -170,6 +181,10 @@ static const char *obstacle(struct gl_draft *draft)
         return "it has its own --ntasks-per-socket";
     if (fewest_cores(draft) < draft->sockets)
         return "it has fewer cores than it needs sockets";
+    if (gl_tasks_own_part_cores(draft))
+        return "beside --ntasks-per-core=1, that needs a -c of whole cores";
+    if (has_cpus_beyond_tasks(draft))
+        return "Slurm would drop or refuse a --mincpus above what its tasks use; use -c";
 
     const char *cause = draft->hold_by_task ? obstacle_to_holding_by_task(draft) : NULL;
     if (cause && !draft->option.strict)

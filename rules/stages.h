@@ -43,6 +43,9 @@ bool gl_fits_sockets(const struct gl_draft *draft, const struct gl_venue *venue,
 /* part_cores.c: for a job that has enforce-binding. */
 void gl_avoid_part_cores(struct gl_draft *draft);
 
+/* part_cores.c: --ntasks-per-core=1 with a -c of no whole cores, which Slurm cannot hold. */
+bool gl_tasks_own_part_cores(const struct gl_draft *draft);
+
 /* misfit.c: appends what the job needs, and what the venue's best node or socket has. */
 void gl_tell_node_misfit(const struct gl_draft *draft, const struct gl_venue *venue,
                          struct gl_message *message);

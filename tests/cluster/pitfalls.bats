@@ -10,6 +10,7 @@ setup_file() {
     local shape='cores=4 threads=2 memory=64000 gres=nic:2'
     start_cluster "node g[1-2] $shape gpus=4,4" "node one sockets=1 $shape gpus=4" \
         "node few $shape gpus=1,1" 'node t[1-2] cores=12 gpus=v100:4,0' \
+        "node unknown $shape gpus=4,4 affinity=no" 'PartitionName=unknown Nodes=unknown' \
         'PartitionName=gpu Nodes=g[1-2] Default=YES' 'PartitionName=mixed Nodes=g1,one' \
         'PartitionName=sizes Nodes=few,t1' 'PartitionName=typed Nodes=t[1-2]' \
         'PartitionName=stock Nodes=g[1-2]' 'rules PartitionName=stock Mode=off' \
@@ -42,6 +43,11 @@ only_typed_goes_wrong() {
 
 @test "CPUs from a rule add no GPU to a job that counts them by the socket" {
     only_typed_goes_wrong '16 2' -c8 '-p cpus' -N2 --gpus-per-socket=1 --sockets-per-node=1
+}
+
+@test "a node count adds no GPU to such a job where their sockets are unknown" {
+    only_typed_goes_wrong '4 2' '-p unknown -N1' '-p unknown --gpu-locality=node' \
+        --gpus-per-socket=2 --sockets-per-node=1 -n2 -c2
 }
 
 @test "memory from a rule adds no CPU above MaxMemPerCPU" {
@@ -117,7 +123,7 @@ only_typed_goes_wrong() {
         '-p typed --gpu-locality=socket' -N2 -n3 --gpus-per-node=2 --cpus-per-gpu=2
 }
 
-@test "an odd -c with one task on each core starts on a socket with SMT" {
+@test "an odd -c with one task on each core starts, with SMT" {
     ! slurm_is_before 23.02 || skip 'this Slurm has no such fault'
     only_typed_goes_wrong '4 1' \
         '-N1 --gpus-per-socket=1 --sockets-per-node=1 --gres-flags=enforce-binding' \
@@ -139,4 +145,16 @@ only_typed_goes_wrong() {
     slurm_is_before 26.05 || skip 'this Slurm has no such fault'
     [[ $(given -p typed --gres=gpu:2 --ntasks-per-node=2 -c8) != *' 2' ]]
     is '12 2' "$(given -p far --gres=gpu:2 --ntasks-per-node=2)"
+}
+
+@test "CPUs from a rule are whole cores for a job with one task on each core" {
+    local job
+    job=$(hold -p three --gpu-locality=socket,strict --gpus=2 -n2 --ntasks-per-core=1)
+    is '1 2 4' "$(size_of "$job")"
+}
+
+@test "--mincpus above the tasks' CPUs is kept" {
+    only_typed_goes_wrong '2 1' \
+        '-p typed -N1 --gpus-per-socket=1 --sockets-per-node=1 --gres-flags=enforce-binding' \
+        '-p typed --gpu-locality=socket' --gres=gpu:1 --mincpus=2
 }

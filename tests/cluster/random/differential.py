@@ -13,6 +13,14 @@ from allocations import allocate, output, release
 from generators import draw_cluster, draw_request
 from private_cluster import cluster, private_cluster
 
+# Requests that fit, and that Slurm still cannot hold. pitfalls.bats shows that of each.
+CANNOT_BE_HELD = [
+    "-per-gpu beside another GRES",
+    "more tasks than its --cpus",
+    "needs a -c of whole cores",
+    "a --mincpus above",
+]
+
 
 def run_all(requests, nodes, with_level):
     for request in requests:
@@ -51,7 +59,9 @@ def changed_counts(request, off, on):
         if on.cpus != off.cpus:
             yield "cpus"
     memory = request.memory_of(on)
-    if memory and not memory <= on.memory < memory + max(on.gpus, 1) and on.memory != off.memory:
+    # scontrol lists whole cores, also where Slurm counts and charges single CPUs.
+    least = memory - slack * request.given.get("mem-per-cpu", 0)
+    if memory and not least <= on.memory < memory + max(on.gpus, 1) and on.memory != off.memory:
         # Above MaxMemPerCPU, Slurm gives more CPUs with less memory each.
         if "mem-per-cpu" not in request.given or on.memory * off.cpus != off.memory * on.cpus:
             yield "memory"
@@ -61,7 +71,7 @@ def missed_locality(request, nodes, off, on):
     """What fits is worked out from stock Slurm's own allocation, not from what we told the user."""
     if request.level in (None, "none") or request.odd or not off.gpus:
         return
-    if "-per-gpu beside another GRES" in on.said or "more tasks than its --cpus" in on.said:
+    if any(cause in on.said for cause in CANNOT_BE_HELD):
         return
     told = "gpu-locality: the job" in on.said or "acts as node" in on.said
     shapes = [part.shape for part in off.parts]
