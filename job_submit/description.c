@@ -25,8 +25,7 @@ static const char *given_text(const char *text)
     return text && *text ? text : NULL;
 }
 
-/* A name has the prefix once a controller has taken the job, as on a federation's other clusters.
- */
+/* A name has the prefix once a controller has taken the job, as elsewhere in a federation. */
 static const char *control(const job_desc_msg_t *job, const char *prefixed_name)
 {
     const char *value = gl_environment_get(job->spank_job_env, job->spank_job_env_size,

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The rules and node shapes in force. The hooks read them, and the plugin's threads replace them.
- */
+/* The rules and node shapes in force. The hooks read them; the plugin's threads replace them. */
 #ifndef GL_JOB_SUBMIT_SITE_H
 #define GL_JOB_SUBMIT_SITE_H
 

@@ -134,8 +134,7 @@ static struct census take_census(const struct gl_draft *draft, uint32_t sockets)
     return census;
 }
 
-/* A partition where so many sockets do not suffice, or NULL. strict makes do with those that suit.
- */
+/* A partition that needs more sockets, or NULL. strict makes do with those that suit. */
 static const struct gl_venue *too_small(const struct gl_draft *draft, uint32_t sockets)
 {
     const struct gl_venue *small = NULL;

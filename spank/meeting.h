@@ -31,8 +31,7 @@ struct gl_binding *gl_meeting_bindings(struct gl_meeting *meeting);
 /* Task 0: waits until all others have arrived. Returns false at the time limit. */
 bool gl_meeting_gather(struct gl_meeting *meeting);
 
-/* Any other, its entry written: waits for the outcome. Returns GL_OUTCOME_OPEN at the time limit.
- */
+/* Any other, its entry written: waits for the outcome. GL_OUTCOME_OPEN at the time limit. */
 enum gl_outcome gl_meeting_attend(struct gl_meeting *meeting);
 
 /*
