@@ -13,6 +13,7 @@ struct findings {
     bool memory_by_cpu; /* and by the same amount in each partition */
     bool task_splits_a_core;
     bool job_splits_a_core;
+    bool default_splits_idle_node; /* DefMemPerCPU would, even with all CPUs free */
     uint64_t memory;
     uint64_t least_node_memory;
 };
@@ -24,6 +25,7 @@ static bool memory_goes_by_cpu(const struct gl_request *request,
            (request->mem_per_cpu || (partition->def_mem_per_cpu && !partition->def_mem_per_gpu));
 }
 
+/* For a job with a -c. */
 static struct findings examine(const struct gl_draft *draft, struct gl_part part)
 {
     struct findings found = {.memory_by_cpu = true};
@@ -41,11 +43,25 @@ static struct findings examine(const struct gl_draft *draft, struct gl_part part
 
             found.task_splits_a_core |= draft->request->cpus_per_task % threads != 0;
             found.job_splits_a_core |= load.usable_cpus % threads != 0;
+            found.default_splits_idle_node |=
+                venue->partition->counts_memory && venue->partition->def_mem_per_cpu &&
+                (shape->cpus - shape->cpus % draft->request->cpus_per_task) % threads != 0;
             found.memory = gl_max(found.memory, load.memory);
             found.least_node_memory = gl_stricter(found.least_node_memory, shape->memory);
         }
     }
     return found;
+}
+
+/* Before 24.11, Slurm admits a job that must queue as if DefMemPerCPU stood for --mem-per-gpu. */
+bool gl_mem_per_gpu_is_refused(const struct gl_draft *draft)
+{
+    if (draft->request->cpus_per_task < 2 || draft->site->cluster->slurm_release >= 2411 ||
+        !gl_draft_is_even(draft))
+        return false;
+
+    struct findings found = examine(draft, gl_part_even(draft, draft->demand.min_nodes));
+    return found.default_splits_idle_node && !found.job_splits_a_core;
 }
 
 static void restate_memory(struct gl_draft *draft, struct gl_cause cause, struct gl_part part,
@@ -55,7 +71,8 @@ static void restate_memory(struct gl_draft *draft, struct gl_cause cause, struct
 
     request->mem_per_cpu = 0;
     /* With --mem, each step would take all of it, and steps could not run side by side. */
-    if (part.tasks > 1 && found->memory + part.gpus <= found->least_node_memory) {
+    if (part.tasks > 1 && found->memory + part.gpus <= found->least_node_memory &&
+        !gl_mem_per_gpu_is_refused(draft)) {
         uint64_t each = gl_divide_up(found->memory, part.gpus);
 
         request->mem_per_tres = gl_draft_per_gpu(draft, each, draft->decision->storage.mem_per);
@@ -76,12 +93,15 @@ void gl_avoid_part_cores(struct gl_draft *draft)
 
     struct gl_part part = gl_part_even(draft, draft->demand.min_nodes);
     struct findings found = examine(draft, part);
-    if (!found.task_splits_a_core || !found.memory_by_cpu)
+    if (!found.task_splits_a_core ||
+        !(found.memory_by_cpu || (request->mem_per_tres && gl_mem_per_gpu_is_refused(draft))))
         return;
-    if (found.job_splits_a_core || draft->sockets != 1 || request->tasks_per_gpu)
+    if (!found.job_splits_a_core && draft->sockets == 1 && !request->tasks_per_gpu) {
+        if (!request->tasks_per_socket && !draft->demand.gpus_per_task)
+            gl_draft_set_tasks_per_socket(draft, part.tasks);
+    } else if (found.memory_by_cpu) {
         restate_memory(draft, draft->option_cause, part, &found);
-    else if (!request->tasks_per_socket && !draft->demand.gpus_per_task)
-        gl_draft_set_tasks_per_socket(draft, part.tasks);
+    }
 }
 
 bool gl_tasks_own_part_cores(const struct gl_draft *draft)
@@ -90,8 +110,7 @@ bool gl_tasks_own_part_cores(const struct gl_draft *draft)
            examine(draft, gl_part_even(draft, draft->demand.min_nodes)).task_splits_a_core;
 }
 
-/* Before 24.11 it needs no enforce-binding: with a node's tasks fixed, the job is a thread short.
- */
+/* Before 24.11 it needs no enforce-binding: a fixed count of tasks for a node is enough. */
 void gl_avoid_lost_thread(struct gl_draft *draft)
 {
     const struct gl_request *request = draft->request;

@@ -97,8 +97,7 @@ static struct gl_part ratio_of(const struct gl_draft *draft)
     return (struct gl_part){0};
 }
 
-/* Where a job asks to leave threads idle, Slurm miscounts --cpus-per-gpu, and it may never start.
- */
+/* Slurm miscounts the --cpus-per-gpu of a job that asks to leave threads idle. */
 static bool idles_threads(const struct gl_draft *draft)
 {
     for (const struct gl_venue *venue = draft->venues; venue < draft->venues + draft->open_count;
@@ -166,7 +165,8 @@ static void give_memory(struct gl_draft *draft, uint64_t per_gpu)
 {
     draft->request->mem_per_node = 0;
     draft->request->mem_per_tres = NULL;
-    if (draft->venues->partition->no_tres || (draft->sockets && is_miscounted(draft, per_gpu)))
+    if (draft->venues->partition->no_tres || (draft->sockets && is_miscounted(draft, per_gpu)) ||
+        gl_mem_per_gpu_is_refused(draft))
         draft->request->mem_per_node = gl_times(per_gpu, draft->demand.gpus_per_node);
     else
         draft->request->mem_per_tres =

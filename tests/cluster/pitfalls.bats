@@ -3,6 +3,7 @@
 # Requests that the obvious rewrite would resize, or have Slurm refuse. Each test first types that
 # rewrite where the plugin leaves it alone: in partition stock, or in one without rules.
 
+bats_require_minimum_version 1.5.0
 load ../harness/cluster.bash
 load jobs.bash
 
@@ -114,6 +115,15 @@ only_typed_goes_wrong() {
 @test "an odd -c with memory by the CPU starts on one node with SMT" {
     slurm_is_before 23.02 || skip 'this Slurm has no such fault'
     only_typed_goes_wrong '6 2' -N1 --gpu-locality=node --gpus=2 -n2 -c3 --mem-per-cpu=100
+}
+
+@test "such a job is also taken into the queue" {
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    local job=(sbatch --begin=now+1hour --gpus=2 -n2 -c3 --wrap=true)
+    run ! "${job[@]}" -p stock -N1 --mem-per-gpu=300
+    "${job[@]}" --gpu-locality=node
+    "${job[@]}" --gpu-locality=node -p memory
+    "${job[@]}" --gpu-locality=socket --mem-per-gpu=300
 }
 
 @test "tasks that do not divide by the nodes get no more CPUs" {

@@ -86,9 +86,11 @@ class Answer:
     job: int = 0  # 0 if it did not start
     tasks: int = 0
     parts: list = dataclasses.field(default_factory=list)
+    batch_refusal: str = ""
 
     def __repr__(self):
-        said = [line for line in self.said.splitlines() if "Granted" not in line]
+        lines = (self.said + self.batch_refusal).splitlines()
+        said = [line for line in lines if "Granted" not in line]
         return f"{self.tasks} tasks {self.parts} {' | '.join(said)}"
 
     @property
@@ -138,6 +140,20 @@ def allocate(options, nodes):
         gpus = numbers(",".join(re.findall(r"gpu[^(]*\(IDX:([^)]*)", gres)))
         answer.parts += [Part(n, nodes[n], numbers(cpus), gpus, int(memory)) for n in hosts(names)]
     return answer
+
+
+def refusal_to_queue(options):
+    """What sbatch says if it is refused. Slurm tests a job that must wait by other means."""
+    done = subprocess.run(
+        ["sbatch", "--parsable", "--begin=now+1hour", *options, "--wrap=true"],
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if done.returncode:
+        return done.stderr
+    subprocess.run(["scancel", done.stdout.strip()], check=True)
+    return ""
 
 
 def release(*answers):

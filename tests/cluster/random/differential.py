@@ -9,7 +9,7 @@ import random
 import sys
 import time
 
-from allocations import allocate, output, release
+from allocations import allocate, output, refusal_to_queue, release
 from generators import draw_cluster, draw_request
 from private_cluster import cluster, private_cluster
 
@@ -30,6 +30,8 @@ def run_all(requests, nodes, with_level):
             time.sleep(1)
             answer = allocate(request.options + level, nodes)
         release(answer)
+        if answer.job:
+            answer.batch_refusal = refusal_to_queue(request.options + level)
         yield answer
 
 
@@ -123,10 +125,12 @@ def main():
             if on.job:
                 faults = [*changed_counts(request, off, on)]
                 faults += missed_locality(request, nodes, off, on)
+                faults += ["not queued"] if on.batch_refusal and not off.batch_refusal else []
             if faults:
                 # Slurm does not tell the plugin that a node's sockets have unequally many GPUs.
                 guessed = any(shape.uneven and not shape.corrected for shape in nodes.values())
-                counts.update(["wrong_guesses" if guessed and not on.job else "faults"])
+                refused = not on.job or faults == ["not queued"]
+                counts.update(["wrong_guesses" if guessed and refused else "faults"])
                 if lines:
                     print(f"seed {seed}:", *lines, sep="\n  ", file=sys.stderr)
                     lines = None
