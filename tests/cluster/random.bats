@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # A seeded slice of the random requests. `make test-random` sends many more.
 
-load jobs.bash
+load ../harness/version.bash
 
 setup() {
     export PYTHONPATH=$BATS_TEST_DIRNAME/../harness
