@@ -8,6 +8,7 @@
 #include "job_submit/environment.h"
 #include "job_submit/slurmctld.h"
 #include "rules/arithmetic.h"
+#include "rules/demand.h"
 
 /* Both NO_VAL and INFINITE mean that the user gave none. */
 static uint32_t given16(uint16_t value)
@@ -61,17 +62,6 @@ static void read_memory(uint64_t memory, struct gl_request *request)
         request->mem_per_node = memory;
 }
 
-/* slurmrestd and "scontrol update" can ask for a total of CPUs that no other count explains. */
-static void read_total_cpus(uint64_t total, struct gl_request *request)
-{
-    uint64_t nodes = gl_max(request->min_nodes, 1);
-    uint64_t tasks = gl_max(request->tasks, nodes * gl_max(request->tasks_per_node, 1));
-
-    if (total > gl_times(tasks, gl_max(request->cpus_per_task, 1)))
-        request->min_cpus_per_node =
-            (uint32_t)gl_max(request->min_cpus_per_node, gl_divide_up(total, nodes));
-}
-
 void gl_description_read(const job_desc_msg_t *job, struct gl_request *request)
 {
     *request = (struct gl_request){
@@ -117,7 +107,7 @@ void gl_description_read(const job_desc_msg_t *job, struct gl_request *request)
     if (request->min_nodes == 1 && !request->max_nodes)
         request->min_nodes = 0;
     read_memory(job->pn_min_memory, request);
-    read_total_cpus(given32(job->min_cpus), request);
+    gl_demand_add_total_cpus(request, given32(job->min_cpus));
 }
 
 static void write16(uint16_t *field, uint32_t before, uint32_t after)

@@ -178,3 +178,25 @@ bool gl_demand_of(const struct gl_request *request, struct gl_demand *demand,
         return gl_message_set(error, "its count of GPUs, tasks or nodes is far too large");
     return true;
 }
+
+/* From 24.05, clients count these into the total. */
+static uint64_t cpus_by_gpu(const struct gl_request *request)
+{
+    struct gl_demand demand;
+    struct gl_message unused;
+
+    if (!request->cpus_per_tres || !gl_demand_of(request, &demand, &unused))
+        return 0;
+    return gl_times(gl_max(demand.gpus, gl_times(demand.gpus_per_node, demand.min_nodes)),
+                    demand.cpus_per_gpu);
+}
+
+void gl_demand_add_total_cpus(struct gl_request *request, uint32_t total)
+{
+    uint64_t nodes = gl_max(request->min_nodes, 1);
+    uint64_t tasks = gl_max(request->tasks, nodes * gl_max(request->tasks_per_node, 1));
+
+    if (total > gl_times(tasks, gl_max(request->cpus_per_task, 1)) && total > cpus_by_gpu(request))
+        request->min_cpus_per_node =
+            (uint32_t)gl_max(request->min_cpus_per_node, gl_divide_up(total, nodes));
+}

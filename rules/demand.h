@@ -60,4 +60,10 @@ bool gl_demand_of(const struct gl_request *request, struct gl_demand *demand,
  */
 bool gl_demand_derive(const struct gl_request *request, struct gl_demand *demand);
 
+/*
+ * Slurm also has a total of CPUs. Where no other count explains it, as from slurmrestd or after
+ * "scontrol update", it becomes a least count for each node.
+ */
+void gl_demand_add_total_cpus(struct gl_request *request, uint32_t total);
+
 #endif

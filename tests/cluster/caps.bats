@@ -52,6 +52,15 @@ request_of() {
     refused 'whole nodes' --gpus=1 --exclusive
 }
 
+@test "--cpus-per-gpu at the cap is taken, and sized by the GPU, on any count of nodes" {
+    local job
+    gets 16 --gpus=4 -N1-2 --cpus-per-gpu=4
+    job=$(queue --hold --gpus=4 -N1-2 --cpus-per-gpu=4)
+    scontrol update job "$job" MinMemoryNode=1000
+    run -0 sbatch --hold --gpus=20 --cpus-per-gpu=4 --gpu-locality=node --wrap=true
+    [[ $output == *'has 12 GPUs, and the job needs 20'* ]]
+}
+
 @test "gpu:12 is twelve GPUs, gpu:a100 is one, and gpu:0 is none" {
     gets 48 --gres=gpu:12 -c48 --mem=1G
     refused 'for 1 GPU' --gres=gpu:a100 -c5
