@@ -7,7 +7,6 @@
 #include "cli/output.h"
 #include "cli/sbatch_job.h"
 #include "cli/sbatch_script.h"
-#include "cli/sbatch_tres.h"
 
 struct gl_submission {
     size_t typed_count; /* of the parts on the command line, between its ":" words */
@@ -90,7 +89,7 @@ static struct gl_sbatch_options skim(const struct gl_submission *submission)
     for (size_t part = 0; part < submission->typed_count; part++)
         gl_sbatch_options_overlay(&options, &submission->typed[part]);
     for (size_t key = 0; key < GL_KEY_COUNT; key++)
-        options.value[key].from_environment = true;
+        options.value[key].from_environment = options.value[key].text;
     return options;
 }
 
@@ -100,8 +99,7 @@ static bool derive_parts(const struct gl_sbatch *sbatch, struct gl_submission *s
     struct gl_sbatch_options environment = {0};
     struct gl_sbatch_options options = skim(submission);
 
-    if (!gl_sbatch_check_per_node(sbatch->release, &options, error) ||
-        !gl_sbatch_options_from_environment(sbatch, &environment, error))
+    if (!gl_sbatch_options_from_environment(sbatch, &environment, error))
         return false;
     for (size_t part = 0; part < submission->typed_count || part < submission->script.part_count;
          part++) {
@@ -109,7 +107,7 @@ static bool derive_parts(const struct gl_sbatch *sbatch, struct gl_submission *s
         size_t typed = part < submission->typed_count ? part : submission->typed_count - 1;
 
         for (size_t key = GL_KEY_FIRST_NOT_INHERITED; key < GL_KEY_COUNT; key++)
-            options.value[key] = (struct gl_sbatch_value){0};
+            gl_unset(&options.value[key]);
         if (!read_directives(sbatch, submission, part, &options, error))
             return false;
         gl_sbatch_options_overlay(&options, &environment);

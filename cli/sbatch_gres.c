@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "rules/arithmetic.h"
+#include "rules/demand.h"
 #include "rules/tres.h"
 
 enum {
@@ -156,27 +157,17 @@ static bool derive_tasks_from_nodes(struct gl_request *request, struct gl_messag
     return store(&request->tasks, (uint64_t)request->min_nodes * each, "tasks", error);
 }
 
-/* The job still asks for the CPUs of all the tasks that it is about to lose. */
-static bool keep_cpus(struct gl_request *request, struct gl_message *error)
-{
-    uint64_t total = gl_times(request->tasks, gl_max(request->cpus_per_task, 1));
-    uint64_t each = gl_divide_up(total, gl_max(request->min_nodes, 1));
-
-    return request->overcommit || store(&request->min_cpus_per_node,
-                                        gl_max(request->min_cpus_per_node, each), "CPUs", error);
-}
-
 /* With GPUs, --ntasks-per-gpu overrides even a -n. Without, it makes GPUs of the tasks. */
 static bool apply_tasks_per_gpu(struct kinds *kinds, uint64_t *gpus, struct gl_request *request,
                                 struct gl_message *error)
 {
     if (!request->tasks_per_gpu)
         return true;
-    if (*gpus && request->tasks > gl_times(*gpus, request->tasks_per_gpu) &&
-        !keep_cpus(request, error))
-        return false;
     if (*gpus)
         return store(&request->tasks, gl_times(*gpus, request->tasks_per_gpu), "tasks", error);
+    /* sbatch complains of a count of no GPUs, and sends the job without any. */
+    if (request->tasks && request->tasks < request->tasks_per_gpu)
+        return true;
 
     struct kind *kind = kind_of(kinds, gl_span_of("gpu"), (struct gl_span){0});
 
@@ -205,12 +196,31 @@ static bool count_gpus(const struct kinds *kinds, uint32_t nodes, uint64_t *gpus
            gl_message_set(error, "either every GPU count names a type, or none does");
 }
 
+/* Even a --cpus-per-gpu counts as naming GPUs. */
+static bool check_shares(const struct kinds *kinds, struct gl_message *error)
+{
+    bool whole = false;
+    bool share = false;
+
+    for (const struct kind *kind = kinds->kind; kind < kinds->kind + kinds->count; kind++) {
+        whole |= gl_span_is(kind->name, "gpu");
+        share |= gl_tres_is_gpu_share(kind->name);
+    }
+    return !(whole && share) ||
+           gl_message_set(error, "options for GPUs and for shards or MPS exclude each other");
+}
+
 bool gl_sbatch_derive_from_gres(uint32_t release, struct gl_request *request,
                                 struct gl_message *error)
 {
     struct kinds kinds = {0};
     uint64_t gpus = 0;
+    uint32_t cpus = 0;
 
+    /* The job keeps the CPUs of all its tasks, even if --ntasks-per-gpu then makes them fewer. */
+    if (!request->overcommit &&
+        !store(&cpus, gl_times(request->tasks, gl_max(request->cpus_per_task, 1)), "CPUs", error))
+        return false;
     if (!read_kinds(request->cpus_per_tres, CPUS_EACH, &kinds, error) ||
         !read_kinds(request->tres_per_job, JOB, &kinds, error) ||
         !read_kinds(request->tres_per_node, NODE, &kinds, error) ||
@@ -218,7 +228,7 @@ bool gl_sbatch_derive_from_gres(uint32_t release, struct gl_request *request,
         !read_kinds(request->tres_per_task, TASK, &kinds, error) ||
         !count_gpus(&kinds, (uint32_t)gl_max(request->min_nodes, 1), &gpus, error) ||
         !derive_tasks_from_nodes(request, error) ||
-        !apply_tasks_per_gpu(&kinds, &gpus, request, error))
+        !apply_tasks_per_gpu(&kinds, &gpus, request, error) || !check_shares(&kinds, error))
         return false;
     if (request->mem_per_tres && !gpus)
         return gl_message_set(error, "--mem-per-gpu needs GPUs");
@@ -228,5 +238,6 @@ bool gl_sbatch_derive_from_gres(uint32_t release, struct gl_request *request,
         if (!derive_from_kind(&kinds.kind[i], request, error))
             return false;
     }
+    gl_demand_add_total_cpus(request, cpus);
     return true;
 }

@@ -9,30 +9,65 @@
 #include "cli/sbatch_nodes.h"
 #include "cli/sbatch_tres.h"
 
-/* Pairs that sbatch refuses, from a release on, when both are typed. */
+/* The ways of giving two options in which they clash. */
+enum ways {
+    TYPED = 1,
+    VARIABLES = 2,
+    MIXED = 4,
+    ANY = TYPED | VARIABLES | MIXED,
+};
+
+/* Pairs that sbatch refuses, from a release on. */
 static const struct {
     enum gl_sbatch_key one, other;
+    enum ways ways;
     uint32_t since;
     const char *names;
 } conflicts[] = {
-    {GL_KEY_MEM, GL_KEY_MEM_PER_CPU, 0, "--mem and --mem-per-cpu"},
-    {GL_KEY_MEM, GL_KEY_MEM_PER_GPU, 0, "--mem and --mem-per-gpu"},
-    {GL_KEY_MEM_PER_CPU, GL_KEY_MEM_PER_GPU, 0, "--mem-per-cpu and --mem-per-gpu"},
-    {GL_KEY_TASKS_PER_GPU, GL_KEY_GPUS_PER_SOCKET, 0, "--ntasks-per-gpu and --gpus-per-socket"},
-    {GL_KEY_TASKS_PER_GPU, GL_KEY_GPUS_PER_TASK, 0, "--ntasks-per-gpu and --gpus-per-task"},
-    {GL_KEY_TASKS_PER_GPU, GL_KEY_TASKS_PER_NODE, 0, "--ntasks-per-gpu and --ntasks-per-node"},
-    {GL_KEY_TASKS_PER_GPU, GL_KEY_TRES_PER_TASK, 0, "--ntasks-per-gpu and --tres-per-task"},
-    {GL_KEY_EXCLUSIVE, GL_KEY_OVERSUBSCRIBE, 2302, "--exclusive and --oversubscribe"},
+    {GL_KEY_MEM, GL_KEY_MEM_PER_CPU, TYPED, 0, "--mem and --mem-per-cpu"},
+    {GL_KEY_MEM, GL_KEY_MEM_PER_GPU, TYPED, 0, "--mem and --mem-per-gpu"},
+    {GL_KEY_MEM_PER_CPU, GL_KEY_MEM_PER_GPU, TYPED, 0, "--mem-per-cpu and --mem-per-gpu"},
+    {GL_KEY_TASKS_PER_GPU, GL_KEY_GPUS_PER_SOCKET, ANY, 0,
+     "--ntasks-per-gpu and --gpus-per-socket"},
+    {GL_KEY_TASKS_PER_GPU, GL_KEY_GPUS_PER_TASK, ANY, 0, "--ntasks-per-gpu and --gpus-per-task"},
+    {GL_KEY_TASKS_PER_GPU, GL_KEY_TASKS_PER_NODE, ANY, 0, "--ntasks-per-gpu and --ntasks-per-node"},
+    {GL_KEY_CPUS_PER_TASK, GL_KEY_CPUS_PER_GPU, VARIABLES, 2311, "-c and --cpus-per-gpu"},
+    {GL_KEY_EXCLUSIVE, GL_KEY_OVERSUBSCRIBE, TYPED, 2302, "--exclusive and --oversubscribe"},
 };
+
+static bool clash(const struct gl_sbatch_value *one, const struct gl_sbatch_value *other,
+                  enum ways ways)
+{
+    enum ways way = gl_typed(one) != gl_typed(other) ? MIXED : gl_typed(one) ? TYPED : VARIABLES;
+
+    return gl_can_clash(one) && gl_can_clash(other) && (ways & way);
+}
+
+static bool refuse_pair(const char *names, bool in_other_part, struct gl_message *error)
+{
+    return gl_message_set(error, "%s exclude each other%s", names,
+                          in_other_part ? ", even in two parts of one command line" : "");
+}
 
 static bool check_conflicts(uint32_t release, const struct gl_sbatch_value *value,
                             struct gl_message *error)
 {
     for (size_t i = 0; i < sizeof conflicts / sizeof *conflicts; i++) {
-        if (release >= conflicts[i].since && gl_typed(&value[conflicts[i].one]) &&
-            gl_typed(&value[conflicts[i].other]))
-            return gl_message_set(error, "%s exclude each other", conflicts[i].names);
+        const struct gl_sbatch_value *one = &value[conflicts[i].one];
+        const struct gl_sbatch_value *other = &value[conflicts[i].other];
+
+        if (release >= conflicts[i].since && clash(one, other, conflicts[i].ways))
+            return refuse_pair(conflicts[i].names, !one->text || !other->text, error);
     }
+
+    const struct gl_sbatch_value *tasks = &value[GL_KEY_TASKS_PER_GPU];
+    const struct gl_sbatch_value *tres = &value[GL_KEY_TRES_PER_TASK];
+
+    /* From 25.05 a variable clashes only if it names GPUs. */
+    if (clash(tasks, tres, ANY) &&
+        (release < 2505 || gl_typed(tres) || (tres->text && strstr(tres->text, "gres/gpu"))))
+        return refuse_pair("--ntasks-per-gpu and --tres-per-task", !tasks->text || !tres->text,
+                           error);
     return true;
 }
 
@@ -41,14 +76,16 @@ static bool settle_memory(struct gl_sbatch_value *value, struct gl_message *erro
     struct gl_sbatch_value *ways[] = {&value[GL_KEY_MEM], &value[GL_KEY_MEM_PER_CPU],
                                       &value[GL_KEY_MEM_PER_GPU]};
     bool any_typed = gl_typed(ways[0]) || gl_typed(ways[1]) || gl_typed(ways[2]);
-    size_t left = 0;
+    size_t variables = 0;
 
     for (size_t i = 0; i < sizeof ways / sizeof ways[0]; i++) {
         if (any_typed && !gl_typed(ways[i]))
-            *ways[i] = (struct gl_sbatch_value){0};
-        left += ways[i]->text != NULL;
+            gl_unset(ways[i]);
+        variables += ways[i]->from_environment;
     }
-    return left <= 1 || gl_message_set(error, "only one SBATCH_MEM_PER_ variable may be set");
+    return any_typed || variables <= 1 ||
+           gl_message_set(error, "SBATCH_MEM_PER_ variables, or the memory options of other parts "
+                                 "of the job, ask for memory in several ways");
 }
 
 static bool apply_hint_word(struct gl_span word, struct gl_sbatch_value *value)
@@ -73,7 +110,8 @@ static bool settle_hint(uint32_t release, struct gl_sbatch_value *value, struct 
     struct gl_sbatch_value *hint = &value[GL_KEY_HINT];
     bool outranked =
         gl_typed(&value[GL_KEY_TASKS_PER_CORE]) || gl_typed(&value[GL_KEY_THREADS_PER_CORE]) ||
-        (hint->from_environment && value[GL_KEY_THREADS_PER_CORE].text) ||
+        (hint->from_environment && (gl_can_clash(&value[GL_KEY_THREADS_PER_CORE]) ||
+                                    gl_can_clash(&value[GL_KEY_TASKS_PER_CORE]))) ||
         (release >= 2511 &&
          (gl_typed(&value[GL_KEY_SOCKETS_PER_NODE]) || gl_typed(&value[GL_KEY_CORES_PER_SOCKET])));
 

@@ -2,6 +2,7 @@
 #include "cli/sbatch_nodes.h"
 
 #include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,15 +34,45 @@ static bool add_host(const char *name, void *context)
     return ++hosts->all <= MAX_HOSTS;
 }
 
-static bool count_hosts(const struct gl_sbatch *sbatch, const char *list, struct hosts *hosts,
-                        struct gl_message *error)
-{
-    bool read = sbatch->hostlist(list, add_host, hosts);
+struct first_hosts {
+    FILE *list;
+    uint32_t left;
+};
 
+static void print_host(const void *node, VISIT visit, void *context)
+{
+    struct first_hosts *first = context;
+
+    if (first->left && (visit == postorder || visit == leaf))
+        (void)fprintf(first->list, "%s%s", *(char *const *)node, --first->left ? "," : "");
+}
+
+static void keep_first_hosts(const struct hosts *hosts, uint32_t count, char **list)
+{
+    size_t size = 0;
+
+    free(*list);
+
+    struct first_hosts first = {gl_need(open_memstream(list, &size)), count};
+
+    twalk_r(hosts->tree, print_host, &first);
+    (void)fclose(first.list);
+    gl_need(*list);
+}
+
+/* With fewer tasks than listed nodes, 22.05 drops the last of them. */
+static bool count_hosts(const struct gl_sbatch *sbatch, struct gl_sbatch_job *job,
+                        struct hosts *hosts, struct gl_message *error)
+{
+    uint32_t tasks = job->request.tasks;
+    bool read = sbatch->hostlist(job->nodelist, add_host, hosts);
+
+    if (read && sbatch->release < 2302 && tasks && tasks < hosts->distinct)
+        keep_first_hosts(hosts, tasks, &job->nodelist);
     tdestroy(hosts->tree, free);
     hosts->tree = NULL;
-    return read ||
-           gl_message_set(error, "\"%.100s\" is not a list of %d nodes or fewer", list, MAX_HOSTS);
+    return read || gl_message_set(error, "\"%.100s\" is not a list of %d nodes or fewer",
+                                  job->nodelist, MAX_HOSTS);
 }
 
 static bool read_list(const struct gl_sbatch *sbatch, const char *text, bool is_file, char **list,
@@ -108,7 +139,7 @@ bool gl_sbatch_derive_nodes(const struct gl_sbatch *sbatch, const struct gl_sbat
     if (!read_list(sbatch, value[GL_KEY_EXCLUDE].text, false, &job->exclude, error) ||
         !read_list(sbatch, file ? file : value[GL_KEY_NODELIST].text, file, &job->nodelist,
                    error) ||
-        (job->nodelist && !count_hosts(sbatch, job->nodelist, &hosts, error)))
+        (job->nodelist && !count_hosts(sbatch, job, &hosts, error)))
         return false;
     if (arbitrary && !job->nodelist)
         return gl_message_set(error, "--distribution=arbitrary needs --nodelist");

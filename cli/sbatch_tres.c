@@ -128,16 +128,6 @@ static bool spell_per_task(uint32_t release, const struct gl_sbatch_value *value
     return merged;
 }
 
-bool gl_sbatch_check_per_node(uint32_t release, const struct gl_sbatch_options *options,
-                              struct gl_message *error)
-{
-    const char *gres = options->value[GL_KEY_GRES].text;
-
-    if (release >= 2605 && options->value[GL_KEY_GPUS_PER_NODE].text && gres && strstr(gres, "gpu"))
-        return gl_message_set(error, "--gpus-per-node and --gres=gpu exclude each other");
-    return true;
-}
-
 bool gl_sbatch_spell_tres(uint32_t release, const struct gl_sbatch_options *options,
                           struct gl_sbatch_job *job, struct gl_message *error)
 {
@@ -146,6 +136,7 @@ bool gl_sbatch_spell_tres(uint32_t release, const struct gl_sbatch_options *opti
         GL_KEY_GPUS_PER_TASK, GL_KEY_GRES,          GL_KEY_TRES_PER_TASK};
     const struct gl_sbatch_value *value = options->value;
     const char *prefix = gl_tres_prefix(release);
+    const char *gres = value[GL_KEY_GRES].text;
 
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
         if (gl_span_of(value[lists[i]].text).length > MAX_LIST_LENGTH)
@@ -154,9 +145,10 @@ bool gl_sbatch_spell_tres(uint32_t release, const struct gl_sbatch_options *opti
     }
     append_gpus(&job->per_job, prefix, value[GL_KEY_GPUS].text);
     append_gpus(&job->per_node, prefix, value[GL_KEY_GPUS_PER_NODE].text);
-    if (!gl_sbatch_check_per_node(release, options, error))
-        return false;
-    append_gres(&job->per_node, prefix, value[GL_KEY_GRES].text);
+    if (release >= 2605 && gl_can_clash(&value[GL_KEY_GPUS_PER_NODE]) && gres &&
+        strstr(gres, "gpu"))
+        return gl_message_set(error, "--gpus-per-node and --gres=gpu exclude each other");
+    append_gres(&job->per_node, prefix, gres);
     append_gpus(&job->per_socket, prefix, value[GL_KEY_GPUS_PER_SOCKET].text);
     job->mem_per = per_gpu(prefix, &value[GL_KEY_MEM_PER_GPU]);
     if (!spell_per_task(release, value, job, error))

@@ -9,8 +9,4 @@
 bool gl_sbatch_spell_tres(uint32_t release, const struct gl_sbatch_options *options,
                           struct gl_sbatch_job *job, struct gl_message *error);
 
-/* Whether that sbatch takes the options' --gpus-per-node beside their --gres. */
-bool gl_sbatch_check_per_node(uint32_t release, const struct gl_sbatch_options *options,
-                              struct gl_message *error);
-
 #endif

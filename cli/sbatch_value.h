@@ -19,6 +19,17 @@ static inline bool gl_typed(const struct gl_sbatch_value *value)
     return value->text && !value->from_environment;
 }
 
+/* sbatch forgets the value, but goes on refusing what clashes with the option as a variable. */
+static inline void gl_unset(struct gl_sbatch_value *value)
+{
+    *value = (struct gl_sbatch_value){.from_environment = value->from_environment};
+}
+
+static inline bool gl_can_clash(const struct gl_sbatch_value *value)
+{
+    return value->text || value->from_environment;
+}
+
 /* Fills in the numbers from value->text, or returns false with what was expected. */
 typedef bool gl_sbatch_value_fn(struct gl_sbatch_value *value, struct gl_message *error);
 

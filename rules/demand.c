@@ -47,7 +47,7 @@ static bool add_other(struct gl_demand *demand, const struct gl_tres *entry, enu
         gres->per_task = entry->count;
     else
         gres->per_node = entry->count;
-    if (gl_span_is(entry->name, "shard") || gl_span_is(entry->name, "mps"))
+    if (gl_tres_is_gpu_share(entry->name))
         demand->wants_gpu_share = true;
     return true;
 }

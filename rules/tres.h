@@ -22,6 +22,11 @@ enum gl_tres_result {
 /* Takes the next entry off a list such as "gres:gpu:a100:2,gres/nic=1" or "gpu:4(S:0,2)". */
 enum gl_tres_result gl_tres_next(struct gl_span *rest, struct gl_tres *entry);
 
+static inline bool gl_tres_is_gpu_share(struct gl_span name)
+{
+    return gl_span_is(name, "shard") || gl_span_is(name, "mps");
+}
+
 /* What a job's GRES begin with in this release, such as 2205. */
 const char *gl_tres_prefix(uint32_t slurm_release);
 

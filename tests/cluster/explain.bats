@@ -48,6 +48,34 @@ fragment() {
     [ "$status" = 0 ]
 }
 
+# agrees SBATCH-OPTION...: both send the job, or both give up.
+agrees() {
+    local sent=0 told=0
+    sbatch --hold "$@" --wrap=true || sent=$?
+    gpu-locality explain "$@" || told=$?
+    ((sent ? told == 2 : told == 0))
+}
+
+@test "it gives up where sbatch does, on rare options and across the parts of a job" {
+    agrees -n1 --ntasks-per-gpu=2
+    agrees --gres=shard:2 --cpus-per-gpu=2
+    agrees --gres=shard:2 --gpus=1
+    agrees -n1 --gpus-per-task=1 : -n2 --ntasks-per-gpu=2
+    agrees --gres=gpu:1 : --gpus-per-node=1
+    agrees --gpus-per-node=1 : --gres=gpu:1
+    SBATCH_GPUS_PER_TASK=1 agrees -n2 --ntasks-per-gpu=2
+    SBATCH_MEM_PER_NODE=100 agrees -G1 : -G1 --mem-per-cpu=100
+    SBATCH_CPUS_PER_GPU=1 agrees -G1 : -n1 -c2
+}
+
+@test "a list of more nodes than tasks is kept or shortened as sbatch does" {
+    local options=(-n2 '--nodelist=a3,a[1-2]' --gres=gpu:1) told
+    told=$(gpu-locality explain --json "${options[@]}" | jq -r '.parts[0].after.nodelist')
+    sbatch --hold "${options[@]}" --wrap=true || true
+    diff <(scontrol show hostnames "$told" | sort) \
+        <(scontrol show hostnames "$(grep -oP 'req_nodes=\K\S+' seen)" | sort)
+}
+
 @test "it submits nothing, and saved shapes give the live answer" {
     run -0 gpu-locality explain --save-shapes saved
     diff <(gpu-locality explain --json -G2 -pcapped | jq .parts) \

@@ -57,6 +57,8 @@ def witnessed(after, seen):
         # Where --ntasks-per-gpu overrides -n, explain folds the job's total of CPUs into this one.
         if ours == "min_cpus_per_node" and after["tasks_per_gpu"] and int(told) > int(value):
             yield "min_cpus", True, int(told) <= int(seen["min_cpus"])
+        elif ours == "nodelist":  # 22.05 writes a list anew where it shortens it
+            yield ours, hosts(told), hosts(value)
         else:
             yield ours, told, value
     for name, bit in BITS.items():
@@ -142,6 +144,8 @@ def compare(explain, sbatch, seen, records):
     for part, description in zip(parts, seen):
         yield from witnessed(part["after"], description)
     if not sbatch.returncode:
+        notes = [note for part in parts for note in part["notes"]]
+        yield "notes", notes, re.findall(r"gpu-locality: (?!set -)(.*)", sbatch.stderr)
         for offset, part in enumerate(parts):
             for field, told, real in stored(part, records[int(sbatch.stdout) + offset]):
                 yield "stored " + field, told, real

@@ -120,9 +120,7 @@ def submission(random, release):
         elif part:
             words.append(":")
         for name, value in options(random, release) + [("job-name", "agree")]:
-            # sbatch takes another part's -c to clash with this variable; explain does not follow.
-            clashes = parts > 1 and name == "cpus-per-gpu"
-            if name in VARIABLES and random.random() < 0.08 and not clashes:
+            if name in VARIABLES and random.random() < 0.08:
                 environment[VARIABLES[name]] = value
             elif random.random() < in_script:
                 lines.append(directive(random, spell(random, name, value)))
