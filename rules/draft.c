@@ -112,9 +112,10 @@ void gl_draft_changed_count(struct gl_draft *draft, struct gl_cause cause, const
     put(&writer, gl_span_of(suffix));
 }
 
-void gl_draft_changed_gpus(struct gl_draft *draft, const char *option, uint64_t count)
+void gl_draft_changed_gpus(struct gl_draft *draft, struct gl_cause cause, const char *option,
+                           uint64_t count)
 {
-    struct writer writer = begin_change(draft, draft->option_cause, option);
+    struct writer writer = begin_change(draft, cause, option);
 
     put_count(&writer, draft->demand.gpu_type, count);
 }
@@ -193,14 +194,16 @@ bool gl_draft_names_gpus(const char *list)
     return false;
 }
 
-bool gl_draft_set_gpus_per_node(struct gl_draft *draft, uint32_t count)
+bool gl_draft_name_gpus_per_node(struct gl_draft *draft, struct gl_cause cause, uint32_t count)
 {
     char *text = draft->decision->storage.per_node;
 
+    if (gl_draft_names_gpus(draft->request->tres_per_node))
+        return true;
     if (!gl_draft_gpu_entry(draft, draft->request->tres_per_node, count, text))
         return false;
     draft->request->tres_per_node = text;
-    gl_draft_changed_gpus(draft, "--gpus-per-node=", count);
+    gl_draft_changed_gpus(draft, cause, "--gpus-per-node=", count);
     gl_draft_reread(draft);
     return true;
 }

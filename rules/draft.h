@@ -61,14 +61,21 @@ bool gl_venue_gives_gpus(const struct gl_draft *draft, const struct gl_venue *ve
 /* Whether each node of the job gets the same part of it, as far as GPUs and tasks go. */
 bool gl_draft_is_even(const struct gl_draft *draft);
 
+/* For a change that only repairs what an earlier one would break. There must be one. */
+static inline struct gl_cause gl_draft_last_cause(const struct gl_draft *draft)
+{
+    return draft->decision->changes[draft->decision->change_count - 1].cause;
+}
+
 /*
  * These record a change that the caller has made to the request: a whole option; one with a count,
- * as in "--mem=" 500 "M"; or, for the level's sake, one with so many GPUs of the job's type.
+ * as in "--mem=" 500 "M"; or one with so many GPUs of the job's type.
  */
 void gl_draft_changed(struct gl_draft *draft, struct gl_cause cause, const char *option);
 void gl_draft_changed_count(struct gl_draft *draft, struct gl_cause cause, const char *option,
                             uint64_t count, const char *suffix);
-void gl_draft_changed_gpus(struct gl_draft *draft, const char *option, uint64_t count);
+void gl_draft_changed_gpus(struct gl_draft *draft, struct gl_cause cause, const char *option,
+                           uint64_t count);
 
 /* Returns an empty note to fill. Past the limit, the last one is overwritten. */
 struct gl_message *gl_draft_note(struct gl_draft *draft);
@@ -101,8 +108,8 @@ static inline bool gl_draft_has_gpu_total(const struct gl_draft *draft)
     return gl_draft_names_gpus(draft->request->tres_per_job) || draft->demand.gpus_per_task;
 }
 
-/* Adds --gpus-per-node, for the level's sake. False if the list would grow too long. */
-bool gl_draft_set_gpus_per_node(struct gl_draft *draft, uint32_t count);
+/* Adds --gpus-per-node, unless the job has it. False if the list would grow too long. */
+bool gl_draft_name_gpus_per_node(struct gl_draft *draft, struct gl_cause cause, uint32_t count);
 void gl_draft_set_tasks_per_socket(struct gl_draft *draft, uint64_t count);
 
 /* After 22.05, Slurm applies --ntasks-per-gpu to a job's other GRES too. */

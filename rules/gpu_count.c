@@ -58,14 +58,9 @@ static bool would_stall_at_small_node(const struct gl_draft *draft)
 
 void gl_keep_gpu_count(struct gl_draft *draft)
 {
-    struct gl_decision *decision = draft->decision;
-    size_t earlier = decision->change_count;
-
-    if (!earlier || !draft->demand.gpus_per_node || draft->demand.mixes_gpu_types ||
-        gl_draft_names_gpus(draft->request->tres_per_node))
-        return;
-    if ((would_gain_gpus(draft) || would_stall_at_small_node(draft)) &&
-        gl_draft_set_gpus_per_node(draft, draft->demand.gpus_per_node) &&
-        decision->change_count > earlier)
-        decision->changes[earlier].cause = decision->changes[earlier - 1].cause;
+    if (draft->decision->change_count && draft->demand.gpus_per_node &&
+        !draft->demand.mixes_gpu_types && !draft->demand.asked[GL_PER_NODE] &&
+        (would_gain_gpus(draft) || would_stall_at_small_node(draft)))
+        (void)gl_draft_name_gpus_per_node(draft, gl_draft_last_cause(draft),
+                                          draft->demand.gpus_per_node);
 }

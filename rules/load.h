@@ -63,5 +63,6 @@ uint64_t gl_nodes_fewest(const struct gl_draft *draft, const struct gl_venue *ve
 
 /* Beside another GRES, a job with counts of both nodes and tasks gets one CPU for each task. */
 bool gl_load_would_lose_cpus(const struct gl_draft *draft);
+#define GL_LOSES_CPUS "Slurm would drop or refuse its --cpus-per-gpu beside another GRES; use -c"
 
 #endif

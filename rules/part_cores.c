@@ -114,9 +114,8 @@ bool gl_tasks_own_part_cores(const struct gl_draft *draft)
 void gl_avoid_lost_thread(struct gl_draft *draft)
 {
     const struct gl_request *request = draft->request;
-    const struct gl_decision *decision = draft->decision;
 
-    if (!decision->change_count || request->enforce_binding || request->cpus_per_task < 2 ||
+    if (!draft->decision->change_count || request->enforce_binding || request->cpus_per_task < 2 ||
         !draft->open_count || draft->site->cluster->slurm_release >= 2411 ||
         draft->venues->partition->no_tres || draft->whole_nodes || draft->demand.mixes_gpu_types ||
         !draft->demand.gpus_per_node || !gl_draft_is_even(draft))
@@ -128,5 +127,5 @@ void gl_avoid_lost_thread(struct gl_draft *draft)
     /* Above MaxMemPerCPU, Slurm makes its own -c. */
     if (found.memory_by_cpu && found.task_splits_a_core && !found.job_splits_a_core &&
         (!most || request->mem_per_cpu <= most))
-        restate_memory(draft, decision->changes[decision->change_count - 1].cause, part, &found);
+        restate_memory(draft, gl_draft_last_cause(draft), part, &found);
 }

@@ -144,7 +144,7 @@ static const char *obstacle(const struct gl_draft *draft)
     if (gl_draft_tasks_are_miscounted(draft))
         return "on one node, this Slurm refuses --ntasks-per-gpu beside another GRES; use -n";
     if ((draft->demand.tasks || draft->request->tasks_per_node) && gl_load_would_lose_cpus(draft))
-        return "Slurm would drop or refuse its --cpus-per-gpu beside another GRES; use -c";
+        return GL_LOSES_CPUS;
     if (has_too_many_tasks(draft))
         return "it has more tasks than its --cpus-per-gpu gives CPUs on one node";
     return NULL;

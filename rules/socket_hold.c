@@ -55,13 +55,6 @@ static bool make_even(struct gl_draft *draft)
     return true;
 }
 
-/* False if the list of GRES would grow too long. */
-static bool name_gpus_per_node(struct gl_draft *draft)
-{
-    return gl_draft_names_gpus(draft->request->tres_per_node) ||
-           gl_draft_set_gpus_per_node(draft, draft->demand.gpus_per_node);
-}
-
 static bool hold_by_gpu(struct gl_draft *draft)
 {
     struct gl_request *request = draft->request;
@@ -69,12 +62,13 @@ static bool hold_by_gpu(struct gl_draft *draft)
     char *per_socket = draft->decision->storage.per_socket;
 
     if (!gl_draft_gpu_entry(draft, request->tres_per_socket, gpus / draft->sockets, per_socket) ||
-        !name_gpus_per_node(draft))
+        !gl_draft_name_gpus_per_node(draft, draft->option_cause, gpus))
         return false;
     if (!gl_draft_names_gpus(request->tres_per_socket)) {
         request->tres_per_socket = per_socket;
         draft->holds_sockets = true;
-        gl_draft_changed_gpus(draft, "--gpus-per-socket=", gpus / draft->sockets);
+        gl_draft_changed_gpus(draft, draft->option_cause,
+                              "--gpus-per-socket=", gpus / draft->sockets);
     }
     if (!request->sockets_per_node) {
         request->sockets_per_node = draft->sockets;
@@ -108,11 +102,11 @@ static bool hold_by_task(struct gl_draft *draft)
     if (gpus == 1)
         return true;
     if (!gl_draft_gpu_entry(draft, request->tres_per_job, gpus, per_job) ||
-        !name_gpus_per_node(draft))
+        !gl_draft_name_gpus_per_node(draft, draft->option_cause, gpus))
         return false;
     if (!gl_draft_has_gpu_total(draft)) {
         request->tres_per_job = per_job;
-        gl_draft_changed_gpus(draft, "--gpus=", gpus);
+        gl_draft_changed_gpus(draft, draft->option_cause, "--gpus=", gpus);
     }
     draft->holds_sockets = !request->tasks_per_socket;
     if (draft->holds_sockets)
@@ -191,7 +185,7 @@ static const char *obstacle(struct gl_draft *draft)
         return cause;
     draft->hold_by_task &= !cause;
     if (needs_task_count(draft) && gl_load_would_lose_cpus(draft))
-        return "Slurm would drop or refuse its --cpus-per-gpu beside another GRES; use -c";
+        return GL_LOSES_CPUS;
     /* A node of a job with uneven tasks could get CPUs for nearly all of them. */
     if (!make_even(draft))
         return "that needs the same count of tasks on each node";

@@ -213,7 +213,7 @@ static bool know_gpus_per_node(struct gl_draft *draft)
             return false;
     }
     gl_venues_narrow(draft, gl_shape_holds_part, &part);
-    return gl_draft_set_gpus_per_node(draft, demand->gpus / nodes);
+    return gl_draft_name_gpus_per_node(draft, draft->option_cause, demand->gpus / nodes);
 }
 
 /* Given a count of GPUs for each node too, 22.05 refuses such a job. */
