@@ -23,13 +23,15 @@ static bool some_gpu_node(const struct gl_draft *draft, shape_test_fn *test)
     return false;
 }
 
-static bool has_spare_sockets(const struct gl_draft *draft, const struct gl_partition *partition,
-                              const struct gl_shape *shape)
+/* Where their sockets are unknown, the GPUs go by those that the CPUs reach: more, or fewer. */
+static bool leaves_sockets_open(const struct gl_draft *draft, const struct gl_partition *partition,
+                                const struct gl_shape *shape)
 {
     uint32_t known = gl_shape_gpu_sockets(shape, draft->demand.gpu_type);
 
     (void)partition;
-    return (known ? known : shape->sockets) > draft->request->sockets_per_node;
+    return known ? known > draft->request->sockets_per_node
+                 : shape->sockets > 1 && shape->sockets >= draft->request->sockets_per_node;
 }
 
 static bool is_too_small(const struct gl_draft *draft, const struct gl_partition *partition,
@@ -39,10 +41,10 @@ static bool is_too_small(const struct gl_draft *draft, const struct gl_partition
 }
 
 /* Given more CPUs or a node count, Slurm spreads it, and gives it --gpus-per-socket on each. */
-static bool would_gain_gpus(const struct gl_draft *draft)
+static bool would_change_gpus(const struct gl_draft *draft)
 {
     return draft->demand.asked[GL_PER_SOCKET] && !gl_draft_has_gpu_total(draft) &&
-           !draft->whole_nodes && some_gpu_node(draft, has_spare_sockets);
+           !draft->whole_nodes && some_gpu_node(draft, leaves_sockets_open);
 }
 
 /*
@@ -60,7 +62,7 @@ void gl_keep_gpu_count(struct gl_draft *draft)
 {
     if (draft->decision->change_count && draft->demand.gpus_per_node &&
         !draft->demand.mixes_gpu_types && !draft->demand.asked[GL_PER_NODE] &&
-        (would_gain_gpus(draft) || would_stall_at_small_node(draft)))
+        (would_change_gpus(draft) || would_stall_at_small_node(draft)))
         (void)gl_draft_name_gpus_per_node(draft, gl_draft_last_cause(draft),
                                           draft->demand.gpus_per_node);
 }

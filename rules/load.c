@@ -146,6 +146,40 @@ bool gl_load_would_lose_cpus(const struct gl_draft *draft)
            gl_times(part.gpus, draft->demand.cpus_per_gpu) > part.tasks;
 }
 
+bool gl_load_has_spare_tasks(const struct gl_draft *draft)
+{
+    struct gl_part part = gl_part_even(draft, draft->demand.min_nodes);
+
+    return draft->demand.cpus_per_gpu &&
+           part.tasks > gl_times(part.gpus, draft->demand.cpus_per_gpu);
+}
+
+bool gl_load_idles_threads(const struct gl_draft *draft)
+{
+    for (const struct gl_venue *venue = draft->venues; venue < draft->venues + draft->open_count;
+         venue++) {
+        for (size_t i = 0; i < venue->stock_count; i++) {
+            const struct gl_shape *shape = venue->stock[i].shape;
+
+            if (gl_load_threads(draft, shape) < shape->cpus_per_core
+                    ? draft->site->cluster->slurm_release < 2411
+                    : shape->cpus_per_core > 1 && draft->request->tasks_per_core == 1)
+                return true;
+        }
+    }
+    return false;
+}
+
+bool gl_load_would_lose_cores(const struct gl_draft *draft)
+{
+    if (!draft->request->threads_per_core || draft->request->cpus_per_task ||
+        draft->site->cluster->slurm_release >= 2411 || !gl_load_idles_threads(draft))
+        return false;
+
+    struct gl_part part = gl_part_even(draft, draft->demand.min_nodes);
+    return part.tasks < gl_times(part.gpus, gl_load_cpus_per_gpu(draft, draft->venues->partition));
+}
+
 bool gl_load_fits_near(const struct gl_draft *draft, const struct gl_partition *partition,
                        const struct gl_shape *shape, struct gl_part part)
 {

@@ -65,4 +65,14 @@ uint64_t gl_nodes_fewest(const struct gl_draft *draft, const struct gl_venue *ve
 bool gl_load_would_lose_cpus(const struct gl_draft *draft);
 #define GL_LOSES_CPUS "Slurm would drop or refuse its --cpus-per-gpu beside another GRES; use -c"
 
+/* Whether a node would have more of its tasks than its --cpus-per-gpu gives CPUs. */
+bool gl_load_has_spare_tasks(const struct gl_draft *draft);
+
+/* Slurm miscounts the --cpus-per-gpu of a job that asks to leave threads idle. */
+bool gl_load_idles_threads(const struct gl_draft *draft);
+
+/* Before 24.11, such a job never starts once it has a fixed count of tasks for a node. */
+bool gl_load_would_lose_cores(const struct gl_draft *draft);
+#define GL_LOSES_CORES "this Slurm would never start CPUs by the GPU with idle threads; use -c"
+
 #endif

@@ -110,15 +110,16 @@ bool gl_tasks_own_part_cores(const struct gl_draft *draft)
            examine(draft, gl_part_even(draft, draft->demand.min_nodes)).task_splits_a_core;
 }
 
-/* Before 24.11 it needs no enforce-binding: a fixed count of tasks for a node is enough. */
+/* Before 24.11 a job need not be held to sockets: a fixed count of tasks for a node is enough. */
 void gl_avoid_lost_thread(struct gl_draft *draft)
 {
     const struct gl_request *request = draft->request;
 
-    if (!draft->decision->change_count || request->enforce_binding || request->cpus_per_task < 2 ||
-        !draft->open_count || draft->site->cluster->slurm_release >= 2411 ||
-        draft->venues->partition->no_tres || draft->whole_nodes || draft->demand.mixes_gpu_types ||
-        !draft->demand.gpus_per_node || !gl_draft_is_even(draft))
+    if (!draft->decision->change_count || (draft->sockets && request->enforce_binding) ||
+        request->cpus_per_task < 2 || !draft->open_count ||
+        draft->site->cluster->slurm_release >= 2411 || draft->venues->partition->no_tres ||
+        draft->whole_nodes || draft->demand.mixes_gpu_types || !draft->demand.gpus_per_node ||
+        !gl_draft_is_even(draft))
         return;
 
     struct gl_part part = gl_part_even(draft, draft->demand.min_nodes);

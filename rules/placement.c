@@ -131,8 +131,7 @@ static bool has_too_many_tasks(const struct gl_draft *draft)
 {
     const struct gl_demand *demand = &draft->demand;
 
-    return demand->cpus_per_gpu &&
-           demand->tasks > gl_times(gl_part_even(draft, 1).gpus, demand->cpus_per_gpu) &&
+    return demand->tasks && gl_load_has_spare_tasks(draft) &&
            (draft->request->tasks_per_core || demand->other_count ||
             (demand->asked[GL_PER_JOB] && draft->site->cluster->slurm_release < 2302));
 }
@@ -147,6 +146,8 @@ static const char *obstacle(const struct gl_draft *draft)
         return GL_LOSES_CPUS;
     if (has_too_many_tasks(draft))
         return "it has more tasks than its --cpus-per-gpu gives CPUs on one node";
+    if (draft->demand.tasks && gl_load_would_lose_cores(draft))
+        return GL_LOSES_CORES;
     return NULL;
 }
 
@@ -205,7 +206,8 @@ void gl_spread_tasks(struct gl_draft *draft)
     if (gl_draft_agreed(draft, GL_SET_TASKS_PER_NODE) != GL_AUTO || opted_out(draft) ||
         !draft->demand.wants_gpus || nodes < 2 || request->min_nodes != nodes ||
         request->tasks <= nodes || request->tasks_per_node || request->tasks_per_gpu ||
-        request->spread || request->overcommit || !has_even_gpus(draft))
+        request->spread || request->overcommit || !has_even_gpus(draft) ||
+        gl_load_would_lose_cores(draft))
         return;
 
     /* Older releases would round the count of tasks up, and newer ones that of CPUs. */

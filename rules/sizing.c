@@ -97,23 +97,6 @@ static struct gl_part ratio_of(const struct gl_draft *draft)
     return (struct gl_part){0};
 }
 
-/* Slurm miscounts the --cpus-per-gpu of a job that asks to leave threads idle. */
-static bool idles_threads(const struct gl_draft *draft)
-{
-    for (const struct gl_venue *venue = draft->venues; venue < draft->venues + draft->open_count;
-         venue++) {
-        for (size_t i = 0; i < venue->stock_count; i++) {
-            const struct gl_shape *shape = venue->stock[i].shape;
-
-            if (gl_load_threads(draft, shape) < shape->cpus_per_core
-                    ? draft->site->cluster->slurm_release < 2411
-                    : shape->cpus_per_core > 1 && draft->request->tasks_per_core == 1)
-                return true;
-        }
-    }
-    return false;
-}
-
 /* As -c wherever that says the same: it keeps SLURM_TASKS_PER_NODE, by which mpirun counts. */
 static void give_cpus(struct gl_draft *draft, uint64_t per_gpu)
 {
@@ -124,7 +107,7 @@ static void give_cpus(struct gl_draft *draft, uint64_t per_gpu)
     uint64_t cpus = gl_times(part.gpus, per_gpu);
     /* Slurm ignores or refuses --cpus-per-gpu beside another GRES, or memory above MaxMemPerCPU. */
     bool only_by_task =
-        partition->no_tres || draft->demand.other_count || idles_threads(draft) ||
+        partition->no_tres || draft->demand.other_count || gl_load_idles_threads(draft) ||
         (partition->max_mem_per_cpu && request->mem_per_cpu > partition->max_mem_per_cpu);
 
     if (cpus <= (ratio.tasks ? ratio.tasks : draft->demand.tasks)) {

@@ -186,6 +186,8 @@ static const char *obstacle(struct gl_draft *draft)
     draft->hold_by_task &= !cause;
     if (needs_task_count(draft) && gl_load_would_lose_cpus(draft))
         return GL_LOSES_CPUS;
+    if (needs_task_count(draft) && gl_load_would_lose_cores(draft))
+        return GL_LOSES_CORES;
     /* A node of a job with uneven tasks could get CPUs for nearly all of them. */
     if (!make_even(draft))
         return "that needs the same count of tasks on each node";

@@ -216,18 +216,6 @@ static bool know_gpus_per_node(struct gl_draft *draft)
     return gl_draft_name_gpus_per_node(draft, draft->option_cause, demand->gpus / nodes);
 }
 
-/* Given a count of GPUs for each node too, 22.05 refuses such a job. */
-static bool has_ragged_spare_tasks(const struct gl_draft *draft)
-{
-    const struct gl_demand *demand = &draft->demand;
-    struct gl_part part = gl_part_even(draft, demand->min_nodes);
-
-    return draft->site->cluster->slurm_release < 2302 && demand->asked[GL_PER_JOB] &&
-           demand->min_nodes > 1 && demand->cpus_per_gpu &&
-           part.tasks > gl_times(part.gpus, demand->cpus_per_gpu) &&
-           part.tasks % demand->cpus_per_gpu;
-}
-
 static const char *obstacle(const struct gl_draft *draft)
 {
     const struct gl_request *request = draft->request;
@@ -240,8 +228,11 @@ static const char *obstacle(const struct gl_draft *draft)
         return "that needs SelectType=select/cons_tres";
     if (draft->demand.gpu_type.length && draft->demand.gpus_per_task && request->cpus_per_tres)
         return "Slurm misreads a typed --gpus-per-task beside --cpus-per-gpu; use -c";
-    if (has_ragged_spare_tasks(draft))
+    if (draft->site->cluster->slurm_release < 2302 && draft->demand.asked[GL_PER_JOB] &&
+        gl_load_has_spare_tasks(draft))
         return "it has more tasks than its --cpus-per-gpu gives CPUs";
+    if ((draft->demand.tasks || request->tasks_per_node) && gl_load_would_lose_cores(draft))
+        return GL_LOSES_CORES;
     if (request->disable_binding)
         return "it has --gres-flags=disable-binding";
     if (request->cores_per_socket)

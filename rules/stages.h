@@ -26,7 +26,7 @@ void gl_hold_sockets(struct gl_draft *draft);
 /* gpu_count.c */
 void gl_keep_gpu_count(struct gl_draft *draft);
 
-/* part_cores.c: for a changed job without enforce-binding. */
+/* part_cores.c: for a changed job that is not held to sockets. */
 void gl_avoid_lost_thread(struct gl_draft *draft);
 
 /* caps.c */

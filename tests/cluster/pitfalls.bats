@@ -12,6 +12,8 @@ setup_file() {
     start_cluster "node g[1-2] $shape gpus=4,4" "node one sockets=1 $shape gpus=4" \
         "node few $shape gpus=1,1" 'node t[1-2] cores=12 gpus=v100:4,0' \
         "node unknown $shape gpus=4,4 affinity=no" 'PartitionName=unknown Nodes=unknown' \
+        'PartitionName=guess Nodes=unknown' 'rules PartitionName=guess CpusPerGpu=3' \
+        'PartitionName=even Nodes=g[1-2]' 'rules PartitionName=even TasksPerNode=auto' \
         'PartitionName=gpu Nodes=g[1-2] Default=YES' 'PartitionName=mixed Nodes=g1,one' \
         'PartitionName=sizes Nodes=few,t1' 'PartitionName=typed Nodes=t[1-2]' \
         'PartitionName=stock Nodes=g[1-2]' 'rules PartitionName=stock Mode=off' \
@@ -167,4 +169,32 @@ only_typed_goes_wrong() {
     only_typed_goes_wrong '2 1' \
         '-p typed -N1 --gpus-per-socket=1 --sockets-per-node=1 --gres-flags=enforce-binding' \
         '-p typed --gpu-locality=socket' --gres=gpu:1 --mincpus=2
+}
+
+@test "more tasks than --cpus-per-gpu gives CPUs start with a given count of nodes" {
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    local ours='-p typed --gpus-per-socket=1 --sockets-per-node=1 --gres-flags=enforce-binding'
+    only_typed_goes_wrong '4 1' "$ours" '-p typed --gpu-locality=socket' \
+        -N1 --gpus=1 -n4 --cpus-per-gpu=1
+    only_typed_goes_wrong '8 2' "$ours" '-p typed --gpu-locality=socket' \
+        -N2 --gpus=2 --ntasks-per-node=4 --cpus-per-gpu=1
+}
+
+@test "--cpus-per-gpu with one thread of each core starts, with a count of tasks" {
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    only_typed_goes_wrong '8 2' -N1 --gpu-locality=node \
+        --gpus=2 -n2 --cpus-per-gpu=2 --hint=nomultithread
+    only_typed_goes_wrong '16 4' --ntasks-per-node=2 '-p even --gpu-locality=socket' \
+        -N2 --gres=gpu:2 -n4 --cpus-per-gpu=2 --hint=nomultithread
+}
+
+@test "an odd -c with the user's own enforce-binding starts on one node with SMT" {
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    only_typed_goes_wrong '6 2' -N1 --gpu-locality=node \
+        --gpus=2 -n2 -c3 --mem-per-cpu=100 --gres-flags=enforce-binding
+}
+
+@test "CPUs from a rule take no GPU from a job that counts them by unknown sockets" {
+    only_typed_goes_wrong '6 2' '-p unknown -c6' '-p guess' \
+        -N1-2 --gpus-per-socket=1 --sockets-per-node=2
 }

@@ -19,6 +19,7 @@ CANNOT_BE_HELD = [
     "more tasks than its --cpus",
     "needs a -c of whole cores",
     "a --mincpus above",
+    "by the GPU with idle threads",
 ]
 
 
