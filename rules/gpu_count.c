@@ -23,15 +23,16 @@ static bool some_gpu_node(const struct gl_draft *draft, shape_test_fn *test)
     return false;
 }
 
-/* Where their sockets are unknown, the GPUs go by those that the CPUs reach: more, or fewer. */
+/* The GPUs go by the sockets that the CPUs reach: more, or where theirs are unknown, even fewer. */
 static bool leaves_sockets_open(const struct gl_draft *draft, const struct gl_partition *partition,
                                 const struct gl_shape *shape)
 {
     uint32_t known = gl_shape_gpu_sockets(shape, draft->demand.gpu_type);
+    uint32_t asked = draft->request->sockets_per_node;
 
     (void)partition;
-    return known ? known > draft->request->sockets_per_node
-                 : shape->sockets > 1 && shape->sockets >= draft->request->sockets_per_node;
+    return known ? known >= asked && shape->sockets > asked
+                 : shape->sockets > 1 && shape->sockets >= asked;
 }
 
 static bool is_too_small(const struct gl_draft *draft, const struct gl_partition *partition,

@@ -207,7 +207,7 @@ void gl_spread_tasks(struct gl_draft *draft)
         !draft->demand.wants_gpus || nodes < 2 || request->min_nodes != nodes ||
         request->tasks <= nodes || request->tasks_per_node || request->tasks_per_gpu ||
         request->spread || request->overcommit || !has_even_gpus(draft) ||
-        gl_load_would_lose_cores(draft))
+        gl_load_would_lose_cpus(draft) || gl_load_would_lose_cores(draft))
         return;
 
     /* Older releases would round the count of tasks up, and newer ones that of CPUs. */

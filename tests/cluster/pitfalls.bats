@@ -12,6 +12,7 @@ setup_file() {
     start_cluster "node g[1-2] $shape gpus=4,4" "node one sockets=1 $shape gpus=4" \
         "node few $shape gpus=1,1" 'node t[1-2] cores=12 gpus=v100:4,0' \
         "node unknown $shape gpus=4,4 affinity=no" 'PartitionName=unknown Nodes=unknown' \
+        'node four sockets=4 gpus=2,0,2,0' 'PartitionName=four Nodes=four' \
         'PartitionName=guess Nodes=unknown' 'rules PartitionName=guess CpusPerGpu=3' \
         'PartitionName=even Nodes=g[1-2]' 'rules PartitionName=even TasksPerNode=auto' \
         'PartitionName=gpu Nodes=g[1-2] Default=YES' 'PartitionName=mixed Nodes=g1,one' \
@@ -197,4 +198,15 @@ only_typed_goes_wrong() {
 @test "CPUs from a rule take no GPU from a job that counts them by unknown sockets" {
     only_typed_goes_wrong '6 2' '-p unknown -c6' '-p guess' \
         -N1-2 --gpus-per-socket=1 --sockets-per-node=2
+}
+
+@test "a node count adds no GPU to such a job when its CPUs reach sockets without any" {
+    ! slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    only_typed_goes_wrong '24 2' '-p four -N1' '-p four --gpu-locality=node' \
+        --gpus-per-socket=1 --sockets-per-node=2 -n12 -c2
+}
+
+@test "--cpus-per-gpu beside another GRES is kept, where a rule would spread the tasks" {
+    local job=(-N2 -n4 --gres=gpu:1,nic:1 --cpus-per-gpu=4)
+    only_typed_goes_wrong "$(given -p stock "${job[@]}")" --ntasks-per-node=2 '-p even' "${job[@]}"
 }
