@@ -174,10 +174,10 @@ only_typed_goes_wrong() {
 
 @test "more tasks than --cpus-per-gpu gives CPUs start with a given count of nodes" {
     slurm_is_before 23.02 || skip 'this Slurm has no such fault'
-    local ours='-p typed --gpus-per-socket=1 --sockets-per-node=1 --gres-flags=enforce-binding'
-    only_typed_goes_wrong '4 1' "$ours" '-p typed --gpu-locality=socket' \
+    local held='-p typed --gpus-per-socket=1 --sockets-per-node=1 --gres-flags=enforce-binding'
+    only_typed_goes_wrong '4 1' "$held" '-p typed --gpu-locality=socket' \
         -N1 --gpus=1 -n4 --cpus-per-gpu=1
-    only_typed_goes_wrong '8 2' "$ours" '-p typed --gpu-locality=socket' \
+    only_typed_goes_wrong '8 2' "$held" '-p typed --gpu-locality=socket' \
         -N2 --gpus=2 --ntasks-per-node=4 --cpus-per-gpu=1
 }
 
@@ -207,6 +207,6 @@ only_typed_goes_wrong() {
 }
 
 @test "--cpus-per-gpu beside another GRES is kept, where a rule would spread the tasks" {
-    local job=(-N2 -n4 --gres=gpu:1,nic:1 --cpus-per-gpu=4)
+    local job=(-N2 -n4 '--gres=gpu:1,nic:1' --cpus-per-gpu=4)
     only_typed_goes_wrong "$(given -p stock "${job[@]}")" --ntasks-per-node=2 '-p even' "${job[@]}"
 }
