@@ -101,6 +101,9 @@ static void pack(struct gl_draft *draft)
             most = gl_max(most, nodes);
         }
     }
+    /* Slurm refuses --ntasks-per-gpu on a fixed count of nodes that does not divide the GPUs. */
+    if (!most || (draft->request->tasks_per_gpu && least == most && draft->demand.gpus % most))
+        return;
     set_nodes(draft, cause, (uint32_t)least, (uint32_t)most);
     if (least < most && !draft->request->use_min_nodes) {
         draft->request->use_min_nodes = true;

@@ -177,6 +177,13 @@ static bool must_be_near(const struct gl_draft *draft, const struct gl_venue *ve
            draft->request->tasks_per_node > 1;
 }
 
+/* 26.05 adds no node for the CPUs of such a job. It trims DefCpuPerGPU, and refuses any others. */
+static bool gets_no_more_nodes(const struct gl_draft *draft)
+{
+    return draft->site->cluster->slurm_release >= 2605 && draft->request->tasks_per_node &&
+           draft->demand.cpus_per_gpu && !draft->demand.tasks && !draft->demand.max_nodes;
+}
+
 /* Whether the job, given so much, still fits where it did, on as few nodes and sockets. */
 static bool is_harmless(const struct gl_draft *draft, give_fn *give, uint64_t per_gpu)
 {
@@ -191,7 +198,8 @@ static bool is_harmless(const struct gl_draft *draft, give_fn *give, uint64_t pe
             const struct gl_shape *shape = venue->stock[i].shape;
             uint64_t nodes = gl_nodes_on(&trial, venue, shape);
 
-            if (nodes != gl_nodes_least(draft, venue) && nodes != gl_nodes_on(draft, venue, shape))
+            if (nodes != gl_nodes_least(draft, venue) &&
+                (nodes != gl_nodes_on(draft, venue, shape) || gets_no_more_nodes(&trial)))
                 return false;
             if (!gl_fits_sockets(&trial, venue, shape) ||
                 (must_be_near(draft, venue, nodes) && is_near(draft, venue, shape, nodes) &&

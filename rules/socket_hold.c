@@ -121,19 +121,28 @@ static bool refuses_spare_tasks(const struct gl_draft *draft)
            tasks_for_socket(draft) > gl_part_even(draft, draft->demand.min_nodes).tasks;
 }
 
+static bool would_rule_out_nodes(const struct gl_draft *draft)
+{
+    const struct gl_request *request = draft->request;
+
+    /* Only beside enforce-binding does --gpus-per-socket rule them out. */
+    if (gl_draft_names_gpus(request->tres_per_socket) && !request->enforce_binding)
+        return true;
+    /*
+     * A step on one node would inherit a total for several, and could not start. A total beside
+     * --spread-job crashes the controller of 24.11.5.
+     */
+    return draft->demand.gpus_per_node > 1 &&
+           (draft->site->cluster->slurm_release >= 2511 || refuses_spare_tasks(draft) ||
+            (!gl_draft_has_gpu_total(draft) && (draft->demand.max_nodes != 1 || request->spread)));
+}
+
 static const char *obstacle_to_holding_by_task(const struct gl_draft *draft)
 {
     /* On those nodes, enforce-binding would give it a core on every socket. */
     if (fewest_cores(draft) < draft->unlocated_sockets)
         return "Slurm does not know on which sockets the GPUs of some nodes are";
-    /*
-     * A step on one node would inherit a total for several, and could not start. A total beside
-     * --spread-job crashes the controller of 24.11.5.
-     */
-    if (draft->demand.gpus_per_node > 1 &&
-        (draft->site->cluster->slurm_release >= 2511 || refuses_spare_tasks(draft) ||
-         (!gl_draft_has_gpu_total(draft) &&
-          (draft->demand.max_nodes != 1 || draft->request->spread))))
+    if (would_rule_out_nodes(draft))
         return "that would rule out the nodes with one socket or with GPUs on no known one; "
                "add strict to do so";
     return NULL;

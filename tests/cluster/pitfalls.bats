@@ -22,6 +22,8 @@ setup_file() {
         'PartitionName=threads Nodes=g[1-2]' 'rules PartitionName=threads CpusPerGpu=5' \
         'PartitionName=three Nodes=g[1-2]' 'rules PartitionName=three CpusPerGpu=3' \
         'PartitionName=far Nodes=t[1-2]' 'rules PartitionName=far CpusPerGpu=8' \
+        'PartitionName=pack Nodes=t[1-2]' 'rules PartitionName=pack TasksPerNode=pack' \
+        'PartitionName=small Nodes=g[1-2] DefCpuPerGPU=4' 'rules PartitionName=small CpusPerGpu=4' \
         'PartitionName=memory Nodes=g[1-2] MaxMemPerCPU=2000' \
         'rules PartitionName=memory MemPerGpu=10G'
 }
@@ -209,4 +211,18 @@ only_typed_goes_wrong() {
 @test "--cpus-per-gpu beside another GRES is kept, where a rule would spread the tasks" {
     local job=(-N2 -n4 '--gres=gpu:1,nic:1' --cpus-per-gpu=4)
     only_typed_goes_wrong "$(given -p stock "${job[@]}")" --ntasks-per-node=2 '-p even' "${job[@]}"
+}
+
+@test "--ntasks-per-gpu starts where a rule would pack its GPUs unevenly" {
+    only_typed_goes_wrong '14 7' '-p typed -N2' '-p pack' -n7 -c2 --ntasks-per-gpu=1
+}
+
+@test "a job's own --gpus-per-socket keeps the nodes with one socket" {
+    only_typed_goes_wrong '4 2' '-p mixed --gres-flags=enforce-binding' \
+        '-p mixed --gpu-locality=socket' -N2 -n2 -c2 --gpus-per-socket=1 --sockets-per-node=1
+}
+
+@test "CPUs from a rule fit one node where --ntasks-per-node gets no other" {
+    ! slurm_is_before 26.05 || skip 'this Slurm has no such fault'
+    only_typed_goes_wrong '16 8' --cpus-per-gpu=4 '-p small' --gpus=8 --ntasks-per-node=2
 }
