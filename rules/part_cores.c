@@ -7,6 +7,7 @@
  */
 #include "rules/arithmetic.h"
 #include "rules/load.h"
+#include "rules/shape.h"
 #include "rules/stages.h"
 
 struct findings {
@@ -14,6 +15,7 @@ struct findings {
     bool task_splits_a_core;
     bool job_splits_a_core;
     bool default_splits_idle_node; /* DefMemPerCPU would, even with all CPUs free */
+    bool default_splits_sockets;   /* the same, where only some sockets have its GPUs */
     uint64_t memory;
     uint64_t least_node_memory;
 };
@@ -23,6 +25,26 @@ static bool memory_goes_by_cpu(const struct gl_request *request,
 {
     return partition->counts_memory && !request->mem_per_node && !request->mem_per_tres &&
            (request->mem_per_cpu || (partition->def_mem_per_cpu && !partition->def_mem_per_gpu));
+}
+
+static bool leaves_part_core(const struct gl_draft *draft, uint64_t cpus, uint64_t threads)
+{
+    return (cpus - cpus % draft->request->cpus_per_task) % threads != 0;
+}
+
+static bool splits_sockets(const struct gl_draft *draft, const struct gl_shape *shape,
+                           const struct gl_load *load)
+{
+    uint64_t threads = gl_load_threads(draft, shape);
+    uint64_t near = 0;
+
+    for (uint32_t socket = 0; socket < shape->sockets; socket++) {
+        if (gl_shape_on_socket(shape, gl_span_of("gpu"), draft->demand.gpu_type, socket))
+            near += shape->socket_cpus[socket];
+    }
+    return near && near < shape->cpus &&
+           (leaves_part_core(draft, near, threads) ||
+            (draft->demand.gpus_per_task && load->usable_cpus % threads != 0));
 }
 
 /* For a job with a -c. */
@@ -43,9 +65,10 @@ static struct findings examine(const struct gl_draft *draft, struct gl_part part
 
             found.task_splits_a_core |= draft->request->cpus_per_task % threads != 0;
             found.job_splits_a_core |= load.usable_cpus % threads != 0;
-            found.default_splits_idle_node |=
-                venue->partition->counts_memory && venue->partition->def_mem_per_cpu &&
-                (shape->cpus - shape->cpus % draft->request->cpus_per_task) % threads != 0;
+            if (venue->partition->counts_memory && venue->partition->def_mem_per_cpu) {
+                found.default_splits_idle_node |= leaves_part_core(draft, shape->cpus, threads);
+                found.default_splits_sockets |= splits_sockets(draft, shape, &load);
+            }
             found.memory = gl_max(found.memory, load.memory);
             found.least_node_memory = gl_stricter(found.least_node_memory, shape->memory);
         }
@@ -53,9 +76,18 @@ static struct findings examine(const struct gl_draft *draft, struct gl_part part
     return found;
 }
 
-/* Before 24.11, Slurm admits a job that must queue as if DefMemPerCPU stood for --mem-per-gpu. */
+/* Slurm admits a job that must queue as if DefMemPerCPU stood for --mem-per-gpu. */
+bool gl_held_mem_per_gpu_is_refused(const struct gl_draft *draft)
+{
+    return draft->sockets && draft->request->cpus_per_task > 1 &&
+           examine(draft, gl_part_even(draft, draft->demand.min_nodes)).default_splits_sockets;
+}
+
+/* Before 24.11, it need not be held to sockets for that to matter. */
 bool gl_mem_per_gpu_is_refused(const struct gl_draft *draft)
 {
+    if (gl_held_mem_per_gpu_is_refused(draft))
+        return true;
     if (draft->request->cpus_per_task < 2 || draft->site->cluster->slurm_release >= 2411 ||
         !gl_draft_is_even(draft))
         return false;

@@ -173,6 +173,8 @@ static bool must_be_near(const struct gl_draft *draft, const struct gl_venue *ve
         return true;
     if (!draft->request->tasks_per_node)
         return nodes > 1;
+    if (nodes > 1 && draft->demand.asked[GL_PER_JOB] && !draft->demand.gpus_per_node)
+        return true;
     return draft->site->cluster->slurm_release < 2605 && !draft->demand.max_nodes &&
            draft->request->tasks_per_node > 1;
 }

@@ -30,16 +30,34 @@ static void set_tasks_per_node(struct gl_draft *draft, uint64_t tasks)
     gl_draft_recount(draft);
 }
 
-/* Held to sockets, a job without a task count gets more CPUs than it asked for; on 22.05, only one
- * on several nodes. Held by its tasks, it would be allowed no socket at all. */
+static bool has_range_of_nodes(const struct gl_draft *draft)
+{
+    return draft->demand.max_nodes > draft->demand.min_nodes;
+}
+
+/* Held to sockets, a job without a task count gets more CPUs than it asked for. */
+static bool would_gain_cpus(const struct gl_draft *draft)
+{
+    bool cpus_by_gpu = false;
+
+    if (draft->site->cluster->slurm_release >= 2302)
+        return true;
+    if (!has_range_of_nodes(draft))
+        return draft->demand.max_nodes != 1;
+    for (size_t i = 0; i < draft->open_count; i++)
+        cpus_by_gpu |= gl_load_cpus_per_gpu(draft, draft->venues[i].partition) > 0;
+    return cpus_by_gpu;
+}
+
+/* Held by its tasks, a job without their count would be allowed no socket at all. */
 static bool needs_task_count(const struct gl_draft *draft)
 {
     const struct gl_request *request = draft->request;
 
     return !request->tasks && !request->tasks_per_node && !request->tasks_per_gpu &&
            !draft->demand.gpus_per_task &&
-           (draft->site->cluster->slurm_release >= 2302 || draft->demand.max_nodes != 1 ||
-            request->tasks_per_socket || (draft->hold_by_task && draft->demand.gpus_per_node > 1));
+           (would_gain_cpus(draft) || request->tasks_per_socket ||
+            (draft->hold_by_task && draft->demand.gpus_per_node > 1));
 }
 
 static bool make_even(struct gl_draft *draft)
@@ -186,6 +204,8 @@ static const char *obstacle(struct gl_draft *draft)
         return "it has fewer cores than it needs sockets";
     if (gl_tasks_own_part_cores(draft))
         return "beside --ntasks-per-core=1, that needs a -c of whole cores";
+    if (request->mem_per_tres && gl_held_mem_per_gpu_is_refused(draft))
+        return "beside --mem-per-gpu, that needs a -c of whole cores";
     if (has_cpus_beyond_tasks(draft))
         return "Slurm would drop or refuse a --mincpus above what its tasks use; use -c";
 
@@ -197,6 +217,9 @@ static const char *obstacle(struct gl_draft *draft)
         return GL_LOSES_CPUS;
     if (needs_task_count(draft) && gl_load_would_lose_cores(draft))
         return GL_LOSES_CORES;
+    if (needs_task_count(draft) && has_range_of_nodes(draft) &&
+        draft->site->cluster->slurm_release < 2302)
+        return "this Slurm would then give it the fewest nodes of its range; give one count";
     /* A node of a job with uneven tasks could get CPUs for nearly all of them. */
     if (!make_even(draft))
         return "that needs the same count of tasks on each node";

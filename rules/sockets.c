@@ -242,28 +242,35 @@ static const char *obstacle(const struct gl_draft *draft)
     return NULL;
 }
 
-void gl_plan_sockets(struct gl_draft *draft)
+/* Tells the user where the cause is that Slurm knows no GPU's socket. */
+static bool can_choose_sockets(struct gl_draft *draft)
 {
-    if (draft->option.level < GL_LEVEL_SOCKET || !draft->open_count || draft->whole_nodes ||
-        (!draft->demand.wants_gpus && !draft->demand.wants_gpu_share) || draft->unplaced)
-        return;
-
     struct census census = take_census(draft, 0);
-    const char *cause = obstacle(draft);
+
     if (!census.located && census.unlocated)
         gl_message_set(gl_draft_note(draft),
                        "%s acts as node: Slurm does not know on which sockets the GPUs of "
                        "partition %s are",
                        gl_level_name(draft->option.level), draft->venues->partition->name);
-    else if (!census.located)
+    return census.located;
+}
+
+void gl_plan_sockets(struct gl_draft *draft)
+{
+    if (draft->option.level < GL_LEVEL_SOCKET || !draft->open_count || draft->whole_nodes ||
+        (!draft->demand.wants_gpus && !draft->demand.wants_gpu_share) || draft->unplaced ||
+        !can_choose_sockets(draft))
         return;
-    else if (cause)
+
+    const char *cause = obstacle(draft);
+    bool may_lose_nodes = !draft->demand.gpus_per_node;
+    if (cause)
         gl_message_append(gl_draft_shortfall(draft), "the job is not kept to one socket: %s",
                           cause);
     else if (!know_gpus_per_node(draft))
         gl_message_append(gl_draft_shortfall(draft),
                           "the job is not kept to one socket a node: that needs the same count of "
                           "GPUs on each, as with --gpus-per-node");
-    else
+    else if (!may_lose_nodes || can_choose_sockets(draft))
         plan(draft);
 }

@@ -49,6 +49,9 @@ bool gl_tasks_own_part_cores(const struct gl_draft *draft);
 /* part_cores.c: the job must have its memory as --mem, if it is to have any from us. */
 bool gl_mem_per_gpu_is_refused(const struct gl_draft *draft);
 
+/* part_cores.c: the same, and only because it is held to sockets. */
+bool gl_held_mem_per_gpu_is_refused(const struct gl_draft *draft);
+
 /* misfit.c: appends what the job needs, and what the venue's best node or socket has. */
 void gl_tell_node_misfit(const struct gl_draft *draft, const struct gl_venue *venue,
                          struct gl_message *message);

@@ -22,6 +22,9 @@ setup_file() {
         'PartitionName=threads Nodes=g[1-2]' 'rules PartitionName=threads CpusPerGpu=5' \
         'PartitionName=three Nodes=g[1-2]' 'rules PartitionName=three CpusPerGpu=3' \
         'PartitionName=far Nodes=t[1-2]' 'rules PartitionName=far CpusPerGpu=8' \
+        "node side[1-2] $shape gpus=0,4" 'PartitionName=side Nodes=side[1-2]' \
+        'PartitionName=fill Nodes=side[1-2]' 'rules PartitionName=fill CpusPerGpu=4 MemPerGpu=auto' \
+        'PartitionName=part Nodes=few,unknown,vague' "node vague $shape gpus=4,4 affinity=no" \
         'PartitionName=pack Nodes=t[1-2]' 'rules PartitionName=pack TasksPerNode=pack' \
         'PartitionName=small Nodes=g[1-2] DefCpuPerGPU=4' 'rules PartitionName=small CpusPerGpu=4' \
         'PartitionName=memory Nodes=g[1-2] MaxMemPerCPU=2000' \
@@ -225,4 +228,33 @@ only_typed_goes_wrong() {
 @test "CPUs from a rule fit one node where --ntasks-per-node gets no other" {
     ! slurm_is_before 26.05 || skip 'this Slurm has no such fault'
     only_typed_goes_wrong '16 8' --cpus-per-gpu=4 '-p small' --gpus=8 --ntasks-per-node=2
+}
+
+@test "CPUs from a rule stay beside a total of GPUs over several nodes" {
+    only_typed_goes_wrong '16 8' '-p side --cpus-per-gpu=4' '-p fill' \
+        -N2 --gpus=8 --ntasks-per-node=2
+}
+
+@test "an odd -c with memory by the GPU is queued where a socket has no GPU" {
+    local job=(sbatch --begin=now+1hour --wrap=true -n1 -c3 --gpus-per-task=1)
+    run ! "${job[@]}" -p side -N1 --mem-per-gpu=1000 --gpus-per-node=1 --gpus-per-socket=1 \
+        --sockets-per-node=1 --gres-flags=enforce-binding
+    [[ $output == *'node configuration is not available'* ]]
+    run -0 "${job[@]}" -p side --gpu-locality=socket --mem-per-gpu=1000
+    [[ $output == *'needs a -c of whole cores'* ]]
+    run -0 "${job[@]}" -p fill --gpu-locality=socket
+    is 16000M "$(job_field "${output##* }" MinMemoryNode)"
+}
+
+@test "a range of nodes does not shrink to its fewest" {
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    local job=(-N1-2 --gpus-per-node=2)
+    only_typed_goes_wrong '4 4' --ntasks-per-node=1 --gpu-locality=socket "${job[@]}" -c2
+    is '4 4' "$(given --gpu-locality=socket "${job[@]}" -c2 -w g1)"
+    is '8 4' "$(given --gpu-locality=socket "${job[@]}" --cpus-per-gpu=2)"
+}
+
+@test "socket acts as node where only nodes without Cores= have the GPUs for a total" {
+    run -0 salloc --no-shell -p part -N2 --gpus=8 --gpu-locality=socket
+    [[ $output == *'socket acts as node'* ]]
 }
