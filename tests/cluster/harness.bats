@@ -23,6 +23,8 @@ processes_in() {
     owner=$!
     eval "$(GL_CLUSTER_OWNER=$owner cluster start 'node g1 gpus=2,2' 'plugins off')"
     network=$(readlink "/proc/$(cluster pid)/ns/net")
+    # Held open, the network keeps its number, which the next cluster to start would be given.
+    exec {held}<"/proc/$(cluster pid)/ns/net"
     srun sleep 600 &>/dev/null 3>&- &
     wait_for_job 1 RUNNING
     (($(processes_in "$network") > 4))
@@ -30,4 +32,5 @@ processes_in() {
     wait "$owner" || true
     wait_until 30 test ! -e "$GL_CLUSTER"
     [ "$(processes_in "$network")" = 0 ]
+    exec {held}<&-
 }
