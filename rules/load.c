@@ -189,8 +189,7 @@ bool gl_load_fits_near(const struct gl_draft *draft, const struct gl_partition *
     uint64_t cpus = 0;
 
     for (uint32_t socket = 0; socket < shape->sockets; socket++) {
-        uint64_t gpus =
-            gl_shape_on_socket(shape, gl_span_of("gpu"), draft->demand.gpu_type, socket);
+        uint64_t gpus = gl_shape_gpus_on(shape, draft->demand.gpu_type, socket);
 
         /* enforce-binding takes no more sockets than the GPUs need. */
         if (!gpus || (draft->request->enforce_binding && served >= part.gpus))

@@ -24,8 +24,7 @@ static struct amounts room_on_socket(const struct gl_draft *draft, const struct 
     struct amounts best = {.memory = shape->memory};
 
     for (uint32_t socket = 0; socket < shape->sockets; socket++) {
-        uint64_t gpus =
-            gl_shape_on_socket(shape, gl_span_of("gpu"), draft->demand.gpu_type, socket);
+        uint64_t gpus = gl_shape_gpus_on(shape, draft->demand.gpu_type, socket);
 
         best.gpus = gl_max(best.gpus, gpus);
         best.cpus = gl_max(best.cpus, gpus ? shape->socket_cpus[socket] : 0);

@@ -39,7 +39,7 @@ static bool splits_sockets(const struct gl_draft *draft, const struct gl_shape *
     uint64_t near = 0;
 
     for (uint32_t socket = 0; socket < shape->sockets; socket++) {
-        if (gl_shape_on_socket(shape, gl_span_of("gpu"), draft->demand.gpu_type, socket))
+        if (gl_shape_gpus_on(shape, draft->demand.gpu_type, socket))
             near += shape->socket_cpus[socket];
     }
     return near && near < shape->cpus &&
@@ -86,14 +86,13 @@ bool gl_held_mem_per_gpu_is_refused(const struct gl_draft *draft)
 /* Before 24.11, it need not be held to sockets for that to matter. */
 bool gl_mem_per_gpu_is_refused(const struct gl_draft *draft)
 {
-    if (gl_held_mem_per_gpu_is_refused(draft))
-        return true;
     if (draft->request->cpus_per_task < 2 || draft->site->cluster->slurm_release >= 2411 ||
         !gl_draft_is_even(draft))
-        return false;
+        return gl_held_mem_per_gpu_is_refused(draft);
 
     struct findings found = examine(draft, gl_part_even(draft, draft->demand.min_nodes));
-    return found.default_splits_idle_node && !found.job_splits_a_core;
+    return (draft->sockets && found.default_splits_sockets) ||
+           (found.default_splits_idle_node && !found.job_splits_a_core);
 }
 
 static void restate_memory(struct gl_draft *draft, struct gl_cause cause, struct gl_part part,

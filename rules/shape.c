@@ -193,12 +193,17 @@ uint64_t gl_shape_gpus(const struct gl_shape *shape, struct gl_span type)
     return type.length ? gl_shape_count(shape, gl_span_of("gpu"), type) : shape->gpus;
 }
 
+uint64_t gl_shape_gpus_on(const struct gl_shape *shape, struct gl_span type, uint32_t socket)
+{
+    return gl_shape_on_socket(shape, gl_span_of("gpu"), type, socket);
+}
+
 uint32_t gl_shape_gpu_sockets(const struct gl_shape *shape, struct gl_span type)
 {
     uint32_t count = 0;
 
     for (uint32_t socket = 0; socket < shape->sockets; socket++)
-        count += gl_shape_on_socket(shape, gl_span_of("gpu"), type, socket) > 0;
+        count += gl_shape_gpus_on(shape, type, socket) > 0;
     return count;
 }
 

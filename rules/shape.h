@@ -31,6 +31,7 @@ uint64_t gl_shape_gpus(const struct gl_shape *shape, struct gl_span type);
 /* On a node of one socket all of it lies there, whether or not gres.conf says so. */
 uint64_t gl_shape_on_socket(const struct gl_shape *shape, struct gl_span name, struct gl_span type,
                             uint32_t socket);
+uint64_t gl_shape_gpus_on(const struct gl_shape *shape, struct gl_span type, uint32_t socket);
 
 /* How many sockets have GPUs of this type. */
 uint32_t gl_shape_gpu_sockets(const struct gl_shape *shape, struct gl_span type);

@@ -35,18 +35,21 @@ static bool has_range_of_nodes(const struct gl_draft *draft)
     return draft->demand.max_nodes > draft->demand.min_nodes;
 }
 
+static uint64_t most_cpus_per_gpu(const struct gl_draft *draft)
+{
+    uint64_t most = 0;
+
+    for (size_t i = 0; i < draft->open_count; i++)
+        most = gl_max(most, gl_load_cpus_per_gpu(draft, draft->venues[i].partition));
+    return most;
+}
+
 /* Held to sockets, a job without a task count gets more CPUs than it asked for. */
 static bool would_gain_cpus(const struct gl_draft *draft)
 {
-    bool cpus_by_gpu = false;
-
     if (draft->site->cluster->slurm_release >= 2302)
         return true;
-    if (!has_range_of_nodes(draft))
-        return draft->demand.max_nodes != 1;
-    for (size_t i = 0; i < draft->open_count; i++)
-        cpus_by_gpu |= gl_load_cpus_per_gpu(draft, draft->venues[i].partition) > 0;
-    return cpus_by_gpu;
+    return has_range_of_nodes(draft) ? most_cpus_per_gpu(draft) > 0 : draft->demand.max_nodes != 1;
 }
 
 /* Held by its tasks, a job without their count would be allowed no socket at all. */
@@ -100,10 +103,8 @@ static bool hold_by_gpu(struct gl_draft *draft)
 static uint64_t tasks_for_socket(const struct gl_draft *draft)
 {
     struct gl_part part = gl_part_even(draft, draft->demand.min_nodes);
-    uint64_t cpus = draft->request->min_cpus_per_node;
+    uint64_t cpus = gl_max(draft->request->min_cpus_per_node, part.gpus * most_cpus_per_gpu(draft));
 
-    for (size_t i = 0; i < draft->open_count; i++)
-        cpus = gl_max(cpus, part.gpus * gl_load_cpus_per_gpu(draft, draft->venues[i].partition));
     return gl_max(part.tasks, gl_divide_up(cpus, gl_max(draft->request->cpus_per_task, 1)));
 }
 

@@ -17,11 +17,6 @@ struct census {
     uint32_t unlocated_sockets; /* the most that one of them has */
 };
 
-static uint64_t gpus_on(const struct gl_draft *draft, const struct gl_shape *shape, uint32_t socket)
-{
-    return gl_shape_on_socket(shape, gl_span_of("gpu"), draft->demand.gpu_type, socket);
-}
-
 static bool is_located(const struct gl_shape *shape, struct gl_span name, struct gl_span type)
 {
     for (size_t i = 0; i < shape->gres_count; i++) {
@@ -79,7 +74,7 @@ static bool fits(const struct gl_draft *draft, const struct gl_venue *venue,
     uint64_t cpus = gl_divide_up(gl_load_of(draft, partition, shape, part).cpus, sockets);
     uint32_t roomy = 0;
     for (uint32_t socket = 0; socket < shape->sockets; socket++)
-        roomy += gpus_on(draft, shape, socket) >= part.gpus / sockets &&
+        roomy += gl_shape_gpus_on(shape, draft->demand.gpu_type, socket) >= part.gpus / sockets &&
                  gl_stricter(partition->max_cpus_per_socket, shape->socket_cpus[socket]) >= cpus &&
                  has_other_gres(draft, shape, part, socket);
     return roomy >= sockets;
