@@ -79,7 +79,7 @@ $(SPANK): $(call objects,spank) $(LIBBINDING) $(LIBRULES) mk/spank.map
 $(COMMAND): $(call objects,cli controller) $(LIBBINDING) $(LIBRULES)
 	$(LINK) -pie $(SLURM_LIBS) $(HWLOC_LIBS) $(JSON_LIBS) $(LUA_LIBS)
 
-$(LIBRULES): $(call objects,rules)
+$(LIBRULES): $(call objects,common rules/*)
 $(LIBBINDING): $(call objects,binding)
 $(BUILD)/obj/%.a: $(BUILD)/obj/flags
 	$(RM) $@ && $(AR) rcs $@ $(filter %.o,$^)

@@ -9,7 +9,7 @@
 #include <limits.h>
 #include <stdbool.h>
 
-#include "rules/span.h"
+#include "common/span.h"
 
 enum {
     GL_MAX_CPUS = 4096,

@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 #include "binding/cpus.h"
-#include "rules/message.h"
+#include "common/message.h"
 
 enum {
     GL_MAX_GPUS = 128,

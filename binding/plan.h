@@ -8,7 +8,7 @@
 
 #include "binding/machine.h"
 #include "binding/visible.h"
-#include "rules/option.h"
+#include "common/option.h"
 
 enum {
     GL_MAX_TASKS = 4096, /* on one node */

@@ -5,7 +5,7 @@
 
 #include <json.h>
 
-#include "rules/rule.h"
+#include "rules/conf/rule.h"
 
 struct gl_check {
     const struct gl_rules *rules;

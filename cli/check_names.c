@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "common/spelling.h"
 #include "controller/survey.h"
-#include "rules/spelling.h"
 
 struct search {
     struct gl_selection wanted;

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "rules/arithmetic.h"
+#include "common/arithmetic.h"
 
 /* What holds for any job in one partition. */
 struct scope {
@@ -59,8 +59,8 @@ static struct scope scope_of(struct gl_check *check, const struct gl_partition *
         if (selects_whole_partition(rule, partition->name))
             gl_settings_overlay(&scope.settings, &rule->settings);
     }
-    for (size_t i = 0; i < partition->stock_count; i++) {
-        const struct gl_shape *shape = partition->stock[i].shape;
+    for (size_t i = 0; i < partition->set_count; i++) {
+        const struct gl_shape *shape = partition->sets[i].shape;
 
         scope.has_gpus |= shape->gpus > 0;
         for (size_t j = 0; j < shape->gres_count; j++)
@@ -119,7 +119,7 @@ static void check_partition(const struct scope *scope)
 {
     const uint64_t *value = scope->settings.value;
 
-    if (value[GL_SET_MODE] == GL_MODE_OFF || !scope->partition->stock_count)
+    if (value[GL_SET_MODE] == GL_MODE_OFF || !scope->partition->set_count)
         return;
     if (!scope->has_gpus) {
         if (value[GL_SET_REQUIRE_GPU])

@@ -6,9 +6,9 @@
 #ifndef GL_CLI_CONF_FILE_H
 #define GL_CLI_CONF_FILE_H
 
-#include "rules/pool.h"
-#include "rules/scanner.h"
-#include "rules/settings.h"
+#include "common/pool.h"
+#include "rules/conf/scanner.h"
+#include "rules/conf/settings.h"
 
 struct gl_conf_line {
     struct gl_origin origin;

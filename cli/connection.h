@@ -5,7 +5,7 @@
 
 #include <slurm/slurm.h>
 
-#include "rules/message.h"
+#include "common/message.h"
 
 /*
  * Returns the controller's configuration, which lasts as long as the command; libslurm's calls and

@@ -7,7 +7,7 @@
 #include <slurm/slurm.h>
 
 #include "cli/conf_file.h"
-#include "rules/rules.h"
+#include "rules/conf/rules.h"
 
 struct gl_doctor {
     const char *node;               /* this host's NodeName, if the user gave it */

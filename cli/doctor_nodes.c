@@ -9,7 +9,7 @@
 #include "cli/doctor_gres.h"
 #include "cli/output.h"
 #include "cli/this_host.h"
-#include "rules/tres.h"
+#include "rules/cluster/tres.h"
 
 enum {
     NAMES_MAX = 200

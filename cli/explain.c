@@ -12,8 +12,8 @@
 #include "cli/sbatch.h"
 #include "cli/text_file.h"
 #include "cli/user.h"
+#include "common/arithmetic.h"
 #include "controller/survey.h"
-#include "rules/arithmetic.h"
 
 static const char help[] =
     "Usage: gpu-locality explain [OPTION...] [SBATCH-OPTION...] [SCRIPT]\n"

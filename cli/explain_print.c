@@ -8,7 +8,7 @@
 
 #include "cli/explain_tag.h"
 #include "cli/output.h"
-#include "rules/arithmetic.h"
+#include "common/arithmetic.h"
 
 enum kind {
     TEXT,

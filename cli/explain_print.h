@@ -5,7 +5,7 @@
 
 #include <json.h>
 
-#include "rules/decision.h"
+#include "rules/rewrite/decision.h"
 
 void gl_explain_print(const struct gl_request *request, const struct gl_decision *decision);
 

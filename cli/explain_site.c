@@ -12,7 +12,7 @@
 #include "cli/text_file.h"
 #include "cli/this_host.h"
 #include "controller/survey.h"
-#include "rules/rules.h"
+#include "rules/conf/rules.h"
 
 /* Of use only on the controller's host, or where its state is on a shared file system. */
 static char *readable_snapshot(const struct gl_conf *slurm_conf)

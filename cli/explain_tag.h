@@ -5,7 +5,7 @@
 
 #include <json.h>
 
-#include "rules/tag.h"
+#include "common/tag.h"
 
 /* "socket@30, from the rules file". The tag's level must be set. */
 struct gl_message gl_describe_level(const struct gl_tag *tag);

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "rules/message.h"
+#include "common/message.h"
 
 __attribute__((format(printf, 1, 0))) static void complain(const char *format, va_list args)
 {

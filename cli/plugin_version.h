@@ -9,7 +9,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "rules/message.h"
+#include "common/message.h"
 
 /* Its plugin_version: a SLURM_VERSION_NUMBER. The error does not name the file. */
 bool gl_plugin_version(FILE *file, uint32_t *version, struct gl_message *error);

@@ -6,7 +6,7 @@
 #include <limits.h>
 
 #include "cli/conf_file.h"
-#include "rules/arguments.h"
+#include "common/arguments.h"
 
 #define GL_SPANK_FILE_NAME "spank_gpu_locality.so"
 

@@ -3,10 +3,10 @@
 #ifndef GL_CLI_SBATCH_H
 #define GL_CLI_SBATCH_H
 
-#include "rules/cluster.h"
-#include "rules/message.h"
-#include "rules/request.h"
-#include "rules/span.h"
+#include "common/message.h"
+#include "common/span.h"
+#include "rules/cluster/cluster.h"
+#include "rules/cluster/request.h"
 
 /* Slurm's own limit for a heterogeneous job. */
 enum {

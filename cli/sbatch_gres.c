@@ -3,9 +3,9 @@
 
 #include <inttypes.h>
 
-#include "rules/arithmetic.h"
-#include "rules/demand.h"
-#include "rules/tres.h"
+#include "common/arithmetic.h"
+#include "rules/cluster/tres.h"
+#include "rules/rewrite/demand.h"
 
 enum {
     MAX_KINDS = 32

@@ -3,8 +3,8 @@
 #ifndef GL_CLI_SBATCH_GRES_H
 #define GL_CLI_SBATCH_GRES_H
 
-#include "rules/message.h"
-#include "rules/request.h"
+#include "common/message.h"
+#include "rules/cluster/request.h"
 
 /* Here min_nodes may be set without max_nodes. Returns false with what does not add up. */
 bool gl_sbatch_derive_from_gres(uint32_t release, struct gl_request *request,

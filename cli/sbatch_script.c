@@ -7,7 +7,7 @@
 #include <strings.h>
 
 #include "cli/output.h"
-#include "rules/sources.h"
+#include "rules/conf/sources.h"
 
 struct reader {
     const struct gl_sbatch *sbatch;

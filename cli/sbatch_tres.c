@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "cli/output.h"
-#include "rules/tres.h"
+#include "rules/cluster/tres.h"
 
 enum {
     MAX_LIST_LENGTH = 1024

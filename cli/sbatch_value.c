@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "rules/option.h"
+#include "common/option.h"
 
 enum {
     KIBI = 1024

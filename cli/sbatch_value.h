@@ -3,8 +3,8 @@
 #ifndef GL_CLI_SBATCH_VALUE_H
 #define GL_CLI_SBATCH_VALUE_H
 
-#include "rules/message.h"
-#include "rules/span.h"
+#include "common/message.h"
+#include "common/span.h"
 
 struct gl_sbatch_value {
     const char *text; /* NULL if the option was not given; "" if it takes no value */

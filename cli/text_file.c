@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "cli/output.h"
-#include "rules/sources.h"
+#include "rules/conf/sources.h"
 
 bool gl_read_text(const char *path, struct gl_span *text, struct gl_message *error)
 {

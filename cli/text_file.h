@@ -3,8 +3,8 @@
 #ifndef GL_CLI_TEXT_FILE_H
 #define GL_CLI_TEXT_FILE_H
 
-#include "rules/message.h"
-#include "rules/span.h"
+#include "common/message.h"
+#include "common/span.h"
 
 /* The text has no NUL byte, and lasts as long as the command. An error names the file. */
 bool gl_read_text(const char *path, struct gl_span *text, struct gl_message *error);

@@ -3,9 +3,9 @@
 #ifndef GL_CLI_USER_H
 #define GL_CLI_USER_H
 
-#include "rules/message.h"
-#include "rules/pool.h"
-#include "rules/request.h"
+#include "common/message.h"
+#include "common/pool.h"
+#include "rules/cluster/request.h"
 
 /* name may be a number. */
 bool gl_user_id(const char *name, uint32_t *uid, struct gl_message *error);

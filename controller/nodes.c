@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "rules/arithmetic.h"
-#include "rules/survey_line.h"
+#include "common/arithmetic.h"
+#include "rules/cluster/shapes_file.h"
 
 struct node {
     struct gl_node_facts facts;
@@ -133,13 +133,13 @@ bool gl_write_nodes(const node_info_msg_t *nodes, const struct gl_cluster *known
     if (borrow_sockets(list, count))
         qsort(list, count, sizeof *list, by_kind_and_name);
     for (size_t first = 0, end = 0; first < count; first = end) {
-        struct gl_survey_line line = {.nodes = list[first].facts};
+        struct gl_shapes_line line = {.nodes = list[first].facts};
 
         for (; end < count && !compare_kind(&line.nodes, &list[end].facts); end++)
             fprintf(out, "%s%s", end == first ? "NodeName=" : ",", list[end].facts.names);
         line.nodes.names = NULL;
         fputc(' ', out);
-        gl_survey_line_write(&line, out);
+        gl_shapes_line_write(&line, out);
     }
     free(list);
     return true;

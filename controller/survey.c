@@ -8,7 +8,7 @@
 
 #include "controller/compat.h"
 #include "controller/nodes.h"
-#include "rules/survey_line.h"
+#include "rules/cluster/shapes_file.h"
 
 struct answers {
     slurm_conf_t *conf;
@@ -56,7 +56,7 @@ static void write_partition(const slurm_conf_t *conf, const partition_info_t *in
     uint16_t general = conf->select_type_param;
     uint16_t unit = (general & units) && (info->cr_type & units) ? info->cr_type : general;
     const char *select = conf->select_type ? conf->select_type : "";
-    struct gl_survey_line line = {
+    struct gl_shapes_line line = {
         .partition = {.name = info->name,
                       .is_default = info->flags & PART_FLAG_DEFAULT,
                       .whole_nodes = !info->max_share || strstr(select, "linear"),
@@ -77,7 +77,7 @@ static void write_partition(const slurm_conf_t *conf, const partition_info_t *in
                 &partition->def_mem_per_node);
     read_memory(info->max_mem_per_cpu, conf->max_mem_per_cpu, &partition->max_mem_per_cpu,
                 &partition->max_mem_per_node);
-    gl_survey_line_write(&line, out);
+    gl_shapes_line_write(&line, out);
 }
 
 static char *write_survey(const struct answers *answers, const struct gl_cluster *known)
@@ -88,8 +88,8 @@ static char *write_survey(const struct answers *answers, const struct gl_cluster
 
     if (!out)
         return NULL;
-    gl_survey_line_write(
-        &(struct gl_survey_line){.format = GL_SURVEY_FORMAT, .slurm_release = GL_SLURM_RELEASE},
+    gl_shapes_line_write(
+        &(struct gl_shapes_line){.format = GL_SHAPES_FORMAT, .slurm_release = GL_SLURM_RELEASE},
         out);
     for (uint32_t i = 0; i < answers->partitions->record_count; i++)
         write_partition(answers->conf, &answers->partitions->partition_array[i], out);
@@ -97,7 +97,7 @@ static char *write_survey(const struct answers *answers, const struct gl_cluster
     /* The controller leaves it to its clients to tell a node its partitions. */
     slurm_populate_node_partitions(answers->nodes, answers->partitions);
     bool whole = gl_write_nodes(answers->nodes, known, out);
-    gl_survey_line_write(&(struct gl_survey_line){.end = true}, out);
+    gl_shapes_line_write(&(struct gl_shapes_line){.end = true}, out);
     whole &= !ferror(out);
     if (fclose(out) == 0 && whole)
         return text;

@@ -3,8 +3,8 @@
 #ifndef GL_CONTROLLER_SURVEY_H
 #define GL_CONTROLLER_SURVEY_H
 
-#include "rules/cluster.h"
-#include "rules/message.h"
+#include "common/message.h"
+#include "rules/cluster/cluster.h"
 
 /* The plugin keeps the last survey under this name in StateSaveLocation. */
 #define GL_SNAPSHOT_FILE_NAME "gpu_locality.shapes"

@@ -2,7 +2,7 @@
 #ifndef GL_JOB_SUBMIT_ACCOUNTS_H
 #define GL_JOB_SUBMIT_ACCOUNTS_H
 
-#include "rules/request.h"
+#include "rules/cluster/request.h"
 
 /* Copies of names from the controller's cache, which may change once its lock is dropped. */
 struct gl_account_names {

@@ -4,11 +4,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "common/arithmetic.h"
 #include "job_submit/compat.h"
 #include "job_submit/environment.h"
 #include "job_submit/slurmctld.h"
-#include "rules/arithmetic.h"
-#include "rules/demand.h"
+#include "rules/rewrite/demand.h"
 
 /* Both NO_VAL and INFINITE mean that the user gave none. */
 static uint32_t given16(uint16_t value)

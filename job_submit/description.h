@@ -5,7 +5,7 @@
 
 #include <slurm/slurm.h>
 
-#include "rules/decision.h"
+#include "rules/rewrite/decision.h"
 
 /* The request borrows the description's strings. */
 void gl_description_read(const job_desc_msg_t *job, struct gl_request *request);

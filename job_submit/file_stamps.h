@@ -3,7 +3,7 @@
 #ifndef GL_JOB_SUBMIT_FILE_STAMPS_H
 #define GL_JOB_SUBMIT_FILE_STAMPS_H
 
-#include "rules/pool.h"
+#include "common/pool.h"
 
 /* All zero is an empty set. */
 struct gl_file_stamps {

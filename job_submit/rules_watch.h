@@ -3,7 +3,7 @@
 #ifndef GL_JOB_SUBMIT_RULES_WATCH_H
 #define GL_JOB_SUBMIT_RULES_WATCH_H
 
-#include "rules/rules.h"
+#include "rules/conf/rules.h"
 
 #define GL_SAVED_RULES_FILE_NAME "gpu_locality.rules"
 

@@ -6,7 +6,7 @@
 #include <time.h>
 
 #include "job_submit/pace.h"
-#include "rules/cluster.h"
+#include "rules/cluster/cluster.h"
 
 /* Set state_folder, and leave the rest zero. */
 struct gl_shapes_watch {

@@ -3,7 +3,7 @@
 #ifndef GL_JOB_SUBMIT_SITE_H
 #define GL_JOB_SUBMIT_SITE_H
 
-#include "rules/decision.h"
+#include "rules/rewrite/decision.h"
 
 /* One hook at a time, as a Lua state needs. A thread holds this lock only to swap a pointer. */
 const struct gl_site *gl_site_lock(void);

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "rules/span.h"
+#include "common/span.h"
 
 /* The text, with a NUL after it, for the caller to free. NULL, with errno set, if there is none. */
 char *gl_state_read(const char *folder, const char *name, size_t *length);

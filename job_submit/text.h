@@ -3,7 +3,7 @@
 #ifndef GL_JOB_SUBMIT_TEXT_H
 #define GL_JOB_SUBMIT_TEXT_H
 
-#include "rules/span.h"
+#include "common/span.h"
 
 /* Replaces *text, which may be NULL, by the pieces in a row. They may point into it. */
 void gl_text_replace(char **text, const struct gl_span *pieces, size_t count);

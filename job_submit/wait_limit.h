@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "rules/option.h"
+#include "common/option.h"
 
 /* Some job's limit may pass in so many seconds. Any thread may call it; it never blocks. */
 void gl_wait_limit_expect(uint32_t seconds);

@@ -6,8 +6,8 @@
 #include <slurm/spank.h>
 #include <stdint.h>
 
-#include "rules/arguments.h"
-#include "rules/tag.h"
+#include "common/arguments.h"
+#include "common/tag.h"
 
 /* How far the plugin goes. */
 enum gl_conduct {

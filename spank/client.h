@@ -6,7 +6,7 @@
 #include <slurm/spank.h>
 #include <stdbool.h>
 
-#include "rules/arguments.h"
+#include "common/arguments.h"
 
 /* Before the options are read: drops what a parent job or step left in the environment. */
 void gl_client_start(void);

@@ -6,7 +6,7 @@
 #include <slurm/slurm.h>
 #include <slurm/slurm_version.h>
 
-#include "rules/tag.h"
+#include "common/tag.h"
 
 #define SINCE(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
 

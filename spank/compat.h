@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "rules/message.h"
+#include "common/message.h"
 
 /*
  * The tag in a job's AdminComment, without its changes; "" if there is none.

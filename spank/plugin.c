@@ -2,7 +2,7 @@
 /* The entry points. On a node none of them fails, since a failure there can drain the node. */
 #include <slurm/spank.h>
 
-#include "rules/arguments.h"
+#include "common/arguments.h"
 #include "spank/client.h"
 #include "spank/step.h"
 

@@ -5,7 +5,7 @@
 
 #include <slurm/spank.h>
 
-#include "rules/arguments.h"
+#include "common/arguments.h"
 
 /* As root. It reads a few variables; if they ask for nothing, the other two return at once. */
 void gl_step_choose(spank_t spank, const struct gl_arguments *arguments);

@@ -6,7 +6,7 @@
 #ifndef GL_SPANK_VARIABLES_H
 #define GL_SPANK_VARIABLES_H
 
-#include "rules/tag.h"
+#include "common/tag.h"
 
 /* The user's own. */
 #define GL_USER_VARIABLE "SLURM_GPU_LOCALITY"

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "rules/shape.h"
+#include "rules/cluster/shape.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {

@@ -3,7 +3,7 @@
 #ifndef GL_TESTS_FUZZ_CLUSTER_INPUT_H
 #define GL_TESTS_FUZZ_CLUSTER_INPUT_H
 
-#include "rules/cluster.h"
+#include "rules/cluster/cluster.h"
 
 /* A comma list of short names. Ranges are libslurm's work, and no code of ours. */
 gl_hostlist_fn gl_fuzz_hostlist;

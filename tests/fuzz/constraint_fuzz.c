@@ -2,8 +2,8 @@
 /* A --constraint and, on the next line, a node's features. */
 #include <string.h>
 
-#include "rules/constraint.h"
-#include "rules/rule.h"
+#include "rules/cluster/constraint.h"
+#include "rules/conf/rule.h"
 #include "tests/fuzz/fuzz.h"
 
 void gl_fuzz(char *text, size_t length)

@@ -5,7 +5,7 @@
  */
 #include <string.h>
 
-#include "rules/decision.h"
+#include "rules/rewrite/decision.h"
 #include "tests/fuzz/cluster_input.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/rules_input.h"

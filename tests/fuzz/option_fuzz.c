@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A value is refused with a cause, or reads back from its formatted text as the same option. */
-#include "rules/option.h"
+#include "common/option.h"
 #include "tests/fuzz/fuzz.h"
 
 void gl_fuzz(char *text, size_t length)

@@ -29,7 +29,7 @@ static void apply(struct gl_rules *rules)
     static const struct gl_request request = {.account = "a", .qos = "q", .constraint = "x&y"};
     static const struct gl_demand demand = {.wants_gpus = true, .gpus = 2, .min_nodes = 1};
     static const struct gl_shape shape = {.sockets = 2, .cpus = 16, .gpus = 4};
-    static const struct gl_stock stock = {.shape = &shape, .nodes = 2};
+    static const struct gl_node_set sets = {.shape = &shape, .nodes = 2};
     static const struct gl_span type = {"t4", 2};
     static const struct gl_subject job = {.request = &request,
                                           .demand = &demand,
@@ -37,8 +37,8 @@ static void apply(struct gl_rules *rules)
                                           .gpu_types = &type,
                                           .gpu_type_count = 1,
                                           .gpus_on_node = 2,
-                                          .stock = &stock,
-                                          .stock_count = 1};
+                                          .sets = &sets,
+                                          .set_count = 1};
     struct gl_settings settings;
     struct gl_message message;
 

@@ -3,8 +3,8 @@
 #ifndef GL_TESTS_FUZZ_RULES_INPUT_H
 #define GL_TESTS_FUZZ_RULES_INPUT_H
 
-#include "rules/rules.h"
-#include "rules/sources.h"
+#include "rules/conf/rules.h"
+#include "rules/conf/sources.h"
 
 /* The rules are refused with a cause, or give a job valid settings and survive being packed. */
 void gl_fuzz_packed_rules(struct gl_span packed);

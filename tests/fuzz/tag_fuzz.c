@@ -2,7 +2,7 @@
 /* A tag found in any text lies inside it, and is the same after it is written and found again. */
 #include <string.h>
 
-#include "rules/tag.h"
+#include "common/tag.h"
 #include "tests/fuzz/fuzz.h"
 
 void gl_fuzz(char *text, size_t length)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A job's or a node's GRES and TRES. Whatever is read lies inside the text, and reading ends. */
-#include "rules/tres.h"
+#include "rules/cluster/tres.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool lies_in(struct gl_span part, struct gl_span whole)

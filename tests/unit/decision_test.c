@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-#include "rules/decision.h"
+#include "rules/rewrite/decision.h"
 #include "tests/unit/host_letters.h"
 #include "tests/unit/rules_folder.h"
 

@@ -3,7 +3,7 @@
 #ifndef GL_TESTS_UNIT_HOST_LETTERS_H
 #define GL_TESTS_UNIT_HOST_LETTERS_H
 
-#include "rules/cluster.h"
+#include "rules/cluster/cluster.h"
 
 gl_hostlist_fn gl_each_letter;
 

@@ -101,7 +101,7 @@ static void its_tables_have_exactly_the_documented_fields(void **state)
                                           .gpus = 4,
                                           .gres_count = 3,
                                           .gres = gres};
-    static const struct gl_stock stock = {.shape = &shape, .nodes = 5};
+    static const struct gl_node_set sets = {.shape = &shape, .nodes = 5};
     static const struct gl_request request = {.client = GL_CLIENT_SRUN,
                                               .uid = 7,
                                               .account = "ac",
@@ -143,8 +143,8 @@ static void its_tables_have_exactly_the_documented_fields(void **state)
     (void)state;
     job.request = &request;
     job.demand = &demand;
-    job.stock = &stock;
-    job.stock_count = 1;
+    job.sets = &sets;
+    job.set_count = 1;
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
         expect_refusal(load_function(rows[i][0]), &job, rows[i][1]);
 }

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "rules/message.h"
+#include "common/message.h"
 
 static void a_users_text_cannot_start_a_line_or_steer_a_terminal(void **state)
 {

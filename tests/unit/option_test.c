@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "rules/option.h"
+#include "common/option.h"
 
 static void a_value_is_read_and_written_in_its_plain_form(void **state)
 {

@@ -12,7 +12,7 @@
 
 #include <cmocka.h>
 
-#include "rules/reader.h"
+#include "rules/conf/reader.h"
 #include "tests/unit/failing_allocation.h"
 #include "tests/unit/rules_folder.h"
 

@@ -3,7 +3,7 @@
 #ifndef GL_TESTS_UNIT_RULES_FOLDER_H
 #define GL_TESTS_UNIT_RULES_FOLDER_H
 
-#include "rules/rules.h"
+#include "rules/conf/rules.h"
 
 /* A group's setup and teardown. */
 int gl_folder_enter(void **state);

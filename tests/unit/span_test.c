@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "rules/span.h"
+#include "common/span.h"
 
 static void cutting_gives_every_piece_and_then_no_text(void **state)
 {

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "rules/tag.h"
+#include "common/tag.h"
 
 /* Queued jobs carry this text across an upgrade. */
 #define WHOLE "gpu-locality(level=socket@30;from=rules;mode=audit;socket=held;set=-N1 --gpus=2)"

@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Node shapes and partitions, as Slurm's scheduler sees them. Read-only once parsed. */
+#ifndef GL_RULES_CLUSTER_CLUSTER_H
+#define GL_RULES_CLUSTER_CLUSTER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/message.h"
+#include "common/pool.h"
+#include "common/span.h"
+
+enum {
+    GL_MAX_SOCKETS = 32
+};
+
+/*
+ * Calls each() for every name of a Slurm host list such as "gpu[01-04],fat1", until it returns
+ * false. Returns false then, or if the list is malformed. The adapters supply it, from libslurm.
+ */
+typedef bool gl_hostlist_fn(const char *list, bool (*each)(const char *name, void *context),
+                            void *context);
+
+/* One entry of a node's Gres=. */
+struct gl_gres {
+    const char *name; /* "gpu", "shard", "nic" */
+    const char *type; /* "" if it has none */
+    uint64_t count;
+    bool located; /* whether Slurm knows its sockets */
+    bool exact;   /* whether on_socket was told, rather than taken to be even */
+    uint16_t on_socket[GL_MAX_SOCKETS];
+};
+
+/* A kind of hardware. CPUs and memory are less what is reserved for the system. */
+struct gl_shape {
+    size_t index; /* in the cluster's shapes */
+    uint32_t sockets;
+    uint32_t cores_per_socket;
+    uint32_t cpus_per_core;
+    uint32_t cpus;
+    uint32_t socket_cpus[GL_MAX_SOCKETS];
+    uint64_t memory; /* MiB */
+    uint32_t gpus;
+    size_t gres_count;
+    const struct gl_gres *gres;
+    const char *gres_text; /* as the survey had it */
+};
+
+/* Nodes that are alike in shape, features, partitions and health. */
+struct gl_group {
+    const struct gl_shape *shape;
+    const char *features;   /* comma list */
+    const char *partitions; /* comma list */
+    bool down;              /* or drained: it takes no job until an admin acts */
+    uint32_t nodes;
+};
+
+/* So many nodes of one shape. */
+struct gl_node_set {
+    const struct gl_shape *shape;
+    uint32_t nodes;
+    uint32_t down;     /* of those nodes */
+    uint32_t required; /* of those nodes, how many a job's --nodelist names */
+};
+
+/* Limits and defaults are 0 where there is none; slurm.conf's own are folded in. */
+struct gl_partition {
+    const char *name;
+    bool is_default;
+    bool whole_nodes;   /* OverSubscribe=EXCLUSIVE, or select/linear */
+    bool whole_cores;   /* CR_Core or CR_Socket: a job's CPUs are rounded up to cores */
+    bool whole_sockets; /* CR_Socket */
+    bool task_per_core; /* CR_ONE_TASK_PER_CORE */
+    bool counts_memory; /* CR_*_Memory */
+    bool no_tres;       /* not select/cons_tres: Slurm refuses all but --gres */
+    uint32_t min_nodes;
+    uint32_t max_nodes;
+    uint32_t max_cpus_per_node;
+    uint32_t max_cpus_per_socket;
+    uint32_t def_cpus_per_gpu;
+    uint64_t def_mem_per_gpu;
+    uint64_t def_mem_per_cpu;
+    uint64_t def_mem_per_node;
+    uint64_t max_mem_per_cpu;
+    uint64_t max_mem_per_node;
+    size_t set_count;
+    const struct gl_node_set *sets;
+};
+
+struct gl_node {
+    const char *name;
+    const struct gl_group *group;
+};
+
+struct gl_cluster {
+    uint32_t slurm_release; /* 2205, 2411: what the scheduler accepts depends on it */
+    size_t partition_count;
+    const struct gl_partition *partitions;
+    size_t shape_count;
+    const struct gl_shape *const *shapes;
+    size_t group_count;
+    const struct gl_group *groups;
+    size_t node_count;
+    const struct gl_node *nodes; /* sorted by name */
+    struct gl_pool pool;         /* owns all of it */
+};
+
+struct gl_rules;
+
+/*
+ * Parses a survey: the text that gl_controller_survey writes, which is also the snapshot on disk.
+ * rules, which may be NULL, gives NodeName= corrections; the cluster keeps no pointer into it or
+ * into the text. On failure returns NULL, with the line and the cause in *error.
+ */
+struct gl_cluster *gl_cluster_parse(struct gl_span survey, const struct gl_rules *rules,
+                                    gl_hostlist_fn *hostlist, struct gl_message *error);
+void gl_cluster_destroy(struct gl_cluster *cluster);
+
+/* An empty name finds the default partition. Both return NULL if there is none. */
+const struct gl_partition *gl_cluster_partition(const struct gl_cluster *cluster,
+                                                struct gl_span name);
+const struct gl_node *gl_cluster_node(const struct gl_cluster *cluster, const char *name);
+
+/* Counts nodes of a group into an array that has a place for each of the cluster's shapes. */
+void gl_node_set_add(struct gl_node_set *by_shape, const struct gl_group *group, uint32_t nodes);
+
+/* Drops the entries that have no nodes, and returns how many are left. */
+size_t gl_node_set_compact(struct gl_node_set *sets, size_t count);
+
+#endif

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A job as the controller receives it, without Slurm's types. Strings are borrowed, or NULL. */
+#ifndef GL_RULES_CLUSTER_REQUEST_H
+#define GL_RULES_CLUSTER_REQUEST_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum gl_client {
+    GL_CLIENT_BATCH, /* sbatch, slurmrestd */
+    GL_CLIENT_CRON,
+    GL_CLIENT_SRUN,
+    GL_CLIENT_SALLOC,
+};
+
+/* --mem=0 */
+#define GL_ALL_MEMORY UINT64_MAX
+
+/* A count is 0 where the user gave none. */
+struct gl_request {
+    enum gl_client client;
+    uint32_t uid;
+    const char *account; /* with the user's default filled in, where gl_rules_need_account */
+    const char *qos;     /* the same */
+    const char *partitions;
+    const char *constraint;
+    const char *nodelist;
+    const char *exclude;
+    const char *reservation;
+
+    uint32_t min_nodes; /* -N2 sets both; -w or --ntasks-per-node may set this one alone */
+    uint32_t max_nodes;
+    uint32_t tasks;
+    uint32_t tasks_per_node;
+    uint32_t tasks_per_socket;
+    uint32_t tasks_per_core;
+    uint32_t tasks_per_gpu;
+    uint32_t cpus_per_task;
+    uint32_t min_cpus_per_node; /* --mincpus; clients also derive it from -c */
+    uint32_t sockets_per_node;
+    uint32_t cores_per_socket;
+    uint32_t threads_per_core; /* also 1 for --hint=nomultithread */
+    uint64_t mem_per_node;     /* MiB, or GL_ALL_MEMORY */
+    uint64_t mem_per_cpu;
+
+    /* In any release's spelling: "gres:gpu:a100:2", "gres/gpu:2", "cpu=4,gres/gpu=1". */
+    const char *tres_per_job;    /* --gpus */
+    const char *tres_per_node;   /* --gres, --gpus-per-node */
+    const char *tres_per_socket; /* --gpus-per-socket */
+    const char *tres_per_task;   /* --gpus-per-task, --tres-per-task */
+    const char *cpus_per_tres;   /* --cpus-per-gpu */
+    const char *mem_per_tres;    /* --mem-per-gpu */
+
+    bool exclusive; /* --exclusive or --core-spec; not --exclusive=user */
+    bool overcommit;
+    bool spread; /* --spread-job, or -m arbitrary */
+    bool use_min_nodes;
+    bool enforce_binding;
+    bool disable_binding;
+
+    const char *choice;             /* --gpu-locality, else SLURM_GPU_LOCALITY */
+    const char *default_choice;     /* plugstack.conf's default= */
+    const char *default_partitions; /* plugstack.conf's partitions= */
+    const char *admin_comment;      /* has our tag if the job was rewritten before */
+};
+
+#endif

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One kind of node: built from what Slurm says of it, and asked what it has. */
+#ifndef GL_RULES_CLUSTER_SHAPE_H
+#define GL_RULES_CLUSTER_SHAPE_H
+
+#include "rules/cluster/cluster.h"
+#include "rules/cluster/shapes_file.h"
+#include "rules/conf/rules.h"
+
+/* A whole GPU has this many compute slices under MIG. */
+enum {
+    GL_MIG_SLICES = 7
+};
+
+/*
+ * Slurm names the sockets that have GPUs, but not how many each has. They are taken to be even,
+ * unless the correction, which may be NULL, fits the node. The shape points into the pool and at
+ * the facts' strings.
+ */
+bool gl_shape_build(const struct gl_node_facts *facts, const struct gl_correction *correction,
+                    struct gl_pool *pool, struct gl_shape *shape, struct gl_message *error);
+
+bool gl_shape_equal(const struct gl_shape *a, const struct gl_shape *b);
+
+/* Whether a request for name:type can get this GRES. An empty type takes any. */
+bool gl_gres_matches(const struct gl_gres *gres, struct gl_span name, struct gl_span type);
+
+uint64_t gl_shape_count(const struct gl_shape *shape, struct gl_span name, struct gl_span type);
+uint64_t gl_shape_gpus(const struct gl_shape *shape, struct gl_span type);
+
+/* On a node of one socket all of it lies there, whether or not gres.conf says so. */
+uint64_t gl_shape_on_socket(const struct gl_shape *shape, struct gl_span name, struct gl_span type,
+                            uint32_t socket);
+uint64_t gl_shape_gpus_on(const struct gl_shape *shape, struct gl_span type, uint32_t socket);
+
+/* How many sockets have GPUs of this type. */
+uint32_t gl_shape_gpu_sockets(const struct gl_shape *shape, struct gl_span type);
+
+/* A MIG slice's part of a GPU, in slices, from a type such as "a100_3g.20gb". */
+uint32_t gl_gres_slices(const struct gl_gres *gres);
+
+/* Cards, however MIG has cut them. */
+uint64_t gl_shape_cards(const struct gl_shape *shape);
+
+#endif

@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "rules/conf/rules.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "rules/conf/reader.h"
+
+struct gl_rules {
+    struct gl_pool pool;
+    struct gl_sources sources;
+    struct gl_policy policy;
+    struct gl_span packed;
+    bool need_account;
+    bool may_refuse;
+};
+
+void gl_rules_destroy(struct gl_rules *rules)
+{
+    if (!rules)
+        return;
+    gl_site_function_destroy(rules->policy.function);
+    gl_pool_free(&rules->pool);
+    free(rules);
+}
+
+static struct gl_rules *create(void)
+{
+    struct gl_rules *rules = calloc(1, sizeof *rules);
+
+    if (rules)
+        rules->sources.pool = &rules->pool;
+    return rules;
+}
+
+struct reporter {
+    gl_report_fn *report;
+    void *context;
+};
+
+static void report_as_text(struct gl_origin origin, const char *cause, void *context)
+{
+    const struct reporter *reporter = context;
+    struct gl_message error;
+
+    gl_origin_format(&origin, &error);
+    gl_message_append(&error, ": %s", cause);
+    reporter->report(error.text, reporter->context);
+}
+
+static struct gl_rules *read_rules(struct gl_rules *rules, const char *path, gl_fault_fn *fault,
+                                   void *context)
+{
+    if (rules && gl_policy_read(&rules->policy, &rules->sources, path, fault, context))
+        rules->packed = gl_sources_pack(&rules->sources);
+    if (!rules || rules->pool.exhausted)
+        fault((struct gl_origin){path, 0}, "out of memory", context);
+    if (!rules || !rules->packed.start) {
+        gl_rules_destroy(rules);
+        return NULL;
+    }
+    for (size_t i = 0; i < rules->policy.rule_count; i++) {
+        const struct gl_rule *rule = rules->policy.rules[i];
+
+        rules->need_account |= rule->calls_lua || rule->selections[GL_SELECT_ACCOUNT].count ||
+                               rule->selections[GL_SELECT_QOS].count;
+        rules->may_refuse |= rule->calls_lua || rule->settings.value[GL_SET_REQUIRE_GPU] ||
+                             rule->settings.value[GL_SET_MAX_CPUS_PER_GPU] ||
+                             rule->settings.value[GL_SET_MAX_MEM_PER_GPU];
+    }
+    return rules;
+}
+
+struct gl_rules *gl_rules_examine(const char *path, gl_fault_fn *fault, void *context)
+{
+    return read_rules(create(), path, fault, context);
+}
+
+struct gl_rules *gl_rules_load_noting(const char *path, gl_opening_fn *opening,
+                                      gl_report_fn *report, void *context)
+{
+    struct gl_rules *rules = create();
+
+    if (rules) {
+        rules->sources.opening = opening;
+        rules->sources.context = context;
+    }
+    return read_rules(rules, path, report_as_text, &(struct reporter){report, context});
+}
+
+struct gl_rules *gl_rules_load(const char *path, gl_report_fn *report, void *context)
+{
+    return gl_rules_load_noting(path, NULL, report, context);
+}
+
+struct gl_rules *gl_rules_unpack(struct gl_span packed, gl_report_fn *report, void *context)
+{
+    struct reporter reporter = {report, context};
+    struct gl_rules *rules = create();
+    struct gl_message cause = {"out of memory"};
+
+    if (rules && gl_sources_unpack(&rules->sources, packed, &cause))
+        return read_rules(rules, rules->sources.files[0].path, report_as_text, &reporter);
+    report_as_text((struct gl_origin){"the saved rules", 0}, cause.text, &reporter);
+    gl_rules_destroy(rules);
+    return NULL;
+}
+
+struct gl_span gl_rules_pack(const struct gl_rules *rules)
+{
+    return rules->packed;
+}
+
+size_t gl_rules_unknown_users(const struct gl_rules *rules)
+{
+    size_t unknown = 0;
+
+    for (size_t i = 0; i < rules->policy.rule_count; i++) {
+        const struct gl_selection *users = &rules->policy.rules[i]->selections[GL_SELECT_USER];
+
+        for (size_t j = 0; j < users->count; j++)
+            unknown += users->items[j].least > users->items[j].most;
+    }
+    return unknown;
+}
+
+const char *gl_rules_file(const struct gl_rules *rules, size_t index)
+{
+    return index < rules->sources.count ? rules->sources.files[index].path : NULL;
+}
+
+const struct gl_correction *gl_rules_correction(const struct gl_rules *rules, size_t index)
+{
+    return index < rules->policy.correction_count ? &rules->policy.corrections[index] : NULL;
+}
+
+const struct gl_rule *gl_rules_line(const struct gl_rules *rules, size_t index)
+{
+    return index < rules->policy.rule_count ? rules->policy.rules[index] : NULL;
+}
+
+bool gl_rules_empty(const struct gl_rules *rules)
+{
+    return rules->policy.rule_count == 0;
+}
+
+bool gl_rules_may_refuse(const struct gl_rules *rules)
+{
+    return rules->may_refuse;
+}
+
+bool gl_rules_need_account(const struct gl_rules *rules)
+{
+    return rules->need_account;
+}
+
+enum gl_rules_outcome gl_rules_apply(struct gl_rules *rules, const struct gl_subject *subject,
+                                     struct gl_settings *settings, struct gl_message *message)
+{
+    bool calls_lua = false;
+
+    *settings = (struct gl_settings){0};
+    for (size_t i = 0; i < rules->policy.rule_count; i++) {
+        const struct gl_rule *rule = rules->policy.rules[i];
+
+        if (!gl_rule_selects(rule, subject))
+            continue;
+        calls_lua |= rule->calls_lua;
+        gl_settings_overlay(settings, &rule->settings);
+    }
+    if (!calls_lua)
+        return GL_RULES_SET;
+    return gl_site_function_call(rules->policy.function, subject, settings, message);
+}
