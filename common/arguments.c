@@ -33,7 +33,7 @@ bool gl_arguments_add(struct gl_arguments *arguments, const char *argument,
     if (!value.start && !gl_span_trim(key).length)
         return true;
     if (value.start && gl_span_is_nocase(key, "default"))
-        return gl_option_parse(value.start, &arguments->preset, error);
+        return gl_option_parse_with_level(value.start, &arguments->preset, error);
     if (gl_span_is_nocase(key, "action"))
         return parse_action(value, &arguments->action, error);
     value = gl_span_trim(value);

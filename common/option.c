@@ -15,6 +15,7 @@ enum {
 };
 
 static const char *const level_names[] = {"unset", "none", "node", "socket", "numa"};
+static const char *const map_names[] = {"unset", "cyclic", "block"};
 
 const char *gl_level_name(enum gl_level level)
 {
@@ -70,30 +71,58 @@ static bool parse_level(struct gl_span word, struct gl_option *option, struct gl
     return true;
 }
 
-bool gl_option_parse(const char *text, struct gl_option *option, struct gl_message *error)
+static bool parse_flag(struct gl_span word, struct gl_option *option)
+{
+    struct gl_span name = gl_span_trim(gl_span_cut(&word, '='));
+
+    if (word.start) {
+        for (enum gl_map map = GL_MAP_CYCLIC; map <= GL_MAP_BLOCK; map++) {
+            if (gl_span_is_nocase(name, "map") &&
+                gl_span_is_nocase(gl_span_trim(word), map_names[map])) {
+                option->map = map;
+                return true;
+            }
+        }
+        return false;
+    }
+    if (gl_span_is_nocase(name, "strict"))
+        option->strict = true;
+    else if (gl_span_is_nocase(name, "verbose"))
+        option->verbose = true;
+    else if (gl_span_is_nocase(name, "narrow"))
+        option->narrow = true;
+    else if (gl_span_is_nocase(name, "mem"))
+        option->mem = true;
+    else if (gl_span_is_nocase(name, "nic"))
+        option->nic = true;
+    else
+        return false;
+    return true;
+}
+
+static bool parse(const char *text, bool needs_level, struct gl_option *option,
+                  struct gl_message *error)
 {
     struct gl_option parsed = {0};
 
     if (strnlen(text, MAX_TEXT + 1) > MAX_TEXT)
         return gl_message_set(
             error, "the value is over %d characters; use none, node, socket or numa", MAX_TEXT);
+
     struct gl_span rest = gl_span_of(text);
-    if (!parse_level(gl_span_cut(&rest, ','), &parsed, error))
+    struct gl_span first = gl_span_cut(&rest, ',');
+
+    if (!needs_level && memchr(first.start, '=', first.length))
+        rest = gl_span_of(text);
+    else if ((needs_level || !parse_flag(first, &parsed)) && !parse_level(first, &parsed, error))
         return false;
     while (rest.start) {
         struct gl_span flag = gl_span_trim(gl_span_cut(&rest, ','));
 
-        if (gl_span_is_nocase(flag, "strict"))
-            parsed.strict = true;
-        else if (gl_span_is_nocase(flag, "verbose"))
-            parsed.verbose = true;
-        else if (gl_span_is_nocase(flag, "narrow"))
-            parsed.narrow = true;
-        else if (gl_span_is_nocase(flag, "mem"))
-            parsed.mem = true;
-        else
+        if (!parse_flag(flag, &parsed))
             return gl_message_set(error,
-                                  "unknown flag \"%.*s\"; use strict, verbose, narrow or mem",
+                                  "unknown flag \"%.*s\"; the level comes first, and then any of "
+                                  "strict, verbose, narrow, mem, nic, map=block and map=cyclic",
                                   GL_SPAN_ARGS(flag));
     }
     if (parsed.strict && parsed.has_wait_limit)
@@ -102,20 +131,56 @@ bool gl_option_parse(const char *text, struct gl_option *option, struct gl_messa
     return true;
 }
 
+bool gl_option_parse(const char *text, struct gl_option *option, struct gl_message *error)
+{
+    return parse(text, false, option, error);
+}
+
+bool gl_option_parse_with_level(const char *text, struct gl_option *option,
+                                struct gl_message *error)
+{
+    return parse(text, true, option, error);
+}
+
+bool gl_option_is_given(const struct gl_option *option)
+{
+    return option->level != GL_LEVEL_UNSET || option->strict || option->verbose || option->narrow ||
+           option->mem || option->nic || option->map != GL_MAP_UNSET;
+}
+
+void gl_option_add_flags(struct gl_option *option, const struct gl_option *flags)
+{
+    option->strict |= flags->strict;
+    option->verbose |= flags->verbose;
+    option->narrow |= flags->narrow;
+    option->mem |= flags->mem;
+    option->nic |= flags->nic;
+    if (flags->map != GL_MAP_UNSET)
+        option->map = flags->map;
+    if (option->strict) {
+        option->has_wait_limit = false;
+        option->wait_seconds = 0;
+    }
+}
+
 const char *gl_option_format(const struct gl_option *option, char text[GL_OPTION_TEXT_MAX])
 {
     char wait[sizeof "@4294967295:59"] = "";
     uint32_t seconds = option->wait_seconds;
+    bool flags_alone = option->level == GL_LEVEL_UNSET && gl_option_is_given(option);
 
     if (option->has_wait_limit && seconds % MINUTE)
         (void)snprintf(wait, sizeof wait, "@%u:%02u", seconds / MINUTE, seconds % MINUTE);
     else if (option->has_wait_limit)
         (void)snprintf(wait, sizeof wait, "@%u", seconds / MINUTE);
 
-    char *end = stpcpy(stpcpy(text, level_names[option->level]), wait);
+    char *end = stpcpy(stpcpy(text, flags_alone ? "" : level_names[option->level]), wait);
     end = stpcpy(end, option->strict ? ",strict" : "");
     end = stpcpy(end, option->verbose ? ",verbose" : "");
     end = stpcpy(end, option->narrow ? ",narrow" : "");
-    stpcpy(end, option->mem ? ",mem" : "");
-    return text;
+    end = stpcpy(end, option->mem ? ",mem" : "");
+    end = stpcpy(end, option->nic ? ",nic" : "");
+    if (option->map != GL_MAP_UNSET)
+        stpcpy(stpcpy(end, ",map="), map_names[option->map]);
+    return flags_alone ? memmove(text, text + 1, strlen(text)) : text;
 }

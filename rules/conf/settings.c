@@ -124,7 +124,7 @@ static bool parse_locality(struct gl_option *option, const char *text, struct gl
 {
     struct gl_message cause;
 
-    return gl_option_parse(text, option, &cause) ||
+    return gl_option_parse_with_level(text, option, &cause) ||
            gl_message_set(error, "Locality: %s", cause.text);
 }
 

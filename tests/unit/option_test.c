@@ -17,6 +17,9 @@ static void a_value_is_read_and_written_in_its_plain_form(void **state)
         {"NODE", "node"},
         {" Socket @ 30 , Verbose\r", "socket@30,verbose"},
         {"numa,mem,narrow,verbose,strict,mem", "numa,strict,verbose,narrow,mem"},
+        {"socket,Map = Block,NIC", "socket,nic,map=block"},
+        {"mem, verbose", "verbose,mem"},
+        {"map=block,map=cyclic", "map=cyclic"},
         {"socket@364-23:59:59,verbose,narrow,mem", "socket@525599:59,verbose,narrow,mem"},
     };
 
@@ -57,9 +60,12 @@ static void a_wrong_value_is_told_and_changes_nothing(void **state)
     static const char *const rows[][2] = {
         {"", "use none, node, socket or numa"},
         {"unset", "unknown level \"unset\""},
-        {"strict,socket", "unknown level \"strict\""},
+        {"strict,socket", "the level comes first"},
+        {"map=plane", "unknown flag \"map=plane\""},
+        {"socket,mem=1", "unknown flag"},
+        {"@30", "unknown level"},
         {"socket,", "unknown flag \"\""},
-        {"socket,numa", "use strict, verbose, narrow or mem"},
+        {"socket,numa", "any of strict, verbose, narrow, mem"},
         {"node@5", "use it with socket or numa"},
         {"socket@5,strict", "use one"},
         {"socket@", "bad time"},
@@ -86,11 +92,36 @@ static void a_wrong_value_is_told_and_changes_nothing(void **state)
     }
 }
 
+static void flags_add_to_a_level(void **state)
+{
+    static const char *const rows[][3] = {
+        {"socket@30,mem", "verbose", "socket@30,verbose,mem"},
+        {"socket@30", "strict", "socket,strict"},
+        {"numa,map=block", "nic", "numa,nic,map=block"},
+        {"numa,map=block", "map=cyclic", "numa,map=cyclic"},
+    };
+
+    (void)state;
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+        struct gl_option option;
+        struct gl_option flags;
+        struct gl_message error;
+        char text[GL_OPTION_TEXT_MAX];
+
+        assert_true(gl_option_parse_with_level(rows[i][0], &option, &error));
+        assert_false(gl_option_parse_with_level(rows[i][1], &flags, &error));
+        assert_true(gl_option_parse(rows[i][1], &flags, &error));
+        gl_option_add_flags(&option, &flags);
+        assert_string_equal(gl_option_format(&option, text), rows[i][2]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_value_is_read_and_written_in_its_plain_form),
         cmocka_unit_test(a_wait_limit_has_slurms_time_syntax),
+        cmocka_unit_test(flags_add_to_a_level),
         cmocka_unit_test(a_wrong_value_is_told_and_changes_nothing),
     };
 
