@@ -120,6 +120,25 @@ bool gl_plan(const struct gl_machine *machine, const struct gl_step *step,
     return planned || gl_message_set(error, "out of memory");
 }
 
+bool gl_plan_workers(const struct gl_machine *machine, enum gl_level level,
+                     const struct gl_task *launcher, struct gl_binding *bindings,
+                     struct gl_message *error)
+{
+    int count = launcher->visible.count;
+    struct gl_task *workers = calloc((size_t)count + 1, sizeof(*workers));
+    struct gl_step step = {.level = level, .task_count = count, .tasks = workers};
+
+    if (!workers)
+        return gl_message_set(error, "out of memory");
+    for (int i = 0; i < count; i++)
+        workers[i] = *launcher;
+
+    bool planned = gl_plan(machine, &step, bindings, error);
+
+    free(workers);
+    return planned;
+}
+
 const char *gl_cause_text(enum gl_cause cause)
 {
     static const char *const texts[] = {

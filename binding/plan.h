@@ -76,6 +76,14 @@ struct gl_binding {
 bool gl_plan(const struct gl_machine *machine, const struct gl_step *step,
              struct gl_binding *bindings, struct gl_message *error);
 
+/*
+ * Divides a launcher's CPUs among its workers, of which worker k uses the launcher's visible GPU k.
+ * Fills bindings[launcher->visible.count]. No worker gets less than an even share of the CPUs.
+ */
+bool gl_plan_workers(const struct gl_machine *machine, enum gl_level level,
+                     const struct gl_task *launcher, struct gl_binding *bindings,
+                     struct gl_message *error);
+
 /* A clause such as "the step has no CPU beside its GPU"; "" for GL_CAUSE_NONE. */
 const char *gl_cause_text(enum gl_cause cause);
 

@@ -16,6 +16,25 @@ struct reach {
     int16_t devices[GL_MAX_DEVICES];
 };
 
+static const char *value_of(char *const *environment, const char *name)
+{
+    size_t length = strlen(name);
+
+    for (; environment && *environment; environment++)
+        if (strncmp(*environment, name, length) == 0 && (*environment)[length] == '=')
+            return *environment + length + 1;
+    return NULL;
+}
+
+struct gl_gpu_variables gl_gpu_variables_of(char *const *environment)
+{
+    return (struct gl_gpu_variables){
+        .cuda = value_of(environment, "CUDA_VISIBLE_DEVICES"),
+        .rocr = value_of(environment, "ROCR_VISIBLE_DEVICES"),
+        .ze = value_of(environment, "ZE_AFFINITY_MASK"),
+    };
+}
+
 /* Both versions of the devices cgroup answer access() as they would open(). */
 static void find_reach(const struct gl_machine *machine, const char *root, enum gl_vendor vendor,
                        bool mig, struct reach *reach)

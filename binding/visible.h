@@ -22,6 +22,9 @@ struct gl_gpu_variables {
     const char *ze;   /* ZE_AFFINITY_MASK */
 };
 
+/* Fills them all, from a list of NAME=VALUE that ends with NULL. They point into that list. */
+struct gl_gpu_variables gl_gpu_variables_of(char *const *environment);
+
 /*
  * Call it in the task, inside its cgroup and with its rights: it tries access() on the device files
  * under root. Entry i is item i of the variable; without a variable, every device within reach is
