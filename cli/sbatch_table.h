@@ -18,6 +18,8 @@ enum gl_sbatch_key {
     GL_KEY_MEM,
     GL_KEY_QOS,
     GL_KEY_RESERVATION,
+    GL_KEY_TIME,
+    GL_KEY_TIME_MIN,
     GL_KEY_UID,
 
     GL_KEY_FIRST_NOT_INHERITED,
@@ -46,6 +48,7 @@ enum gl_sbatch_key {
     GL_KEY_OVERCOMMIT,
     GL_KEY_OVERSUBSCRIBE,
     GL_KEY_PARTITION,
+    GL_KEY_PREFER,
     GL_KEY_SOCKETS_PER_NODE,
     GL_KEY_SPREAD_JOB,
     GL_KEY_TASKS,

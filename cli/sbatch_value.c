@@ -192,3 +192,12 @@ bool gl_value_locality(struct gl_sbatch_value *value, struct gl_message *error)
 
     return gl_option_parse(value->text, &option, error);
 }
+
+bool gl_value_minutes(struct gl_sbatch_value *value, struct gl_message *error)
+{
+    uint32_t seconds = 0;
+
+    (void)error;
+    value->number = gl_time_parse(gl_span_of(value->text), &seconds) ? (seconds + 59) / 60 : 0;
+    return true;
+}

@@ -38,6 +38,7 @@ gl_sbatch_value_fn gl_value_flag; /* 1, or 0 where a variable turns it off */
 gl_sbatch_value_fn gl_value_count;
 gl_sbatch_value_fn gl_value_count_or_zero;
 gl_sbatch_value_fn gl_value_memory;       /* MiB */
+gl_sbatch_value_fn gl_value_minutes;      /* 0 for no limit */
 gl_sbatch_value_fn gl_value_nodes;        /* the least and the most */
 gl_sbatch_value_fn gl_value_exclusive;    /* 1 for whole nodes */
 gl_sbatch_value_fn gl_value_distribution; /* 1 for arbitrary */

@@ -22,8 +22,7 @@ const char *gl_level_name(enum gl_level level)
     return level_names[level];
 }
 
-/* Slurm's forms: M, M:S, H:M:S, D-H, D-H:M and D-H:M:S. */
-static bool parse_time(struct gl_span text, uint32_t *seconds)
+bool gl_time_parse(struct gl_span text, uint32_t *seconds)
 {
     static const uint32_t units[] = {HOUR, MINUTE, 1};
     const uint64_t most = (uint64_t)MAX_WAIT_DAYS * DAY;
@@ -63,7 +62,7 @@ static bool parse_level(struct gl_span word, struct gl_option *option, struct gl
         return gl_message_set(error, "@TIME limits the wait for a socket; use it with socket or "
                                      "numa");
     option->has_wait_limit = true;
-    if (!parse_time(gl_span_trim(word), &option->wait_seconds))
+    if (!gl_time_parse(gl_span_trim(word), &option->wait_seconds))
         return gl_message_set(error,
                               "bad time \"%.*s\"; use MINUTES, MIN:SEC, HOURS:MIN:SEC or "
                               "DAYS-HOURS, up to %d days",

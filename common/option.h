@@ -13,6 +13,7 @@
 #include <stdint.h>
 
 #include "common/message.h"
+#include "common/span.h"
 
 /* Each level includes those before it. */
 enum gl_level {
@@ -66,5 +67,8 @@ void gl_option_add_flags(struct gl_option *option, const struct gl_option *flags
 const char *gl_option_format(const struct gl_option *option, char text[GL_OPTION_TEXT_MAX]);
 
 const char *gl_level_name(enum gl_level level);
+
+/* A time of up to a year, in Slurm's forms: M, M:S, H:M:S, D-H, D-H:M and D-H:M:S. */
+bool gl_time_parse(struct gl_span text, uint32_t *seconds);
 
 #endif

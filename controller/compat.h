@@ -17,6 +17,10 @@
 #define CR_ONE_TASK_PER_CORE SELECT_ONE_TASK_PER_CORE
 #endif
 
+#ifndef CONF_FLAG_ASRU
+#define CONF_FLAG_ASRU CTL_CONF_ASRU
+#endif
+
 #if GL_SLURM_RELEASE >= 2605
 #define slurm_free_ctl_conf slurm_free_conf
 #endif

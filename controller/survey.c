@@ -89,7 +89,9 @@ static char *write_survey(const struct answers *answers, const struct gl_cluster
     if (!out)
         return NULL;
     gl_shapes_line_write(
-        &(struct gl_shapes_line){.format = GL_SHAPES_FORMAT, .slurm_release = GL_SLURM_RELEASE},
+        &(struct gl_shapes_line){.format = GL_SHAPES_FORMAT,
+                                 .slurm_release = GL_SLURM_RELEASE,
+                                 .allows_core_spec = answers->conf->conf_flags & CONF_FLAG_ASRU},
         out);
     for (uint32_t i = 0; i < answers->partitions->record_count; i++)
         write_partition(answers->conf, &answers->partitions->partition_array[i], out);

@@ -17,7 +17,8 @@ static char *default_account(uint32_t uid)
 
 static char *default_qos(const struct gl_request *request)
 {
-    char *partition = slurm_xstrdup(request->partitions);
+    char *partition =
+        slurm_xstrdup(request->partitions ? request->partitions : request->default_partition);
     slurmdb_assoc_rec_t wanted = {
         .uid = request->uid, .acct = (char *)request->account, .partition = partition};
     slurmdb_assoc_rec_t *association = NULL;

@@ -24,6 +24,7 @@ struct variant {
 struct node_line {
     struct gl_node_facts facts;
     struct variant *variants;
+    const struct named_node *last;
 };
 
 struct named_node {
@@ -40,7 +41,7 @@ struct builder {
     struct gl_message *error;
 
     struct gl_partition *partitions;
-    const struct gl_shape **shapes;
+    struct gl_shape **shapes;
     struct gl_group *groups;
     struct named_node *nodes;
 
@@ -113,6 +114,7 @@ static bool read_lines(struct builder *builder, struct gl_scanner *scanner)
     if (line.format != GL_SHAPES_FORMAT)
         return gl_message_set(builder->error, "format %u is of a later gpu-locality", line.format);
     builder->cluster->slurm_release = line.slurm_release;
+    builder->cluster->allows_core_spec = line.allows_core_spec;
     while (gl_scan_line(scanner)) {
         if (!gl_shapes_line_read(scanner, pool, &line, builder->error))
             return false;
@@ -207,6 +209,7 @@ static bool put_in_group(struct builder *builder, struct named_node *node)
                               .partitions = facts->partitions ? facts->partitions : "",
                               .down = facts->down};
     }
+    node->line->last = node;
     node->group = variant->group;
     builder->groups[node->group].nodes++;
     return true;
@@ -232,8 +235,50 @@ static bool group_nodes(struct builder *builder, const struct gl_rules *rules)
     for (size_t i = 0; i < cluster->node_count; i++)
         nodes[i] =
             (struct gl_node){builder->nodes[i].name, &builder->groups[builder->nodes[i].group]};
-    cluster->shapes = builder->shapes;
+    cluster->shapes = (const struct gl_shape *const *)builder->shapes;
     cluster->groups = builder->groups;
+    return true;
+}
+
+/* A line's own list serves, unless a correction gives some of its nodes another shape. */
+static const char *names_to_list(const struct named_node *node)
+{
+    struct node_line *line = node->line;
+
+    if (line->variants->next)
+        return node->name;
+    return line->last == node ? line->facts.names : NULL;
+}
+
+static bool list_nodes(struct builder *builder)
+{
+    struct gl_cluster *cluster = builder->cluster;
+    struct {
+        size_t length;
+        char *end;
+    } *lists = gl_pool_alloc(&builder->scratch, cluster->shape_count, sizeof *lists);
+
+    if (!lists)
+        return out_of_memory(builder);
+    for (size_t i = 0; i < cluster->node_count; i++) {
+        const char *names = names_to_list(&builder->nodes[i]);
+
+        lists[cluster->nodes[i].group->shape->index].length += names ? strlen(names) + 1 : 0;
+    }
+    for (size_t i = 0; i < cluster->node_count; i++) {
+        const char *names = names_to_list(&builder->nodes[i]);
+        struct gl_shape *shape = builder->shapes[cluster->nodes[i].group->shape->index];
+        char **end = &lists[shape->index].end;
+
+        if (!names)
+            continue;
+        if (*end)
+            *(*end)++ = ',';
+        else if (!(shape->nodes = *end =
+                       gl_pool_alloc(&cluster->pool, lists[shape->index].length, 1)))
+            return out_of_memory(builder);
+        *end = stpcpy(*end, names);
+    }
     return true;
 }
 
@@ -273,7 +318,7 @@ struct gl_cluster *gl_cluster_parse(struct gl_span survey, const struct gl_rules
     if (!builder.cluster) {
         out_of_memory(&builder);
     } else if (!read_survey(&builder, survey) || !group_nodes(&builder, rules) ||
-               !take_stock(&builder)) {
+               !list_nodes(&builder) || !take_stock(&builder)) {
         gl_cluster_destroy(builder.cluster);
         builder.cluster = NULL;
     }

@@ -44,7 +44,9 @@ struct gl_shape {
     uint32_t gpus;
     size_t gres_count;
     const struct gl_gres *gres;
-    const char *gres_text; /* as the survey had it */
+    const char *gres_text;             /* as Slurm wrote it */
+    const char *nodes;                 /* a host list of all the nodes of this shape */
+    uint32_t restricted_cores_per_gpu; /* cores that only a job with that GPU may use */
 };
 
 /* Nodes that are alike in shape, features, partitions and health. */
@@ -95,6 +97,7 @@ struct gl_node {
 
 struct gl_cluster {
     uint32_t slurm_release; /* 2205, 2411: what the scheduler accepts depends on it */
+    bool allows_core_spec;  /* AllowSpecResourcesUsage; without it Slurm ignores --core-spec */
     size_t partition_count;
     const struct gl_partition *partitions;
     size_t shape_count;
@@ -121,6 +124,12 @@ void gl_cluster_destroy(struct gl_cluster *cluster);
 const struct gl_partition *gl_cluster_partition(const struct gl_cluster *cluster,
                                                 struct gl_span name);
 const struct gl_node *gl_cluster_node(const struct gl_cluster *cluster, const char *name);
+
+/* A ranged host list of all the nodes of a shape. It lives as long as the cluster. */
+static inline const char *gl_shape_hostlist(const struct gl_shape *shape)
+{
+    return shape->nodes;
+}
 
 /* Counts nodes of a group into an array that has a place for each of the cluster's shapes. */
 void gl_node_set_add(struct gl_node_set *by_shape, const struct gl_group *group, uint32_t nodes);

@@ -13,6 +13,8 @@ enum gl_client {
     GL_CLIENT_SALLOC,
 };
 
+struct gl_accounting;
+
 /* --mem=0 */
 #define GL_ALL_MEMORY UINT64_MAX
 
@@ -23,10 +25,15 @@ struct gl_request {
     const char *account; /* with the user's default filled in, where gl_rules_need_account */
     const char *qos;     /* the same */
     const char *partitions;
+    const char *default_partition; /* the controller's, which may be newer than the cluster's */
     const char *constraint;
+    const char *prefer;
     const char *nodelist;
     const char *exclude;
     const char *reservation;
+    uint32_t time_limit; /* minutes */
+    uint32_t time_min;
+    const struct gl_accounting *accounting; /* NULL where Slurm enforces no limits */
 
     uint32_t min_nodes; /* -N2 sets both; -w or --ntasks-per-node may set this one alone */
     uint32_t max_nodes;

@@ -5,8 +5,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "rules/rewrite/demand.h"
-
 enum field_type {
     FLAG,
     COUNT,
@@ -25,6 +23,7 @@ struct field {
 static const struct field fields[] = {
     {"ShapesFormat", COUNT, AT(format)},
     {"Slurm", COUNT, AT(slurm_release)},
+    {"AllowsCoreSpec", FLAG, AT(allows_core_spec)},
     {"PartitionName", TEXT, AT(partition.name)},
     {"Default", FLAG, AT(partition.is_default)},
     {"WholeNodes", FLAG, AT(partition.whole_nodes)},
@@ -58,7 +57,7 @@ static const struct field fields[] = {
     {NULL, FLAG, 0},
 };
 
-static const uint64_t limits[] = {[FLAG] = 1, [COUNT] = GL_MAX_COUNT, [SIZE] = GL_MAX_MEMORY};
+static const uint64_t limits[] = {[FLAG] = 1, [COUNT] = 1 << 24, [SIZE] = UINT64_C(1) << 32};
 
 /* A feature can be set to any text at run time; one odd node must not spoil the whole survey. */
 static void write_text(const char *text, FILE *out)

@@ -43,6 +43,7 @@ struct gl_node_facts {
 struct gl_shapes_line {
     uint32_t format;
     uint32_t slurm_release;
+    bool allows_core_spec;
     struct gl_partition partition;
     struct gl_node_facts nodes;
     bool end;

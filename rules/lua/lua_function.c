@@ -67,7 +67,8 @@ static void set_text(lua_State *lua, const char *key, const char *text)
 static void push_request(lua_State *lua, const struct gl_request *request)
 {
     lua_createtable(lua, 0, FIELDS);
-    set_text(lua, "partition", request->partitions);
+    set_text(lua, "partition",
+             request->partitions ? request->partitions : request->default_partition);
     set_text(lua, "constraint", request->constraint);
     set_text(lua, "nodelist", request->nodelist);
     set_text(lua, "exclude", request->exclude);

@@ -142,7 +142,8 @@ bool gl_venues_find(struct gl_draft *draft, struct gl_pool *pool)
 {
     const struct gl_cluster *cluster = draft->site->cluster;
     const struct gl_request *request = draft->request;
-    struct gl_span rest = gl_span_of(request->partitions ? request->partitions : "");
+    const char *list = request->partitions ? request->partitions : request->default_partition;
+    struct gl_span rest = gl_span_of(list ? list : "");
     struct named_nodes named = {0};
     size_t names = 1;
     size_t unknown = 0;
