@@ -29,13 +29,7 @@ start_site() {
 }
 
 setup_file() {
-    local said=$BATS_FILE_TMPDIR/said
-    if ! start_site 2>"$said"; then
-        cat "$said"
-        grep -q 'allowed number of columns (=0)' "$said"
-        export NO_SLURMDBD=1
-        return
-    fi
+    start_site
     manage add qos long,short
     for pair in physics:long biology:short history:normal; do
         manage add account "${pair%:*}" qos=normal,long,short defaultqos="${pair#*:}"
@@ -47,15 +41,11 @@ setup_file() {
 }
 
 teardown_file() {
-    [[ ${NO_SLURMDBD:-} ]] || cluster stop
-}
-
-setup() {
-    [[ -z ${NO_SLURMDBD:-} ]] || skip "slurmdbd cannot start with this MariaDB's client library"
+    cluster stop
 }
 
 teardown() {
-    [[ ${NO_SLURMDBD:-} ]] || cancel_jobs
+    cancel_jobs
 }
 
 manage() {

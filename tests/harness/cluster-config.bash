@@ -62,6 +62,7 @@ read_description() {
     local keyword rest words
     plugins=on plugstack='' backup='' slurmdbd='' submit_plugins=gpu_locality
     started_nodes=() node_lines=() gres_lines=() partition_lines=() next_port=17001 devices=0
+    sacctmgr_lines=() scontrol_lines=()
     declare -gA gres_types=([gpu]=1) settings=()
     while read -r keyword rest; do
         case $keyword in
@@ -73,7 +74,10 @@ read_description() {
             [[ $rest =~ ^(on|off|submit|spank)$ ]] || die "unknown \"plugins $rest\""
             plugins=$rest
             ;;
+        '' | '#'*) ;;
         plugstack) plugstack=$rest ;;
+        sacctmgr) sacctmgr_lines+=("$rest") ;;
+        scontrol) scontrol_lines+=("$rest") ;;
         with)
             [[ $rest =~ ^(backup|slurmdbd)$ ]] || die "unknown \"with $rest\""
             declare -g "$rest=yes"
@@ -171,6 +175,7 @@ describe() {
             read -r file name <<<"$rest"
             install -m 644 "$file" "$dir/etc/$name"
             ;;
+        site) cat "$harness/sites/$rest" ;;
         *) printf '%s\n' "$keyword $rest" ;;
         esac
     done < <(printf '%s\n' "$@") >>"$dir/description"

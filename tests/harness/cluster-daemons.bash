@@ -157,13 +157,24 @@ up() {
     esac
 }
 
+# Of the system tables slurmdbd needs only the one for its stored procedures. Its own database must
+# be there already: else it connects twice with one handle, whose limit on columns the client
+# library of MariaDB 11.8 has by then reset to 0, and its first query fails.
+database_setup() {
+    printf '%s;\n' 'CREATE DATABASE slurm_acct_db' 'CREATE DATABASE mysql' 'USE mysql'
+    grep -hs '^CREATE TABLE IF NOT EXISTS proc ' /usr/share/m*/m*_system_tables.sql
+}
+
 start_accounting() {
-    local options=(--no-defaults "--datadir=$dir/mariadb" "--user=$(id -un)"
-        --innodb-log-file-size=8M --innodb-flush-log-at-trx-commit=0 --debug-no-sync)
-    # Without the system tables slurmdbd loses its stored procedures, and garbles associations.
-    inside mariadb-install-db "${options[@]}" --skip-test-db &>"$dir/log/mariadb.log" ||
-        die "cannot create the database:"$'\n'"$(tail "$dir/log/mariadb.log")"
-    inside setsid --fork mariadbd "${options[@]}" --skip-grant-tables --bind-address=127.0.0.1 \
+    # Slurm 22.05 writes to slurmdbd in pieces, and else waits 40 ms for each to be acknowledged.
+    inside ip route replace local 127.0.0.1 dev lo table local quickack 1
+    mkdir "$dir/mariadb"
+    inside mount -t tmpfs tmpfs "$dir/mariadb"
+    database_setup >"$dir/etc/mariadb.sql" || die "MariaDB's system_tables.sql was not found"
+    inside setsid --fork mariadbd --no-defaults "--datadir=$dir/mariadb" "--user=$(id -un)" \
+        --innodb-log-file-size=8M --innodb-buffer-pool-size=32M --innodb-file-per-table=0 \
+        --innodb-stats-persistent=0 --loose-innodb-snapshot-isolation=0 --skip-grant-tables \
+        "--init-file=$dir/etc/mariadb.sql" --bind-address=127.0.0.1 \
         "--socket=$dir/run/mariadb.socket" "--pid-file=$dir/run/mariadb.pid" &>"$dir/log/mariadb.log"
     install -m 600 /dev/stdin "$dir/etc/slurmdbd.conf" <<END
 AuthInfo=socket=$dir/run/munge.socket
@@ -175,9 +186,19 @@ StorageType=accounting_storage/mysql
 StorageHost=127.0.0.1
 StorageUser=slurm
 END
-    await mariadb test -s "$dir/run/mariadb.pid"
+    await mariadb grep -q 'ready for connections' "$dir/log/mariadb.log"
     up slurmdbd
-    client sacctmgr --immediate --quiet add cluster private
+    run_lines sacctmgr 'add cluster private' "${sacctmgr_lines[@]}"
+}
+
+# run_lines sacctmgr|scontrol LINE...
+run_lines() {
+    local line words said
+    for line in "${@:2}"; do
+        read -ra words <<<"$line"
+        if [[ $1 == sacctmgr ]]; then words=(--immediate "${words[@]}"); fi
+        said=$(client "$1" "${words[@]}" 2>&1) || die "$1 $line: $said"$'\n'"$(tail "$dir"/log/slurm{dbd,ctld}.log)"
+    done
 }
 
 start_daemons() {
@@ -198,6 +219,7 @@ start_daemons() {
         await "${started_nodes[node]}" has_registered "${started_nodes[node]}"
     done
     await_cluster
+    run_lines scontrol "${scontrol_lines[@]}"
     if [[ $backup ]]; then up backup; fi
 }
 
