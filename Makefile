@@ -76,7 +76,7 @@ $(JOB_SUBMIT): $(call objects,job_submit controller) $(LIBRULES) mk/job_submit.m
 $(SPANK): $(call objects,spank) $(LIBBINDING) $(LIBRULES) mk/spank.map
 	$(LINK) -shared -Wl,--version-script=mk/spank.map
 
-$(COMMAND): $(call objects,cli controller) $(LIBBINDING) $(LIBRULES)
+$(COMMAND): $(call objects,cli cli/* controller) $(LIBBINDING) $(LIBRULES)
 	$(LINK) -pie $(SLURM_LIBS) $(HWLOC_LIBS) $(JSON_LIBS) $(LUA_LIBS)
 
 $(LIBRULES): $(call objects,common rules/*)

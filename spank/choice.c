@@ -112,21 +112,21 @@ static void take_level(spank_t spank, const struct gl_arguments *arguments,
     }
 }
 
-static enum gl_conduct conduct_of(spank_t spank, const struct gl_choice *choice, enum gl_mode mode,
-                                  enum gl_action action)
+static enum gl_step_action action_of(spank_t spank, const struct gl_choice *choice,
+                                     enum gl_mode mode, enum gl_action action)
 {
     enum cpu_bind cpu_bind = choice->is_script ? CPU_BIND_NOT_GIVEN : cpu_bind_of(spank);
 
     if (choice->chooser != GL_BY_USER && cpu_bind != CPU_BIND_NOT_GIVEN)
-        return GL_CONDUCT_YIELD;
+        return GL_STEP_YIELD;
     if (choice->chooser != GL_BY_USER && mode == GL_MODE_AUDIT)
-        return GL_CONDUCT_LOG;
+        return GL_STEP_LOG;
     if (action == GL_ACTION_AUDIT)
-        return GL_CONDUCT_TELL;
+        return GL_STEP_TELL;
     if (cpu_bind == CPU_BIND_SPELLED_OUT || choice->is_script ||
         choice->option.level < GL_LEVEL_SOCKET)
-        return GL_CONDUCT_KEEP;
-    return GL_CONDUCT_BIND;
+        return GL_STEP_KEEP;
+    return GL_STEP_BIND;
 }
 
 static void read_tag(spank_t spank, bool ask, struct gl_choice *choice, struct gl_tag *tag)
@@ -173,10 +173,10 @@ bool gl_choose(spank_t spank, const struct gl_arguments *arguments, struct gl_ch
     if (!choice->got_gpus && choice->chooser != GL_BY_USER && tag.option.level == GL_LEVEL_UNSET &&
         !has_gpus(spank, true))
         return false;
-    choice->conduct = conduct_of(spank, choice, tag.mode, arguments->action);
+    choice->action = action_of(spank, choice, tag.mode, arguments->action);
 
     /* Under Mode=audit, action=strict is the site's policy too. */
     option->strict |= arguments->action == GL_ACTION_STRICT && tag.mode != GL_MODE_AUDIT;
-    option->strict &= option->level >= GL_LEVEL_SOCKET && choice->conduct <= GL_CONDUCT_KEEP;
+    option->strict &= option->level >= GL_LEVEL_SOCKET && choice->action <= GL_STEP_KEEP;
     return option->level >= GL_LEVEL_SOCKET || option->verbose || option->narrow || option->mem;
 }

@@ -10,12 +10,12 @@
 #include "common/tag.h"
 
 /* How far the plugin goes. */
-enum gl_conduct {
-    GL_CONDUCT_BIND,
-    GL_CONDUCT_KEEP,  /* all but the CPUs, which the user bound or the level leaves alone */
-    GL_CONDUCT_TELL,  /* action=audit: it changes nothing, and says what is far */
-    GL_CONDUCT_YIELD, /* the site's level meets the user's --cpu-bind: only the log */
-    GL_CONDUCT_LOG,   /* the site's level under Mode=audit: only the log */
+enum gl_step_action {
+    GL_STEP_BIND,
+    GL_STEP_KEEP,  /* all but the CPUs, which the user bound or the level leaves alone */
+    GL_STEP_TELL,  /* action=audit: it changes nothing, and says what is far */
+    GL_STEP_YIELD, /* the site's level meets the user's --cpu-bind: only the log */
+    GL_STEP_LOG,   /* the site's level under Mode=audit: only the log */
 };
 
 struct gl_choice {
@@ -27,7 +27,7 @@ struct gl_choice {
 
     struct gl_option option; /* strict also if action= says so, and only if a step may be ended */
     enum gl_chooser chooser;
-    enum gl_conduct conduct;
+    enum gl_step_action action;
     bool socket_held;          /* the controller gave the job its sockets */
     bool task_per_node;        /* a batch job whose CPUs, which a rule gave it, are not tasks */
     struct gl_message warning; /* something that was passed over; may be empty */

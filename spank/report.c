@@ -21,11 +21,11 @@ void gl_report_line(spank_t spank, const char *format, ...)
     (void)dprintf(STDERR_FILENO, "gpu-locality: %s: %s\n", node ? node : "?", text);
 }
 
-static void log_step(const struct gl_choice *choice, const struct gl_verdict *verdict)
+static void log_step(const struct gl_choice *choice, const struct gl_summary *summary)
 {
     static const char *const choosers[] = {"nobody", "user", "rules", "plugstack"};
-    static const char *const conducts[] = {"bind", "keep", "audit", "yield", "audit"};
-    const int *count = verdict->count;
+    static const char *const actions[] = {"bind", "keep", "audit", "yield", "audit"};
+    const int *count = summary->count;
     struct gl_message step;
 
     if (choice->is_script)
@@ -36,19 +36,19 @@ static void log_step(const struct gl_choice *choice, const struct gl_verdict *ve
                "moved=%d spread=%d nogpu=%d socket=%d unknown=%d far=%d movable=%d cause=%s "
                "result=%s",
                choice->job_id, step.text, (unsigned)getuid(), gl_level_name(choice->option.level),
-               choosers[choice->chooser], conducts[choice->conduct], verdict->task_count,
-               count[GL_STANDING_LOCAL], count[GL_STANDING_MOVED], count[GL_STANDING_SPREAD],
-               count[GL_STANDING_IDLE], count[GL_STANDING_SOCKET], count[GL_STANDING_UNKNOWN],
-               count[GL_STANDING_FAR], verdict->movable, verdict->cause,
-               verdict->fails ? "ended" : "ran");
+               choosers[choice->chooser], actions[choice->action], summary->task_count,
+               count[GL_STATE_LOCAL], count[GL_STATE_MOVED], count[GL_STATE_SPREAD],
+               count[GL_STATE_IDLE], count[GL_STATE_SOCKET], count[GL_STATE_UNKNOWN],
+               count[GL_STATE_FAR], summary->movable, summary->cause,
+               summary->fails ? "ended" : "ran");
 }
 
-void gl_report_step(spank_t spank, const struct gl_choice *choice, const struct gl_verdict *verdict)
+void gl_report_step(spank_t spank, const struct gl_choice *choice, const struct gl_summary *summary)
 {
-    log_step(choice, verdict);
-    if (verdict->trouble.text[0] && choice->conduct <= GL_CONDUCT_TELL)
-        gl_report_line(spank, "%s%s", verdict->fails ? "strict ends the step: " : "",
-                       verdict->trouble.text);
+    log_step(choice, summary);
+    if (summary->trouble.text[0] && choice->action <= GL_STEP_TELL)
+        gl_report_line(spank, "%s%s", summary->fails ? "strict ends the step: " : "",
+                       summary->trouble.text);
 }
 
 static const char *state_of(const struct gl_binding *binding)

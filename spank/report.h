@@ -5,14 +5,14 @@
 
 #include <slurm/spank.h>
 
-#include "spank/verdict.h"
+#include "spank/summary.h"
 
 /* One line for the user, which names the node. */
 void gl_report_line(spank_t spank, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Once on a node: the log's line, and the user's if something fell short. */
 void gl_report_step(spank_t spank, const struct gl_choice *choice,
-                    const struct gl_verdict *verdict);
+                    const struct gl_summary *summary);
 
 /* The line of "verbose". */
 void gl_report_task(spank_t spank, const struct gl_machine *machine, const struct gl_task *task,

@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "spank/allocation.h"
+#include "spank/barrier.h"
 #include "spank/compat.h"
 #include "spank/environment.h"
-#include "spank/meeting.h"
 #include "spank/report.h"
 #include "spank/task.h"
 
@@ -20,7 +20,7 @@ static struct {
     struct gl_choice choice;
     int task_count;
     struct gl_machine *machine;
-    struct gl_meeting *meeting; /* NULL after a fault */
+    struct gl_barrier *barrier; /* NULL after a fault */
     struct gl_message fault;
 } here;
 
@@ -56,7 +56,7 @@ void gl_step_prepare(spank_t spank)
         return;
     if (task_count > GL_MAX_TASKS)
         gl_message_set(&here.fault, "there are over %d on the node", GL_MAX_TASKS);
-    else if (!(here.meeting = gl_meeting_create(here.task_count)))
+    else if (!(here.barrier = gl_barrier_create(here.task_count)))
         gl_message_set(&here.fault, "no shared memory: %s", strerror(errno));
 }
 
@@ -75,15 +75,15 @@ static void end_step_everywhere(spank_t spank)
 }
 
 /* An audit plans twice: to count what would move, and to judge the tasks where they are. */
-static bool plan(spank_t spank, struct gl_verdict *verdict, struct gl_message *error)
+static bool plan(spank_t spank, struct gl_summary *summary, struct gl_message *error)
 {
     const struct gl_choice *choice = &here.choice;
-    struct gl_binding *bindings = gl_meeting_bindings(here.meeting);
-    bool audits = choice->conduct == GL_CONDUCT_TELL || choice->conduct == GL_CONDUCT_LOG;
+    struct gl_binding *bindings = gl_barrier_bindings(here.barrier);
+    bool audits = choice->action == GL_STEP_TELL || choice->action == GL_STEP_LOG;
     struct gl_step step = {
         .level = choice->option.level,
         .task_count = here.task_count,
-        .tasks = gl_meeting_tasks(here.meeting),
+        .tasks = gl_barrier_tasks(here.barrier),
     };
     int movable = 0;
 
@@ -94,73 +94,73 @@ static bool plan(spank_t spank, struct gl_verdict *verdict, struct gl_message *e
         for (int i = 0; i < step.task_count; i++)
             movable += bindings[i].moved;
     }
-    step.keep_cpus = choice->conduct != GL_CONDUCT_BIND;
+    step.keep_cpus = choice->action != GL_STEP_BIND;
     if (!gl_plan(here.machine, &step, bindings, error))
         return false;
-    gl_verdict_of_plan(choice, here.machine, &step, bindings, verdict);
-    verdict->movable = movable;
+    gl_summary_of_plan(choice, here.machine, &step, bindings, summary);
+    summary->movable = movable;
     return true;
 }
 
-/* Whoever settles the meeting speaks, and does so before any other task can run or end. */
-static enum gl_outcome conclude(spank_t spank, const struct gl_verdict *verdict,
+/* Whoever settles the barrier speaks, and does so before any other task can run or end. */
+static enum gl_outcome conclude(spank_t spank, const struct gl_summary *summary,
                                 enum gl_outcome outcome)
 {
-    if (verdict->fails)
+    if (summary->fails)
         outcome = GL_OUTCOME_FAILED;
-    if (here.meeting && !gl_meeting_settle(here.meeting, &outcome))
+    if (here.barrier && !gl_barrier_settle(here.barrier, &outcome))
         return outcome;
-    gl_report_step(spank, &here.choice, verdict);
-    if (verdict->fails && here.choice.has_others)
+    gl_report_step(spank, &here.choice, summary);
+    if (summary->fails && here.choice.has_others)
         end_step_everywhere(spank);
-    if (here.meeting)
-        gl_meeting_release(here.meeting);
+    if (here.barrier)
+        gl_barrier_release(here.barrier);
     return outcome;
 }
 
 static enum gl_outcome give_up(spank_t spank, int id, const char *fault)
 {
-    struct gl_verdict verdict;
+    struct gl_summary summary;
 
-    gl_verdict_of_fault(&here.choice, here.task_count, fault, &verdict);
-    /* Without a meeting each task comes to this on its own, and only the first says it. */
-    if (!here.meeting && id != 0)
-        return verdict.fails ? GL_OUTCOME_FAILED : GL_OUTCOME_UNPLANNED;
-    return conclude(spank, &verdict, GL_OUTCOME_UNPLANNED);
+    gl_summary_of_fault(&here.choice, here.task_count, fault, &summary);
+    /* Without a barrier each task comes to this on its own, and only the first says it. */
+    if (!here.barrier && id != 0)
+        return summary.fails ? GL_OUTCOME_FAILED : GL_OUTCOME_UNPLANNED;
+    return conclude(spank, &summary, GL_OUTCOME_UNPLANNED);
 }
 
 /* Task 0, once all have arrived. */
 static enum gl_outcome decide(spank_t spank)
 {
     enum gl_outcome outcome = GL_OUTCOME_UNPLANNED;
-    struct gl_verdict verdict;
+    struct gl_summary summary;
     struct gl_message fault;
 
-    if (!here.choice.got_gpus && !gl_sees_gpus(gl_meeting_tasks(here.meeting), here.task_count)) {
-        if (gl_meeting_settle(here.meeting, &outcome))
-            gl_meeting_release(here.meeting);
+    if (!here.choice.got_gpus && !gl_sees_gpus(gl_barrier_tasks(here.barrier), here.task_count)) {
+        if (gl_barrier_settle(here.barrier, &outcome))
+            gl_barrier_release(here.barrier);
         return outcome;
     }
-    if (!plan(spank, &verdict, &fault))
+    if (!plan(spank, &summary, &fault))
         return give_up(spank, 0, fault.text);
-    return conclude(spank, &verdict, GL_OUTCOME_PLANNED);
+    return conclude(spank, &summary, GL_OUTCOME_PLANNED);
 }
 
-static enum gl_outcome meet(spank_t spank, int id)
+static enum gl_outcome pass_barrier(spank_t spank, int id)
 {
     enum gl_outcome outcome = GL_OUTCOME_OPEN;
     struct gl_message fault;
 
-    if (!here.meeting)
+    if (!here.barrier)
         return give_up(spank, id, here.fault.text);
-    gl_task_observe(spank, here.machine, &gl_meeting_tasks(here.meeting)[id]);
+    gl_task_observe(spank, here.machine, &gl_barrier_tasks(here.barrier)[id]);
     if (id != 0)
-        outcome = gl_meeting_attend(here.meeting);
-    else if (gl_meeting_gather(here.meeting))
+        outcome = gl_barrier_wait(here.barrier);
+    else if (gl_barrier_gather(here.barrier))
         outcome = decide(spank);
     if (outcome != GL_OUTCOME_OPEN)
         return outcome;
-    gl_message_set(&fault, "not all had started after %d seconds", GL_MEETING_SECONDS);
+    gl_message_set(&fault, "not all had started after %d seconds", GL_BARRIER_SECONDS);
     return give_up(spank, id, fault.text);
 }
 
@@ -168,11 +168,11 @@ static enum gl_outcome meet(spank_t spank, int id)
 static bool follow_plan(spank_t spank, int id)
 {
     const struct gl_choice *choice = &here.choice;
-    const struct gl_task *task = &gl_meeting_tasks(here.meeting)[id];
-    const struct gl_binding *binding = &gl_meeting_bindings(here.meeting)[id];
+    const struct gl_task *task = &gl_barrier_tasks(here.barrier)[id];
+    const struct gl_binding *binding = &gl_barrier_bindings(here.barrier)[id];
     struct gl_message error;
 
-    if (choice->conduct > GL_CONDUCT_TELL)
+    if (choice->action > GL_STEP_TELL)
         return true;
     if (gl_task_apply(spank, choice, here.machine, task, binding, &error)) {
         if (choice->option.verbose)
@@ -193,7 +193,7 @@ void gl_step_bind_task(spank_t spank)
         gl_task_count_one_per_node(spank);
     if (!here.wanted || spank_get_item(spank, S_TASK_ID, &id) != ESPANK_SUCCESS)
         return;
-    enum gl_outcome outcome = meet(spank, id);
+    enum gl_outcome outcome = pass_barrier(spank, id);
 
     /* Slurm would ignore a failure of an "optional" plugin, and tell of any other three times. */
     if (outcome == GL_OUTCOME_FAILED || (outcome == GL_OUTCOME_PLANNED && !follow_plan(spank, id)))

@@ -123,7 +123,7 @@ bool gl_task_apply(spank_t spank, const struct gl_choice *choice, const struct g
                    const struct gl_task *task, const struct gl_binding *binding,
                    struct gl_message *error)
 {
-    bool acts = choice->conduct <= GL_CONDUCT_KEEP;
+    bool acts = choice->action <= GL_STEP_KEEP;
     int uses = binding->uses;
 
     if (binding->moved &&

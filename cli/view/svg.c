@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/output.h"
-#include "cli/scene.h"
+#include "cli/view/view.h"
 
 /* In pixels. */
 enum {
@@ -20,7 +20,7 @@ enum {
 };
 
 struct canvas {
-    const struct gl_scene *scene;
+    const struct gl_view *view;
     FILE *out;
     int y; /* of the next thing drawn */
 };
@@ -72,7 +72,7 @@ static void draw_gpus(struct canvas *canvas, const char *lead, struct gl_cpus gp
     for (GL_EACH_CPU(gpu, &gpus)) {
         struct gl_message words;
 
-        gl_words_gpu(canvas->scene, gpu, &words);
+        gl_words_gpu(canvas->view, gpu, &words);
 
         int width = ((int)strlen(words.text) + 2) * CHARACTER;
 
@@ -80,7 +80,7 @@ static void draw_gpus(struct canvas *canvas, const char *lead, struct gl_cpus gp
             x = CELLS_LEFT;
             canvas->y += CELL_HEIGHT + 4;
         }
-        draw_box(canvas, "gpu", x, width, words.text, canvas->scene->machine->gpus[gpu].address);
+        draw_box(canvas, "gpu", x, width, words.text, canvas->view->machine->gpus[gpu].address);
         x += width + CACHE_GAP;
     }
     canvas->y += CELL_HEIGHT + 4;
@@ -88,15 +88,15 @@ static void draw_gpus(struct canvas *canvas, const char *lead, struct gl_cpus gp
 
 static void draw_cell(const struct canvas *canvas, int cpu, int x)
 {
-    const struct gl_scene *scene = canvas->scene;
-    const char *class = gl_mark_name(scene->worst[cpu]);
-    char sign = gl_mark_sign(scene->worst[cpu]);
+    const struct gl_view *view = canvas->view;
+    const char *class = gl_mark_name(view->worst[cpu]);
+    char sign = gl_mark_sign(view->worst[cpu]);
     struct gl_message words;
     struct gl_message tip;
 
-    if (scene->owner[cpu] == GL_CPU_IDLE || scene->owner[cpu] == GL_CPU_FOREIGN)
+    if (view->owner[cpu] == GL_CPU_IDLE || view->owner[cpu] == GL_CPU_FOREIGN)
         class = "idle";
-    gl_words_cell(scene, cpu, &words);
+    gl_words_cell(view, cpu, &words);
     gl_message_append(&words, "%.*s", sign != ' ', &sign);
     gl_message_set(&tip, "CPU %d", cpu);
     draw_box(canvas, class, x, CELL_WIDTH, words.text, tip.text);
@@ -105,7 +105,7 @@ static void draw_cell(const struct canvas *canvas, int cpu, int x)
 /* Draws one thread of the cores from first on that fit. Returns the core after them. */
 static int draw_row(struct canvas *canvas, const struct gl_grid *grid, int first, int thread)
 {
-    const struct gl_machine *machine = canvas->scene->machine;
+    const struct gl_machine *machine = canvas->view->machine;
     struct gl_message words;
     int core = first;
 
@@ -131,7 +131,7 @@ static void draw_grid(struct canvas *canvas, const struct gl_grid *grid)
     struct gl_message words;
 
     gl_message_set(&words, "NUMA %d", grid->numa);
-    draw_gpus(canvas, words.text, gl_gpus_at(canvas->scene->machine, grid->socket, grid->numa));
+    draw_gpus(canvas, words.text, gl_gpus_at(canvas->view->machine, grid->socket, grid->numa));
     for (int first = 0, end = grid->cores; first < grid->cores; first = end) {
         for (int thread = 0; thread < grid->threads; thread++)
             end = draw_row(canvas, grid, first, thread);
@@ -141,7 +141,7 @@ static void draw_grid(struct canvas *canvas, const struct gl_grid *grid)
 
 static void draw_socket(struct canvas *canvas, int socket)
 {
-    const struct gl_machine *machine = canvas->scene->machine;
+    const struct gl_machine *machine = canvas->view->machine;
     struct gl_cpus on_socket = gl_gpus_at(machine, socket, GL_NOWHERE);
     struct gl_message words;
     int top = canvas->y + MARGIN / 2;
@@ -168,7 +168,7 @@ static void draw_table(struct canvas *canvas)
     size_t length = 0;
     FILE *out = gl_need(open_memstream(&table, &length));
 
-    gl_scene_write_table(canvas->scene, out);
+    gl_view_write_table(canvas->view, out);
     fclose(out);
     canvas->y += MARGIN;
     for (char *rest = gl_need(table); rest && *rest;)
@@ -176,7 +176,7 @@ static void draw_table(struct canvas *canvas)
     free(table);
 }
 
-void gl_scene_write_svg(const struct gl_scene *scene, FILE *out)
+void gl_view_write_svg(const struct gl_view *view, FILE *out)
 {
     static const char style[] =
         "text{font:13px monospace;fill:#111}.bold{font-weight:bold}.middle{text-anchor:middle}\n"
@@ -185,13 +185,13 @@ void gl_scene_write_svg(const struct gl_scene *scene, FILE *out)
         ".socket{fill:#fbe49a}.far{fill:#f59a8e}.gpu{fill:#d9d2f3}.page{fill:#fff;stroke:none}";
     char *body = NULL;
     size_t length = 0;
-    struct canvas canvas = {scene, gl_need(open_memstream(&body, &length)), MARGIN};
+    struct canvas canvas = {view, gl_need(open_memstream(&body, &length)), MARGIN};
     struct gl_message words;
 
-    gl_words_machine(scene->machine, &words);
-    draw_line(&canvas, "bold", scene->title.text);
+    gl_words_machine(view->machine, &words);
+    draw_line(&canvas, "bold", view->title.text);
     draw_line(&canvas, "table", words.text);
-    for (int socket = 0; socket < scene->machine->socket_count; socket++)
+    for (int socket = 0; socket < view->machine->socket_count; socket++)
         draw_socket(&canvas, socket);
     draw_socket(&canvas, GL_NOWHERE);
     draw_table(&canvas);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/output.h"
-#include "cli/scene.h"
+#include "cli/view/view.h"
 
 static struct json_object *number_or_null(int number)
 {
@@ -35,22 +35,22 @@ struct json_object *gl_machine_json(const struct gl_machine *machine)
     return answer;
 }
 
-void gl_scene_add_json(const struct gl_scene *scene, const char *step, struct json_object *answer)
+void gl_view_add_json(const struct gl_view *view, const char *step, struct json_object *answer)
 {
-    for (int task = 0; task < scene->step.task_count; task++) {
-        if (scene->ranks[task] == GL_ABSENT)
+    for (int task = 0; task < view->step.task_count; task++) {
+        if (view->ranks[task] == GL_ABSENT)
             continue;
 
-        const struct gl_binding *binding = &scene->bindings[task];
-        enum gl_mark mark = gl_scene_mark(scene, task);
+        const struct gl_binding *binding = &view->bindings[task];
+        enum gl_mark mark = gl_view_mark(view, task);
         bool has_cause = binding->cause != GL_CAUSE_NONE && binding->cause != GL_CAUSE_KEPT;
-        struct gl_cpus used = gl_scene_gpus(scene, task);
+        struct gl_cpus used = gl_view_gpus(view, task);
         struct json_object *entry = gl_need(json_object_new_object());
         struct json_object *gpus = gl_need(json_object_new_array());
 
         for (GL_EACH_CPU(gpu, &used))
             json_object_array_add(gpus, number_or_null(gpu));
-        json_object_object_add(entry, "task", number_or_null(scene->ranks[task]));
+        json_object_object_add(entry, "task", number_or_null(view->ranks[task]));
         json_object_object_add(entry, "cpus", cpu_list(&binding->cpus));
         json_object_object_add(entry, "gpus", gpus);
         json_object_object_add(entry, "local",

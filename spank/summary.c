@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "spank/verdict.h"
+#include "spank/summary.h"
 
 static const char *const cause_words[] = {
     [GL_CAUSE_NONE] = "none",
@@ -24,18 +24,18 @@ bool gl_sees_gpus(const struct gl_task *tasks, int count)
 }
 
 /* A launcher, such as torchrun or a batch script, holds the CPUs of all that it will start. */
-static enum gl_standing standing_of(const struct gl_choice *choice, const struct gl_task *task,
-                                    const struct gl_binding *binding, bool step_sees_gpus)
+static enum gl_task_state state_of(const struct gl_choice *choice, const struct gl_task *task,
+                                   const struct gl_binding *binding, bool step_sees_gpus)
 {
     bool is_launcher = choice->is_script || binding->uses == GL_ALL_VISIBLE;
 
     if (binding->locality == GL_LOCALITY_LOCAL)
-        return binding->moved ? GL_STANDING_MOVED : GL_STANDING_LOCAL;
+        return binding->moved ? GL_STATE_MOVED : GL_STATE_LOCAL;
     if (binding->locality == GL_LOCALITY_UNKNOWN)
-        return step_sees_gpus && !task->visible.count ? GL_STANDING_IDLE : GL_STANDING_UNKNOWN;
+        return step_sees_gpus && !task->visible.count ? GL_STATE_IDLE : GL_STATE_UNKNOWN;
     if (is_launcher && binding->reaches_a_gpu)
-        return GL_STANDING_SPREAD;
-    return binding->locality == GL_LOCALITY_SOCKET ? GL_STANDING_SOCKET : GL_STANDING_FAR;
+        return GL_STATE_SPREAD;
+    return binding->locality == GL_LOCALITY_SOCKET ? GL_STATE_SOCKET : GL_STATE_FAR;
 }
 
 static void advise_on_allocation(const struct gl_choice *choice, const struct gl_binding *binding,
@@ -60,7 +60,7 @@ static void explain(const struct gl_choice *choice, const struct gl_machine *mac
 
     if (choice->is_script && binding->locality == GL_LOCALITY_FAR)
         cause = GL_CAUSE_NO_CPUS;
-    if (cause == GL_CAUSE_KEPT && choice->conduct == GL_CONDUCT_TELL) {
+    if (cause == GL_CAUSE_KEPT && choice->action == GL_STEP_TELL) {
         gl_message_append(text, "this site only audits bindings; bind with --cpu-bind");
         return;
     }
@@ -88,56 +88,56 @@ static void explain(const struct gl_choice *choice, const struct gl_machine *mac
     }
 }
 
-static const char *complaint_of(enum gl_standing standing)
+static const char *complaint_of(enum gl_task_state state)
 {
-    if (standing == GL_STANDING_SOCKET)
+    if (state == GL_STATE_SOCKET)
         return "on their GPU's socket but not its NUMA node";
-    return standing == GL_STANDING_FAR ? "far from their GPU" : "beside no known GPU";
+    return state == GL_STATE_FAR ? "far from their GPU" : "beside no known GPU";
 }
 
 /* A script is never moved, so where the hardware says nothing, the controller's word stands. */
-static bool ends_step(const struct gl_choice *choice, enum gl_standing worst)
+static bool ends_step(const struct gl_choice *choice, enum gl_task_state worst)
 {
-    if (worst == GL_STANDING_UNKNOWN && choice->is_script && choice->socket_held)
+    if (worst == GL_STATE_UNKNOWN && choice->is_script && choice->socket_held)
         return false;
-    return choice->option.strict && worst > GL_STANDING_SOCKET;
+    return choice->option.strict && worst > GL_STATE_SOCKET;
 }
 
-void gl_verdict_of_plan(const struct gl_choice *choice, const struct gl_machine *machine,
+void gl_summary_of_plan(const struct gl_choice *choice, const struct gl_machine *machine,
                         const struct gl_step *step, const struct gl_binding *bindings,
-                        struct gl_verdict *verdict)
+                        struct gl_summary *summary)
 {
-    enum gl_standing worst = GL_STANDING_LOCAL;
+    enum gl_task_state worst = GL_STATE_LOCAL;
     bool sees_gpus = gl_sees_gpus(step->tasks, step->task_count);
     int example = 0;
 
-    *verdict = (struct gl_verdict){.task_count = step->task_count, .cause = "none"};
+    *summary = (struct gl_summary){.task_count = step->task_count, .cause = "none"};
     for (int i = 0; i < step->task_count; i++) {
-        enum gl_standing standing = standing_of(choice, &step->tasks[i], &bindings[i], sees_gpus);
+        enum gl_task_state state = state_of(choice, &step->tasks[i], &bindings[i], sees_gpus);
 
-        verdict->count[standing]++;
-        if (standing > worst) {
-            worst = standing;
+        summary->count[state]++;
+        if (state > worst) {
+            worst = state;
             example = i;
         }
     }
-    if (worst < GL_STANDING_SOCKET || choice->option.level < GL_LEVEL_SOCKET)
+    if (worst < GL_STATE_SOCKET || choice->option.level < GL_LEVEL_SOCKET)
         return;
-    verdict->cause = cause_words[bindings[example].cause];
-    verdict->fails = ends_step(choice, worst);
-    gl_message_set(&verdict->trouble, "%d of %d tasks %s; local task %d: ", verdict->count[worst],
+    summary->cause = cause_words[bindings[example].cause];
+    summary->fails = ends_step(choice, worst);
+    gl_message_set(&summary->trouble, "%d of %d tasks %s; local task %d: ", summary->count[worst],
                    step->task_count, complaint_of(worst), example);
-    explain(choice, machine, &bindings[example], &verdict->trouble);
+    explain(choice, machine, &bindings[example], &summary->trouble);
 }
 
-void gl_verdict_of_fault(const struct gl_choice *choice, int task_count, const char *fault,
-                         struct gl_verdict *verdict)
+void gl_summary_of_fault(const struct gl_choice *choice, int task_count, const char *fault,
+                         struct gl_summary *summary)
 {
-    *verdict = (struct gl_verdict){
+    *summary = (struct gl_summary){
         .task_count = task_count,
-        .count[GL_STANDING_UNKNOWN] = task_count,
+        .count[GL_STATE_UNKNOWN] = task_count,
         .cause = "fault",
-        .fails = ends_step(choice, GL_STANDING_UNKNOWN),
+        .fails = ends_step(choice, GL_STATE_UNKNOWN),
     };
-    gl_message_set(&verdict->trouble, "cannot bind tasks beside their GPUs: %s", fault);
+    gl_message_set(&summary->trouble, "cannot bind tasks beside their GPUs: %s", fault);
 }

@@ -2,7 +2,7 @@
 /* The labels and the table that the terminal's picture and the SVG have in common. */
 #include <string.h>
 
-#include "cli/scene.h"
+#include "cli/view/view.h"
 
 enum {
     COLUMNS = 80,
@@ -48,7 +48,7 @@ void gl_words_machine(const struct gl_machine *machine, struct gl_message *words
 }
 
 /* "task 3", "tasks 0-2,5", or past so many characters "12 tasks". Takes SLURM_LOCALIDs. */
-static void name_tasks(const struct gl_scene *scene, const struct gl_cpus *tasks, size_t most,
+static void name_tasks(const struct gl_view *view, const struct gl_cpus *tasks, size_t most,
                        struct gl_message *words)
 {
     char list[GL_CPUS_TEXT_MAX];
@@ -56,39 +56,39 @@ static void name_tasks(const struct gl_scene *scene, const struct gl_cpus *tasks
     int count = gl_cpus_count(tasks);
 
     for (GL_EACH_CPU(task, tasks))
-        if (scene->ranks[task] < GL_MAX_CPUS)
-            gl_cpus_add(&ranks, scene->ranks[task]);
+        if (view->ranks[task] < GL_MAX_CPUS)
+            gl_cpus_add(&ranks, view->ranks[task]);
     if (count == 1)
-        gl_message_append(words, "task %d", scene->ranks[gl_cpus_next(tasks, -1)]);
+        gl_message_append(words, "task %d", view->ranks[gl_cpus_next(tasks, -1)]);
     else if (gl_cpus_count(&ranks) == count && strlen(gl_cpus_format(&ranks, list)) <= most)
         gl_message_append(words, "tasks %s", list);
     else
         gl_message_append(words, "%d tasks", count);
 }
 
-void gl_words_gpu(const struct gl_scene *scene, int gpu, struct gl_message *words)
+void gl_words_gpu(const struct gl_view *view, int gpu, struct gl_message *words)
 {
     struct gl_cpus users = {0};
 
-    for (int task = 0; task < scene->step.task_count; task++) {
-        struct gl_cpus gpus = gl_scene_gpus(scene, task);
+    for (int task = 0; task < view->step.task_count; task++) {
+        struct gl_cpus gpus = gl_view_gpus(view, task);
 
-        if (scene->ranks[task] != GL_ABSENT && gl_cpus_has(&gpus, gpu))
+        if (view->ranks[task] != GL_ABSENT && gl_cpus_has(&gpus, gpu))
             gl_cpus_add(&users, task);
     }
     gl_message_set(words, "GPU %d", gpu);
     if (gl_cpus_empty(&users))
         return;
     gl_message_append(words, ": ");
-    name_tasks(scene, &users, MAX_TASK_LIST, words);
+    name_tasks(view, &users, MAX_TASK_LIST, words);
 }
 
-void gl_words_cell(const struct gl_scene *scene, int cpu, struct gl_message *words)
+void gl_words_cell(const struct gl_view *view, int cpu, struct gl_message *words)
 {
-    int owner = scene->owner[cpu];
+    int owner = view->owner[cpu];
 
     if (owner >= 0)
-        gl_message_set(words, "%d", scene->ranks[owner]);
+        gl_message_set(words, "%d", view->ranks[owner]);
     else
         gl_message_set(words, owner == GL_CPU_SHARED ? "*" : owner == GL_CPU_IDLE ? "." : "-");
 }
@@ -126,7 +126,7 @@ void gl_words_row(const struct gl_machine *machine, const struct gl_grid *grid, 
         gl_message_set(words, "%d,%d..%d", first, first + stride, last);
 }
 
-static void write_key(const struct gl_scene *scene, FILE *out)
+static void write_key(const struct gl_view *view, FILE *out)
 {
     struct gl_message key;
     bool idle = false;
@@ -134,17 +134,17 @@ static void write_key(const struct gl_scene *scene, FILE *out)
     bool foreign = false;
     bool caches = false;
 
-    for (GL_EACH_CPU(cpu, &scene->machine->cpus)) {
-        idle |= scene->owner[cpu] == GL_CPU_IDLE;
-        shared |= scene->owner[cpu] == GL_CPU_SHARED;
-        foreign |= scene->owner[cpu] == GL_CPU_FOREIGN;
+    for (GL_EACH_CPU(cpu, &view->machine->cpus)) {
+        idle |= view->owner[cpu] == GL_CPU_IDLE;
+        shared |= view->owner[cpu] == GL_CPU_SHARED;
+        foreign |= view->owner[cpu] == GL_CPU_FOREIGN;
     }
-    for (struct gl_grid grid = {0}; gl_grid_next(scene->machine, &grid);)
+    for (struct gl_grid grid = {0}; gl_grid_next(view->machine, &grid);)
         for (int core = 0; core < grid.cores; core++)
-            caches |= gl_grid_opens_cache(scene->machine, &grid, core);
+            caches |= gl_grid_opens_cache(view->machine, &grid, core);
     fputs("A column is a core, and a number is the task on that CPU.\n", out);
-    gl_message_set(&key, "%s%s%s%s%s%s", scene->marked[GL_MARK_FAR] ? "  ! far" : "",
-                   scene->marked[GL_MARK_SOCKET] ? "  ~ socket only" : "",
+    gl_message_set(&key, "%s%s%s%s%s%s", view->marked[GL_MARK_FAR] ? "  ! far" : "",
+                   view->marked[GL_MARK_SOCKET] ? "  ~ socket only" : "",
                    shared ? "  * several" : "", idle ? "  . no task" : "",
                    foreign ? "  - not the step's" : "", caches ? "  | next cache" : "");
     if (key.text[0])
@@ -159,24 +159,24 @@ static void write_number(FILE *out, int width, int number)
         fprintf(out, "%*d  ", width, number);
 }
 
-static void write_tasks(const struct gl_scene *scene, FILE *out)
+static void write_tasks(const struct gl_view *view, FILE *out)
 {
     static const char heading[] = "  task  GPU     socket  NUMA  locality        ";
     const int column = sizeof(heading) - 1;
     char list[GL_CPUS_TEXT_MAX];
 
     fprintf(out, "\n%sCPUs\n", heading);
-    for (int task = 0; task < scene->step.task_count; task++) {
-        const struct gl_binding *binding = &scene->bindings[task];
-        enum gl_mark mark = gl_scene_mark(scene, task);
-        struct gl_cpus gpus = gl_scene_gpus(scene, task);
+    for (int task = 0; task < view->step.task_count; task++) {
+        const struct gl_binding *binding = &view->bindings[task];
+        enum gl_mark mark = gl_view_mark(view, task);
+        struct gl_cpus gpus = gl_view_gpus(view, task);
         struct gl_message words;
 
-        if (scene->ranks[task] == GL_ABSENT)
+        if (view->ranks[task] == GL_ABSENT)
             continue;
         if (strlen(gl_cpus_format(&gpus, list)) > 7)
             snprintf(list, sizeof(list), "%d GPUs", gl_cpus_count(&gpus));
-        fprintf(out, "%c%5d  %-8s", gl_mark_sign(mark), scene->ranks[task], list[0] ? list : "-");
+        fprintf(out, "%c%5d  %-8s", gl_mark_sign(mark), view->ranks[task], list[0] ? list : "-");
         write_number(out, 6, binding->socket);
         write_number(out, 4, binding->numa);
         gl_message_set(&words, "%s%s", gl_mark_name(mark), binding->moved ? ", moved" : "");
@@ -185,43 +185,43 @@ static void write_tasks(const struct gl_scene *scene, FILE *out)
     }
 }
 
-static void write_causes(const struct gl_scene *scene, FILE *out)
+static void write_causes(const struct gl_view *view, FILE *out)
 {
     for (enum gl_cause cause = GL_CAUSE_NONE + 1; cause < GL_CAUSE_KEPT; cause++) {
         struct gl_cpus tasks = {0};
         struct gl_message line = {""};
 
-        for (int task = 0; task < scene->step.task_count; task++)
-            if (scene->ranks[task] != GL_ABSENT && scene->bindings[task].cause == cause)
+        for (int task = 0; task < view->step.task_count; task++)
+            if (view->ranks[task] != GL_ABSENT && view->bindings[task].cause == cause)
                 gl_cpus_add(&tasks, task);
         if (gl_cpus_empty(&tasks))
             continue;
-        name_tasks(scene, &tasks, COLUMNS / 2, &line);
+        name_tasks(view, &tasks, COLUMNS / 2, &line);
         gl_message_append(&line, "%s: %s", gl_cpus_count(&tasks) > 1 ? ", each" : "",
                           gl_cause_text(cause));
         gl_write_wrapped(out, line.text, 0, 2);
     }
 }
 
-void gl_scene_write_table(const struct gl_scene *scene, FILE *out)
+void gl_view_write_table(const struct gl_view *view, FILE *out)
 {
     int tasks = 0;
 
-    write_key(scene, out);
-    write_tasks(scene, out);
+    write_key(view, out);
+    write_tasks(view, out);
     for (enum gl_mark mark = 0; mark < GL_MARK_COUNT; mark++)
-        tasks += scene->marked[mark];
-    fprintf(out, "\n%d of %d task%s on the %s of %s GPU", scene->marked[GL_MARK_LOCAL], tasks,
-            plural(tasks), scene->step.level == GL_LEVEL_NUMA ? "NUMA node" : "socket",
+        tasks += view->marked[mark];
+    fprintf(out, "\n%d of %d task%s on the %s of %s GPU", view->marked[GL_MARK_LOCAL], tasks,
+            plural(tasks), view->step.level == GL_LEVEL_NUMA ? "NUMA node" : "socket",
             tasks == 1 ? "its" : "their");
-    if (scene->marked[GL_MARK_SPREAD])
-        fprintf(out, ", %d spread", scene->marked[GL_MARK_SPREAD]);
-    if (scene->marked[GL_MARK_SOCKET])
-        fprintf(out, ", %d on its socket only", scene->marked[GL_MARK_SOCKET]);
-    if (scene->marked[GL_MARK_FAR])
-        fprintf(out, ", %d far", scene->marked[GL_MARK_FAR]);
+    if (view->marked[GL_MARK_SPREAD])
+        fprintf(out, ", %d spread", view->marked[GL_MARK_SPREAD]);
+    if (view->marked[GL_MARK_SOCKET])
+        fprintf(out, ", %d on its socket only", view->marked[GL_MARK_SOCKET]);
+    if (view->marked[GL_MARK_FAR])
+        fprintf(out, ", %d far", view->marked[GL_MARK_FAR]);
     fputc('\n', out);
-    if (scene->marked[GL_MARK_SPREAD])
+    if (view->marked[GL_MARK_SPREAD])
         fputs("spread: it may use several GPUs, and not all its CPUs are beside them all\n", out);
-    write_causes(scene, out);
+    write_causes(view, out);
 }

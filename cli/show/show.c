@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "cli/output.h"
-#include "cli/scene.h"
-#include "cli/show_meeting.h"
+#include "cli/show/gather.h"
+#include "cli/view/view.h"
 
 struct query {
     uint32_t job;
@@ -48,9 +48,9 @@ static enum gl_exit read_query(int argc, char **argv, struct query *query)
 
 /* Draws one step; or, given json, adds it there. */
 static void show_step(const struct query *query, const struct gl_machine *machine,
-                      const struct gl_sighting *seen, int count, struct json_object *json)
+                      const struct gl_running_task *seen, int count, struct json_object *json)
 {
-    struct gl_scene scene = {.machine = machine};
+    struct gl_view view = {.machine = machine};
     int task_count = seen[count - 1].local_count;
     struct gl_task *tasks = gl_need(calloc((size_t)task_count, sizeof *tasks));
     char node[HOST_NAME_MAX + 1] = "";
@@ -58,14 +58,14 @@ static void show_step(const struct query *query, const struct gl_machine *machin
 
     /* A task that has ended still counts for which GPU the others use. */
     for (int task = 0; task < task_count; task++) {
-        scene.ranks[task] = GL_ABSENT;
+        view.ranks[task] = GL_ABSENT;
         tasks[task].visible = seen->task.visible;
     }
     for (int i = 0; i < count; i++) {
-        scene.ranks[seen[i].local_id] = seen[i].rank;
+        view.ranks[seen[i].local_id] = seen[i].rank;
         tasks[seen[i].local_id] = seen[i].task;
     }
-    scene.step = (struct gl_step){
+    view.step = (struct gl_step){
         .level = query->option.level,
         .keep_cpus = true,
         .all_threads = true,
@@ -73,35 +73,35 @@ static void show_step(const struct query *query, const struct gl_machine *machin
         .task_count = task_count,
         .tasks = tasks,
     };
-    gl_scene_plan(&scene);
+    gl_view_plan(&view);
     gethostname(node, sizeof node - 1);
     gl_message_set(&step, seen->step == GL_NO_STEP ? "%u" : "%u.%d", query->job, seen->step);
-    gl_message_set(&scene.title, "%s %s on %s", seen->step == GL_NO_STEP ? "job" : "step",
-                   step.text, node);
+    gl_message_set(&view.title, "%s %s on %s", seen->step == GL_NO_STEP ? "job" : "step", step.text,
+                   node);
     if (count < task_count)
-        gl_message_append(&scene.title, ": %d of its %d tasks here are running", count, task_count);
+        gl_message_append(&view.title, ": %d of its %d tasks here are running", count, task_count);
     if (json) {
         json_object_object_add(json, "node", gl_json_text(node));
-        gl_scene_add_json(&scene, step.text, json);
+        gl_view_add_json(&view, step.text, json);
     } else {
-        gl_scene_print(&scene);
+        gl_view_print(&view);
     }
-    free(scene.bindings);
+    free(view.bindings);
     free(tasks);
 }
 
 static void show_steps(const struct query *query, const struct gl_machine *machine,
-                       const struct gl_sightings *sightings, int left_out)
+                       const struct gl_running_tasks *running, int left_out)
 {
     struct json_object *json = query->json ? gl_machine_json(machine) : NULL;
     bool first = true;
 
-    for (int start = 0, end = 0; start < sightings->count; start = end) {
-        const struct gl_sighting *seen = &sightings->list[start];
+    for (int start = 0, end = 0; start < running->count; start = end) {
+        const struct gl_running_task *seen = &running->list[start];
 
-        while (end < sightings->count && sightings->list[end].step == seen->step)
+        while (end < running->count && running->list[end].step == seen->step)
             end++;
-        if (seen->step == left_out && end - start < sightings->count)
+        if (seen->step == left_out && end - start < running->count)
             continue;
         if (!json && !first)
             putchar('\n');
@@ -115,24 +115,24 @@ static void show_steps(const struct query *query, const struct gl_machine *machi
 /* A script, a shell or a lone task is only there to look, unless the job runs nothing else. */
 static enum gl_exit show(const struct query *query, const struct gl_machine *machine)
 {
-    struct gl_sightings sightings = {0};
-    struct gl_sighting self = {.step = GL_NO_STEP};
+    struct gl_running_tasks running = {0};
+    struct gl_running_task self = {.step = GL_NO_STEP};
     bool draws = true;
 
     if (query->job == gl_own_job())
-        gl_sight_self(machine, &self);
+        gl_read_own_task(machine, &self);
     if (self.local_count > 1 && self.step != GL_NO_STEP)
-        draws = gl_meet_tasks(query->job, &self, &sightings);
+        draws = gl_gather_tasks(query->job, &self, &running);
     else if (self.local_count > 0)
-        gl_sightings_add(&sightings, &self);
+        gl_running_tasks_add(&running, &self);
     if (draws) {
-        gl_sight_job(machine, query->job, &sightings);
-        if (sightings.count == 0)
+        gl_read_job_tasks(machine, query->job, &running);
+        if (running.count == 0)
             return gl_fail(GL_EXIT_TROUBLE, "job %u runs no task of yours on this machine",
                            query->job);
-        show_steps(query, machine, &sightings, self.local_count > 1 ? GL_NO_STEP : self.step);
+        show_steps(query, machine, &running, self.local_count > 1 ? GL_NO_STEP : self.step);
     }
-    free(sightings.list);
+    free(running.list);
     return GL_EXIT_OK;
 }
 

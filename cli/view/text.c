@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/output.h"
-#include "cli/scene.h"
+#include "cli/view/view.h"
 
 enum {
     INNER = 76, /* columns between "| " and " |" */
@@ -11,7 +11,7 @@ enum {
 };
 
 struct pen {
-    const struct gl_scene *scene;
+    const struct gl_view *view;
     bool colour;
     int digits; /* of a cell, which also has a sign */
     int label;  /* columns for a row's CPU numbers */
@@ -36,7 +36,7 @@ static void print_gpus(const struct pen *pen, const char *lead, struct gl_cpus g
     for (GL_EACH_CPU(gpu, &gpus)) {
         struct gl_message words;
 
-        gl_words_gpu(pen->scene, gpu, &words);
+        gl_words_gpu(pen->view, gpu, &words);
         if (used + (int)strlen(words.text) + 3 > INNER) {
             end_line(used);
             used = printf("| %*s", LEAD - 1, "") - 2;
@@ -49,18 +49,18 @@ static void print_gpus(const struct pen *pen, const char *lead, struct gl_cpus g
 static int print_cell(const struct pen *pen, int cpu)
 {
     static const char *const colours[GL_MARK_COUNT] = {"32", "36", "39", "33", "1;31"};
-    const struct gl_scene *scene = pen->scene;
+    const struct gl_view *view = pen->view;
     struct gl_message words;
 
     if (cpu == GL_NOWHERE)
         return printf("%*s ", pen->digits, "");
 
-    bool coloured = pen->colour && (scene->owner[cpu] >= 0 || scene->owner[cpu] == GL_CPU_SHARED);
+    bool coloured = pen->colour && (view->owner[cpu] >= 0 || view->owner[cpu] == GL_CPU_SHARED);
 
-    gl_words_cell(scene, cpu, &words);
+    gl_words_cell(view, cpu, &words);
     if (coloured)
-        printf("\033[%sm", colours[scene->worst[cpu]]);
-    printf("%*s%c", pen->digits, words.text, gl_mark_sign(scene->worst[cpu]));
+        printf("\033[%sm", colours[view->worst[cpu]]);
+    printf("%*s%c", pen->digits, words.text, gl_mark_sign(view->worst[cpu]));
     if (coloured)
         fputs("\033[0m", stdout);
     return pen->digits + 1;
@@ -69,7 +69,7 @@ static int print_cell(const struct pen *pen, int cpu)
 /* Where a row that starts with this core ends: after a cache, or else in even parts of one. */
 static int end_of_row(const struct pen *pen, const struct gl_grid *grid, int first)
 {
-    const struct gl_machine *machine = pen->scene->machine;
+    const struct gl_machine *machine = pen->view->machine;
     int room = INNER - LEAD - pen->label - 2;
     int after_cache = 0;
     int end = first;
@@ -98,7 +98,7 @@ static int end_of_row(const struct pen *pen, const struct gl_grid *grid, int fir
 
 static void print_grid(const struct pen *pen, const struct gl_grid *grid)
 {
-    const struct gl_machine *machine = pen->scene->machine;
+    const struct gl_machine *machine = pen->view->machine;
     struct gl_message words;
 
     gl_message_set(&words, "NUMA %d", grid->numa);
@@ -121,17 +121,17 @@ static void print_grid(const struct pen *pen, const struct gl_grid *grid)
     }
 }
 
-static struct pen pen_for(const struct gl_scene *scene)
+static struct pen pen_for(const struct gl_view *view)
 {
-    const struct gl_machine *machine = scene->machine;
-    struct pen pen = {scene, gl_use_colour(), .digits = 1};
+    const struct gl_machine *machine = view->machine;
+    struct pen pen = {view, gl_use_colour(), .digits = 1};
     int highest = 0;
     bool strided = false;
 
     for (GL_EACH_CPU(cpu, &machine->cpus)) {
         struct gl_message words;
 
-        gl_words_cell(scene, cpu, &words);
+        gl_words_cell(view, cpu, &words);
         pen.digits = (int)strlen(words.text) > pen.digits ? (int)strlen(words.text) : pen.digits;
         highest = cpu;
     }
@@ -150,15 +150,15 @@ static struct pen pen_for(const struct gl_scene *scene)
     return pen;
 }
 
-void gl_scene_print(const struct gl_scene *scene)
+void gl_view_print(const struct gl_view *view)
 {
-    const struct gl_machine *machine = scene->machine;
-    const struct pen pen = pen_for(scene);
+    const struct gl_machine *machine = view->machine;
+    const struct pen pen = pen_for(view);
     struct gl_cpus unplaced = gl_gpus_at(machine, GL_NOWHERE, GL_NOWHERE);
     struct gl_message words;
 
     gl_words_machine(machine, &words);
-    gl_write_wrapped(stdout, scene->title.text, 0, 2);
+    gl_write_wrapped(stdout, view->title.text, 0, 2);
     puts(words.text);
     for (struct gl_grid grid = {0}; gl_grid_next(machine, &grid);) {
         struct gl_cpus on_socket = gl_gpus_at(machine, grid.socket, GL_NOWHERE);
@@ -175,5 +175,5 @@ void gl_scene_print(const struct gl_scene *scene)
         print_gpus(&pen, "", unplaced);
     }
     print_rule("");
-    gl_scene_write_table(scene, stdout);
+    gl_view_write_table(view, stdout);
 }

@@ -1,26 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What a plan comes to for a step on one node, and how that is told. */
-#ifndef GL_SPANK_VERDICT_H
-#define GL_SPANK_VERDICT_H
+#ifndef GL_SPANK_SUMMARY_H
+#define GL_SPANK_SUMMARY_H
 
 #include "binding/plan.h"
 #include "spank/choice.h"
 
 /* Each task is counted once, from the best to the worst. */
-enum gl_standing {
-    GL_STANDING_LOCAL,
-    GL_STANDING_MOVED,
-    GL_STANDING_SPREAD, /* it has CPUs beside its GPUs, and no one GPU to be bound to */
-    GL_STANDING_IDLE,   /* it has no GPU, while others have */
-    GL_STANDING_SOCKET,
-    GL_STANDING_UNKNOWN,
-    GL_STANDING_FAR,
-    GL_STANDING_COUNT,
+enum gl_task_state {
+    GL_STATE_LOCAL,
+    GL_STATE_MOVED,
+    GL_STATE_SPREAD, /* it has CPUs beside its GPUs, and no one GPU to be bound to */
+    GL_STATE_IDLE,   /* it has no GPU, while others have */
+    GL_STATE_SOCKET,
+    GL_STATE_UNKNOWN,
+    GL_STATE_FAR,
+    GL_STATE_COUNT,
 };
 
-struct gl_verdict {
+struct gl_summary {
     int task_count;
-    int count[GL_STANDING_COUNT];
+    int count[GL_STATE_COUNT];
     int movable;               /* tasks that an audit held back from moving */
     const char *cause;         /* one word for the log */
     struct gl_message trouble; /* for the user: what fell short, why, and what to ask for */
@@ -29,12 +29,12 @@ struct gl_verdict {
 
 bool gl_sees_gpus(const struct gl_task *tasks, int count);
 
-void gl_verdict_of_plan(const struct gl_choice *choice, const struct gl_machine *machine,
+void gl_summary_of_plan(const struct gl_choice *choice, const struct gl_machine *machine,
                         const struct gl_step *step, const struct gl_binding *bindings,
-                        struct gl_verdict *verdict);
+                        struct gl_summary *summary);
 
 /* For a step that could not be planned. */
-void gl_verdict_of_fault(const struct gl_choice *choice, int task_count, const char *fault,
-                         struct gl_verdict *verdict);
+void gl_summary_of_fault(const struct gl_choice *choice, int task_count, const char *fault,
+                         struct gl_summary *summary);
 
 #endif

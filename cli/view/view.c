@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "cli/scene.h"
+#include "cli/view/view.h"
 
 #include <stdlib.h>
 
 #include "cli/output.h"
 
-enum gl_mark gl_scene_mark(const struct gl_scene *scene, int task)
+enum gl_mark gl_view_mark(const struct gl_view *view, int task)
 {
-    const struct gl_binding *binding = &scene->bindings[task];
-    int place = scene->step.level == GL_LEVEL_NUMA ? binding->numa : binding->socket;
+    const struct gl_binding *binding = &view->bindings[task];
+    int place = view->step.level == GL_LEVEL_NUMA ? binding->numa : binding->socket;
 
     /* Beside one of several GPUs, a task may yet be far from the one that it picks. */
     if (binding->locality == GL_LOCALITY_LOCAL)
@@ -34,35 +34,35 @@ char gl_mark_sign(enum gl_mark mark)
     return signs[mark];
 }
 
-void gl_scene_plan(struct gl_scene *scene)
+void gl_view_plan(struct gl_view *view)
 {
-    const struct gl_step *step = &scene->step;
+    const struct gl_step *step = &view->step;
     struct gl_message error;
 
-    scene->bindings = gl_need(calloc((size_t)step->task_count, sizeof(*scene->bindings)));
-    if (!gl_plan(scene->machine, step, scene->bindings, &error))
+    view->bindings = gl_need(calloc((size_t)step->task_count, sizeof(*view->bindings)));
+    if (!gl_plan(view->machine, step, view->bindings, &error))
         exit(gl_fail(GL_EXIT_TROUBLE, "%s", error.text));
     for (int cpu = 0; cpu < GL_MAX_CPUS; cpu++)
-        scene->owner[cpu] = gl_cpus_has(&step->cpus, cpu) ? GL_CPU_IDLE : GL_CPU_FOREIGN;
+        view->owner[cpu] = gl_cpus_has(&step->cpus, cpu) ? GL_CPU_IDLE : GL_CPU_FOREIGN;
 
     struct gl_cpus taken = {0};
 
     for (int task = 0; task < step->task_count; task++) {
-        enum gl_mark mark = gl_scene_mark(scene, task);
+        enum gl_mark mark = gl_view_mark(view, task);
 
-        scene->marked[mark] += scene->ranks[task] != GL_ABSENT;
-        for (GL_EACH_CPU(cpu, &scene->bindings[task].cpus)) {
-            scene->owner[cpu] = gl_cpus_has(&taken, cpu) ? GL_CPU_SHARED : task;
-            scene->worst[cpu] = mark > scene->worst[cpu] ? mark : scene->worst[cpu];
+        view->marked[mark] += view->ranks[task] != GL_ABSENT;
+        for (GL_EACH_CPU(cpu, &view->bindings[task].cpus)) {
+            view->owner[cpu] = gl_cpus_has(&taken, cpu) ? GL_CPU_SHARED : task;
+            view->worst[cpu] = mark > view->worst[cpu] ? mark : view->worst[cpu];
             gl_cpus_add(&taken, cpu);
         }
     }
 }
 
-struct gl_cpus gl_scene_gpus(const struct gl_scene *scene, int task)
+struct gl_cpus gl_view_gpus(const struct gl_view *view, int task)
 {
-    const struct gl_visible *visible = &scene->step.tasks[task].visible;
-    int uses = scene->bindings[task].uses;
+    const struct gl_visible *visible = &view->step.tasks[task].visible;
+    int uses = view->bindings[task].uses;
     struct gl_cpus gpus = {0};
 
     for (int i = 0; i < visible->count; i++)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "cli/plan_step.h"
+#include "cli/plan/step.h"
 
 #include <stdlib.h>
 

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "cli/output.h"
-#include "cli/plan_step.h"
-#include "cli/scene.h"
+#include "cli/plan/step.h"
+#include "cli/view/view.h"
 
 struct query {
     const char *topology;
@@ -99,64 +99,64 @@ static enum gl_exit read_query(int argc, char **argv, struct query *query)
     return GL_EXIT_OK;
 }
 
-static bool save_svg(const struct gl_scene *scene, const char *path)
+static bool save_svg(const struct gl_view *view, const char *path)
 {
     FILE *file = fopen(path, "w");
 
     if (!file)
         return false;
-    gl_scene_write_svg(scene, file);
+    gl_view_write_svg(view, file);
 
     bool written = !ferror(file);
 
     return fclose(file) == 0 && written;
 }
 
-static enum gl_exit answer(const struct query *query, const struct gl_scene *scene)
+static enum gl_exit answer(const struct query *query, const struct gl_view *view)
 {
-    int astray = scene->marked[GL_MARK_FAR] + scene->marked[GL_MARK_UNKNOWN];
+    int astray = view->marked[GL_MARK_FAR] + view->marked[GL_MARK_UNKNOWN];
 
     if (query->svg && strcmp(query->svg, "-") == 0) {
-        gl_scene_write_svg(scene, stdout);
-    } else if (query->svg && !save_svg(scene, query->svg)) {
+        gl_view_write_svg(view, stdout);
+    } else if (query->svg && !save_svg(view, query->svg)) {
         return gl_fail(GL_EXIT_TROUBLE, "cannot write %s: %s", query->svg, strerror(errno));
     } else if (query->json) {
-        struct json_object *json = gl_machine_json(scene->machine);
+        struct json_object *json = gl_machine_json(view->machine);
 
-        gl_scene_add_json(scene, NULL, json);
+        gl_view_add_json(view, NULL, json);
         gl_print_json(json);
     } else {
-        gl_scene_print(scene);
+        gl_view_print(view);
     }
     if (query->option.strict && query->option.level >= GL_LEVEL_SOCKET && astray)
         return gl_fail(GL_EXIT_FOUND, "strict would end the step: %d of %d tasks beside no GPU",
-                       astray, scene->step.task_count);
+                       astray, view->step.task_count);
     return GL_EXIT_OK;
 }
 
 static enum gl_exit plan(const struct query *query, const struct gl_machine *machine)
 {
-    struct gl_scene scene = {.machine = machine, .step.level = query->option.level};
+    struct gl_view view = {.machine = machine, .step.level = query->option.level};
     struct gl_message error;
-    struct gl_task *tasks = gl_suppose_step(machine, &query->supposed, &scene.step, &error);
+    struct gl_task *tasks = gl_suppose_step(machine, &query->supposed, &view.step, &error);
 
     if (!tasks)
         return gl_fail(GL_EXIT_FOUND, "%s", error.text);
-    for (int task = 0; task < scene.step.task_count; task++)
-        scene.ranks[task] = task;
-    gl_message_set(&scene.title, "%s: -n%d",
+    for (int task = 0; task < view.step.task_count; task++)
+        view.ranks[task] = task;
+    gl_message_set(&view.title, "%s: -n%d",
                    query->topology ? basename(query->topology) : "this machine",
-                   scene.step.task_count);
+                   view.step.task_count);
     if (query->supposed.cpus_per_task)
-        gl_message_append(&scene.title, " -c%d", query->supposed.cpus_per_task);
+        gl_message_append(&view.title, " -c%d", query->supposed.cpus_per_task);
     if (query->supposed.gpus_per_task)
-        gl_message_append(&scene.title, " --gpus-per-task=%d", query->supposed.gpus_per_task);
-    gl_message_append(&scene.title, " --gpu-locality=%s", gl_level_name(query->option.level));
-    gl_scene_plan(&scene);
+        gl_message_append(&view.title, " --gpus-per-task=%d", query->supposed.gpus_per_task);
+    gl_message_append(&view.title, " --gpu-locality=%s", gl_level_name(query->option.level));
+    gl_view_plan(&view);
 
-    enum gl_exit status = answer(query, &scene);
+    enum gl_exit status = answer(query, &view);
 
-    free(scene.bindings);
+    free(view.bindings);
     free(tasks);
     return status;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A step's tasks on a machine, as `plan` and `show` present them: in text, as SVG and as JSON. */
-#ifndef GL_CLI_SCENE_H
-#define GL_CLI_SCENE_H
+#ifndef GL_CLI_VIEW_VIEW_H
+#define GL_CLI_VIEW_VIEW_H
 
 #include <json.h>
 #include <stdio.h>
@@ -27,13 +27,13 @@ enum gl_mark {
     GL_MARK_COUNT,
 };
 
-struct gl_scene {
+struct gl_view {
     struct gl_message title;
     const struct gl_machine *machine;
     struct gl_step step;
     int ranks[GL_MAX_TASKS]; /* SLURM_PROCID, by SLURM_LOCALID */
 
-    /* The rest is filled by gl_scene_plan. */
+    /* The rest is filled by gl_view_plan. */
     struct gl_binding *bindings;
     int owner[GL_MAX_CPUS];          /* a SLURM_LOCALID, or GL_CPU_* */
     enum gl_mark worst[GL_MAX_CPUS]; /* of the tasks on each CPU */
@@ -41,16 +41,16 @@ struct gl_scene {
 };
 
 /* Plans or judges the step. It ends the command without memory. The caller frees the bindings. */
-void gl_scene_plan(struct gl_scene *scene);
+void gl_view_plan(struct gl_view *view);
 
-enum gl_mark gl_scene_mark(const struct gl_scene *scene, int task);
+enum gl_mark gl_view_mark(const struct gl_view *view, int task);
 
 /* "local", "far" and so on; and '!' for far, '~' for the socket only, or else ' '. */
 const char *gl_mark_name(enum gl_mark mark);
 char gl_mark_sign(enum gl_mark mark);
 
 /* The GPUs that a task uses. A set of CPUs serves as a set of numbers. */
-struct gl_cpus gl_scene_gpus(const struct gl_scene *scene, int task);
+struct gl_cpus gl_view_gpus(const struct gl_view *view, int task);
 
 /* The CPUs of one NUMA node on one socket, as a grid with a column for each core. */
 struct gl_grid {
@@ -75,26 +75,26 @@ bool gl_grid_opens_cache(const struct gl_machine *machine, const struct gl_grid 
 struct gl_cpus gl_gpus_at(const struct gl_machine *machine, int socket, int numa);
 
 /*
- * The words that both pictures have, in scene_words.c. Each fills a message, and is free of
+ * The words that both pictures have, in words.c. Each fills a message, and is free of
  * anybody else's text.
  */
 void gl_words_machine(const struct gl_machine *machine, struct gl_message *words);
-void gl_words_gpu(const struct gl_scene *scene, int gpu, struct gl_message *words);
-void gl_words_cell(const struct gl_scene *scene, int cpu, struct gl_message *words);
+void gl_words_gpu(const struct gl_view *view, int gpu, struct gl_message *words);
+void gl_words_cell(const struct gl_view *view, int cpu, struct gl_message *words);
 void gl_words_row(const struct gl_machine *machine, const struct gl_grid *grid, int first_core,
                   int end_core, int thread, struct gl_message *words);
 
 /* Writes the key to the picture, the table of tasks and the sum, within 80 columns. */
-void gl_scene_write_table(const struct gl_scene *scene, FILE *out);
+void gl_view_write_table(const struct gl_view *view, FILE *out);
 
 /* Writes text from this column on, and breaks it after blanks and commas to stay within 80. */
 void gl_write_wrapped(FILE *out, const char *text, int column, int indent);
 
-void gl_scene_print(const struct gl_scene *scene);
-void gl_scene_write_svg(const struct gl_scene *scene, FILE *out);
+void gl_view_print(const struct gl_view *view);
+void gl_view_write_svg(const struct gl_view *view, FILE *out);
 
-/* {"tasks": [], "gpus": [...]}. gl_scene_add_json adds to "tasks"; step may be NULL. */
+/* {"tasks": [], "gpus": [...]}. gl_view_add_json adds to "tasks"; step may be NULL. */
 struct json_object *gl_machine_json(const struct gl_machine *machine);
-void gl_scene_add_json(const struct gl_scene *scene, const char *step, struct json_object *answer);
+void gl_view_add_json(const struct gl_view *view, const char *step, struct json_object *answer);
 
 #endif

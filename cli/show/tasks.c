@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "cli/show_task.h"
+#include "cli/show/tasks.h"
 
 #include <envz.h>
 #include <fcntl.h>
@@ -46,18 +46,18 @@ uint32_t gl_own_job(void)
 }
 
 /* Slurm's own steps, such as the interactive one, have numbers past INT_MAX. */
-static void identify(const struct environment *environment, struct gl_sighting *sighting)
+static void identify(const struct environment *environment, struct gl_running_task *entry)
 {
     struct gl_span ranks = gl_span_of(value_of(environment, "SLURM_GTIDS"));
 
-    *sighting = (struct gl_sighting){
+    *entry = (struct gl_running_task){
         .step = number_of(environment, "SLURM_STEP_ID", INT_MAX, GL_NO_STEP),
         .local_id = number_of(environment, "SLURM_LOCALID", GL_MAX_TASKS - 1, 0),
         .rank = number_of(environment, "SLURM_PROCID", INT_MAX, 0),
     };
-    while (sighting->local_count < GL_MAX_TASKS &&
-           (gl_span_cut(&ranks, ',').start || sighting->local_count <= sighting->local_id))
-        sighting->local_count++;
+    while (entry->local_count < GL_MAX_TASKS &&
+           (gl_span_cut(&ranks, ',').start || entry->local_count <= entry->local_id))
+        entry->local_count++;
 }
 
 static const char *gres_of(const struct environment *environment)
@@ -81,11 +81,11 @@ static void read_variables(const struct gl_machine *machine, const struct enviro
         gl_visible_find(machine, "/", &variables, visible);
 }
 
-void gl_sight_self(const struct gl_machine *machine, struct gl_sighting *sighting)
+void gl_read_own_task(const struct gl_machine *machine, struct gl_running_task *entry)
 {
-    identify(NULL, sighting);
-    sched_getaffinity(0, sizeof sighting->task.cpus, (cpu_set_t *)&sighting->task.cpus);
-    read_variables(machine, NULL, &sighting->task.visible);
+    identify(NULL, entry);
+    sched_getaffinity(0, sizeof entry->task.cpus, (cpu_set_t *)&entry->task.cpus);
+    read_variables(machine, NULL, &entry->task.visible);
 }
 
 /* A task that is bound to some of its step's GPUs has them numbered from 0 in SLURM_STEP_GPUS. */
@@ -156,7 +156,7 @@ static bool read_environment(const char *pid, struct environment *environment)
 struct search {
     const struct gl_machine *machine;
     uint32_t job;
-    struct gl_sightings *sightings;
+    struct gl_running_tasks *running;
     struct gl_sysfs files;
 };
 
@@ -165,50 +165,51 @@ static void look_at_process(const char *name, void *context)
 {
     struct search *search = context;
     struct environment environment;
-    struct gl_sighting sighting;
+    struct gl_running_task entry;
     uint64_t pid;
 
     if (!gl_span_number(gl_span_of(name), INT_MAX, &pid) || !read_environment(name, &environment))
         return;
-    identify(&environment, &sighting);
-    if (job_of(&environment) == search->job && sighting.step != GL_NO_STEP &&
+    identify(&environment, &entry);
+    if (job_of(&environment) == search->job && entry.step != GL_NO_STEP &&
         number_of(&environment, "SLURM_TASK_PID", INT_MAX, 0) == (int)pid) {
         char *threads = gl_format("/proc/%s/task", name);
 
-        gl_sysfs_list(&search->files, threads, add_thread, &sighting.task.cpus);
+        gl_sysfs_list(&search->files, threads, add_thread, &entry.task.cpus);
         free(threads);
-        find_gpus(search->machine, &environment, &sighting.task.visible);
-        if (!gl_cpus_empty(&sighting.task.cpus))
-            gl_sightings_add(search->sightings, &sighting);
+        find_gpus(search->machine, &environment, &entry.task.visible);
+        if (!gl_cpus_empty(&entry.task.cpus))
+            gl_running_tasks_add(search->running, &entry);
     }
     free(environment.text);
 }
 
-void gl_sight_job(const struct gl_machine *machine, uint32_t job, struct gl_sightings *sightings)
+void gl_read_job_tasks(const struct gl_machine *machine, uint32_t job,
+                       struct gl_running_tasks *running)
 {
-    struct search search = {machine, job, sightings, .files.root = AT_FDCWD};
+    struct search search = {machine, job, running, .files.root = AT_FDCWD};
 
     gl_sysfs_list(&search.files, "/proc", look_at_process, &search);
 }
 
-void gl_sightings_add(struct gl_sightings *sightings, const struct gl_sighting *sighting)
+void gl_running_tasks_add(struct gl_running_tasks *running, const struct gl_running_task *entry)
 {
     int at = 0;
 
-    for (; at < sightings->count; at++) {
-        const struct gl_sighting *other = &sightings->list[at];
+    for (; at < running->count; at++) {
+        const struct gl_running_task *other = &running->list[at];
 
-        if (other->step == sighting->step && other->local_id == sighting->local_id)
+        if (other->step == entry->step && other->local_id == entry->local_id)
             return;
-        if (other->step == sighting->step ? other->local_id > sighting->local_id
-                                          : other->step > sighting->step)
+        if (other->step == entry->step ? other->local_id > entry->local_id
+                                       : other->step > entry->step)
             break;
     }
 
-    struct gl_sighting *list =
-        gl_need(reallocarray(sightings->list, (size_t)sightings->count + 1, sizeof *list));
+    struct gl_running_task *list =
+        gl_need(reallocarray(running->list, (size_t)running->count + 1, sizeof *list));
 
-    memmove(&list[at + 1], &list[at], (size_t)(sightings->count++ - at) * sizeof *list);
-    list[at] = *sighting;
-    sightings->list = list;
+    memmove(&list[at + 1], &list[at], (size_t)(running->count++ - at) * sizeof *list);
+    list[at] = *entry;
+    running->list = list;
 }
