@@ -15,7 +15,7 @@
 #include "cli/config_path.h"
 #include "cli/connection.h"
 #include "cli/output.h"
-#include "controller/survey.h"
+#include "controller/shapes.h"
 
 struct arguments {
     bool json;
@@ -59,13 +59,13 @@ static void add_error(struct gl_origin origin, const char *cause, void *errors)
     add_finding(errors, origin, cause);
 }
 
-static struct gl_cluster *survey_cluster(struct gl_message *error)
+static struct gl_cluster *ask_for_cluster(struct gl_message *error)
 {
-    char *survey = gl_connect(error) ? gl_controller_survey(NULL, error) : NULL;
+    char *shapes = gl_connect(error) ? gl_controller_shapes(NULL, error) : NULL;
     struct gl_cluster *cluster =
-        survey ? gl_cluster_parse(gl_span_of(survey), NULL, gl_controller_hostlist, error) : NULL;
+        shapes ? gl_cluster_parse(gl_span_of(shapes), NULL, gl_controller_hostlist, error) : NULL;
 
-    free(survey);
+    free(shapes);
     return cluster;
 }
 
@@ -85,7 +85,7 @@ static void examine(struct report *report, bool offline)
         report->lines++;
     gl_check_lines(&check);
 
-    struct gl_cluster *cluster = offline || !report->lines ? NULL : survey_cluster(&cause);
+    struct gl_cluster *cluster = offline || !report->lines ? NULL : ask_for_cluster(&cause);
     if (cluster) {
         check.cluster = cluster;
         gl_check_names(&check);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "common/spelling.h"
-#include "controller/survey.h"
+#include "controller/shapes.h"
 
 struct search {
     struct gl_selection wanted;

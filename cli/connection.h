@@ -9,7 +9,7 @@
 
 /*
  * Returns the controller's configuration, which lasts as long as the command; libslurm's calls and
- * gl_controller_survey may be used from then on. Otherwise returns NULL with the cause: at once
+ * gl_controller_shapes may be used from then on. Otherwise returns NULL with the cause: at once
  * without a slurm.conf or SLURM_CONF_SERVER (DNS is not searched), or if the controllers are down.
  * One that is busy gets the site's MessageTimeout, up to 30 seconds.
  * A second call gives the first one's answer.

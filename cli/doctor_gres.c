@@ -9,9 +9,9 @@
 #include "cli/config_path.h"
 #include "cli/output.h"
 #include "cli/text_file.h"
-#include "controller/survey.h"
+#include "controller/shapes.h"
 
-struct survey {
+struct node_check {
     struct gl_doctor *doctor;
     const struct gl_machine *machine;
     const struct gl_doctor_node *node;
@@ -23,7 +23,7 @@ struct survey {
 
 /* The files of one line. A set of cores has Slurm's numbers, not the kernel's. */
 struct devices {
-    const struct survey *survey;
+    const struct node_check *check;
     int count;
     char *file[GL_MAX_DEVICES];
     struct gl_cpus cores[GL_MAX_DEVICES];
@@ -45,10 +45,10 @@ int gl_doctor_core_count(const struct gl_machine *machine)
 }
 
 /* Slurm numbers cores in the order of the topology, and schedules GPUs by whole sockets. */
-static struct gl_cpus cores_near(const struct survey *survey, const struct gl_gpu *gpu)
+static struct gl_cpus cores_near(const struct node_check *check, const struct gl_gpu *gpu)
 {
-    const struct gl_machine *machine = survey->machine;
-    int width = survey->node->cores_per_socket;
+    const struct gl_machine *machine = check->machine;
+    int width = check->node->cores_per_socket;
     struct gl_cpus cores = {0};
     int core = -1;
 
@@ -63,18 +63,18 @@ static struct gl_cpus cores_near(const struct survey *survey, const struct gl_gp
 static bool add_device(const char *file, void *context)
 {
     struct devices *devices = context;
-    const struct gl_machine *machine = devices->survey->machine;
+    const struct gl_machine *machine = devices->check->machine;
     int gpu = gl_gpu_of_file(machine, "/", file);
 
     if (gpu == GL_NOWHERE || !machine->gpus[gpu].located || devices->count == GL_MAX_DEVICES)
         return false;
     devices->file[devices->count] = gl_format("%s", file);
-    devices->cores[devices->count++] = cores_near(devices->survey, &machine->gpus[gpu]);
+    devices->cores[devices->count++] = cores_near(devices->check, &machine->gpus[gpu]);
     return true;
 }
 
 /* A file of NULL keeps the line's own. */
-static void offer_line(const struct survey *survey, const struct gl_conf_line *line,
+static void offer_line(const struct node_check *check, const struct gl_conf_line *line,
                        const char *file, const struct gl_cpus *cores)
 {
     char list[GL_CPUS_TEXT_MAX];
@@ -87,10 +87,10 @@ static void offer_line(const struct survey *survey, const struct gl_conf_line *l
             !(file && strcasecmp(pair->key, "Count") == 0))
             gl_message_append(&text, "%s=%s ", pair->key, is_file ? file : pair->value);
     }
-    gl_doctor_line(survey->doctor, "%sCores=%s", text.text, gl_cpus_format(cores, list));
+    gl_doctor_line(check->doctor, "%sCores=%s", text.text, gl_cpus_format(cores, list));
 }
 
-static void offer_lines(const struct survey *survey, const struct gl_conf_line *line,
+static void offer_lines(const struct node_check *check, const struct gl_conf_line *line,
                         const struct devices *devices)
 {
     bool alike = true;
@@ -98,11 +98,11 @@ static void offer_lines(const struct survey *survey, const struct gl_conf_line *
     for (int i = 1; i < devices->count; i++)
         alike = alike && gl_cpus_equal(&devices->cores[i], &devices->cores[0]);
     for (int i = 0; i < (alike ? 1 : devices->count); i++)
-        offer_line(survey, line, alike ? NULL : devices->file[i], &devices->cores[i]);
-    gl_doctor_action(survey->doctor, "restart slurmd on %s, and slurmctld", survey->node->name);
+        offer_line(check, line, alike ? NULL : devices->file[i], &devices->cores[i]);
+    gl_doctor_action(check->doctor, "restart slurmd on %s, and slurmctld", check->node->name);
 }
 
-static void judge(struct survey *survey, const struct gl_conf_line *line,
+static void judge(struct node_check *check, const struct gl_conf_line *line,
                   const struct devices *devices)
 {
     const char *text = gl_conf_line_value(line, "Cores");
@@ -111,12 +111,12 @@ static void judge(struct survey *survey, const struct gl_conf_line *line,
 
     if (!text)
         text = gl_conf_line_value(line, "CPUs");
-    if (!text && !survey->detects && survey->node->sockets > 1) {
-        gl_doctor_find(survey->doctor, "cores-missing", line->origin,
+    if (!text && !check->detects && check->node->sockets > 1) {
+        gl_doctor_find(check->doctor, "cores-missing", line->origin,
                        "Cores= is missing, so Slurm does not know the socket of %s on %s",
-                       devices->file[0], survey->node->name);
-        offer_lines(survey, line, devices);
-        survey->found_missing = true;
+                       devices->file[0], check->node->name);
+        offer_lines(check, line, devices);
+        check->found_missing = true;
     }
     if (!text)
         return;
@@ -128,27 +128,27 @@ static void judge(struct survey *survey, const struct gl_conf_line *line,
     for (int i = 0; i < devices->count; i++) {
         if (!gl_cpus_empty(&given) && gl_cpus_within(&given, &devices->cores[i]))
             continue;
-        gl_doctor_find(survey->doctor, "cores-wrong", line->origin,
+        gl_doctor_find(check->doctor, "cores-wrong", line->origin,
                        "Cores=%s %s: on %s the hardware has %s beside cores %s", text,
                        gl_cpus_empty(&given) || gl_cpus_meet(&given, &devices->cores[i])
                            ? "is wrong"
                            : "names another socket, as if swapped",
-                       survey->node->name, devices->file[i],
+                       check->node->name, devices->file[i],
                        gl_cpus_format(&devices->cores[i], list));
-        offer_lines(survey, line, devices);
+        offer_lines(check, line, devices);
         return;
     }
 }
 
-static void count_gpu(struct survey *survey, const struct gl_cpus *cores)
+static void count_gpu(struct node_check *check, const struct gl_cpus *cores)
 {
-    int socket = gl_cpus_next(cores, -1) / survey->node->cores_per_socket;
+    int socket = gl_cpus_next(cores, -1) / check->node->cores_per_socket;
 
     if (socket < GL_MAX_SOCKETS)
-        survey->on_socket[socket]++;
+        check->on_socket[socket]++;
 }
 
-static void check_line(struct survey *survey, const struct gl_conf_line *line)
+static void check_line(struct node_check *check, const struct gl_conf_line *line)
 {
     const char *files = gl_conf_line_value(line, "File");
     /* These are the files of one device, such as a MIG instance, which has its parent first. */
@@ -157,16 +157,16 @@ static void check_line(struct survey *survey, const struct gl_conf_line *line)
     char *list = files ? gl_format("%s", files) : gl_format("%.*s", GL_SPAN_ARGS(first));
     struct devices *devices = gl_need(calloc(1, sizeof *devices));
 
-    devices->survey = survey;
+    devices->check = check;
     if (gl_controller_hostlist(list, add_device, devices) && devices->count) {
-        judge(survey, line, devices);
+        judge(check, line, devices);
         for (int i = 0; i < devices->count; i++)
-            count_gpu(survey, &devices->cores[i]);
+            count_gpu(check, &devices->cores[i]);
     } else if (*list) {
-        gl_doctor_skip(survey->doctor, "%s:%u: the kernel does not tell where %s is",
+        gl_doctor_skip(check->doctor, "%s:%u: the kernel does not tell where %s is",
                        line->origin.file, line->origin.line, list);
     }
-    survey->has_files = survey->has_files || *list;
+    check->has_files = check->has_files || *list;
     for (int i = 0; i < devices->count; i++)
         free(devices->file[i]);
     free(devices);
@@ -197,52 +197,52 @@ static bool covers(const char *list, const char *name)
 }
 
 /* Slurm tells the controller's plugin which sockets have GPUs, but not how many each has. */
-static void check_spread(const struct survey *survey)
+static void check_spread(const struct node_check *check)
 {
-    const struct gl_rules *rules = survey->doctor->rules;
+    const struct gl_rules *rules = check->doctor->rules;
     const struct gl_correction *told = NULL;
     struct gl_message counts = {""};
-    int sockets = survey->node->sockets;
+    int sockets = check->node->sockets;
     uint16_t last = 0;
     bool even = true;
 
     if (sockets > GL_MAX_SOCKETS)
         return;
     for (int socket = 0; socket < sockets; socket++) {
-        uint16_t count = survey->on_socket[socket];
+        uint16_t count = check->on_socket[socket];
 
         gl_message_append(&counts, "%s%u", socket ? "," : "", count);
         even = even && (!count || !last || count == last);
         last = count ? count : last;
     }
     for (size_t i = 0; rules && gl_rules_correction(rules, i); i++) {
-        if (covers(gl_rules_correction(rules, i)->nodes, survey->node->name))
+        if (covers(gl_rules_correction(rules, i)->nodes, check->node->name))
             told = gl_rules_correction(rules, i);
     }
     if (!last ||
-        (told ? memcmp(told->gpus_on_socket, survey->on_socket, (size_t)sockets * sizeof last) == 0
+        (told ? memcmp(told->gpus_on_socket, check->on_socket, (size_t)sockets * sizeof last) == 0
               : even))
         return;
     if (!rules) {
-        gl_doctor_skip(survey->doctor,
+        gl_doctor_skip(check->doctor,
                        "that the controller's rules have NodeName=%s "
                        "GpusPerSocket=%s",
-                       survey->node->name, counts.text);
+                       check->node->name, counts.text);
         return;
     }
 
     char *path = gl_config_path(GL_RULES_FILE_NAME);
 
-    gl_doctor_find(survey->doctor, "gpus-per-socket",
+    gl_doctor_find(check->doctor, "gpus-per-socket",
                    told ? told->origin : (struct gl_origin){path, 0},
                    "the sockets of %s have %s GPUs, but the controller's plugin takes them to %s",
-                   survey->node->name, counts.text, told ? "have others" : "be even");
-    gl_doctor_line(survey->doctor, "NodeName=%s GpusPerSocket=%s",
-                   told ? told->nodes : survey->node->name, counts.text);
+                   check->node->name, counts.text, told ? "have others" : "be even");
+    gl_doctor_line(check->doctor, "NodeName=%s GpusPerSocket=%s",
+                   told ? told->nodes : check->node->name, counts.text);
     free(path);
 }
 
-static void check_lines(struct survey *survey, const struct gl_conf *conf)
+static void check_lines(struct node_check *check, const struct gl_conf *conf)
 {
     /* A node's own AutoDetect wins over the one for all, wherever that stands. */
     const char *detect = gl_conf_value(conf, "AutoDetect");
@@ -251,26 +251,25 @@ static void check_lines(struct survey *survey, const struct gl_conf *conf)
         const char *nodes = gl_conf_line_value(&conf->lines[i], "NodeName");
         const char *own = gl_conf_line_value(&conf->lines[i], "AutoDetect");
 
-        if (nodes && own && covers(nodes, survey->node->name))
+        if (nodes && own && covers(nodes, check->node->name))
             detect = own;
     }
-    survey->detects = detect && strcasecmp(detect, "off") != 0;
+    check->detects = detect && strcasecmp(detect, "off") != 0;
     for (size_t i = 0; i < conf->line_count; i++) {
         const struct gl_conf_line *line = &conf->lines[i];
 
         if (gl_span_is_nocase(gl_span_of(gl_conf_line_value(line, "Name")), "gpu") &&
-            covers(gl_conf_line_value(line, "NodeName"), survey->node->name))
-            check_line(survey, line);
+            covers(gl_conf_line_value(line, "NodeName"), check->node->name))
+            check_line(check, line);
     }
     /* With no line, AutoDetect gives Slurm every GPU. */
-    for (int i = 0; survey->detects && !survey->has_files && i < survey->machine->device_count;
-         i++) {
-        const struct gl_gpu *gpu = &survey->machine->gpus[survey->machine->devices[i].gpu];
+    for (int i = 0; check->detects && !check->has_files && i < check->machine->device_count; i++) {
+        const struct gl_gpu *gpu = &check->machine->gpus[check->machine->devices[i].gpu];
 
         if (gpu->located && gpu->vendor != GL_VENDOR_OTHER) {
-            struct gl_cpus cores = cores_near(survey, gpu);
+            struct gl_cpus cores = cores_near(check, gpu);
 
-            count_gpu(survey, &cores);
+            count_gpu(check, &cores);
         }
     }
 }
@@ -278,18 +277,18 @@ static void check_lines(struct survey *survey, const struct gl_conf *conf)
 bool gl_doctor_check_gres(struct gl_doctor *doctor, const struct gl_machine *machine,
                           const struct gl_doctor_node *node)
 {
-    struct survey survey = {.doctor = doctor, .machine = machine, .node = node};
+    struct node_check check = {.doctor = doctor, .machine = machine, .node = node};
     char *path = gl_config_path("gres.conf");
     struct gl_conf conf = {0};
     struct gl_message error;
 
     if (gl_conf_load(&conf, path, &error)) {
-        check_lines(&survey, &conf);
-        check_spread(&survey);
+        check_lines(&check, &conf);
+        check_spread(&check);
     } else {
         gl_doctor_skip(doctor, "the GPUs of %s: %s", node->name, error.text);
     }
     gl_conf_clear(&conf);
     free(path);
-    return survey.found_missing;
+    return check.found_missing;
 }

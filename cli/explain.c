@@ -13,7 +13,7 @@
 #include "cli/text_file.h"
 #include "cli/user.h"
 #include "common/arithmetic.h"
-#include "controller/survey.h"
+#include "controller/shapes.h"
 
 static const char help[] =
     "Usage: gpu-locality explain [OPTION...] [SBATCH-OPTION...] [SCRIPT]\n"
@@ -87,10 +87,10 @@ static enum gl_exit take_own_options(int *argc, char **argv, struct own_options 
     return GL_EXIT_OK;
 }
 
-static enum gl_exit save_shapes(const char *survey, const char *path)
+static enum gl_exit save_shapes(const char *shapes, const char *path)
 {
     FILE *file = fopen(path, "we");
-    bool written = file && fputs(survey, file) != EOF;
+    bool written = file && fputs(shapes, file) != EOF;
 
     if (!file || fclose(file) != 0 || !written)
         return gl_fail(GL_EXIT_TROUBLE, "%s: %s", path, strerror(errno));
@@ -260,9 +260,9 @@ static enum gl_exit run(int argc, char **argv)
         return status;
     if (own.job)
         return gl_explain_job(own.job, own.json);
-    status = gl_explain_site_survey(&site, own.shapes);
+    status = gl_explain_site_read_shapes(&site, own.shapes);
     if (status == GL_EXIT_OK)
-        status = own.save_shapes ? save_shapes(site.survey, own.save_shapes)
+        status = own.save_shapes ? save_shapes(site.shapes, own.save_shapes)
                                  : gl_explain_site_load(&site, own.rules);
     if (status == GL_EXIT_OK && !own.save_shapes)
         status = explain_request(&site, &own, argc, argv);

@@ -11,7 +11,7 @@
 #include "cli/output.h"
 #include "cli/text_file.h"
 #include "cli/this_host.h"
-#include "controller/survey.h"
+#include "controller/shapes.h"
 #include "rules/conf/rules.h"
 
 /* Of use only on the controller's host, or where its state is on a shared file system. */
@@ -26,7 +26,7 @@ static char *readable_snapshot(const struct gl_conf *slurm_conf)
     return NULL;
 }
 
-static enum gl_exit survey_file(struct gl_explain_site *site, const char *path)
+static enum gl_exit read_saved(struct gl_explain_site *site, const char *path)
 {
     struct gl_message error;
     struct gl_span text;
@@ -34,11 +34,11 @@ static enum gl_exit survey_file(struct gl_explain_site *site, const char *path)
     if (!gl_read_text(path, &text, &error))
         return gl_fail(GL_EXIT_TROUBLE, "%s", error.text);
     site->shapes_path = gl_format("%s", path);
-    site->survey = gl_format("%.*s", GL_SPAN_ARGS(text));
+    site->shapes = gl_format("%.*s", GL_SPAN_ARGS(text));
     return GL_EXIT_OK;
 }
 
-static enum gl_exit survey_live(struct gl_explain_site *site, const char *snapshot)
+static enum gl_exit ask_controller(struct gl_explain_site *site, const char *snapshot)
 {
     struct gl_cluster *known = NULL;
     struct gl_message error;
@@ -47,12 +47,12 @@ static enum gl_exit survey_live(struct gl_explain_site *site, const char *snapsh
     /* The plugin remembers the sockets of nodes that are away. */
     if (snapshot && gl_read_text(snapshot, &text, &error))
         known = gl_cluster_parse(text, NULL, gl_controller_hostlist, &error);
-    site->survey = gl_controller_survey(known, &error);
+    site->shapes = gl_controller_shapes(known, &error);
     gl_cluster_destroy(known);
-    return site->survey ? GL_EXIT_OK : gl_fail(GL_EXIT_TROUBLE, "%s", error.text);
+    return site->shapes ? GL_EXIT_OK : gl_fail(GL_EXIT_TROUBLE, "%s", error.text);
 }
 
-enum gl_exit gl_explain_site_survey(struct gl_explain_site *site, const char *shapes_path)
+enum gl_exit gl_explain_site_read_shapes(struct gl_explain_site *site, const char *shapes_path)
 {
     struct gl_message error;
     enum gl_exit status = GL_EXIT_OK;
@@ -61,16 +61,16 @@ enum gl_exit gl_explain_site_survey(struct gl_explain_site *site, const char *sh
         !gl_conf_load(&site->slurm_conf, gl_slurm_conf_path(), &error))
         return gl_fail(GL_EXIT_TROUBLE, "%s", error.text);
     if (shapes_path)
-        return survey_file(site, shapes_path);
+        return read_saved(site, shapes_path);
 
     char *snapshot = readable_snapshot(&site->slurm_conf);
 
     site->controller = gl_connect(&error);
     if (site->controller) {
-        status = survey_live(site, snapshot);
+        status = ask_controller(site, snapshot);
     } else if (snapshot) {
         gl_warn("%s; going by the node shapes that it last saved", error.text);
-        status = survey_file(site, snapshot);
+        status = read_saved(site, snapshot);
     } else {
         status =
             gl_fail(GL_EXIT_TROUBLE, "%s; or give saved node shapes with --shapes", error.text);
@@ -132,7 +132,7 @@ enum gl_exit gl_explain_site_load(struct gl_explain_site *site, const char *rule
     if (status != GL_EXIT_OK)
         return status;
     site->cluster =
-        gl_cluster_parse(gl_span_of(site->survey), site->rules, gl_controller_hostlist, &error);
+        gl_cluster_parse(gl_span_of(site->shapes), site->rules, gl_controller_hostlist, &error);
     if (!site->cluster)
         return gl_fail(GL_EXIT_TROUBLE, "%s: %s",
                        site->shapes_path ? site->shapes_path : "the controller's nodes",
@@ -154,6 +154,6 @@ void gl_explain_site_clear(struct gl_explain_site *site)
     gl_rules_destroy(site->rules);
     gl_conf_clear(&site->slurm_conf);
     free(site->shapes_path);
-    free(site->survey);
+    free(site->shapes);
     free(site->rules_path);
 }

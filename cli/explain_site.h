@@ -12,7 +12,7 @@ struct gl_explain_site {
     struct gl_conf slurm_conf;      /* empty where this host has none */
     const slurm_conf_t *controller; /* NULL unless the shapes are live */
     char *shapes_path;              /* NULL if they are live */
-    char *survey;
+    char *shapes;
     char *rules_path; /* NULL if there is no rules file */
     struct gl_rules *rules;
     struct gl_cluster *cluster;
@@ -22,7 +22,7 @@ struct gl_explain_site {
 /* These tell the user what went wrong. Start with all zero, and end with gl_explain_site_clear. */
 
 /* From the file, if one is given. Else from the controller or, if that is down, its snapshot. */
-enum gl_exit gl_explain_site_survey(struct gl_explain_site *site, const char *shapes_path);
+enum gl_exit gl_explain_site_read_shapes(struct gl_explain_site *site, const char *shapes_path);
 
 /* Then the rest, with the site's own rules unless a file is given. */
 enum gl_exit gl_explain_site_load(struct gl_explain_site *site, const char *rules_path);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The NodeName lines of a survey. */
+/* The NodeName lines of a shapes file. */
 #ifndef GL_CONTROLLER_NODES_H
 #define GL_CONTROLLER_NODES_H
 

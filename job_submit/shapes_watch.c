@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "controller/survey.h"
+#include "controller/shapes.h"
 #include "job_submit/site.h"
 #include "job_submit/slurmctld.h"
 #include "job_submit/state_file.h"
@@ -16,39 +16,39 @@ enum {
 };
 
 /* Takes the text. */
-static bool adopt(struct gl_shapes_watch *watch, char *survey, size_t length,
+static bool adopt(struct gl_shapes_watch *watch, char *text, size_t length,
                   struct gl_message *error)
 {
     unsigned edition = gl_site_rules_edition();
-    const struct gl_cluster *cluster = gl_site_set_survey((struct gl_span){survey, length}, error);
+    const struct gl_cluster *cluster = gl_site_set_shapes((struct gl_span){text, length}, error);
 
-    if (survey != watch->survey)
-        free(cluster ? watch->survey : survey);
+    if (text != watch->text)
+        free(cluster ? watch->text : text);
     if (!cluster)
         return false;
-    watch->survey = survey;
+    watch->text = text;
     watch->cluster = cluster;
     watch->rules_edition = edition;
     return true;
 }
 
-static bool is_in_force(const struct gl_shapes_watch *watch, const char *survey)
+static bool is_in_force(const struct gl_shapes_watch *watch, const char *text)
 {
-    return watch->survey && strcmp(survey, watch->survey) == 0 &&
+    return watch->text && strcmp(text, watch->text) == 0 &&
            watch->rules_edition == gl_site_rules_edition();
 }
 
 void gl_shapes_watch_restore(struct gl_shapes_watch *watch)
 {
     size_t length = 0;
-    char *survey = gl_state_read(watch->state_folder, GL_SNAPSHOT_FILE_NAME, &length);
+    char *text = gl_state_read(watch->state_folder, GL_SNAPSHOT_FILE_NAME, &length);
     struct gl_message error;
 
     watch->asked_at = 0;
     watch->saved = false;
-    if (!survey || is_in_force(watch, survey))
-        free(survey);
-    else if (!adopt(watch, survey, length, &error) && !watch->cluster)
+    if (!text || is_in_force(watch, text))
+        free(text);
+    else if (!adopt(watch, text, length, &error) && !watch->cluster)
         slurm_error("gpu-locality: %s/%s is passed over: %s", watch->state_folder,
                     GL_SNAPSHOT_FILE_NAME, error.text);
 }
@@ -69,11 +69,11 @@ static void ask(struct gl_shapes_watch *watch)
     /* The controller counts in whole seconds. */
     time_t now = time(NULL) - 1;
     struct gl_message error = {0};
-    char *survey = gl_controller_survey(watch->cluster, &error);
+    char *text = gl_controller_shapes(watch->cluster, &error);
 
-    if (survey && is_in_force(watch, survey)) {
-        free(survey);
-    } else if (survey && adopt(watch, survey, strlen(survey), &error)) {
+    if (text && is_in_force(watch, text)) {
+        free(text);
+    } else if (text && adopt(watch, text, strlen(text), &error)) {
         watch->saved = false;
         slurm_verbose("gpu-locality: %zu nodes have %zu shapes", watch->cluster->node_count,
                       watch->cluster->shape_count);
@@ -89,7 +89,7 @@ static void ask(struct gl_shapes_watch *watch)
 static void save(struct gl_shapes_watch *watch)
 {
     watch->saved =
-        gl_state_write(watch->state_folder, GL_SNAPSHOT_FILE_NAME, gl_span_of(watch->survey));
+        gl_state_write(watch->state_folder, GL_SNAPSHOT_FILE_NAME, gl_span_of(watch->text));
     if (!watch->saved && !watch->told_save_failure)
         slurm_error("gpu-locality: cannot save %s/%s, and will try again: %m", watch->state_folder,
                     GL_SNAPSHOT_FILE_NAME);
@@ -100,14 +100,14 @@ void gl_shapes_watch_poll(struct gl_shapes_watch *watch)
 {
     struct gl_message error;
 
-    if (watch->survey && !is_in_force(watch, watch->survey))
-        adopt(watch, watch->survey, strlen(watch->survey), &error);
+    if (watch->text && !is_in_force(watch, watch->text))
+        adopt(watch, watch->text, strlen(watch->text), &error);
     if (!gl_pace_begin(&watch->pace))
         return;
     if (changed_since(watch->asked_at))
         ask(watch);
     if (++watch->polls > EAGER_POLLS)
         gl_pace_done(&watch->pace, REST_SECONDS);
-    if (watch->asked_at && watch->survey && !watch->saved)
+    if (watch->asked_at && watch->text && !watch->saved)
         save(watch);
 }

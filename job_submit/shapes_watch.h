@@ -11,7 +11,7 @@
 /* Set state_folder, and leave the rest zero. */
 struct gl_shapes_watch {
     const char *state_folder;
-    char *survey;
+    char *text;
     const struct gl_cluster *cluster;
     unsigned rules_edition; /* whose corrections the cluster has */
     bool saved;

@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "controller/survey.h"
+#include "controller/shapes.h"
 
 static pthread_mutex_t deciding = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t replacing = PTHREAD_MUTEX_INITIALIZER; /* taken before the other */
@@ -40,10 +40,10 @@ unsigned gl_site_rules_edition(void)
     return rules_edition;
 }
 
-const struct gl_cluster *gl_site_set_survey(struct gl_span survey, struct gl_message *error)
+const struct gl_cluster *gl_site_set_shapes(struct gl_span text, struct gl_message *error)
 {
     pthread_mutex_lock(&replacing);
-    struct gl_cluster *fresh = gl_cluster_parse(survey, site.rules, site.hostlist, error);
+    struct gl_cluster *fresh = gl_cluster_parse(text, site.rules, site.hostlist, error);
     if (fresh) {
         pthread_mutex_lock(&deciding);
         site.cluster = fresh;

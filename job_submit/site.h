@@ -16,9 +16,9 @@ void gl_site_set_rules(struct gl_rules *rules);
 unsigned gl_site_rules_edition(void);
 
 /*
- * Puts a survey in force, with the rules' corrections, and returns it parsed; that lives until the
- * next call that succeeds. Returns NULL with the cause.
+ * Puts the text of a shapes file in force, with the rules' corrections, and returns it parsed; that
+ * lives until the next call that succeeds. Returns NULL with the cause.
  */
-const struct gl_cluster *gl_site_set_survey(struct gl_span survey, struct gl_message *error);
+const struct gl_cluster *gl_site_set_shapes(struct gl_span text, struct gl_message *error);
 
 #endif

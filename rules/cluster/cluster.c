@@ -126,16 +126,16 @@ static bool read_lines(struct builder *builder, struct gl_scanner *scanner)
     return gl_message_set(builder->error, "cut short: the last line is not End=1");
 }
 
-static bool read_survey(struct builder *builder, struct gl_span survey)
+static bool read_text(struct builder *builder, struct gl_span text)
 {
-    if (survey.length > GL_SHAPES_MAX_BYTES)
+    if (text.length > GL_SHAPES_MAX_BYTES)
         return gl_message_set(builder->error, "larger than %d MiB", GL_SHAPES_MAX_BYTES >> 20);
-    if (survey.length && memchr(survey.start, '\0', survey.length))
+    if (text.length && memchr(text.start, '\0', text.length))
         return gl_message_set(builder->error, "not a text: it has a NUL byte");
-    gl_span_skip(&survey, "\xef\xbb\xbf");
+    gl_span_skip(&text, "\xef\xbb\xbf");
 
-    struct gl_scanner scanner = {.unread = survey,
-                                 .buffer = gl_pool_alloc(&builder->scratch, survey.length + 2, 1)};
+    struct gl_scanner scanner = {.unread = text,
+                                 .buffer = gl_pool_alloc(&builder->scratch, text.length + 2, 1)};
     if (!scanner.buffer)
         return out_of_memory(builder);
     if (read_lines(builder, &scanner))
@@ -282,7 +282,7 @@ static bool list_nodes(struct builder *builder)
     return true;
 }
 
-static bool take_stock(struct builder *builder)
+static bool count_partition_nodes(struct builder *builder)
 {
     struct gl_cluster *cluster = builder->cluster;
     struct gl_node_set *all = gl_pool_alloc(&builder->scratch, cluster->shape_count, sizeof *all);
@@ -309,7 +309,7 @@ static bool take_stock(struct builder *builder)
     return all || out_of_memory(builder);
 }
 
-struct gl_cluster *gl_cluster_parse(struct gl_span survey, const struct gl_rules *rules,
+struct gl_cluster *gl_cluster_parse(struct gl_span text, const struct gl_rules *rules,
                                     gl_hostlist_fn *hostlist, struct gl_message *error)
 {
     struct builder builder = {
@@ -317,8 +317,8 @@ struct gl_cluster *gl_cluster_parse(struct gl_span survey, const struct gl_rules
 
     if (!builder.cluster) {
         out_of_memory(&builder);
-    } else if (!read_survey(&builder, survey) || !group_nodes(&builder, rules) ||
-               !list_nodes(&builder) || !take_stock(&builder)) {
+    } else if (!read_text(&builder, text) || !group_nodes(&builder, rules) ||
+               !list_nodes(&builder) || !count_partition_nodes(&builder)) {
         gl_cluster_destroy(builder.cluster);
         builder.cluster = NULL;
     }

@@ -112,11 +112,11 @@ struct gl_cluster {
 struct gl_rules;
 
 /*
- * Parses a survey: the text that gl_controller_survey writes, which is also the snapshot on disk.
+ * Parses the text that gl_controller_shapes writes, which is also the snapshot on disk.
  * rules, which may be NULL, gives NodeName= corrections; the cluster keeps no pointer into it or
  * into the text. On failure returns NULL, with the line and the cause in *error.
  */
-struct gl_cluster *gl_cluster_parse(struct gl_span survey, const struct gl_rules *rules,
+struct gl_cluster *gl_cluster_parse(struct gl_span text, const struct gl_rules *rules,
                                     gl_hostlist_fn *hostlist, struct gl_message *error);
 void gl_cluster_destroy(struct gl_cluster *cluster);
 

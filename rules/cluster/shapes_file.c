@@ -59,7 +59,7 @@ static const struct field fields[] = {
 
 static const uint64_t limits[] = {[FLAG] = 1, [COUNT] = 1 << 24, [SIZE] = UINT64_C(1) << 32};
 
-/* A feature can be set to any text at run time; one odd node must not spoil the whole survey. */
+/* A feature can be set to any text at run time; one odd node must not spoil the whole file. */
 static void write_text(const char *text, FILE *out)
 {
     for (const unsigned char *c = (const unsigned char *)text; *c; c++)

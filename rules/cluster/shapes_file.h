@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The lines of a survey. It is written as slurm.conf is, and is a stored format:
+ * The lines of a shapes file. It is written as slurm.conf is, and is a stored format:
  *
  *     ShapesFormat=1 Slurm=2411
  *     PartitionName=gpu Default=1 WholeCores=1 CountsMemory=1 DefMemPerCpu=2048

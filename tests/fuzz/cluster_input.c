@@ -41,10 +41,10 @@ static void check_shape(const struct gl_shape *shape)
     }
 }
 
-struct gl_cluster *gl_fuzz_cluster(struct gl_span survey, const struct gl_rules *rules)
+struct gl_cluster *gl_fuzz_cluster(struct gl_span shapes, const struct gl_rules *rules)
 {
     struct gl_message error;
-    struct gl_cluster *cluster = gl_cluster_parse(survey, rules, gl_fuzz_hostlist, &error);
+    struct gl_cluster *cluster = gl_cluster_parse(shapes, rules, gl_fuzz_hostlist, &error);
     size_t nodes = 0;
 
     if (!cluster) {

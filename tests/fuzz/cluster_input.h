@@ -8,7 +8,7 @@
 /* A comma list of short names. Ranges are libslurm's work, and no code of ours. */
 gl_hostlist_fn gl_fuzz_hostlist;
 
-/* The survey is refused with a cause, which gives NULL, or its counts add up. */
-struct gl_cluster *gl_fuzz_cluster(struct gl_span survey, const struct gl_rules *rules);
+/* The text is refused with a cause, which gives NULL, or its counts add up. */
+struct gl_cluster *gl_fuzz_cluster(struct gl_span shapes, const struct gl_rules *rules);
 
 #endif

@@ -7,9 +7,9 @@
 void gl_fuzz(char *text, size_t length)
 {
     struct gl_span rest = {text, length};
-    struct gl_span survey = gl_span_cut(&rest, '\f');
+    struct gl_span shapes = gl_span_cut(&rest, '\f');
     struct gl_rules *rules = gl_fuzz_rules(rest);
 
-    gl_cluster_destroy(gl_fuzz_cluster(survey, rules));
+    gl_cluster_destroy(gl_fuzz_cluster(shapes, rules));
     gl_rules_destroy(rules);
 }

@@ -15,7 +15,7 @@
 #include "tests/unit/host_letters.h"
 #include "tests/unit/rules_folder.h"
 
-static const char survey[] =
+static const char shapes[] =
     "ShapesFormat=1 Slurm=2411\n"
     "PartitionName=gpu Default=1 CountsMemory=1 DefMemPerCpu=100\n"
     "PartitionName=new CountsMemory=1 DefMemPerCpu=100\n"
@@ -63,7 +63,7 @@ static void try_parsing(void *context)
 {
     struct gl_message error;
     struct gl_cluster *cluster =
-        gl_cluster_parse(gl_span_of(survey), site.rules, site.hostlist, &error);
+        gl_cluster_parse(gl_span_of(shapes), site.rules, site.hostlist, &error);
 
     (void)context;
     if (gl_allocation_failed()) {
@@ -139,7 +139,7 @@ static int load_site(void **state)
         return -1;
     gl_folder_write("only-two.lua", gl_span_of(function));
     site.rules = gl_folder_load_valid(rules_text);
-    site.cluster = gl_cluster_parse(gl_span_of(survey), site.rules, site.hostlist, &error);
+    site.cluster = gl_cluster_parse(gl_span_of(shapes), site.rules, site.hostlist, &error);
     return site.cluster ? 0 : -1;
 }
 

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Asks a running controller for its node shapes. The plugin's thread and the command share it. */
-#ifndef GL_CONTROLLER_SURVEY_H
-#define GL_CONTROLLER_SURVEY_H
+#ifndef GL_CONTROLLER_SHAPES_H
+#define GL_CONTROLLER_SHAPES_H
 
 #include "common/message.h"
 #include "rules/cluster/cluster.h"
 
-/* The plugin keeps the last survey under this name in StateSaveLocation. */
+/* The plugin keeps the last shapes under this name in StateSaveLocation. */
 #define GL_SNAPSHOT_FILE_NAME "gpu_locality.shapes"
 
 /*
@@ -14,7 +14,7 @@
  * A node that is away does not tell where its GPUs are: it keeps what it had in known, if given.
  * It sends RPCs, so it must never run under the controller's locks.
  */
-char *gl_controller_survey(const struct gl_cluster *known, struct gl_message *error);
+char *gl_controller_shapes(const struct gl_cluster *known, struct gl_message *error);
 
 /* A gl_hostlist_fn. */
 bool gl_controller_hostlist(const char *list, bool (*each)(const char *name, void *context),

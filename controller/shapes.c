@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "controller/survey.h"
+#include "controller/shapes.h"
 
 #include <errno.h>
 #include <slurm/slurm_errno.h>
@@ -80,7 +80,7 @@ static void write_partition(const slurm_conf_t *conf, const partition_info_t *in
     gl_shapes_line_write(&line, out);
 }
 
-static char *write_survey(const struct answers *answers, const struct gl_cluster *known)
+static char *write_shapes(const struct answers *answers, const struct gl_cluster *known)
 {
     char *text = NULL;
     size_t length = 0;
@@ -139,7 +139,7 @@ static void free_answers(const struct answers *answers)
         free_nodes(answers->nodes);
 }
 
-char *gl_controller_survey(const struct gl_cluster *known, struct gl_message *error)
+char *gl_controller_shapes(const struct gl_cluster *known, struct gl_message *error)
 {
     struct answers answers = {0};
     char *text = NULL;
@@ -147,7 +147,7 @@ char *gl_controller_survey(const struct gl_cluster *known, struct gl_message *er
     if (!ask(&answers))
         gl_message_set(error, "cannot ask the controller for its nodes and partitions: %s",
                        slurm_strerror(errno));
-    else if (!(text = write_survey(&answers, known)))
+    else if (!(text = write_shapes(&answers, known)))
         gl_message_set(error, "out of memory");
     free_answers(&answers);
     return text;
