@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "common/tag.h"
 
+#include <ctype.h>
 #include <string.h>
+
+#include "common/arithmetic.h"
 
 #define OPENING "gpu-locality("
 #define COUNT(array) (sizeof(array) / sizeof *(array))
@@ -9,6 +12,10 @@
 static const char *const choosers[] = {"nobody", "user", "rules", "plugstack"};
 static const char *const modes[] = {"enforce", "audit", "off"};
 static const char *const socket_states[] = {"free", "held", "relaxed"};
+static const char *const whys[] = {"untold", "limit", "stranded", "released", "updated"};
+/* By the bits of enum gl_addition. */
+static const char *const addition_keys[] = {"hold", "cpus", "memory", "nodes"};
+static const char *const addition_words[] = {"socket constraint", "CPUs", "memory", "node count"};
 
 /* A word that is not known counts as the first, which is the default. */
 static unsigned index_of(struct gl_span word, const char *const *names, size_t count)
@@ -27,6 +34,15 @@ static bool read_level(struct gl_span value, struct gl_option *option)
 
     gl_message_set(&text, "%.*s", GL_SPAN_ARGS(value));
     return gl_option_parse(text.text, option, &error);
+}
+
+static unsigned read_additions(struct gl_span list)
+{
+    unsigned additions = 0;
+
+    while (list.start)
+        additions |= 1U << index_of(gl_span_cut(&list, ','), addition_keys, COUNT(addition_keys));
+    return additions & ~(unsigned)GL_ADDED_HOLD;
 }
 
 bool gl_tag_find(const char *text, struct gl_tag *tag, struct gl_span *place)
@@ -56,6 +72,10 @@ bool gl_tag_find(const char *text, struct gl_tag *tag, struct gl_span *place)
             found.socket = index_of(value, socket_states, COUNT(socket_states));
         else if (gl_span_is(key, "tasks"))
             found.task_per_node = gl_span_is(value, "nodes");
+        else if (gl_span_is(key, "back"))
+            found.taken_back = read_additions(value);
+        else if (gl_span_is(key, "why"))
+            found.why = index_of(value, whys, COUNT(whys));
         else if (gl_span_is(key, "set"))
             found.changes = value;
     }
@@ -72,11 +92,35 @@ static void add(char **at, const char *key, struct gl_span value)
     *at = mempcpy(stpcpy(*at, key), value.start, value.length);
 }
 
-void gl_tag_format(const struct gl_tag *tag, struct gl_message *text)
+/* A GPU's type is the user's text, and must end neither the tag nor a JSON string. */
+static void add_changes(char **at, struct gl_span rest)
 {
     enum {
-        ROOM_FOR_CHANGES = GL_MESSAGE_MAX - GL_OPTION_TEXT_MAX - 96
+        ROOM = GL_MESSAGE_MAX - GL_OPTION_TEXT_MAX - 128
     };
+    char text[ROOM];
+    size_t length = 0;
+
+    while (rest.start) {
+        struct gl_span option = gl_span_cut(&rest, ' ');
+
+        if (!option.length || length + option.length >= ROOM)
+            continue;
+        for (size_t i = 0; i < option.length; i++) {
+            char c = option.start[i];
+
+            if (c <= ' ' || c > '~' || c == '"' || c == '\\' || c == ';' || c == '(' || c == ')')
+                c = '?';
+            text[length++] = c;
+        }
+        text[length++] = ' ';
+    }
+    if (length)
+        add(at, "set=", (struct gl_span){text, length - 1});
+}
+
+void gl_tag_format(const struct gl_tag *tag, struct gl_message *text)
+{
     char level[GL_OPTION_TEXT_MAX];
     char *at = stpcpy(text->text, OPENING);
 
@@ -90,7 +134,123 @@ void gl_tag_format(const struct gl_tag *tag, struct gl_message *text)
         add(&at, "socket=", gl_span_of(socket_states[tag->socket]));
     if (tag->task_per_node)
         add(&at, "tasks=", gl_span_of("nodes"));
-    if (tag->changes.length && tag->changes.length <= ROOM_FOR_CHANGES)
-        add(&at, "set=", tag->changes);
+    for (unsigned i = 1, written = 0; i < COUNT(addition_keys); i++) {
+        if (!(tag->taken_back & 1U << i))
+            continue;
+        if (written++)
+            at = stpcpy(stpcpy(at, ","), addition_keys[i]);
+        else
+            add(&at, "back=", gl_span_of(addition_keys[i]));
+    }
+    if (tag->why != GL_BACK_UNTOLD)
+        add(&at, "why=", gl_span_of(whys[tag->why]));
+    add_changes(&at, tag->changes);
     stpcpy(at, ")");
+}
+
+/* "4", "a100:4" or "16G". */
+static uint64_t read_value(struct gl_span value)
+{
+    const char *colon = value.length ? memrchr(value.start, ':', value.length) : NULL;
+    const char *start = colon ? colon + 1 : value.start;
+    const char *end = value.start + value.length;
+    const char *unit = start;
+    uint64_t number = 0;
+
+    while (unit < end && isdigit((unsigned char)*unit))
+        unit++;
+    if (!gl_span_number((struct gl_span){start, (size_t)(unit - start)}, UINT64_MAX, &number))
+        return 1;
+    return gl_times(number, unit == end ? 1 : *unit == 'G' ? 1 << 10 : *unit == 'T' ? 1 << 20 : 1);
+}
+
+uint64_t gl_tag_added(const struct gl_tag *tag, const char *option)
+{
+    uint64_t value = 0;
+
+    for (struct gl_span rest = tag->changes; rest.start;) {
+        struct gl_span word = gl_span_cut(&rest, ' ');
+
+        if (gl_span_skip(&word, option))
+            value = read_value(word);
+    }
+    return value;
+}
+
+void gl_tag_take_back(struct gl_tag *tag, unsigned additions, enum gl_why_back why)
+{
+    if (additions & GL_ADDED_HOLD)
+        tag->socket = GL_SOCKET_RELAXED;
+    tag->taken_back |= additions & ~(unsigned)GL_ADDED_HOLD;
+    tag->why = why;
+}
+
+struct gl_message gl_additions_describe(unsigned additions)
+{
+    struct gl_message text = {""};
+
+    for (unsigned i = 0; i < COUNT(addition_words); i++) {
+        const char *joint = additions >> (i + 1) ? ", " : " and ";
+
+        if (additions & 1U << i)
+            gl_message_append(&text, "%sthe %s", text.text[0] ? joint : "", addition_words[i]);
+    }
+    return text;
+}
+
+/* What must stand around the tag, before the last character of this text, if the text is JSON. */
+static bool find_json_joints(struct gl_span text, const char **before, const char **after)
+{
+    if (text.length < 2)
+        return false;
+
+    struct gl_span inside = gl_span_trim((struct gl_span){text.start + 1, text.length - 2});
+    const char ends[] = {text.start[0], text.start[text.length - 1], '\0'};
+    struct gl_span rest = inside;
+
+    *after = "\"";
+    if (strcmp(ends, "{}") == 0) {
+        *before = inside.length ? ",\"gpu-locality\":\"" : "\"gpu-locality\":\"";
+        return !inside.length || inside.start[0] == '"';
+    }
+    if (strcmp(ends, "[]") == 0) {
+        *before = inside.length ? ",\"" : "\"";
+        return !inside.length || strchr("\"{[-0123456789", inside.start[0]) ||
+               gl_span_skip(&rest, "true") || gl_span_skip(&rest, "false") ||
+               gl_span_skip(&rest, "null");
+    }
+    *before = " ";
+    *after = "";
+    return strcmp(ends, "\"\"") == 0;
+}
+
+void gl_tag_place(const char *comment, const char *tag_text,
+                  struct gl_span pieces[GL_COMMENT_PIECES])
+{
+    struct gl_span head = gl_span_of(comment ? comment : "");
+    struct gl_span tail = {0};
+    const char *before = "";
+    const char *after = "";
+    struct gl_tag earlier;
+    struct gl_span place;
+    bool had_tag = gl_tag_find(head.start, &earlier, &place);
+
+    if (had_tag) {
+        tail = gl_span_of(place.start + place.length);
+        head.length = (size_t)(place.start - head.start);
+    }
+    /* A tag that trails JSON, as earlier releases left it, moves inside. */
+    struct gl_span text = gl_span_trim(head);
+    if (!tail.length && find_json_joints(text, &before, &after)) {
+        tail = (struct gl_span){text.start + text.length - 1, 1};
+        head.length = (size_t)(tail.start - head.start);
+    } else {
+        before = head.length && !had_tag ? " " : "";
+        after = "";
+    }
+    pieces[0] = head;
+    pieces[1] = gl_span_of(before);
+    pieces[2] = gl_span_of(tag_text);
+    pieces[3] = gl_span_of(after);
+    pieces[4] = tail;
 }

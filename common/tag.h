@@ -3,8 +3,8 @@
  * What the two plugins tell each other.
  *
  * From a client to the controller: variables in the job's SPANK environment.
- * From the controller to steps, to its own wait limit and to "explain --job": a tag in the job's
- * AdminComment, after whatever the site keeps there:
+ * From the controller to steps, to its own watch over queued jobs and to "explain --job": a tag in
+ * the job's AdminComment, beside whatever the site keeps there:
  *
  *     gpu-locality(level=socket@30;from=rules;socket=held;set=-N1 --gpus-per-node=2)
  *
@@ -45,12 +45,31 @@ enum gl_socket_state {
     GL_SOCKET_RELAXED, /* the constraint was dropped, as after the wait limit */
 };
 
+/* What we added to a job, in the parts that are taken back as one. */
+enum gl_addition {
+    GL_ADDED_HOLD = 1,   /* the options that count by the socket */
+    GL_ADDED_CPUS = 2,   /* -c, --cpus-per-gpu */
+    GL_ADDED_MEMORY = 4, /* --mem, --mem-per-gpu */
+    GL_ADDED_NODES = 8,  /* -N, with the GPUs and tasks on a node */
+};
+
+/* Why something was last taken back. */
+enum gl_why_back {
+    GL_BACK_UNTOLD,
+    GL_BACK_LIMIT,    /* the wait limit passed */
+    GL_BACK_STRANDED, /* the job could never have run with it */
+    GL_BACK_RELEASED, /* by "gpu-locality release", or Mode=off */
+    GL_BACK_UPDATED,  /* it went in someone's update of the job */
+};
+
 struct gl_tag {
     struct gl_option option; /* its level may be unset */
     enum gl_chooser chooser;
     enum gl_mode mode;
     enum gl_socket_state socket;
-    bool task_per_node; /* it named no tasks, and the CPUs that we added are not to count as any */
+    bool task_per_node;  /* it named no tasks, and the CPUs that we added are not to count as any */
+    unsigned taken_back; /* gl_additions; for the hold, socket tells */
+    enum gl_why_back why;
     struct gl_span changes; /* as options; after gl_tag_find it points into the text */
 };
 
@@ -60,6 +79,31 @@ struct gl_tag {
  */
 bool gl_tag_find(const char *text, struct gl_tag *tag, struct gl_span *place);
 
+/* The text needs no escaping in a JSON string. An option that does not fit is left out. */
 void gl_tag_format(const struct gl_tag *tag, struct gl_message *text);
+
+/*
+ * The number that follows an option, such as "-c" or "--mem=", among the tag's changes; a size in
+ * MiB. It is 1 for an option without a number, and 0 if we did not add that option.
+ */
+uint64_t gl_tag_added(const struct gl_tag *tag, const char *option);
+
+/* Notes in the tag that these gl_additions are gone. */
+void gl_tag_take_back(struct gl_tag *tag, unsigned additions, enum gl_why_back why);
+
+/* "the socket constraint and the CPUs" */
+struct gl_message gl_additions_describe(unsigned additions);
+
+enum {
+    GL_COMMENT_PIECES = 5
+};
+
+/*
+ * The pieces that, in a row, are a comment with tag_text in place of any tag that it had. The tag
+ * follows plain text. A JSON object gets it as the member "gpu-locality", an array as its last
+ * element, and a string at its end.
+ */
+void gl_tag_place(const char *comment, const char *tag_text,
+                  struct gl_span pieces[GL_COMMENT_PIECES]);
 
 #endif

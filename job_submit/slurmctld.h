@@ -11,7 +11,7 @@
 
 #include "controller/compat.h"
 
-struct job_record; /* its layout changes with every release: never look inside */
+struct job_record; /* its layout changes with every release: only record.c looks inside */
 
 extern slurm_conf_t slurm_conf;
 extern int backup_inx; /* this controller's place among the SlurmctldHost lines */
@@ -27,8 +27,6 @@ void slurm_debug(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Slurm's allocator, which owns every string of a job description. It aborts rather than fail. */
 void *slurm_xcalloc(size_t count, size_t size, bool clear, bool may_fail, const char *file,
                     int line, const char *function);
-char *slurm_xstrdup(const char *text);
-void slurm_xstrfmtcat(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* The path of a file beside slurm.conf. */
 char *slurm_get_extra_conf_path(const char *name);

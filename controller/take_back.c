@@ -1,0 +1,261 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "controller/take_back.h"
+
+#include "common/arithmetic.h"
+#include "controller/compat.h"
+#include "rules/cluster/tres.h"
+
+#define NUMBERS(X)                 \
+    X(min_nodes, NO_VAL)           \
+    X(max_nodes, NO_VAL)           \
+    X(num_tasks, NO_VAL)           \
+    X(min_cpus, NO_VAL)            \
+    X(pn_min_cpus, NO_VAL16)       \
+    X(cpus_per_task, NO_VAL16)     \
+    X(ntasks_per_node, NO_VAL16)   \
+    X(ntasks_per_socket, NO_VAL16) \
+    X(sockets_per_node, NO_VAL16)  \
+    X(cores_per_socket, NO_VAL16)  \
+    X(pn_min_memory, NO_VAL64)
+#define STRINGS(X)           \
+    X(tres_per_node, NULL)   \
+    X(tres_per_socket, NULL) \
+    X(tres_per_task, NULL)   \
+    X(cpus_per_tres, NULL)   \
+    X(mem_per_tres, NULL)
+
+static void fill16(uint16_t *field, uint64_t value)
+{
+    if (*field == NO_VAL16)
+        *field = (uint16_t)value;
+}
+
+static void fill32(uint32_t *field, uint64_t value)
+{
+    if (*field == NO_VAL)
+        *field = (uint32_t)value;
+}
+
+static void fill64(uint64_t *field, uint64_t value)
+{
+    if (*field == NO_VAL64)
+        *field = value;
+}
+
+static uint16_t given(uint16_t value)
+{
+    return value < NO_VAL16 ? value : 0;
+}
+
+static uint64_t gpus_in(const char *list)
+{
+    struct gl_span rest = gl_span_of(list);
+    struct gl_tres entry;
+    uint64_t count = 0;
+
+    while (gl_tres_next(&rest, &entry) == GL_TRES_ENTRY)
+        count += gl_span_is(entry.name, "gpu") ? entry.count : 0;
+    return count;
+}
+
+/* The list without the entries of that name. An empty one tells Slurm to clear the field. */
+static void fill_without(char **field, const char *list, const char *name)
+{
+    if (*field)
+        return;
+    *field = slurm_xstrdup("");
+    for (struct gl_span rest = gl_span_of(list); rest.start;) {
+        struct gl_span item = gl_span_cut(&rest, ',');
+        struct gl_span unread = item;
+        struct gl_tres entry;
+
+        if (gl_tres_next(&unread, &entry) == GL_TRES_ENTRY && !gl_span_is(entry.name, name))
+            slurm_xstrfmtcat(field, "%s%.*s", **field ? "," : "", GL_SPAN_ARGS(item));
+    }
+}
+
+static bool has_ours(const struct gl_tag *tag, const char *option, uint64_t value)
+{
+    return value && gl_tag_added(tag, option) == value;
+}
+
+unsigned gl_additions_left(const job_desc_msg_t *job, const struct gl_tag *tag)
+{
+    unsigned left = 0;
+
+    if (tag->socket == GL_SOCKET_HELD &&
+        (gpus_in(job->tres_per_socket) || !gl_tag_added(tag, "--gpus-per-socket=")))
+        left |= GL_ADDED_HOLD;
+    if (has_ours(tag, "-c", job->cpus_per_task) ||
+        has_ours(tag, "--cpus-per-gpu=", gpus_in(job->cpus_per_tres)))
+        left |= GL_ADDED_CPUS;
+    if (has_ours(tag, "--mem=", job->pn_min_memory) ||
+        has_ours(tag, "--mem-per-gpu=", gpus_in(job->mem_per_tres)))
+        left |= GL_ADDED_MEMORY;
+    if (has_ours(tag, "-N", job->min_nodes) &&
+        (job->max_nodes == job->min_nodes || job->max_nodes == NO_VAL))
+        left |= GL_ADDED_NODES;
+    return left & ~tag->taken_back;
+}
+
+/* No update can unset the counts of sockets and cores, but a least of 1 asks for nothing. */
+static void take_hold(const job_desc_msg_t *job, const struct gl_tag *tag, job_desc_msg_t *update)
+{
+    if (gl_tag_added(tag, "--gpus-per-socket="))
+        fill_without(&update->tres_per_socket, job->tres_per_socket, "gpu");
+    if (gl_tag_added(tag, "--sockets-per-node=") > 1)
+        fill16(&update->sockets_per_node, 1);
+    if (gl_tag_added(tag, "--cores-per-socket="))
+        fill16(&update->cores_per_socket, 1);
+}
+
+/* Without a count of the user's, Slurm gives a job one task on each node. */
+static bool has_task_per_node(const job_desc_msg_t *job, const struct gl_tag *tag)
+{
+    return job->num_tasks <= job->min_nodes && !gpus_in(job->tres_per_task) &&
+           (gl_tag_added(tag, "-n") || tag->task_per_node || !(job->bitflags & JOB_NTASKS_SET));
+}
+
+static void take_nodes(const job_desc_msg_t *job, const struct gl_tag *tag, uint32_t nodes,
+                       job_desc_msg_t *update)
+{
+    bool task_per_node = has_task_per_node(job, tag);
+
+    nodes = (uint32_t)gl_max(nodes, 1);
+    if (gl_tag_added(tag, "--gpus-per-node=") &&
+        (gpus_in(job->tres_per_job) || gpus_in(job->tres_per_task)))
+        fill_without(&update->tres_per_node, job->tres_per_node, "gpu");
+    fill32(&update->min_nodes, nodes);
+    fill32(&update->max_nodes, task_per_node ? nodes : 0);
+    fill32(&update->num_tasks, task_per_node ? nodes : job->num_tasks);
+}
+
+static uint64_t gpus_of(const job_desc_msg_t *job)
+{
+    return gl_max(gl_max(gpus_in(job->tres_per_job), gpus_in(job->tres_per_task) * job->num_tasks),
+                  gpus_in(job->tres_per_node) * job->min_nodes);
+}
+
+/* Slurm takes -c to have been given from now on, and would not apply DefCpuPerGPU itself. */
+static void take_cpus(const job_desc_msg_t *job, const struct gl_tag *tag,
+                      const struct gl_partition *partition, job_desc_msg_t *update)
+{
+    uint64_t by_default = partition ? partition->def_cpus_per_gpu * gpus_of(job) : 0;
+    uint64_t per_task = gl_max(by_default / gl_max(job->num_tasks, 1), 1);
+
+    if (gl_tag_added(tag, "--cpus-per-gpu="))
+        fill_without(&update->cpus_per_tres, job->cpus_per_tres, "gpu");
+    if (job->tres_per_task && strstr(job->tres_per_task, "cpu"))
+        fill_without(&update->tres_per_task, job->tres_per_task, "cpu");
+    fill16(&update->cpus_per_task, per_task);
+}
+
+/* The same goes for --mem. No default at all means a node's whole memory. */
+static void take_memory(const job_desc_msg_t *job, const struct gl_tag *tag,
+                        const struct gl_partition *partition, job_desc_msg_t *update)
+{
+    if (gl_tag_added(tag, "--mem-per-gpu="))
+        fill_without(&update->mem_per_tres, job->mem_per_tres, "gpu");
+    else if (partition && partition->def_mem_per_gpu && gpus_of(job))
+        fill64(&update->pn_min_memory,
+               partition->def_mem_per_gpu * gl_divide_up(gpus_of(job), job->min_nodes));
+    else if (partition && partition->def_mem_per_cpu)
+        fill64(&update->pn_min_memory, partition->def_mem_per_cpu | MEM_PER_CPU);
+    else if (partition)
+        fill64(&update->pn_min_memory, partition->def_mem_per_node);
+}
+
+/* Slurm does not lower the totals that it derived from -c and the node count. */
+static void recount_cpus(const job_desc_msg_t *job, job_desc_msg_t *update)
+{
+    job_desc_msg_t after = gl_take_back_result(job, update);
+    uint64_t per_task = gl_max(given(after.cpus_per_task), 1);
+    uint64_t tasks = gl_max(after.num_tasks, after.min_nodes);
+
+    fill32(&update->min_cpus,
+           gl_max(tasks * per_task, gpus_in(after.cpus_per_tres) * gpus_of(&after)));
+    fill16(&update->pn_min_cpus, per_task);
+}
+
+/*
+ * From 23.02 Slurm works a job's tasks and CPUs out anew in an update, from less than it knew at
+ * submission. Sent as they are, they count as unchanged.
+ */
+static void keep_size(const job_desc_msg_t *job, job_desc_msg_t *update)
+{
+    if (GL_SLURM_RELEASE < 2302)
+        return;
+    if (given(job->ntasks_per_tres))
+        fill16(&update->ntasks_per_tres, job->ntasks_per_tres);
+    if (given(job->ntasks_per_tres) || given(job->ntasks_per_node))
+        fill32(&update->num_tasks, job->num_tasks);
+    if (update->tres_per_socket || update->mem_per_tres)
+        fill32(&update->min_cpus, job->min_cpus);
+}
+
+void gl_take_back(const job_desc_msg_t *job, const struct gl_tag *tag,
+                  const struct gl_take_back *what, job_desc_msg_t *update)
+{
+    unsigned left = gl_additions_left(job, tag);
+    /* Also where an update has taken --gpus-per-socket, and left the rest. */
+    bool hold = (what->additions & GL_ADDED_HOLD) && tag->socket == GL_SOCKET_HELD;
+    unsigned going = left & what->additions;
+
+    if (hold)
+        take_hold(job, tag, update);
+    if (going & GL_ADDED_NODES)
+        take_nodes(job, tag, what->nodes, update);
+
+    job_desc_msg_t placed = gl_take_back_result(job, update);
+
+    if (going & GL_ADDED_CPUS)
+        take_cpus(&placed, tag, what->partition, update);
+    if (going & GL_ADDED_MEMORY)
+        take_memory(&placed, tag, what->partition, update);
+    if (going & (GL_ADDED_CPUS | GL_ADDED_NODES))
+        recount_cpus(job, update);
+    /* A hold that stays asks for the job's own cores, which are now fewer. */
+    if ((going & GL_ADDED_CPUS) && (left & GL_ADDED_HOLD) &&
+        gl_tag_added(tag, "--cores-per-socket="))
+        fill16(&update->cores_per_socket,
+               gl_max((uint64_t)given(job->cores_per_socket) * update->min_cpus /
+                          gl_max(job->min_cpus, update->min_cpus),
+                      1));
+    /* Slurm counts the job's memory again only if the update names it. */
+    if ((going & GL_ADDED_MEMORY) || (going > GL_ADDED_HOLD && !gpus_in(job->mem_per_tres)))
+        fill64(&update->pn_min_memory, job->pn_min_memory);
+    if (hold || going)
+        keep_size(job, update);
+}
+
+void gl_take_back_task_limits(const job_desc_msg_t *job, const struct gl_tag *tag,
+                              unsigned additions, job_desc_msg_t *update)
+{
+    /* From --gpus-per-task, Slurm has derived the tasks wherever we counted GPUs. */
+    bool per_task = gpus_in(job->tres_per_task);
+
+    if ((additions & GL_ADDED_HOLD) && (gl_tag_added(tag, "--ntasks-per-socket=") ||
+                                        (per_task && gl_tag_added(tag, "--gpus-per-socket="))))
+        fill16(&update->ntasks_per_socket, INFINITE16);
+    if ((additions & GL_ADDED_NODES) && job->num_tasks > job->min_nodes &&
+        (gl_tag_added(tag, "--ntasks-per-node=") ||
+         (per_task && gl_tag_added(tag, "--gpus-per-node="))))
+        fill16(&update->ntasks_per_node, 0);
+    keep_size(job, update);
+}
+
+job_desc_msg_t gl_take_back_result(const job_desc_msg_t *job, const job_desc_msg_t *update)
+{
+    job_desc_msg_t result = *job;
+
+#define TAKE(field, unset) result.field = update->field != (unset) ? update->field : job->field;
+    NUMBERS(TAKE)
+    STRINGS(TAKE)
+    return result;
+}
+
+void gl_take_back_free(job_desc_msg_t *update)
+{
+#define FREE(field, unset) slurm_xfree((void **)&update->field);
+    STRINGS(FREE)
+}

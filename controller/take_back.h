@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The update that takes our additions off a pending job. Only what the job's tag lists goes, and a
+ * size only while the job still has our value. Slurm cannot take back enforce-binding or
+ * --use-min-nodes, and --exclude keeps a cap, so those stay.
+ *
+ * job is the job as it is, from copy_job_record_to_job_desc or gl_job_describe. Fields that the
+ * update already has are left alone. Its new strings come from Slurm's allocator.
+ */
+#ifndef GL_CONTROLLER_TAKE_BACK_H
+#define GL_CONTROLLER_TAKE_BACK_H
+
+#include <slurm/slurm.h>
+
+#include "common/tag.h"
+#include "rules/cluster/cluster.h"
+
+struct gl_take_back {
+    unsigned additions; /* gl_additions; those that are no longer on the job are passed over */
+    const struct gl_partition *partition; /* whose defaults replace our sizes; may be NULL */
+    uint32_t nodes; /* for GL_ADDED_NODES: the fewest that the job now needs */
+};
+
+/* The gl_additions that are still on the job. */
+unsigned gl_additions_left(const job_desc_msg_t *job, const struct gl_tag *tag);
+
+/*
+ * Fills in what the job's owner may send. Sizes must be sent as the owner: Slurm exempts those that
+ * an operator sends from the limits of the QOS and the association.
+ */
+void gl_take_back(const job_desc_msg_t *job, const struct gl_tag *tag,
+                  const struct gl_take_back *what, job_desc_msg_t *update);
+
+/*
+ * Fills in the rest, which only an operator may send: the tasks on a socket and on a node. After an
+ * update without it, the plugin's thread sends it and corrects the tag.
+ */
+void gl_take_back_task_limits(const job_desc_msg_t *job, const struct gl_tag *tag,
+                              unsigned additions, job_desc_msg_t *update);
+
+/* The job as such an update leaves it. It borrows the strings of both. */
+job_desc_msg_t gl_take_back_result(const job_desc_msg_t *job, const job_desc_msg_t *update);
+
+/* Frees the strings that gl_take_back gave an update of the caller's own. */
+void gl_take_back_free(job_desc_msg_t *update);
+
+#endif
