@@ -177,6 +177,19 @@ uint64_t gl_tag_added(const struct gl_tag *tag, const char *option)
     return value;
 }
 
+unsigned gl_tag_additions(const struct gl_tag *tag)
+{
+    unsigned additions = tag->socket == GL_SOCKET_HELD ? GL_ADDED_HOLD : 0;
+
+    if (gl_tag_added(tag, "-c") || gl_tag_added(tag, "--cpus-per-gpu="))
+        additions |= GL_ADDED_CPUS;
+    if (gl_tag_added(tag, "--mem=") || gl_tag_added(tag, "--mem-per-gpu="))
+        additions |= GL_ADDED_MEMORY;
+    if (gl_tag_added(tag, "-N"))
+        additions |= GL_ADDED_NODES;
+    return additions & ~tag->taken_back;
+}
+
 void gl_tag_take_back(struct gl_tag *tag, unsigned additions, enum gl_why_back why)
 {
     if (additions & GL_ADDED_HOLD)

@@ -88,6 +88,9 @@ void gl_tag_format(const struct gl_tag *tag, struct gl_message *text);
  */
 uint64_t gl_tag_added(const struct gl_tag *tag, const char *option);
 
+/* The gl_additions that the tag lists, less those taken back. */
+unsigned gl_tag_additions(const struct gl_tag *tag);
+
 /* Notes in the tag that these gl_additions are gone. */
 void gl_tag_take_back(struct gl_tag *tag, unsigned additions, enum gl_why_back why);
 

@@ -31,6 +31,12 @@
 #define GL_MAX_CPUS_PER_SOCKET(partition) 0
 #endif
 
+#if GL_SLURM_RELEASE >= 2511
+#define GL_JOB_ID(description) ((description)->step_id.job_id)
+#else
+#define GL_JOB_ID(description) ((description)->job_id)
+#endif
+
 /* libslurm exports these, and no installed header has them. slurm_xfree clears the pointer. */
 void slurm_xfree(void **pointer);
 void *slurm_xrecalloc(void **pointer, size_t count, size_t size, bool clear, bool may_fail,

@@ -47,7 +47,7 @@ static uint16_t given(uint16_t value)
     return value < NO_VAL16 ? value : 0;
 }
 
-static uint64_t gpus_in(const char *list)
+uint64_t gl_gpus_in(const char *list)
 {
     struct gl_span rest = gl_span_of(list);
     struct gl_tres entry;
@@ -84,13 +84,13 @@ unsigned gl_additions_left(const job_desc_msg_t *job, const struct gl_tag *tag)
     unsigned left = 0;
 
     if (tag->socket == GL_SOCKET_HELD &&
-        (gpus_in(job->tres_per_socket) || !gl_tag_added(tag, "--gpus-per-socket=")))
+        (gl_gpus_in(job->tres_per_socket) || !gl_tag_added(tag, "--gpus-per-socket=")))
         left |= GL_ADDED_HOLD;
     if (has_ours(tag, "-c", job->cpus_per_task) ||
-        has_ours(tag, "--cpus-per-gpu=", gpus_in(job->cpus_per_tres)))
+        has_ours(tag, "--cpus-per-gpu=", gl_gpus_in(job->cpus_per_tres)))
         left |= GL_ADDED_CPUS;
     if (has_ours(tag, "--mem=", job->pn_min_memory) ||
-        has_ours(tag, "--mem-per-gpu=", gpus_in(job->mem_per_tres)))
+        has_ours(tag, "--mem-per-gpu=", gl_gpus_in(job->mem_per_tres)))
         left |= GL_ADDED_MEMORY;
     if (has_ours(tag, "-N", job->min_nodes) &&
         (job->max_nodes == job->min_nodes || job->max_nodes == NO_VAL))
@@ -112,7 +112,7 @@ static void take_hold(const job_desc_msg_t *job, const struct gl_tag *tag, job_d
 /* Without a count of the user's, Slurm gives a job one task on each node. */
 static bool has_task_per_node(const job_desc_msg_t *job, const struct gl_tag *tag)
 {
-    return job->num_tasks <= job->min_nodes && !gpus_in(job->tres_per_task) &&
+    return job->num_tasks <= job->min_nodes && !gl_gpus_in(job->tres_per_task) &&
            (gl_tag_added(tag, "-n") || tag->task_per_node || !(job->bitflags & JOB_NTASKS_SET));
 }
 
@@ -123,7 +123,7 @@ static void take_nodes(const job_desc_msg_t *job, const struct gl_tag *tag, uint
 
     nodes = (uint32_t)gl_max(nodes, 1);
     if (gl_tag_added(tag, "--gpus-per-node=") &&
-        (gpus_in(job->tres_per_job) || gpus_in(job->tres_per_task)))
+        (gl_gpus_in(job->tres_per_job) || gl_gpus_in(job->tres_per_task)))
         fill_without(&update->tres_per_node, job->tres_per_node, "gpu");
     fill32(&update->min_nodes, nodes);
     fill32(&update->max_nodes, task_per_node ? nodes : 0);
@@ -132,8 +132,9 @@ static void take_nodes(const job_desc_msg_t *job, const struct gl_tag *tag, uint
 
 static uint64_t gpus_of(const job_desc_msg_t *job)
 {
-    return gl_max(gl_max(gpus_in(job->tres_per_job), gpus_in(job->tres_per_task) * job->num_tasks),
-                  gpus_in(job->tres_per_node) * job->min_nodes);
+    return gl_max(
+        gl_max(gl_gpus_in(job->tres_per_job), gl_gpus_in(job->tres_per_task) * job->num_tasks),
+        gl_gpus_in(job->tres_per_node) * job->min_nodes);
 }
 
 /* Slurm takes -c to have been given from now on, and would not apply DefCpuPerGPU itself. */
@@ -173,7 +174,7 @@ static void recount_cpus(const job_desc_msg_t *job, job_desc_msg_t *update)
     uint64_t tasks = gl_max(after.num_tasks, after.min_nodes);
 
     fill32(&update->min_cpus,
-           gl_max(tasks * per_task, gpus_in(after.cpus_per_tres) * gpus_of(&after)));
+           gl_max(tasks * per_task, gl_gpus_in(after.cpus_per_tres) * gpus_of(&after)));
     fill16(&update->pn_min_cpus, per_task);
 }
 
@@ -222,7 +223,7 @@ void gl_take_back(const job_desc_msg_t *job, const struct gl_tag *tag,
                           gl_max(job->min_cpus, update->min_cpus),
                       1));
     /* Slurm counts the job's memory again only if the update names it. */
-    if ((going & GL_ADDED_MEMORY) || (going > GL_ADDED_HOLD && !gpus_in(job->mem_per_tres)))
+    if ((going & GL_ADDED_MEMORY) || (going > GL_ADDED_HOLD && !gl_gpus_in(job->mem_per_tres)))
         fill64(&update->pn_min_memory, job->pn_min_memory);
     if (hold || going)
         keep_size(job, update);
@@ -232,7 +233,7 @@ void gl_take_back_task_limits(const job_desc_msg_t *job, const struct gl_tag *ta
                               unsigned additions, job_desc_msg_t *update)
 {
     /* From --gpus-per-task, Slurm has derived the tasks wherever we counted GPUs. */
-    bool per_task = gpus_in(job->tres_per_task);
+    bool per_task = gl_gpus_in(job->tres_per_task);
 
     if ((additions & GL_ADDED_HOLD) && (gl_tag_added(tag, "--ntasks-per-socket=") ||
                                         (per_task && gl_tag_added(tag, "--gpus-per-socket="))))
@@ -251,6 +252,8 @@ job_desc_msg_t gl_take_back_result(const job_desc_msg_t *job, const job_desc_msg
 #define TAKE(field, unset) result.field = update->field != (unset) ? update->field : job->field;
     NUMBERS(TAKE)
     STRINGS(TAKE)
+    if (result.pn_min_memory != job->pn_min_memory)
+        result.bitflags |= JOB_MEM_SET;
     return result;
 }
 

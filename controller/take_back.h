@@ -21,6 +21,9 @@ struct gl_take_back {
     uint32_t nodes; /* for GL_ADDED_NODES: the fewest that the job now needs */
 };
 
+/* The count that a list of TRES, which may be NULL, gives GPUs. */
+uint64_t gl_gpus_in(const char *list);
+
 /* The gl_additions that are still on the job. */
 unsigned gl_additions_left(const job_desc_msg_t *job, const struct gl_tag *tag);
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/arithmetic.h"
+#include "controller/jobs.h"
 #include "job_submit/compat.h"
 #include "job_submit/environment.h"
 #include "job_submit/slurmctld.h"
@@ -140,24 +141,6 @@ static void write_cpus_per_task(job_desc_msg_t *job, uint16_t cpus)
     job->cpus_per_task = cpus;
     job->pn_min_cpus = (uint16_t)gl_max(given16(job->pn_min_cpus), cpus);
     job->bitflags |= JOB_CPUS_SET;
-}
-
-char *gl_comment_with_tag(const char *comment, const struct gl_tag *tag)
-{
-    struct gl_message text;
-    struct gl_tag earlier;
-    struct gl_span place;
-    char *result = NULL;
-
-    gl_tag_format(tag, &text);
-    if (gl_tag_find(comment, &earlier, &place))
-        slurm_xstrfmtcat(&result, "%.*s%s%s", (int)(place.start - comment), comment, text.text,
-                         place.start + place.length);
-    else if (given_text(comment))
-        slurm_xstrfmtcat(&result, "%s %s", comment, text.text);
-    else
-        result = slurm_xstrdup(text.text);
-    return result;
 }
 
 static void write_tag(job_desc_msg_t *job, struct gl_tag tag)

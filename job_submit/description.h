@@ -14,7 +14,4 @@ void gl_description_read(const job_desc_msg_t *job, struct gl_request *request);
 void gl_description_rewrite(job_desc_msg_t *job, const struct gl_request *before,
                             const struct gl_decision *decision);
 
-/* Puts the tag in place of an earlier one in a comment, or after it. The caller xfrees the text. */
-char *gl_comment_with_tag(const char *comment, const struct gl_tag *tag);
-
 #endif

@@ -3,14 +3,15 @@
 #include <slurm/slurm_errno.h>
 
 #include "job_submit/accounts.h"
+#include "job_submit/comment.h"
 #include "job_submit/compat.h"
 #include "job_submit/description.h"
+#include "job_submit/jobs_watch.h"
 #include "job_submit/site.h"
 #include "job_submit/slurmctld.h"
 #include "job_submit/text.h"
 #include "job_submit/threads.h"
 #include "job_submit/update.h"
-#include "job_submit/wait_limit.h"
 
 #pragma GCC visibility push(default)
 const char plugin_name[] = "gpu-locality " GL_VERSION;
@@ -66,6 +67,7 @@ static void read_request(const struct gl_site *site, const job_desc_msg_t *job,
 
 int init(void)
 {
+    gl_comment_start();
     gl_threads_start();
     return SLURM_SUCCESS;
 }
@@ -90,28 +92,22 @@ int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message)
     int result = report(&request, &decision, message);
     if (!decision.refused)
         gl_description_rewrite(job, &request, &decision);
-    if (decision.tag.socket == GL_SOCKET_HELD)
-        gl_wait_limit_note_held(&decision.tag.option);
+    gl_comment_keep_spare(job);
+    if (!decision.refused && decision.tagged)
+        gl_jobs_watch_note_job(job);
     gl_site_unlock();
     gl_accounts_free(&names);
     return result;
 }
 
-/* Only SlurmUser and root can write the comment. */
-static bool is_our_relaxing(const job_desc_msg_t *update, uint32_t submit_uid)
-{
-    struct gl_tag tag;
-
-    return submit_uid == slurm_conf.slurm_user_id &&
-           gl_tag_find(update->admin_comment, &tag, NULL) && tag.socket == GL_SOCKET_RELAXED;
-}
-
 int job_modify(job_desc_msg_t *update, struct job_record *job,
                uint32_t submit_uid GL_MODIFY_MESSAGE_PARAMETER)
 {
-    if (is_our_relaxing(update, submit_uid))
-        return SLURM_SUCCESS;
-    gl_wait_limit_note_update();
+    enum gl_update_kind kind = gl_comment_keep_tag(update, job, submit_uid);
+
+    if (kind != GL_UPDATE_OTHER)
+        return kind == GL_UPDATE_OURS ? SLURM_SUCCESS : SLURM_NO_CHANGE_IN_DATA;
+    gl_jobs_watch_note_update(update, job);
     if (!gl_update_matters(update))
         return SLURM_SUCCESS;
 

@@ -11,11 +11,11 @@
 #include <string.h>
 #include <time.h>
 
+#include "job_submit/jobs_watch.h"
 #include "job_submit/rules_watch.h"
 #include "job_submit/shapes_watch.h"
 #include "job_submit/site.h"
 #include "job_submit/slurmctld.h"
-#include "job_submit/wait_limit.h"
 
 static atomic_bool paused;
 static atomic_bool in_charge;
@@ -56,7 +56,6 @@ static void *watch_controller(void *unused)
 {
     struct gl_pace pings = {0};
 
-    gl_wait_limit_expect(0);
     for (;;) {
         rest();
         if (backup_inx && gl_pace_begin(&pings)) {
@@ -65,13 +64,13 @@ static void *watch_controller(void *unused)
             in_charge = is_first_alive();
             if (!was_in_charge) {
                 gl_shapes_watch_restore(&shapes_watch);
-                gl_wait_limit_expect(0);
+                gl_jobs_watch_forget();
             }
             gl_pace_done(&pings, 2);
         }
         if (in_charge) {
             gl_shapes_watch_poll(&shapes_watch);
-            gl_wait_limit_poll();
+            gl_jobs_watch_poll(shapes_watch.state_folder);
         }
     }
     return unused;

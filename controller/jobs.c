@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "controller/jobs.h"
+
+#include <errno.h>
+#include <slurm/slurm_errno.h>
+
+#include "controller/compat.h"
+
+/* A job's strings that slurm_free_job_info_msg leaves behind. */
+#if GL_SLURM_RELEASE < 2302
+#define LEAKED_FIELDS(X) \
+    X(admin_comment) X(cluster_features) X(cronspec) X(prefer) X(system_comment)
+#elif GL_SLURM_RELEASE < 2405
+#define LEAKED_FIELDS(X)
+#elif GL_SLURM_RELEASE < 2505
+#define LEAKED_FIELDS(X) X(resv_ports)
+#elif GL_SLURM_RELEASE < 2511
+#define LEAKED_FIELDS(X) X(licenses_allocated) X(resv_ports)
+#else
+#define LEAKED_FIELDS(X)
+#endif
+
+job_info_msg_t *gl_jobs_load(uint32_t id, uint16_t flags)
+{
+    job_info_msg_t *jobs = NULL;
+#if GL_SLURM_RELEASE >= 2605
+    slurm_step_id_t wanted = SLURM_STEP_ID_INITIALIZER;
+
+    wanted.job_id = id;
+#else
+    uint32_t wanted = id;
+#endif
+
+    flags |= SHOW_ALL;
+    return (id ? slurm_load_job(&jobs, wanted, flags) : slurm_load_jobs(0, &jobs, flags)) ==
+                   SLURM_SUCCESS
+               ? jobs
+               : NULL;
+}
+
+/* xfree clears the pointer, so a release that has mended its leak frees nothing twice. */
+void gl_jobs_free(job_info_msg_t *jobs)
+{
+#define FREE(field) slurm_xfree((void **)&jobs->job_array[i].field);
+    for (uint32_t i = 0; i < jobs->record_count; i++) {
+        LEAKED_FIELDS(FREE)
+    }
+    slurm_free_job_info_msg(jobs);
+}
+
+uint32_t gl_job_id(const slurm_job_info_t *job)
+{
+    return GL_JOB_ID(job);
+}
+
+job_desc_msg_t gl_job_describe(const slurm_job_info_t *job)
+{
+    job_desc_msg_t description;
+
+    slurm_init_job_desc_msg(&description);
+#define SAME(field) description.field = job->field
+    SAME(user_id);
+    SAME(group_id);
+    SAME(account);
+    SAME(qos);
+    SAME(partition);
+    SAME(features);
+    SAME(prefer);
+    SAME(req_nodes);
+    SAME(exc_nodes);
+    SAME(time_limit);
+    SAME(time_min);
+    SAME(bitflags);
+    SAME(num_tasks);
+    SAME(ntasks_per_node);
+    SAME(ntasks_per_socket);
+    SAME(ntasks_per_tres);
+    SAME(cpus_per_task);
+    SAME(pn_min_cpus);
+    SAME(sockets_per_node);
+    SAME(cores_per_socket);
+    SAME(threads_per_core);
+    SAME(pn_min_memory);
+    SAME(tres_per_job);
+    SAME(tres_per_node);
+    SAME(tres_per_socket);
+    SAME(tres_per_task);
+    SAME(cpus_per_tres);
+    SAME(mem_per_tres);
+    description.reservation = job->resv_name;
+    description.min_cpus = job->num_cpus;
+    description.max_nodes = job->max_nodes ? job->max_nodes : NO_VAL;
+    /* num_nodes is Slurm's estimate, which may lie above what the job allows. */
+    description.min_nodes =
+        job->num_nodes < description.max_nodes ? job->num_nodes : description.max_nodes;
+    return description;
+}
+
+char *gl_comment_with_tag(const char *comment, const struct gl_tag *tag)
+{
+    struct gl_span pieces[GL_COMMENT_PIECES];
+    struct gl_message text;
+    char *result = NULL;
+
+    gl_tag_format(tag, &text);
+    if (!comment || !*comment)
+        return slurm_xstrdup(text.text);
+    gl_tag_place(comment, text.text, pieces);
+    for (size_t i = 0; i < GL_COMMENT_PIECES; i++)
+        slurm_xstrfmtcat(&result, "%.*s", GL_SPAN_ARGS(pieces[i]));
+    return result;
+}
+
+int gl_job_update(const slurm_job_info_t *job, job_desc_msg_t *update)
+{
+    /* As a string, the id of an array or a heterogeneous job would mean all its records. */
+    GL_JOB_ID(update) = GL_JOB_ID(job);
+
+    int error = slurm_update_job(update) == SLURM_SUCCESS ? 0 : errno;
+
+    gl_take_back_free(update);
+    return error;
+}
+
+static int update_with_tag(const slurm_job_info_t *job, const struct gl_tag *tag,
+                           job_desc_msg_t *update)
+{
+    struct gl_message text;
+    char *variable = NULL;
+
+    gl_tag_format(tag, &text);
+    slurm_xstrfmtcat(&variable, GL_UPDATE_TAG "=%s", text.text);
+    update->spank_job_env = &variable;
+    update->spank_job_env_size = 1;
+    update->admin_comment = gl_comment_with_tag(job->admin_comment, tag);
+
+    int error = gl_job_update(job, update);
+
+    update->spank_job_env = NULL;
+    slurm_xfree((void **)&update->admin_comment);
+    slurm_xfree((void **)&variable);
+    return error;
+}
+
+int gl_job_write_tag(const slurm_job_info_t *job, const struct gl_tag *tag)
+{
+    job_desc_msg_t now = gl_job_describe(job);
+    job_desc_msg_t update;
+
+    slurm_init_job_desc_msg(&update);
+    if (gl_job_is_pending(job))
+        gl_take_back_task_limits(&now, tag, 0, &update);
+    return update_with_tag(job, tag, &update);
+}
+
+int gl_job_take_back(const slurm_job_info_t *job, struct gl_tag tag,
+                     const struct gl_take_back *what, enum gl_why_back why)
+{
+    job_desc_msg_t now = gl_job_describe(job);
+    job_desc_msg_t update;
+
+    slurm_init_job_desc_msg(&update);
+    gl_take_back(&now, &tag, what, &update);
+    /* Sizes go in the owner's name, and so pass the caps and the limits as the owner's would. */
+    if (what->additions & gl_additions_left(&now, &tag) & ~(unsigned)GL_ADDED_HOLD) {
+        job_desc_msg_t counts = gl_take_back_result(&now, &update);
+
+        now.min_nodes = counts.min_nodes;
+        now.num_tasks = counts.num_tasks;
+        update.user_id = job->user_id;
+
+        int error = gl_job_update(job, &update);
+
+        if (error)
+            return error;
+        slurm_init_job_desc_msg(&update);
+    }
+    gl_take_back_task_limits(&now, &tag, what->additions, &update);
+    gl_tag_take_back(&tag, what->additions, why);
+    return update_with_tag(job, &tag, &update);
+}
