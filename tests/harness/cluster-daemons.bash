@@ -171,10 +171,11 @@ start_accounting() {
     mkdir "$dir/mariadb"
     inside mount -t tmpfs tmpfs "$dir/mariadb"
     database_setup >"$dir/etc/mariadb.sql" || die "MariaDB's system_tables.sql was not found"
+    # A server that starts deletes the temporary tables of any other with the same tmpdir.
     inside setsid --fork mariadbd --no-defaults "--datadir=$dir/mariadb" "--user=$(id -un)" \
         --innodb-log-file-size=8M --innodb-buffer-pool-size=32M --innodb-file-per-table=0 \
         --innodb-stats-persistent=0 --loose-innodb-snapshot-isolation=0 --skip-grant-tables \
-        "--init-file=$dir/etc/mariadb.sql" --bind-address=127.0.0.1 \
+        "--tmpdir=$dir/run" "--init-file=$dir/etc/mariadb.sql" --bind-address=127.0.0.1 \
         "--socket=$dir/run/mariadb.socket" "--pid-file=$dir/run/mariadb.pid" &>"$dir/log/mariadb.log"
     install -m 600 /dev/stdin "$dir/etc/slurmdbd.conf" <<END
 AuthInfo=socket=$dir/run/munge.socket
