@@ -11,6 +11,7 @@
 #include "cli/output.h"
 #include "cli/text_file.h"
 #include "cli/this_host.h"
+#include "cli/user.h"
 #include "controller/shapes.h"
 #include "rules/conf/rules.h"
 
@@ -47,7 +48,7 @@ static enum gl_exit ask_controller(struct gl_explain_site *site, const char *sna
     /* The plugin remembers the sockets of nodes that are away. */
     if (snapshot && gl_read_text(snapshot, &text, &error))
         known = gl_cluster_parse(text, NULL, gl_controller_hostlist, &error);
-    site->shapes = gl_controller_shapes(known, &error);
+    site->shapes = gl_controller_shapes(known, gl_slurm_conf_path(), &error);
     gl_cluster_destroy(known);
     return site->shapes ? GL_EXIT_OK : gl_fail(GL_EXIT_TROUBLE, "%s", error.text);
 }
@@ -137,6 +138,9 @@ enum gl_exit gl_explain_site_load(struct gl_explain_site *site, const char *rule
         return gl_fail(GL_EXIT_TROUBLE, "%s: %s",
                        site->shapes_path ? site->shapes_path : "the controller's nodes",
                        error.text);
+    site->cluster->limits = site->controller ? gl_user_limits : NULL;
+    if (!site->controller && site->cluster->enforces_limits)
+        gl_warn("only the controller knows the limits of QOS and associations; they are left out");
     if (!gl_plugstack_read(&site->slurm_conf, &site->plugstack, &error))
         return gl_fail(GL_EXIT_TROUBLE, "%s", error.text);
     if (site->controller && gl_file_is_absent(gl_slurm_conf_path()))

@@ -19,7 +19,6 @@ enum gl_sbatch_key {
     GL_KEY_QOS,
     GL_KEY_RESERVATION,
     GL_KEY_TIME,
-    GL_KEY_TIME_MIN,
     GL_KEY_UID,
 
     GL_KEY_FIRST_NOT_INHERITED,

@@ -5,6 +5,7 @@
 
 #include "common/message.h"
 #include "common/pool.h"
+#include "rules/cluster/limits.h"
 #include "rules/cluster/request.h"
 
 /* name may be a number. */
@@ -15,5 +16,8 @@ bool gl_user_id(const char *name, uint32_t *uid, struct gl_message *error);
  * controller's own copy of the database, so call gl_connect first.
  */
 bool gl_user_defaults(struct gl_request *request, struct gl_pool *pool, struct gl_message *error);
+
+/* From the same copy. It warns if that is not to be had. */
+gl_limits_fn gl_user_limits;
 
 #endif

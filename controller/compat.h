@@ -37,6 +37,16 @@
 #define GL_JOB_ID(description) ((description)->job_id)
 #endif
 
+#if GL_SLURM_RELEASE >= 2405
+#define GL_RESTRICTED_CORES_PER_GPU(node) ((node)->res_cores_per_gpu)
+#else
+#define GL_RESTRICTED_CORES_PER_GPU(node) 0
+#endif
+
+#ifndef PRIORITY_FLAGS_MAX_TRES_GRES
+#define PRIORITY_FLAGS_MAX_TRES_GRES 0
+#endif
+
 /* libslurm exports these, and no installed header has them. slurm_xfree clears the pointer. */
 void slurm_xfree(void **pointer);
 void *slurm_xrecalloc(void **pointer, size_t count, size_t size, bool clear, bool may_fail,

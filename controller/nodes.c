@@ -5,12 +5,6 @@
 #include <string.h>
 
 #include "common/arithmetic.h"
-#include "rules/cluster/shapes_file.h"
-
-struct node {
-    struct gl_node_facts facts;
-    bool away; /* it has not told this controller where its GPUs are */
-};
 
 static int compare_text(const char *a, const char *b)
 {
@@ -19,8 +13,10 @@ static int compare_text(const char *a, const char *b)
 
 static int compare_hardware(const struct gl_node_facts *a, const struct gl_node_facts *b)
 {
-    const uint64_t x[] = {a->sockets, a->cores_per_socket, a->cpus, a->memory, a->reserved_cores};
-    const uint64_t y[] = {b->sockets, b->cores_per_socket, b->cpus, b->memory, b->reserved_cores};
+    const uint64_t x[] = {a->sockets, a->cores_per_socket, a->cpus,
+                          a->memory,  a->reserved_cores,   a->restricted_cores_per_gpu};
+    const uint64_t y[] = {b->sockets, b->cores_per_socket, b->cpus,
+                          b->memory,  b->reserved_cores,   b->restricted_cores_per_gpu};
     int order = memcmp(x, y, sizeof x);
 
     return order ? order : compare_text(a->reserved_cpus, b->reserved_cpus);
@@ -31,18 +27,20 @@ static int compare_kind(const struct gl_node_facts *a, const struct gl_node_fact
     int order = compare_hardware(a, b);
 
     order = order ? order : compare_text(a->gres, b->gres);
+    order = order ? order : compare_text(a->layout, b->layout);
     order = order ? order : compare_text(a->partitions, b->partitions);
     order = order ? order : compare_text(a->features, b->features);
+    order = order ? order : a->reserved - b->reserved;
     return order ? order : a->down - b->down;
 }
 
 static int by_kind_and_name(const void *a, const void *b)
 {
-    const struct gl_node_facts *x = &((const struct node *)a)->facts;
-    const struct gl_node_facts *y = &((const struct node *)b)->facts;
+    const struct gl_node_facts *x = &((const struct gl_listed_node *)a)->facts;
+    const struct gl_node_facts *y = &((const struct gl_listed_node *)b)->facts;
     int order = compare_kind(x, y);
 
-    return order ? order : strcmp(x->names, y->names);
+    return order ? order : strverscmp(x->names, y->names);
 }
 
 /* Whether "gpu:4" is "gpu:4(S:0-1)" without its sockets. */
@@ -58,10 +56,11 @@ static bool lacks_only_sockets(const char *plain, const char *located)
     return !*plain;
 }
 
-static struct node read_node(const node_info_t *info, const struct gl_cluster *known)
+static struct gl_listed_node read_node(const node_info_t *info)
 {
     uint32_t base = info->node_state & NODE_STATE_BASE;
-    struct node node = {
+
+    return (struct gl_listed_node){
         .facts = {.names = info->name,
                   .sockets = info->sockets,
                   .cores_per_socket = info->cores,
@@ -70,77 +69,114 @@ static struct node read_node(const node_info_t *info, const struct gl_cluster *k
                   .reserved_cpus = info->cpu_spec_list,
                   .memory = info->real_memory - gl_min(info->real_memory, info->mem_spec_limit),
                   .gres = info->gres,
+                  .restricted_cores_per_gpu = GL_RESTRICTED_CORES_PER_GPU(info),
                   .features = info->features,
                   .partitions = info->partitions,
                   .down = base == NODE_STATE_DOWN || base == NODE_STATE_FUTURE ||
-                          (info->node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL))},
+                          (info->node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL)),
+                  .reserved = info->node_state & NODE_STATE_RES},
         .away = !info->slurmd_start_time && info->gres && !strchr(info->gres, '('),
     };
-    const struct gl_node *before = node.away && known ? gl_cluster_node(known, info->name) : NULL;
+}
 
-    if (before && before->group->shape->sockets == info->sockets &&
-        lacks_only_sockets(info->gres, before->group->shape->gres_text)) {
-        node.facts.gres = before->group->shape->gres_text;
-        node.away = !strchr(node.facts.gres, '(');
+static void recall(struct gl_listed_node *node, const struct gl_cluster *known)
+{
+    struct gl_node_facts *facts = &node->facts;
+    const struct gl_node *before =
+        known && facts->gres ? gl_cluster_node(known, facts->names) : NULL;
+    const struct gl_shape *shape = before ? before->group->shape : NULL;
+
+    if (!shape || shape->sockets != facts->sockets)
+        return;
+    if (node->away && lacks_only_sockets(facts->gres, shape->gres_text)) {
+        facts->gres = shape->gres_text;
+        node->away = !strchr(facts->gres, '(');
     }
-    return node;
+    if (strcmp(facts->gres, shape->gres_text) == 0)
+        facts->layout = shape->layout;
 }
 
 /* Sorted, the nodes of one hardware stand together. One never seen is taken to be like its twin. */
-static bool borrow_sockets(struct node *nodes, size_t count)
+static void borrow_sockets(struct gl_listed_node *nodes, size_t count)
 {
-    bool borrowed = false;
-
     for (size_t first = 0, end = 0; first < count; first = end) {
         const char *lender = NULL;
         const char *searched = NULL;
 
         while (end < count && !compare_hardware(&nodes[first].facts, &nodes[end].facts))
             end++;
-        for (struct node *node = nodes + first; node < nodes + end; node++) {
-            if (!node->away)
+        for (struct gl_listed_node *node = nodes + first; node < nodes + end; node++) {
+            if (!node->away || node->facts.layout)
                 continue;
             if (compare_text(searched, node->facts.gres) != 0) {
                 searched = node->facts.gres;
                 lender = NULL;
-                for (const struct node *twin = nodes + first; !lender && twin < nodes + end; twin++)
+                for (const struct gl_listed_node *twin = nodes + first;
+                     !lender && twin < nodes + end; twin++)
                     if (!twin->away && twin->facts.gres &&
                         lacks_only_sockets(searched, twin->facts.gres))
                         lender = twin->facts.gres;
             }
             if (lender)
                 node->facts.gres = lender;
-            borrowed |= lender != NULL;
         }
     }
-    return borrowed;
 }
 
-bool gl_write_nodes(const node_info_msg_t *nodes, const struct gl_cluster *known, FILE *out)
+static void sort(struct gl_node_list *list, int (*compare)(const void *, const void *))
 {
-    struct node *list = calloc(nodes->record_count + 1, sizeof *list);
-    size_t count = 0;
+    qsort(list->nodes, list->count, sizeof *list->nodes, compare);
+}
 
-    if (!list)
+static bool write_line(const struct gl_listed_node *nodes, size_t count, FILE *out)
+{
+    struct gl_shapes_line line = {.nodes = nodes->facts};
+    void *hosts = slurm_hostlist_create(NULL);
+
+    if (!hosts)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        slurm_hostlist_push_host(hosts, nodes[i].facts.names);
+
+    char *names = slurm_hostlist_ranged_string_xmalloc(hosts);
+    line.nodes.names = names;
+    gl_shapes_line_write(&line, out);
+    slurm_xfree((void **)&names);
+    slurm_hostlist_destroy(hosts);
+    return true;
+}
+
+bool gl_write_nodes(struct gl_node_list *list, const node_info_msg_t *nodes,
+                    const partition_info_msg_t *partitions, const struct gl_cluster *known,
+                    FILE *out)
+{
+    list->room = nodes->record_count;
+    list->nodes = gl_pool_alloc(&list->pool, list->room, sizeof *list->nodes);
+    if (!list->nodes)
         return false;
     for (const node_info_t *info = nodes->node_array;
          info < nodes->node_array + nodes->record_count; info++) {
-        /* Slurm leaves a blank for a deleted node. */
         if (info->name && info->cpus && info->sockets && info->cores)
-            list[count++] = read_node(info, known);
+            list->nodes[list->count++] = read_node(info);
     }
-    qsort(list, count, sizeof *list, by_kind_and_name);
-    if (borrow_sockets(list, count))
-        qsort(list, count, sizeof *list, by_kind_and_name);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        struct gl_shapes_line line = {.nodes = list[first].facts};
+    sort(list, gl_compare_names);
+    if (GL_SLURM_RELEASE < 2302 && list->count < list->room)
+        gl_add_hidden_nodes(list, partitions);
+    for (size_t i = 0; i < list->count; i++)
+        recall(&list->nodes[i], known);
+    sort(list, by_kind_and_name);
+    borrow_sockets(list->nodes, list->count);
+    sort(list, gl_compare_names);
+    gl_read_gres_conf(list);
+    sort(list, by_kind_and_name);
 
-        for (; end < count && !compare_kind(&line.nodes, &list[end].facts); end++)
-            fprintf(out, "%s%s", end == first ? "NodeName=" : ",", list[end].facts.names);
-        line.nodes.names = NULL;
-        fputc(' ', out);
-        gl_shapes_line_write(&line, out);
+    bool whole = !list->pool.exhausted;
+    for (size_t first = 0, end = 0; whole && first < list->count; first = end) {
+        while (end < list->count &&
+               !compare_kind(&list->nodes[first].facts, &list->nodes[end].facts))
+            end++;
+        whole = write_line(list->nodes + first, end - first, out);
     }
-    free(list);
-    return true;
+    gl_pool_free(&list->pool);
+    return whole;
 }

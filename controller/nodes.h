@@ -1,14 +1,43 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The NodeName lines of a shapes file. */
+/* The NodeName lines of a shapes file: the controller's answer, and what that leaves out. */
 #ifndef GL_CONTROLLER_NODES_H
 #define GL_CONTROLLER_NODES_H
 
 #include <stdio.h>
 
 #include "controller/compat.h"
-#include "rules/cluster/cluster.h"
+#include "rules/cluster/shapes_file.h"
 
-/* One line for each set of nodes that are alike. known may be NULL. False if memory runs out. */
-bool gl_write_nodes(const node_info_msg_t *nodes, const struct gl_cluster *known, FILE *out);
+struct gl_listed_node {
+    struct gl_node_facts facts;          /* of this one node */
+    bool away;                           /* it has not told this controller where its GPUs are */
+    bool hidden;                         /* it is from slurm.conf */
+    const struct gl_gpu_line *gpu_lines; /* its last line of gres.conf */
+};
+
+struct gl_node_list {
+    struct gl_listed_node *nodes;
+    size_t count;
+    size_t room;            /* the controller answers with a blank for each node that it hides */
+    struct gl_pool pool;    /* for the strings that the controller's answer does not own */
+    const char *slurm_conf; /* the path */
+    const char *cluster_name;
+};
+
+/*
+ * Writes one line for each set of nodes that are alike, and frees the list, which starts with only
+ * its last two members. known may be NULL. Returns false if memory runs out.
+ */
+bool gl_write_nodes(struct gl_node_list *list, const node_info_msg_t *nodes,
+                    const partition_info_msg_t *partitions, const struct gl_cluster *known,
+                    FILE *out);
+
+/* The two steps below pass over a file that cannot be read, and need the list sorted by name. */
+
+/* Appends the cloud nodes of slurm.conf that the list lacks: 22.05 hides those that are off. */
+void gl_add_hidden_nodes(struct gl_node_list *list, const partition_info_msg_t *partitions);
+
+/* Gives a layout to each node whose lines of gres.conf agree with what the controller says. */
+void gl_read_gres_conf(struct gl_node_list *list);
 
 #endif

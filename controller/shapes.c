@@ -7,7 +7,9 @@
 #include <string.h>
 
 #include "controller/compat.h"
+#include "controller/limits.h"
 #include "controller/nodes.h"
+#include "controller/reservations.h"
 #include "rules/cluster/shapes_file.h"
 
 struct answers {
@@ -65,6 +67,12 @@ static void write_partition(const slurm_conf_t *conf, const partition_info_t *in
                       .task_per_core = general & CR_ONE_TASK_PER_CORE,
                       .counts_memory = unit & CR_MEMORY,
                       .no_tres = !strstr(select, "cons_tres"),
+                      .closed = !(info->state_up & PARTITION_SUBMIT),
+                      .alternate = info->alternate,
+                      .qos = info->qos_char,
+                      .billing_weights = info->billing_weights_str,
+                      .default_time = info->default_time,
+                      .max_time = info->max_time,
                       .min_nodes = info->min_nodes,
                       .max_nodes = info->max_nodes,
                       .max_cpus_per_node = info->max_cpus_per_node,
@@ -80,31 +88,49 @@ static void write_partition(const slurm_conf_t *conf, const partition_info_t *in
     gl_shapes_line_write(&line, out);
 }
 
-static char *write_shapes(const struct answers *answers, const struct gl_cluster *known)
+/* Ends an open_memstream, which may have failed. */
+static char *close_text(FILE *out, char **text, bool whole, struct gl_message *error)
 {
+    whole = whole && out && !ferror(out);
+    if (out && fclose(out) == 0 && whole && *text)
+        return *text;
+    free(*text);
+    gl_message_set(error, "out of memory");
+    return NULL;
+}
+
+static void write_header(const slurm_conf_t *conf, FILE *out)
+{
+    struct gl_shapes_line line = {
+        .format = GL_SHAPES_FORMAT,
+        .slurm_release = GL_SLURM_RELEASE,
+        .allows_core_spec = conf->conf_flags & CONF_FLAG_ASRU,
+        .enforces_limits = conf->accounting_storage_enforce & GL_ENFORCE_LIMITS,
+        .bills_max_tres = conf->priority_flags & PRIORITY_FLAGS_MAX_TRES,
+        .bills_max_tres_gres = conf->priority_flags & PRIORITY_FLAGS_MAX_TRES_GRES};
+
+    gl_shapes_line_write(&line, out);
+}
+
+static char *write_shapes(const struct answers *answers, const struct gl_cluster *known,
+                          const char *slurm_conf, struct gl_message *error)
+{
+    struct gl_node_list list = {.slurm_conf = slurm_conf ? slurm_conf : answers->conf->slurm_conf,
+                                .cluster_name = answers->conf->cluster_name};
     char *text = NULL;
     size_t length = 0;
     FILE *out = open_memstream(&text, &length);
 
     if (!out)
-        return NULL;
-    gl_shapes_line_write(
-        &(struct gl_shapes_line){.format = GL_SHAPES_FORMAT,
-                                 .slurm_release = GL_SLURM_RELEASE,
-                                 .allows_core_spec = answers->conf->conf_flags & CONF_FLAG_ASRU},
-        out);
+        return close_text(out, &text, false, error);
+    write_header(answers->conf, out);
     for (uint32_t i = 0; i < answers->partitions->record_count; i++)
         write_partition(answers->conf, &answers->partitions->partition_array[i], out);
 
     /* The controller leaves it to its clients to tell a node its partitions. */
     slurm_populate_node_partitions(answers->nodes, answers->partitions);
-    bool whole = gl_write_nodes(answers->nodes, known, out);
-    gl_shapes_line_write(&(struct gl_shapes_line){.end = true}, out);
-    whole &= !ferror(out);
-    if (fclose(out) == 0 && whole)
-        return text;
-    free(text);
-    return NULL;
+    bool whole = gl_write_nodes(&list, answers->nodes, answers->partitions, known, out);
+    return close_text(out, &text, whole, error);
 }
 
 /*
@@ -139,17 +165,48 @@ static void free_answers(const struct answers *answers)
         free_nodes(answers->nodes);
 }
 
-char *gl_controller_shapes(const struct gl_cluster *known, struct gl_message *error)
+char *gl_controller_renew_reservations(const char *shapes, struct gl_message *error)
+{
+    const char *end = strstr(shapes, "\nReservationName=");
+    reserve_info_msg_t *reservations = NULL;
+    char *text = NULL;
+    size_t length = 0;
+
+    if (slurm_load_reservations(0, &reservations) != SLURM_SUCCESS || !reservations) {
+        gl_message_set(error, "cannot ask the controller for its reservations: %s",
+                       slurm_strerror(errno));
+        return NULL;
+    }
+
+    FILE *out = open_memstream(&text, &length);
+    end = end ? end : strstr(shapes, "\nEnd=");
+    if (out) {
+        fwrite(shapes, 1, end ? (size_t)(end + 1 - shapes) : strlen(shapes), out);
+        gl_write_reservations(reservations, out);
+        gl_shapes_line_write(&(struct gl_shapes_line){.end = true}, out);
+    }
+    /* Older releases leave this string behind. */
+    for (uint32_t i = 0; i < reservations->record_count; i++)
+        slurm_xfree((void **)&reservations->reservation_array[i].groups);
+    slurm_free_reservation_info_msg(reservations);
+    return close_text(out, &text, true, error);
+}
+
+char *gl_controller_shapes(const struct gl_cluster *known, const char *slurm_conf,
+                           struct gl_message *error)
 {
     struct answers answers = {0};
-    char *text = NULL;
+    char *nodes = NULL;
 
-    if (!ask(&answers))
+    if (ask(&answers))
+        nodes = write_shapes(&answers, known, slurm_conf, error);
+    else
         gl_message_set(error, "cannot ask the controller for its nodes and partitions: %s",
                        slurm_strerror(errno));
-    else if (!(text = write_shapes(&answers, known)))
-        gl_message_set(error, "out of memory");
     free_answers(&answers);
+
+    char *text = nodes ? gl_controller_renew_reservations(nodes, error) : NULL;
+    free(nodes);
     return text;
 }
 

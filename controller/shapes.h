@@ -12,9 +12,14 @@
 /*
  * Returns text for gl_cluster_parse, to be freed by the caller, or NULL with the cause.
  * A node that is away does not tell where its GPUs are: it keeps what it had in known, if given.
+ * slurm_conf is the path of that file on this host, or NULL on the controller's.
  * It sends RPCs, so it must never run under the controller's locks.
  */
-char *gl_controller_shapes(const struct gl_cluster *known, struct gl_message *error);
+char *gl_controller_shapes(const struct gl_cluster *known, const char *slurm_conf,
+                           struct gl_message *error);
+
+/* The same for a copy of such a text with today's reservations, which costs far less. */
+char *gl_controller_renew_reservations(const char *shapes, struct gl_message *error);
 
 /* A gl_hostlist_fn. */
 bool gl_controller_hostlist(const char *list, bool (*each)(const char *name, void *context),

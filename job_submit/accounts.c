@@ -3,51 +3,89 @@
 
 #include <string.h>
 
+#include "controller/limits.h"
 #include "job_submit/slurmctld.h"
+
+/* The records that the functions below find are the cache's own, and last while this is held. */
+static struct assoc_mgr_locks reading = {.assoc = ASSOC_MGR_READ_LOCK,
+                                         .qos = ASSOC_MGR_READ_LOCK,
+                                         .tres = ASSOC_MGR_READ_LOCK,
+                                         .user = ASSOC_MGR_READ_LOCK};
 
 static char *default_account(uint32_t uid)
 {
     slurmdb_user_rec_t user = {.uid = uid};
 
-    if (assoc_mgr_fill_in_user(acct_db_conn, &user, accounting_enforce, NULL, false) !=
-        SLURM_SUCCESS)
-        return NULL;
-    return slurm_xstrdup(user.default_acct);
+    return assoc_mgr_fill_in_user(acct_db_conn, &user, accounting_enforce, NULL, true) ==
+                   SLURM_SUCCESS
+               ? user.default_acct
+               : NULL;
 }
 
-static char *default_qos(const struct gl_request *request)
+static slurmdb_assoc_rec_t *find_association(uint32_t uid, const char *account,
+                                             const char *partition)
 {
-    char *partition =
-        slurm_xstrdup(request->partitions ? request->partitions : request->default_partition);
-    slurmdb_assoc_rec_t wanted = {
-        .uid = request->uid, .acct = (char *)request->account, .partition = partition};
-    slurmdb_assoc_rec_t *association = NULL;
-    slurmdb_qos_rec_t qos = {0};
-    char *name = NULL;
+    slurmdb_assoc_rec_t wanted = {.uid = uid,
+                                  .acct = account ? (char *)account : default_account(uid),
+                                  .partition = (char *)partition};
+    slurmdb_assoc_rec_t *found = NULL;
 
-    if (partition)
-        partition[strcspn(partition, ",")] = '\0';
-    if (assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, accounting_enforce, &association, false) ==
-        SLURM_SUCCESS) {
-        assoc_mgr_get_default_qos_info(association, &qos);
-        if (assoc_mgr_fill_in_qos(acct_db_conn, &qos, accounting_enforce, NULL, false) ==
-            SLURM_SUCCESS)
-            name = slurm_xstrdup(qos.name);
-    }
-    slurm_xfree((void **)&partition);
-    return name;
+    if (wanted.acct)
+        assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, accounting_enforce, &found, true);
+    return found;
+}
+
+/* Without a name, the association's default. */
+static slurmdb_qos_rec_t *find_qos(const char *name, slurmdb_assoc_rec_t *association)
+{
+    slurmdb_qos_rec_t wanted = {.name = (char *)name};
+    slurmdb_qos_rec_t *found = NULL;
+
+    assoc_mgr_get_default_qos_info(association, &wanted);
+    assoc_mgr_fill_in_qos(acct_db_conn, &wanted, accounting_enforce, &found, true);
+    return found;
 }
 
 void gl_accounts_fill_in(struct gl_request *request, struct gl_account_names *names)
 {
+    char *partition =
+        slurm_xstrdup(request->partitions ? request->partitions : request->default_partition);
+
+    if (partition)
+        partition[strcspn(partition, ",")] = '\0';
+    assoc_mgr_lock(&reading);
     if (!request->account)
-        request->account = names->account = default_account(request->uid);
-    if (!request->qos)
-        request->qos = names->qos = default_qos(request);
+        request->account = names->account = slurm_xstrdup(default_account(request->uid));
+    if (!request->qos) {
+        const slurmdb_qos_rec_t *qos =
+            find_qos(NULL, find_association(request->uid, request->account, partition));
+
+        request->qos = names->qos = slurm_xstrdup(qos ? qos->name : NULL);
+    }
+    assoc_mgr_unlock(&reading);
+    slurm_xfree((void **)&partition);
 }
 
 void gl_accounts_free(struct gl_account_names *names)
 {
     slurm_xfree((void **)&names->account);
     slurm_xfree((void **)&names->qos);
+}
+
+void gl_accounts_limits(const struct gl_limits_query *query, struct gl_limits *limits)
+{
+    assoc_mgr_lock(&reading);
+
+    slurmdb_assoc_rec_t *association =
+        find_association(query->uid, query->account, query->partition);
+    struct gl_accounting_records records = {
+        .enforce = accounting_enforce,
+        .tres_count = assoc_mgr_tres_name_array ? g_tres_count : 0,
+        .tres_names = assoc_mgr_tres_name_array,
+        .association = association,
+        .qos = find_qos(query->qos, association),
+        .partition_qos = query->partition_qos ? find_qos(query->partition_qos, NULL) : NULL};
+
+    gl_limits_of_records(&records, query->gpu_type, limits);
+    assoc_mgr_unlock(&reading);
 }

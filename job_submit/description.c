@@ -78,7 +78,6 @@ void gl_description_read(const job_desc_msg_t *job, struct gl_request *request)
         .exclude = given_text(job->exc_nodes),
         .reservation = given_text(job->reservation),
         .time_limit = given32(job->time_limit),
-        .time_min = given32(job->time_min),
         .min_nodes = given32(job->min_nodes),
         .max_nodes = given32(job->max_nodes),
         .tasks = given32(job->num_tasks),

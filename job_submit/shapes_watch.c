@@ -12,6 +12,8 @@
 enum {
     EAGER_POLLS = 20, /* after a start, while nodes register and tell where their GPUs are */
     REST_SECONDS = 2,
+    /* Slurm marks reserved nodes, and names reserved cores, up to 5 seconds after its stamp. */
+    RESERVATION_LAG = 7,
     FAILURES_TO_TELL = 5
 };
 
@@ -57,33 +59,63 @@ void gl_shapes_watch_restore(struct gl_shapes_watch *watch)
  * Slurm's own stamps, read without its locks. An RPC could ask for changes only, but Slurm would
  * go through every node under a write lock before it answered "none".
  */
-static bool changed_since(time_t when)
+static bool changed_since(const time_t *stamp, time_t when)
 {
-    return __atomic_load_n(&last_node_update, __ATOMIC_RELAXED) >= when ||
-           __atomic_load_n(&last_part_update, __ATOMIC_RELAXED) >= when ||
-           __atomic_load_n(&slurm_conf.last_update, __ATOMIC_RELAXED) >= when;
+    return __atomic_load_n(stamp, __ATOMIC_RELAXED) >= when;
 }
 
-static void ask(struct gl_shapes_watch *watch)
+/* The controller counts in whole seconds. */
+static time_t stamp_for_now(void)
 {
-    /* The controller counts in whole seconds. */
-    time_t now = time(NULL) - 1;
-    struct gl_message error = {0};
-    char *text = gl_controller_shapes(watch->cluster, &error);
+    return time(NULL) - 1;
+}
 
-    if (text && is_in_force(watch, text)) {
+/* Takes the text, or its absence with the cause. Returns whether it is now in force. */
+static bool take_answer(struct gl_shapes_watch *watch, char *text, struct gl_message *error)
+{
+    bool taken = text && is_in_force(watch, text);
+
+    if (taken) {
         free(text);
-    } else if (text && adopt(watch, text, strlen(text), &error)) {
+    } else if (text && adopt(watch, text, strlen(text), error)) {
+        taken = true;
         watch->saved = false;
         slurm_verbose("gpu-locality: %zu nodes have %zu shapes", watch->cluster->node_count,
                       watch->cluster->shape_count);
     }
-    if (!error.text[0]) {
-        watch->asked_at = now;
+    if (taken)
         watch->failures = 0;
-    } else if (++watch->failures == FAILURES_TO_TELL) {
-        slurm_error("gpu-locality: node shapes are not being refreshed: %s", error.text);
-    }
+    else if (++watch->failures == FAILURES_TO_TELL)
+        slurm_error("gpu-locality: node shapes are not being refreshed: %s", error->text);
+    return taken;
+}
+
+static void follow_nodes(struct gl_shapes_watch *watch)
+{
+    time_t now = stamp_for_now();
+    struct gl_message error;
+
+    if ((changed_since(&last_node_update, watch->asked_at) ||
+         changed_since(&last_part_update, watch->asked_at) ||
+         changed_since(&last_resv_update, watch->asked_at - RESERVATION_LAG) ||
+         changed_since(&slurm_conf.last_update, watch->asked_at)) &&
+        take_answer(watch, gl_controller_shapes(watch->cluster, NULL, &error), &error))
+        watch->asked_at = watch->reservations_asked_at = now;
+}
+
+/* Apart from the nodes, since a job may name a reservation as soon as it is made. */
+static void follow_reservations(struct gl_shapes_watch *watch)
+{
+    time_t now = stamp_for_now();
+    struct gl_message error;
+
+    if (!watch->asked_at ||
+        !changed_since(&last_resv_update, watch->reservations_asked_at - RESERVATION_LAG) ||
+        !gl_pace_begin(&watch->reservations_pace))
+        return;
+    if (take_answer(watch, gl_controller_renew_reservations(watch->text, &error), &error))
+        watch->reservations_asked_at = now;
+    gl_pace_done(&watch->reservations_pace, 0);
 }
 
 static void save(struct gl_shapes_watch *watch)
@@ -102,10 +134,10 @@ void gl_shapes_watch_poll(struct gl_shapes_watch *watch)
 
     if (watch->text && !is_in_force(watch, watch->text))
         adopt(watch, watch->text, strlen(watch->text), &error);
+    follow_reservations(watch);
     if (!gl_pace_begin(&watch->pace))
         return;
-    if (changed_since(watch->asked_at))
-        ask(watch);
+    follow_nodes(watch);
     if (++watch->polls > EAGER_POLLS)
         gl_pace_done(&watch->pace, REST_SECONDS);
     if (watch->asked_at && watch->text && !watch->saved)

@@ -20,6 +20,8 @@ struct gl_shapes_watch {
     unsigned polls;
     time_t asked_at;
     struct gl_pace pace;
+    time_t reservations_asked_at;
+    struct gl_pace reservations_pace;
 };
 
 /* Puts the snapshot in force, if it is whole and new. No RPC. */

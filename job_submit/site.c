@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "controller/shapes.h"
+#include "job_submit/accounts.h"
 
 static pthread_mutex_t deciding = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t replacing = PTHREAD_MUTEX_INITIALIZER; /* taken before the other */
@@ -45,6 +46,7 @@ const struct gl_cluster *gl_site_set_shapes(struct gl_span text, struct gl_messa
     pthread_mutex_lock(&replacing);
     struct gl_cluster *fresh = gl_cluster_parse(text, site.rules, site.hostlist, error);
     if (fresh) {
+        fresh->limits = gl_accounts_limits;
         pthread_mutex_lock(&deciding);
         site.cluster = fresh;
         pthread_mutex_unlock(&deciding);

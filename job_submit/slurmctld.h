@@ -18,6 +18,7 @@ extern int backup_inx; /* this controller's place among the SlurmctldHost lines 
 extern char *default_part_name;
 extern time_t last_node_update;
 extern time_t last_part_update;
+extern time_t last_resv_update;
 
 void slurm_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void slurm_info(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -37,6 +38,17 @@ void slurm_free_job_desc_msg(job_desc_msg_t *description);
 /* These read the controller's cache of the accounting database. */
 extern void *acct_db_conn;
 extern uint16_t accounting_enforce;
+extern char **assoc_mgr_tres_name_array;
+extern uint32_t g_tres_count;
+enum assoc_mgr_lock_level {
+    ASSOC_MGR_NO_LOCK,
+    ASSOC_MGR_READ_LOCK,
+};
+struct assoc_mgr_locks {
+    enum assoc_mgr_lock_level assoc, file, qos, res, tres, user, wckey;
+};
+void assoc_mgr_lock(struct assoc_mgr_locks *locks);
+void assoc_mgr_unlock(struct assoc_mgr_locks *locks);
 int assoc_mgr_fill_in_user(void *database, slurmdb_user_rec_t *user, int enforce,
                            slurmdb_user_rec_t **found, bool locked);
 int assoc_mgr_fill_in_assoc(void *database, slurmdb_assoc_rec_t *association, int enforce,

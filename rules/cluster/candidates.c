@@ -5,107 +5,198 @@
 
 #include "common/arithmetic.h"
 #include "rules/cluster/constraint.h"
+#include "rules/cluster/tres.h"
 
 /* Bounds the work that a job's own text can cause. */
 enum {
     MAX_UNKNOWN_PARTITIONS = 256,
-    MAX_NAMED_NODES = 1 << 17
+    MAX_NAMED_NODES = 1 << 17,
+    MAX_CANDIDATES = 1 << 14
+};
+
+/* Looked up when they are first needed, since that takes the controller's locks. */
+struct gl_candidate_limits {
+    const struct gl_cluster *cluster;
+    struct gl_limits_query query;
+    uint32_t time_limit;
+    bool looked_up;
+    struct gl_limits limits;
 };
 
 /* How many nodes of each group -w or -x names. */
 struct tally {
-    const struct gl_cluster *cluster;
+    const struct gl_node_table *table;
     uint32_t *by_group;
     uint32_t total;
 };
 
 struct search {
     const struct gl_cluster *cluster;
+    gl_hostlist_fn *hostlist;
     const struct gl_request *request;
     uint32_t most_nodes;
     struct gl_pool *pool;
+
+    /* The nodes that are being searched: the cluster's, or a reservation's. */
+    const struct gl_reservation *reservation;
+    struct gl_node_table table;
     struct tally listed;
     struct tally excluded;
     bool uncertain;
+
     struct gl_candidate *found;
     size_t count;
+    size_t first; /* of those found among these nodes */
 };
+
+static bool is_given(const char *text)
+{
+    return text && *text;
+}
 
 static bool count_node(const char *name, void *context)
 {
     struct tally *tally = context;
-    const struct gl_node *node = gl_cluster_node(tally->cluster, name);
+    const struct gl_node *node = gl_node_table_find(tally->table, name);
 
     if (node)
-        tally->by_group[node->group - tally->cluster->groups]++;
+        tally->by_group[node->group - tally->table->groups]++;
     return ++tally->total < MAX_NAMED_NODES;
 }
 
-static bool take_tally(struct search *search, gl_hostlist_fn *hostlist, const char *list,
-                       struct tally *tally)
+static bool take_tally(struct search *search, const char *list, struct tally *tally)
 {
-    if (!list || !*list)
+    *tally = (struct tally){.table = &search->table};
+    if (!is_given(list) || !search->cluster)
         return true;
-    tally->cluster = search->cluster;
     tally->by_group =
-        gl_pool_alloc(search->pool, search->cluster->group_count, sizeof *tally->by_group);
-    return tally->by_group && hostlist(list, count_node, tally);
+        gl_pool_alloc(search->pool, search->table.group_count, sizeof *tally->by_group);
+    return tally->by_group && search->hostlist(list, count_node, tally);
 }
 
 static uint32_t tally_of(const struct tally *tally, const struct gl_group *group)
 {
     return tally->by_group
-               ? (uint32_t)gl_min(tally->by_group[group - tally->cluster->groups], group->nodes)
+               ? (uint32_t)gl_min(tally->by_group[group - tally->table->groups], group->nodes)
                : 0;
 }
 
-static void select_groups(const struct search *search, struct gl_candidate *candidate)
+static void select_groups(const struct search *search, const char *features,
+                          struct gl_candidate *candidate)
 {
-    const struct gl_cluster *cluster = search->cluster;
-    const char *constraint = search->request->constraint;
     uint64_t most = gl_stricter(search->most_nodes, candidate->partition->max_nodes);
     /* From 23.02, a list that is longer than the node count is one to choose from. */
     bool choose = search->most_nodes && search->listed.total > search->most_nodes;
     bool only_listed = most && search->listed.total >= most;
 
     candidate->required = choose ? 0 : search->listed.total;
-    for (size_t i = 0; i < cluster->group_count; i++) {
-        const struct gl_group *group = &cluster->groups[i];
+    for (size_t i = 0; i < search->table.group_count; i++) {
+        const struct gl_group *group = &search->table.groups[i];
         uint32_t listed = tally_of(&search->listed, group);
         uint32_t nodes = only_listed ? listed : group->nodes - tally_of(&search->excluded, group);
 
         if (!nodes || !gl_span_in_list(gl_span_of(candidate->partition->name), group->partitions) ||
-            (constraint &&
-             !gl_constraint_admits(constraint, group->features, &candidate->uncertain)))
+            (features && !gl_constraint_admits(features, group->features, &candidate->uncertain)))
             continue;
         gl_node_set_add(candidate->sets, group, nodes);
         candidate->sets[group->shape->index].required += choose ? 0 : listed;
     }
-    candidate->set_count = gl_node_set_compact(candidate->sets, cluster->shape_count);
+    candidate->set_count = gl_node_set_compact(candidate->sets, search->cluster->shape_count);
 }
 
-static void add(struct search *search, const struct gl_partition *partition)
+static struct gl_span gpu_type_of(const struct gl_request *request)
+{
+    const char *const lists[] = {request->tres_per_job, request->tres_per_node,
+                                 request->tres_per_socket, request->tres_per_task};
+    struct gl_tres entry;
+
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+        for (struct gl_span rest = gl_span_of(lists[i]);
+             gl_tres_next(&rest, &entry) == GL_TRES_ENTRY;) {
+            if (gl_span_is(entry.name, "gpu") && entry.type.length)
+                return entry.type;
+        }
+    }
+    return (struct gl_span){0};
+}
+
+static void note_limits(const struct search *search, struct gl_candidate *candidate)
 {
     const struct gl_request *request = search->request;
-    bool selective = partition->set_count && ((request->constraint && *request->constraint) ||
+    const struct gl_partition *partition = candidate->partition;
+
+    if (!search->cluster || !search->cluster->enforces_limits || !search->cluster->limits)
+        return;
+    candidate->limits = gl_pool_alloc(search->pool, 1, sizeof *candidate->limits);
+    if (!candidate->limits)
+        return;
+    candidate->limits->cluster = search->cluster;
+    candidate->limits->time_limit =
+        request->time_limit ? request->time_limit : partition->default_time;
+    candidate->limits->query = (struct gl_limits_query){.uid = request->uid,
+                                                        .account = request->account,
+                                                        .qos = candidate->qos,
+                                                        .partition = partition->name,
+                                                        .partition_qos = partition->qos,
+                                                        .gpu_type = gpu_type_of(request)};
+}
+
+static void add(struct search *search, const struct gl_partition *partition, const char *qos,
+                const char *features)
+{
+    bool selective = partition->set_count && (features || search->reservation ||
                                               search->listed.by_group || search->excluded.by_group);
     struct gl_candidate candidate = {
         .partition = partition,
-        .qos = request->qos,
+        .qos = qos,
         .sets = gl_pool_alloc(search->pool,
                               selective ? search->cluster->shape_count : partition->set_count,
                               sizeof *candidate.sets),
         .set_count = partition->set_count,
-        .uncertain = search->uncertain};
+        .uncertain = search->uncertain,
+        .reservation = search->reservation};
 
+    note_limits(search, &candidate);
     search->found = gl_pool_grow(search->pool, search->found, search->count, sizeof candidate);
+    search->pool->exhausted |= search->count == MAX_CANDIDATES;
     if (search->pool->exhausted)
         return;
     if (selective)
-        select_groups(search, &candidate);
+        select_groups(search, features, &candidate);
     else if (partition->set_count)
         memcpy(candidate.sets, partition->sets, partition->set_count * sizeof *candidate.sets);
     search->found[search->count++] = candidate;
+}
+
+/* Slurm tries --prefer in the place of --constraint, and tests a new job against it alone. */
+static void add_with_qos(struct search *search, const struct gl_partition *partition,
+                         const char *qos)
+{
+    const struct gl_request *request = search->request;
+
+    add(search, partition, qos, is_given(request->constraint) ? request->constraint : NULL);
+    if (is_given(request->prefer))
+        add(search, partition, qos, request->prefer);
+}
+
+static void add_partition(struct search *search, const struct gl_partition *partition)
+{
+    const char *list = search->request->qos;
+    size_t before = search->count;
+
+    for (size_t i = search->first; i < search->count; i++) {
+        if (search->found[i].partition == partition)
+            return;
+    }
+    for (struct gl_span rest = gl_span_of(list && strchr(list, ',') ? list : NULL);
+         rest.start && !search->pool->exhausted;) {
+        struct gl_span name = gl_span_cut(&rest, ',');
+
+        if (name.length)
+            add_with_qos(search, partition, gl_pool_string(search->pool, name));
+    }
+    if (search->count == before)
+        add_with_qos(search, partition, list);
 }
 
 static void add_unknown(struct search *search, struct gl_span name)
@@ -114,17 +205,108 @@ static void add_unknown(struct search *search, struct gl_span name)
 
     if (!partition)
         return;
+
+    size_t first = search->count;
     partition->name = gl_pool_string(search->pool, name);
-    add(search, partition);
+    add_partition(search, partition);
+    while (first < search->count)
+        search->found[first++].uncertain = true;
 }
 
-static bool is_found(const struct search *search, const struct gl_partition *partition)
+/* Where Slurm sends a job that names this partition: NULL if nowhere. */
+static const struct gl_partition *open_partition(const struct gl_cluster *cluster,
+                                                 const struct gl_partition *partition)
 {
-    for (size_t i = 0; i < search->count; i++) {
-        if (search->found[i].partition == partition)
-            return true;
+    for (size_t hops = 0; partition && partition->closed; hops++) {
+        if (!partition->alternate || hops == cluster->partition_count)
+            return NULL;
+        partition = gl_cluster_partition(cluster, gl_span_of(partition->alternate));
     }
-    return false;
+    return partition;
+}
+
+static void add_partitions(struct search *search, const char *names)
+{
+    const struct gl_cluster *cluster = search->cluster;
+    const struct gl_partition *closed = NULL;
+    size_t unknown = 0;
+
+    for (struct gl_span rest = gl_span_of(names); rest.start && !search->pool->exhausted;) {
+        struct gl_span name = gl_span_cut(&rest, ',');
+
+        /* Slurm passes over empty names, unless there is no other. */
+        if (!name.length && (rest.start || closed || search->count > search->first))
+            continue;
+
+        const struct gl_partition *named = cluster ? gl_cluster_partition(cluster, name) : NULL;
+        const struct gl_partition *open =
+            search->request->keeps_partitions ? named : open_partition(cluster, named);
+        if (open)
+            add_partition(search, open);
+        else if (named)
+            closed = named;
+        else if (unknown++ < MAX_UNKNOWN_PARTITIONS)
+            add_unknown(search, name);
+    }
+    /* Slurm will refuse the job, unless the partition was opened a moment ago. */
+    if (closed && search->count == search->first)
+        add_partition(search, closed);
+}
+
+static const struct gl_reservation *reservation_named(const struct search *search,
+                                                      struct gl_span name)
+{
+    return search->cluster ? gl_cluster_reservation(search->cluster, name) : NULL;
+}
+
+/* Without -p, a job goes to the partition of its reservation; of a list, to the default one. */
+static void add_nodes_of(struct search *search, const struct gl_reservation *reservation,
+                         bool unknown)
+{
+    const struct gl_cluster *cluster = search->cluster;
+    const struct gl_request *request = search->request;
+    bool follows = !is_given(request->partitions) && is_given(request->reservation) &&
+                   !strchr(request->reservation, ',');
+
+    search->first = search->count;
+    search->reservation =
+        reservation && !reservation->any_nodes && !reservation->replaces_nodes ? reservation : NULL;
+    if (cluster)
+        search->table = search->reservation ? reservation->table : gl_cluster_table(cluster);
+    search->uncertain =
+        unknown || (reservation && (reservation->replaces_nodes || reservation->cores_unknown));
+    search->uncertain |= !take_tally(search, request->nodelist, &search->listed);
+    search->uncertain |= !take_tally(search, request->exclude, &search->excluded);
+
+    if (is_given(request->partitions))
+        add_partitions(search, request->partitions);
+    else if (follows && reservation && reservation->partition)
+        add_partitions(search, reservation->partition);
+    else
+        add_partitions(search, request->default_partition ? request->default_partition : "");
+    for (size_t i = 0; follows && unknown && cluster && i < cluster->partition_count; i++)
+        add_partition(search, &cluster->partitions[i]);
+}
+
+static void add_reservations(struct search *search)
+{
+    const char *names = search->request->reservation;
+    bool unknown = false;
+
+    for (struct gl_span rest = gl_span_of(names); rest.start;) {
+        struct gl_span name = gl_span_cut(&rest, ',');
+
+        unknown |= name.length && !reservation_named(search, name);
+    }
+    /* In the cluster's order, so that a name which is given twice counts once. */
+    for (size_t i = 0; search->cluster && i < search->cluster->reservation_count; i++) {
+        const struct gl_reservation *reservation = &search->cluster->reservations[i];
+
+        if (!search->pool->exhausted && gl_span_in_list(gl_span_of(reservation->name), names))
+            add_nodes_of(search, reservation, false);
+    }
+    if (unknown || !search->count)
+        add_nodes_of(search, NULL, true);
 }
 
 size_t gl_candidates_find(const struct gl_cluster *cluster, gl_hostlist_fn *hostlist,
@@ -132,33 +314,55 @@ size_t gl_candidates_find(const struct gl_cluster *cluster, gl_hostlist_fn *host
                           struct gl_pool *pool, struct gl_candidate **candidates)
 {
     struct search search = {.cluster = cluster,
+                            .hostlist = hostlist,
                             .request = request,
                             .most_nodes = most_nodes,
-                            .pool = pool,
-                            .uncertain = request->reservation && *request->reservation};
-    const char *names = request->partitions ? request->partitions : request->default_partition;
-    size_t unknown = 0;
+                            .pool = pool};
 
-    if (cluster)
-        search.uncertain |= !take_tally(&search, hostlist, request->nodelist, &search.listed) ||
-                            !take_tally(&search, hostlist, request->exclude, &search.excluded);
-    for (struct gl_span rest = gl_span_of(names ? names : ""); rest.start && !pool->exhausted;) {
-        struct gl_span name = gl_span_cut(&rest, ',');
-        const struct gl_partition *partition = cluster ? gl_cluster_partition(cluster, name) : NULL;
-
-        /* Slurm passes over empty names, unless there is no other. */
-        if ((!name.length && (rest.start || search.count)) || is_found(&search, partition))
-            continue;
-        if (partition)
-            add(&search, partition);
-        else if (unknown++ < MAX_UNKNOWN_PARTITIONS)
-            add_unknown(&search, name);
-    }
+    if (is_given(request->reservation))
+        add_reservations(&search);
+    else
+        add_nodes_of(&search, NULL, false);
     *candidates = search.found;
     return pool->exhausted ? 0 : search.count;
 }
 
+static bool accounting_allows(struct gl_candidate_limits *known,
+                              const struct gl_partition *partition, const struct gl_usage *usage)
+{
+    uint64_t gpus = gl_times(usage->nodes, usage->gpus);
+    uint32_t minutes = known->time_limit ? known->time_limit : partition->max_time;
+    struct gl_charge charge = {
+        .tres = {[GL_LIMITED_CPUS] = gl_times(usage->nodes, usage->cpus),
+                 [GL_LIMITED_MEMORY] = gl_times(usage->nodes, usage->memory),
+                 [GL_LIMITED_NODES] = usage->nodes,
+                 [GL_LIMITED_GPUS] = gpus,
+                 [GL_LIMITED_TYPED_GPUS] = known->query.gpu_type.length ? gpus : 0},
+        .minutes = minutes ? minutes : GL_NO_LIMIT,
+        .open_ended = !known->time_limit};
+
+    if (!known->looked_up) {
+        known->limits = gl_no_limits();
+        known->cluster->limits(&known->query, &known->limits);
+        known->looked_up = true;
+    }
+    charge.tres[GL_LIMITED_BILLING] = gl_billing_of(
+        charge.tres, known->query.gpu_type, partition->billing_weights, known->cluster->billing);
+    return gl_limits_allow(&known->limits, &charge);
+}
+
+static bool reservation_allows(const struct gl_reservation *reservation,
+                               const struct gl_usage *usage)
+{
+    uint64_t nodes = reservation->table.node_count;
+
+    return usage->nodes <= nodes && gl_times(reservation->cores_unknown ? nodes : usage->nodes,
+                                             usage->cpus) <= reservation->cpus;
+}
+
 bool gl_candidate_allows(const struct gl_candidate *candidate, const struct gl_usage *usage)
 {
-    return !candidate->partition->max_nodes || usage->nodes <= candidate->partition->max_nodes;
+    if (candidate->reservation && !reservation_allows(candidate->reservation, usage))
+        return false;
+    return !candidate->limits || accounting_allows(candidate->limits, candidate->partition, usage);
 }

@@ -6,7 +6,10 @@
 #include "rules/cluster/cluster.h"
 #include "rules/cluster/request.h"
 
-/* One way in which Slurm may run the job: a partition, a QOS, and --constraint or --prefer. */
+/*
+ * One way in which Slurm may run the job: a partition, a reservation, a QOS, and --constraint or
+ * --prefer. A magnetic reservation is none: it adds no node that the partition lacks.
+ */
 struct gl_candidate {
     const struct gl_partition *partition; /* only a name, if the cluster does not know it */
     const char *qos;                      /* one name, or NULL */
@@ -14,6 +17,8 @@ struct gl_candidate {
     size_t set_count;
     uint32_t required; /* how many nodes --nodelist demands */
     bool uncertain;    /* Slurm may keep the job from some of the sets, and we cannot tell which */
+    const struct gl_reservation *reservation; /* NULL unless it keeps the job to its nodes */
+    struct gl_candidate_limits *limits;       /* NULL where Slurm enforces none */
 };
 
 /* A job with the same part on each of its nodes. */
@@ -26,8 +31,9 @@ struct gl_usage {
 
 /*
  * Finds every candidate, in memory from the pool, and returns their count: at least 1, or 0 if
- * memory runs out. cluster may be NULL. most_nodes is the most that the job can get, or 0 if that
- * is open; it tells whether --nodelist leaves room for other nodes.
+ * memory runs out or there are over 16,384. They borrow the request's strings. cluster may be NULL.
+ * most_nodes is the most that the job can get, or 0 if that is open; it tells whether --nodelist
+ * leaves room for other nodes.
  */
 size_t gl_candidates_find(const struct gl_cluster *cluster, gl_hostlist_fn *hostlist,
                           const struct gl_request *request, uint32_t most_nodes,

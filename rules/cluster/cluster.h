@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Node shapes and partitions, as Slurm's scheduler sees them. Read-only once parsed. */
+/* Node shapes, partitions and reservations, as Slurm's scheduler sees them. */
 #ifndef GL_RULES_CLUSTER_CLUSTER_H
 #define GL_RULES_CLUSTER_CLUSTER_H
 
@@ -10,6 +10,7 @@
 #include "common/message.h"
 #include "common/pool.h"
 #include "common/span.h"
+#include "rules/cluster/limits.h"
 
 enum {
     GL_MAX_SOCKETS = 32
@@ -32,7 +33,11 @@ struct gl_gres {
     uint16_t on_socket[GL_MAX_SOCKETS];
 };
 
-/* A kind of hardware. CPUs and memory are less what is reserved for the system. */
+/*
+ * A kind of hardware. CPUs and memory are less what is reserved for the system. In a reservation of
+ * cores, a node has a shape with those cores alone. A socket is what Slurm calls one: under
+ * l3cache_as_socket a GPU may be beside several, and lies on the first, as Slurm counts it.
+ */
 struct gl_shape {
     size_t index; /* in the cluster's shapes */
     uint32_t sockets;
@@ -44,8 +49,9 @@ struct gl_shape {
     uint32_t gpus;
     size_t gres_count;
     const struct gl_gres *gres;
-    const char *gres_text;             /* as Slurm wrote it */
-    const char *nodes;                 /* a host list of all the nodes of this shape */
+    const char *gres_text; /* as Slurm wrote it */
+    const char *layout;    /* the GPUs of gres_text, an entry for each socket; or NULL */
+    const char *nodes;     /* a host list of all the nodes of this shape */
     uint32_t restricted_cores_per_gpu; /* cores that only a job with that GPU may use */
 };
 
@@ -55,6 +61,7 @@ struct gl_group {
     const char *features;   /* comma list */
     const char *partitions; /* comma list */
     bool down;              /* or drained: it takes no job until an admin acts */
+    bool reserved;          /* for other jobs, now; a node set counts it as down */
     uint32_t nodes;
 };
 
@@ -70,12 +77,18 @@ struct gl_node_set {
 struct gl_partition {
     const char *name;
     bool is_default;
-    bool whole_nodes;   /* OverSubscribe=EXCLUSIVE, or select/linear */
-    bool whole_cores;   /* CR_Core or CR_Socket: a job's CPUs are rounded up to cores */
-    bool whole_sockets; /* CR_Socket */
-    bool task_per_core; /* CR_ONE_TASK_PER_CORE */
-    bool counts_memory; /* CR_*_Memory */
-    bool no_tres;       /* not select/cons_tres: Slurm refuses all but --gres */
+    bool whole_nodes;      /* OverSubscribe=EXCLUSIVE, or select/linear */
+    bool whole_cores;      /* CR_Core or CR_Socket: a job's CPUs are rounded up to cores */
+    bool whole_sockets;    /* CR_Socket */
+    bool task_per_core;    /* CR_ONE_TASK_PER_CORE */
+    bool counts_memory;    /* CR_*_Memory */
+    bool no_tres;          /* not select/cons_tres: Slurm refuses all but --gres */
+    bool closed;           /* DRAIN or INACTIVE: it takes no new job */
+    const char *alternate; /* these three may be NULL */
+    const char *qos;
+    const char *billing_weights;
+    uint32_t default_time; /* minutes */
+    uint32_t max_time;
     uint32_t min_nodes;
     uint32_t max_nodes;
     uint32_t max_cpus_per_node;
@@ -95,13 +108,35 @@ struct gl_node {
     const struct gl_group *group;
 };
 
+struct gl_node_table {
+    size_t group_count;
+    const struct gl_group *groups;
+    size_t node_count;
+    const struct gl_node *nodes; /* sorted by name */
+};
+
+struct gl_reservation {
+    const char *name;
+    const char *partition; /* or NULL */
+    bool any_nodes;        /* FLEX or ANY_NODES: its jobs may also run outside it */
+    bool replaces_nodes;   /* REPLACE: Slurm swaps its nodes for others as they are used */
+    bool cores_unknown; /* it has only some cores of its nodes, and Slurm does not yet tell which */
+    uint64_t cpus;
+    struct gl_node_table table;
+};
+
 struct gl_cluster {
     uint32_t slurm_release; /* 2205, 2411: what the scheduler accepts depends on it */
     bool allows_core_spec;  /* AllowSpecResourcesUsage; without it Slurm ignores --core-spec */
+    bool enforces_limits;   /* AccountingStorageEnforce */
+    enum gl_billing billing;
+    gl_limits_fn *limits; /* the adapter sets it; without it no limit is known */
+    size_t reservation_count;
+    const struct gl_reservation *reservations;
     size_t partition_count;
     const struct gl_partition *partitions;
     size_t shape_count;
-    const struct gl_shape *const *shapes;
+    struct gl_shape **shapes;
     size_t group_count;
     const struct gl_group *groups;
     size_t node_count;
@@ -120,10 +155,22 @@ struct gl_cluster *gl_cluster_parse(struct gl_span text, const struct gl_rules *
                                     gl_hostlist_fn *hostlist, struct gl_message *error);
 void gl_cluster_destroy(struct gl_cluster *cluster);
 
-/* An empty name finds the default partition. Both return NULL if there is none. */
+/* An empty name finds the default partition. They return NULL if there is none. */
 const struct gl_partition *gl_cluster_partition(const struct gl_cluster *cluster,
                                                 struct gl_span name);
 const struct gl_node *gl_cluster_node(const struct gl_cluster *cluster, const char *name);
+const struct gl_reservation *gl_cluster_reservation(const struct gl_cluster *cluster,
+                                                    struct gl_span name);
+
+struct gl_node_table gl_cluster_table(const struct gl_cluster *cluster);
+const struct gl_node *gl_node_table_find(const struct gl_node_table *table, const char *name);
+
+/* For qsort and bsearch, on any struct that begins with a name. */
+int gl_compare_names(const void *a, const void *b);
+
+/* For the parser: keeps a copy of the shape, and returns it; or NULL with the cause. */
+const struct gl_shape *gl_cluster_add_shape(struct gl_cluster *cluster,
+                                            const struct gl_shape *shape, struct gl_message *error);
 
 /* A ranged host list of all the nodes of a shape. It lives as long as the cluster. */
 static inline const char *gl_shape_hostlist(const struct gl_shape *shape)

@@ -13,8 +13,6 @@ enum gl_client {
     GL_CLIENT_SALLOC,
 };
 
-struct gl_accounting;
-
 /* --mem=0 */
 #define GL_ALL_MEMORY UINT64_MAX
 
@@ -31,9 +29,8 @@ struct gl_request {
     const char *nodelist;
     const char *exclude;
     const char *reservation;
-    uint32_t time_limit; /* minutes */
-    uint32_t time_min;
-    const struct gl_accounting *accounting; /* NULL where Slurm enforces no limits */
+    uint32_t time_limit;   /* minutes */
+    bool keeps_partitions; /* a queued job stays in a partition that has been closed since */
 
     uint32_t min_nodes; /* -N2 sets both; -w or --ntasks-per-node may set this one alone */
     uint32_t max_nodes;

@@ -52,7 +52,8 @@ static void add_entry(const struct gl_tres *entry, uint32_t sockets, struct gl_g
         mask |= (UINT64_C(2) << last) - (UINT64_C(1) << first);
     uint64_t places = (uint64_t)__builtin_popcountll(mask);
     gres->count += entry->count;
-    gres->located &= places && gres->count <= UINT16_MAX;
+    /* Fewer than their sockets means that each is beside several, and we cannot tell which. */
+    gres->located &= places && places <= entry->count && gres->count <= UINT16_MAX;
     gres->exact &= places == 1 && gres->located;
     for (uint64_t socket = 0, left = entry->count; places && gres->located; socket++) {
         if (mask >> socket & 1) {
@@ -64,9 +65,10 @@ static void add_entry(const struct gl_tres *entry, uint32_t sockets, struct gl_g
     }
 }
 
-static bool read_gres(struct gl_shape *shape, struct gl_gres list[MAX_GRES], struct gl_pool *pool)
+static bool read_gres(struct gl_shape *shape, const char *text, bool with_gpus,
+                      struct gl_gres list[MAX_GRES], struct gl_pool *pool)
 {
-    struct gl_span rest = gl_span_of(shape->gres_text);
+    struct gl_span rest = gl_span_of(text);
     struct gl_tres entry;
 
     while (gl_tres_next(&rest, &entry) == GL_TRES_ENTRY) {
@@ -76,7 +78,8 @@ static bool read_gres(struct gl_shape *shape, struct gl_gres list[MAX_GRES], str
         while (i < shape->gres_count && !(gl_span_equal(entry.name, gl_span_of(list[i].name)) &&
                                           gl_span_equal(entry.type, gl_span_of(list[i].type))))
             i++;
-        if (i == MAX_GRES || !entry.count || (is_gpu && entry.count > UINT16_MAX - shape->gpus))
+        if (i == MAX_GRES || !entry.count ||
+            (is_gpu && (!with_gpus || entry.count > UINT16_MAX - shape->gpus)))
             continue;
         if (i == shape->gres_count) {
             list[shape->gres_count++] = (struct gl_gres){.name = gl_pool_string(pool, entry.name),
@@ -137,11 +140,14 @@ bool gl_shape_build(const struct gl_node_facts *facts, const struct gl_correctio
     *shape = (struct gl_shape){.sockets = node.sockets,
                                .cores_per_socket = node.cores_per_socket,
                                .memory = node.memory,
-                               .gres_text = node.gres ? node.gres : ""};
+                               .gres_text = node.gres ? node.gres : "",
+                               .layout = node.layout,
+                               .restricted_cores_per_gpu = node.restricted_cores_per_gpu};
     count_cpus(&node, shape);
 
     struct gl_gres *kept = NULL;
-    if (!read_gres(shape, list, pool) ||
+    if (!read_gres(shape, shape->layout, true, list, pool) ||
+        !read_gres(shape, shape->gres_text, !shape->layout, list, pool) ||
         !(kept = gl_pool_alloc(pool, shape->gres_count, sizeof *kept)))
         return gl_message_set(error, "out of memory");
     if (correction)
@@ -154,12 +160,41 @@ bool gl_shape_build(const struct gl_node_facts *facts, const struct gl_correctio
     return true;
 }
 
+bool gl_shape_keep_cores(struct gl_shape *shape, const char *cores, bool some_gres,
+                         struct gl_pool *pool)
+{
+    uint32_t kept[GL_MAX_SOCKETS] = {0};
+    struct gl_span list = gl_span_of(cores);
+    uint64_t first = 0;
+    uint64_t last = 0;
+
+    while (gl_span_range(&list, (uint64_t)shape->sockets * shape->cores_per_socket - 1, &first,
+                         &last)) {
+        while (first <= last)
+            kept[first++ / shape->cores_per_socket] += shape->cpus_per_core;
+    }
+    for (uint32_t socket = 0; socket < shape->sockets; socket++)
+        reserve(shape, socket,
+                shape->socket_cpus[socket] - gl_min(kept[socket], shape->socket_cpus[socket]));
+    if (!some_gres)
+        return true;
+
+    struct gl_gres *gres = gl_pool_alloc(pool, shape->gres_count, sizeof *gres);
+    for (size_t i = 0; gres && i < shape->gres_count; i++)
+        gres[i] = (struct gl_gres){.name = shape->gres[i].name,
+                                   .type = shape->gres[i].type,
+                                   .count = shape->gres[i].count};
+    shape->gres = gres;
+    return gres != NULL;
+}
+
 bool gl_shape_equal(const struct gl_shape *a, const struct gl_shape *b)
 {
     if (a->memory != b->memory || a->cpus != b->cpus || a->sockets != b->sockets ||
         a->cores_per_socket != b->cores_per_socket || a->cpus_per_core != b->cpus_per_core ||
         memcmp(a->socket_cpus, b->socket_cpus, sizeof a->socket_cpus) != 0 ||
-        strcmp(a->gres_text, b->gres_text) != 0)
+        a->restricted_cores_per_gpu != b->restricted_cores_per_gpu ||
+        a->gres_count != b->gres_count || strcmp(a->gres_text, b->gres_text) != 0)
         return false;
     for (size_t i = 0; i < a->gres_count; i++) {
         const struct gl_gres *x = &a->gres[i];

@@ -13,12 +13,19 @@ enum {
 };
 
 /*
- * Slurm names the sockets that have GPUs, but not how many each has. They are taken to be even,
- * unless the correction, which may be NULL, fits the node. The shape points into the pool and at
- * the facts' strings.
+ * Slurm's Gres names the sockets that have GPUs, but not how many each has. Without a layout they
+ * are taken to be even. The correction, which may be NULL, wins if it fits the node. The shape
+ * points into the pool and at the facts' strings.
  */
 bool gl_shape_build(const struct gl_node_facts *facts, const struct gl_correction *correction,
                     struct gl_pool *pool, struct gl_shape *shape, struct gl_message *error);
+
+/*
+ * Cuts a copy of a shape down to a list of cores such as "0-3,16". With some_gres, the sockets of
+ * its GRES become unknown. Returns false if memory runs out.
+ */
+bool gl_shape_keep_cores(struct gl_shape *shape, const char *cores, bool some_gres,
+                         struct gl_pool *pool);
 
 bool gl_shape_equal(const struct gl_shape *a, const struct gl_shape *b);
 

@@ -2,13 +2,15 @@
 /*
  * The lines of a shapes file. It is written as slurm.conf is, and is a stored format:
  *
- *     ShapesFormat=1 Slurm=2411
+ *     ShapesFormat=2 Slurm=2411
  *     PartitionName=gpu Default=1 WholeCores=1 CountsMemory=1 DefMemPerCpu=2048
- *     NodeName=g1,g2 Sockets=2 CoresPerSocket=8 Cpus=32 Memory=64000 Gres=gpu:a100:4(S:0-1) \
- *         Features=ib Partitions=gpu
+ *     NodeName=g[1-2] Sockets=2 CoresPerSocket=8 Cpus=32 Memory=64000 Gres=gpu:a100:4(S:0-1) \
+ *         Layout=gpu:a100:3(S:0),gpu:a100:1(S:1) Features=ib Partitions=gpu
+ *     ReservationName=course Partition=gpu Nodes=g2 Cores=0-3
  *     End=1
  *
  * A key that is left out is 0 or empty. The last line shows that nothing was cut off.
+ * Format 2 only adds keys to format 1.
  */
 #ifndef GL_RULES_CLUSTER_SHAPES_FILE_H
 #define GL_RULES_CLUSTER_SHAPES_FILE_H
@@ -20,7 +22,7 @@
 #include "rules/conf/scanner.h"
 
 enum {
-    GL_SHAPES_FORMAT = 1,
+    GL_SHAPES_FORMAT = 2,
     GL_SHAPES_MAX_BYTES = 64 << 20
 };
 
@@ -34,18 +36,37 @@ struct gl_node_facts {
     const char *reserved_cpus; /* CpuSpecList */
     uint64_t memory;           /* less MemSpecLimit */
     const char *gres;          /* several entries may share a type */
+    const char *layout;        /* the GPUs again, an entry for each socket; or NULL */
+    uint32_t restricted_cores_per_gpu;
     const char *features;
     const char *partitions;
     bool down;
+    bool reserved;
 };
 
-/* Only one of the four kinds of line is filled in. */
+/* A reservation has a line for each set of nodes on which it has the same cores. */
+struct gl_reservation_facts {
+    const char *name;
+    const char *partition;
+    const char *nodes; /* a host list */
+    const char *cores; /* NULL for whole nodes, and until Slurm has saved a new reservation */
+    uint32_t cpus;     /* of the whole reservation */
+    bool some_gres;    /* it has only some of their GRES, and Slurm does not tell which */
+    bool any_nodes;
+    bool replaces_nodes;
+};
+
+/* Only one of the five kinds of line is filled in. */
 struct gl_shapes_line {
     uint32_t format;
     uint32_t slurm_release;
     bool allows_core_spec;
+    bool enforces_limits;
+    bool bills_max_tres;
+    bool bills_max_tres_gres;
     struct gl_partition partition;
     struct gl_node_facts nodes;
+    struct gl_reservation_facts reservation;
     bool end;
 };
 
