@@ -1,23 +1,46 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Node shapes for the private cluster, and what Slurm allocates on them."""
+"""Node shapes, read from the private cluster's lines, and what Slurm allocates on them."""
 
 import dataclasses
 import re
-import subprocess
-import time
+
+from private_cluster import PROGRAM
 
 
 @dataclasses.dataclass(frozen=True)
 class Shape:
-    gpus: tuple  # on each socket
-    cores: int = 8  # on each socket
-    threads: int = 1
-    memory: int = 64000
-    gpu_type: str = "a100"
-    located: bool = True
-    reserved: int = 0  # cores, for the system
-    corrected: bool = True  # whether the rules tell how many GPUs each socket has
-    extra: str = ""
+    devices: tuple  # each GPU's type and socket, by its index
+    sockets: int
+    cores: int  # on each socket
+    threads: int
+    memory: int
+    located: bool
+    reserved: int  # cores, for the system
+    feature: str
+
+    @classmethod
+    def read(cls, words):
+        pairs = [word.split("=") for word in words]
+        keys = dict(pairs)
+        groups = [value.split(":") for key, value in pairs if key == "gpus"]
+        devices = tuple(
+            (kind, socket)
+            for kind, counts in groups
+            for socket, count in enumerate(counts.split(","))
+            for _ in range(int(count))
+        )
+        defaults = {"sockets": 2, "cores": 8, "threads": 1, "memory": 64000}
+        return cls(
+            devices,
+            *(int(keys.get(key, default)) for key, default in defaults.items()),
+            located=keys.get("affinity") != "no",
+            reserved=int(keys.get("CoreSpecCount", 0)),
+            feature=keys.get("Features", ""),
+        )
+
+    @property
+    def types(self):
+        return sorted({kind for kind, _ in self.devices})
 
     @property
     def socket_cpus(self):
@@ -26,36 +49,43 @@ class Shape:
     @property
     def usable(self):
         """CPUs on the socket that has the fewest."""
-        return self.socket_cpus - -(-self.reserved // len(self.gpus)) * self.threads
+        return self.socket_cpus - -(-self.reserved // self.sockets) * self.threads
 
     @property
-    def known_gpus(self):
-        """The most on one socket, as far as the plugin can know."""
-        with_gpus = max(sum(count > 0 for count in self.gpus), 1)
-        return max(self.gpus) if self.corrected else -(-sum(self.gpus) // with_gpus)
+    def cpus(self):
+        return (self.sockets * self.cores - self.reserved) * self.threads
 
-    @property
-    def uneven(self):
-        return len(set(self.gpus) - {0}) > 1
+    def gpus(self, kind=None, taken=()):
+        """The count on each socket, of one type or of any, less the indices that are taken."""
+        found = [
+            socket
+            for index, (its_kind, socket) in enumerate(self.devices)
+            if kind in (None, its_kind) and index not in taken
+        ]
+        return [found.count(socket) for socket in range(self.sockets)]
 
-    def lines(self, names):
-        yield self.line(names)
-        if self.corrected and self.uneven:
-            yield f"rules NodeName={names} GpusPerSocket={','.join(map(str, self.gpus))}"
-
-    def line(self, names):
-        gpus = f"gpus={self.gpu_type}:{','.join(map(str, self.gpus))}" if sum(self.gpus) else ""
-        return (
-            f"node {names} sockets={len(self.gpus)} cores={self.cores} threads={self.threads} "
-            f"memory={self.memory} {gpus} {'' if self.located else 'affinity=no'} {self.extra}"
-            + (f" CoreSpecCount={self.reserved}" if self.reserved else "")
-        )
-
-    def socket_of_gpu(self, index):
-        return [socket for socket, count in enumerate(self.gpus) for _ in range(count)][index]
+    def fewest_sockets(self, kind, gpus, cpus):
+        """None if the node is too small."""
+        counts = sorted(self.gpus(kind), reverse=True)
+        for sockets in range(1, self.sockets + 1):
+            room = self.cpus if sockets == self.sockets else sockets * self.usable
+            if sum(counts[:sockets]) >= gpus and room >= cpus:
+                return sockets
+        return None
 
     def whole_cores(self, cpus):
         return -(-cpus // self.threads) * self.threads
+
+
+def read_nodes(lines):
+    """Maps the names of a cluster's nodes to their shapes."""
+    nodes = {}
+    for keyword, *words in filter(None, map(str.split, lines)):
+        if keyword == "site":
+            nodes |= read_nodes((PROGRAM.parent / "sites" / words[0]).read_text().splitlines())
+        elif keyword == "node":
+            nodes |= dict.fromkeys(hosts(words[0]), Shape.read(words[1:]))
+    return nodes
 
 
 @dataclasses.dataclass
@@ -70,28 +100,54 @@ class Part:
 
     @property
     def gpu_sockets(self):
-        return {self.shape.socket_of_gpu(gpu) for gpu in self.gpus}
+        return {self.shape.devices[gpu][1] for gpu in self.gpus}
 
     @property
     def cpu_sockets(self):
         return {cpu // self.shape.socket_cpus for cpu in self.cpus}
 
     def __repr__(self):
-        return f"{self.node}(cpus={','.join(map(str, self.cpus))} gpus={self.gpus} mem={self.memory})"
+        cpus = [cpu // self.shape.socket_cpus for cpu in self.cpus]
+        gpus = [self.shape.devices[gpu][1] for gpu in self.gpus]
+        cpus, gpus = (
+            "+".join(str(places.count(socket)) for socket in range(self.shape.sockets))
+            for places in (cpus, gpus)
+        )
+        return f"{self.node}(cpus={cpus} gpus={gpus} mem={self.memory})"
 
 
 @dataclasses.dataclass(eq=False)
 class Answer:
-    said: str
-    job: int = 0  # 0 if it did not start
-    tasks: int = 0
-    parts: list = dataclasses.field(default_factory=list)
-    batch_refusal: str = ""
+    """What became of a request."""
+
+    said: str = ""
+    job: int = 0  # 0 if there is no such job
+    fields: dict = dataclasses.field(default_factory=dict)  # of `scontrol show job`
+    parts: list = dataclasses.field(default_factory=list)  # empty unless it started
+    refused: bool = False  # for good, rather than for now
+    failed_updates: list = dataclasses.field(default_factory=list)
+    late: bool = False  # it started, but not at once
+
+    def read(self, shown, nodes):
+        self.fields = dict(re.findall(r"(?<!\S)([A-Z][^\s=]*)=(\S*)", shown)[::-1])
+        self.parts = [
+            Part(name, nodes[name], numbers(cpus), gpu_indices(gres), int(memory))
+            for names, cpus, memory, gres in re.findall(
+                r" Nodes=(\S+) CPU_IDs=(\S+) Mem=(\d+) GRES=(\S*)", shown
+            )
+            for name in hosts(names)
+        ]
 
     def __repr__(self):
-        lines = (self.said + self.batch_refusal).splitlines()
-        said = [line for line in lines if "Granted" not in line]
-        return f"{self.tasks} tasks {self.parts} {' | '.join(said)}"
+        lines = self.said.splitlines()
+        said = " | ".join(line for line in lines if not re.search("Granted|are ready", line))
+        if self.parts:
+            return f"{self.fields['Partition']}, {self.tasks} tasks, {self.parts} {said}"
+        return f"{self.fields.get('Reason', 'not queued')} {said}"
+
+    @property
+    def tasks(self):
+        return int(re.match(r"\d*", self.fields.get("NumTasks", ""))[0] or 0)
 
     @property
     def cpus(self):
@@ -111,58 +167,10 @@ def numbers(ranges):
     return [n for first, last in found for n in range(int(first), int(last or first) + 1)]
 
 
+def gpu_indices(gres):
+    return numbers(",".join(re.findall(r"gpu[^(]*\(IDX:([^)]*)", gres)))
+
+
 def hosts(hostlist):
     found = re.findall(r"([a-z]+)(\d+|\[[^]]*\])", hostlist)
     return [f"{stem}{n}" for stem, ranges in found for n in numbers(ranges)]
-
-
-def output(*command):
-    return subprocess.check_output(command, text=True)
-
-
-def allocate(options, nodes):
-    """Asks for an allocation that must start at once. nodes maps names to shapes."""
-    said = subprocess.run(
-        ["salloc", "--no-shell", "--immediate", *options],
-        capture_output=True,
-        text=True,
-        check=False,
-    ).stderr
-    granted = re.search(r"Granted job allocation (\d+)", said)
-    if not granted:
-        return Answer(said)
-    shown = output("scontrol", "-d", "show", "job", granted[1])
-    tasks = re.search(r"NumTasks=(\d*)", shown)[1]
-    answer = Answer(said, int(granted[1]), int(tasks or 0))
-    for names, cpus, memory, gres in re.findall(
-        r" Nodes=(\S+) CPU_IDs=(\S+) Mem=(\d+) GRES=(\S*)", shown
-    ):
-        gpus = numbers(",".join(re.findall(r"gpu[^(]*\(IDX:([^)]*)", gres)))
-        answer.parts += [Part(n, nodes[n], numbers(cpus), gpus, int(memory)) for n in hosts(names)]
-    return answer
-
-
-def refusal_to_queue(options):
-    """What sbatch says if it is refused. Slurm tests a job that must wait by other means."""
-    done = subprocess.run(
-        ["sbatch", "--parsable", "--begin=now+1hour", *options, "--wrap=true"],
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    if done.returncode:
-        return done.stderr
-    subprocess.run(["scancel", done.stdout.strip()], check=True)
-    return ""
-
-
-def release(*answers):
-    """Returns once the nodes take jobs again."""
-    jobs = [str(answer.job) for answer in answers if answer.job]
-    if not jobs:
-        return
-    subprocess.run(["scancel", *jobs], check=True)
-    deadline = time.monotonic() + 60
-    while output("squeue", "--noheader", "--states=COMPLETING", "--format=%i"):
-        assert time.monotonic() < deadline, "jobs stay in the completing state"
-        time.sleep(0.005)

@@ -1,143 +1,162 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Sends the same random requests to random idle clusters, with the plugins off and then on."""
+"""Sends the same random requests to random idle sites, with the plugins off and then on.
+
+Each fault is printed with the seed of its site and its number: --seed S --only N sends it again.
+The answers without the plugins are kept in the build directory.
+"""
 
 import argparse
 import collections
+import hashlib
 import json
+import os
+import pathlib
+import pickle
 import random
+import shutil
+import subprocess
 import sys
-import time
 
-from allocations import allocate, output, refusal_to_queue, release
-from generators import draw_cluster, draw_request
-from private_cluster import cluster, private_cluster
+import caps
+import verdicts
+from allocations import Answer
+from client import ControllerDown, on_cluster, polls, processes
+from generators import draw_request, draw_site
 
-# Requests that fit, and that Slurm still cannot hold. pitfalls.bats shows that of each.
-CANNOT_BE_HELD = [
-    "-per-gpu beside another GRES",
-    "more tasks than its --cpus",
-    "needs a -c of whole cores",
-    "a --mincpus above",
-    "by the GPU with idle threads",
-]
+HERE = pathlib.Path(__file__).resolve().parent
+CACHE = pathlib.Path(os.environ.get("GL_BUILD", HERE.parents[2] / "build")) / "stock-answers"
+SLURMD = shutil.which("slurmd") or "/usr/sbin/slurmd"
+RELEASE = subprocess.check_output([SLURMD, "-V"], text=True)
 
 
-def run_all(requests, nodes, with_level):
-    for request in requests:
-        level = [f"--gpu-locality={request.level}"] if with_level and request.level else []
-        answer = allocate(request.options + level, nodes)
-        if "nodes are busy" in answer.said:  # the last job's nodes may not be back yet
-            time.sleep(1)
-            answer = allocate(request.options + level, nodes)
-        release(answer)
-        if answer.job:
-            answer.batch_refusal = refusal_to_queue(request.options + level)
-        yield answer
+def level_option(request):
+    return [f"--gpu-locality={request.level}"] if request.level else []
 
 
-def changed_counts(request, off, on):
-    """Stock Slurm itself gives some jobs other counts than they ask for: either is right."""
-    nodes = len(on.parts)
-    same_size = nodes == len(off.parts)
-    if request.nodes and not same_size and not request.nodes[0] <= nodes <= request.nodes[1]:
-        yield "nodes"
-    # Without a count of its own a job runs one task on each node, whatever NumTasks shows.
-    if not any(name.startswith("ntasks") for name in request.given):
-        if nodes > len(off.parts):
-            yield "added tasks"
-    elif on.tasks not in (request.task_count(nodes), off.tasks if same_size else None):
-        yield "tasks"
-    elif on.tasks > max(off.tasks, request.task_count(len(off.parts))):
-        yield "added tasks"
-    if request.whole_nodes:
-        return
-    if request.odd and off.gpus != request.gpu_count(len(off.parts)):
-        return
-    if on.gpus not in (request.gpu_count(nodes), off.gpus if same_size else None):
-        yield "gpus"
-    asked = request.cpu_count(nodes)
-    slack = sum(part.shape.threads - 1 for part in on.parts)
-    if asked and not request.idles_threads and not asked <= on.cpus <= asked + slack:
-        if on.cpus != off.cpus:
-            yield "cpus"
-    memory = request.memory_of(on)
-    # scontrol lists whole cores, also where Slurm counts and charges single CPUs.
-    least = memory - slack * request.given.get("mem-per-cpu", 0)
-    if memory and not least <= on.memory < memory + max(on.gpus, 1) and on.memory != off.memory:
-        # Above MaxMemPerCPU, Slurm gives more CPUs with less memory each.
-        if "mem-per-cpu" not in request.given or on.memory * off.cpus != off.memory * on.cpus:
-            yield "memory"
+def send(client, request, options):
+    if request.batch:
+        answer = client.schedule(client.sbatch(options, request.updates))
+    else:
+        answer = client.salloc(options)
+    client.cancel(answer)
+    return answer
 
 
-def missed_locality(request, nodes, off, on):
-    """What fits is worked out from stock Slurm's own allocation, not from what we told the user."""
-    if request.level in (None, "none") or request.odd or not off.gpus:
-        return
-    if any(cause in on.said for cause in CANNOT_BE_HELD):
-        return
-    told = "gpu-locality: the job" in on.said or "acts as node" in on.said
-    shapes = [part.shape for part in off.parts]
-    if not request.nodes and len(on.parts) > 1 and (len(off.parts) == 1 or not told):
-        yield "several nodes"
-    if request.level == "node" or request.whole_nodes:
-        return
-    parts = [part for part in on.parts if part.shape.located]
-    if all(len(part.gpu_sockets | part.cpu_sockets) == 1 for part in parts):
-        return
-    even = len({(len(part.gpus), len(part.cpus)) for part in off.parts}) == 1
-    fixed = request.nodes[0] == request.nodes[1] if request.nodes else len(off.parts) == 1
-    fits = all(
-        shape.located and len(part.gpus) <= shape.known_gpus and len(part.cpus) <= shape.usable
-        for part, shape in zip(off.parts, shapes)
-    )
-    fits &= off.cpus >= request.cpu_count(len(off.parts))  # 22.05 may give --ntasks-per-gpu too few
-    known = all(shape.located or not sum(shape.gpus) for shape in nodes.values())
-    known &= "would rule out the nodes with one socket" not in on.said or all(
-        len(shape.gpus) > 1 or not sum(shape.gpus) for shape in nodes.values()
-    )
-    if not told or (even and fixed and fits and known and "," not in request.partitions):
-        yield "several sockets"
+def send_each(client, submissions):
+    """Stops after the one that ends the controller, whose answer is None."""
+    answers = []
+    try:
+        for request, options in submissions:
+            answers.append(send(client, request, options))
+    except ControllerDown:
+        answers.append(None)
+    return answers
+
+
+def wait_for_each(client, submissions, patience):
+    """Queues them together, and ends each as it starts, until none has started for a while."""
+    answers = [client.sbatch(options, request.updates) for request, options in submissions]
+    while pending := [answer for answer in answers if answer.job and not answer.parts]:
+        for _ in polls(patience):
+            if started := [answer for answer in pending if client.look(answer).parts]:
+                break
+        else:
+            break
+        client.cancel(*started)
+        for answer in started:
+            answer.late = True
+    client.cancel(*pending)
+    return answers
+
+
+def send_with_patience(client, submissions, patience):
+    """With a patience, those that could not start at once get a second chance as batch jobs."""
+    answers = send_each(client, submissions)
+    if patience and None not in answers:
+        again = [n for n, answer in enumerate(answers) if not (answer.parts or answer.refused)]
+        for n, answer in zip(again, wait_for_each(client, [submissions[n] for n in again], patience)):
+            answers[n] = answer
+    return answers
+
+
+def answers_of(lines, submissions, patience=0):
+    answers = []
+    while len(answers) < len(submissions):
+        answers += on_cluster(lines, send_with_patience, submissions[len(answers) :], patience)
+    return answers
+
+
+def stock_answers(site, requests):
+    commands = [request.command() for request in requests]
+    sources = [(HERE / name).read_text() for name in ("allocations.py", "client.py")]
+    key = hashlib.sha256(repr([RELEASE, site.lines, commands, sources]).encode()).hexdigest()
+    if not (CACHE / key).exists():
+        submissions = [(request, request.options) for request in requests]
+        answers = answers_of([*site.lines, "plugins off"], submissions)
+        CACHE.mkdir(parents=True, exist_ok=True)
+        (CACHE / f"{key}.{os.getpid()}").write_bytes(pickle.dumps(answers))
+        (CACHE / f"{key}.{os.getpid()}").rename(CACHE / key)
+    return [answer or Answer() for answer in pickle.loads((CACHE / key).read_bytes())]
+
+
+def judge(request, site, off, on, counts):
+    if on is None:
+        return ["the controller ended"]
+    faults = ["past a cap"] if on.parts and caps.passed(site.caps, on) else []
+    if excuse := verdicts.excuse(request, site, off, on):
+        counts[excuse] += 1
+        return faults
+    counts["late"] += on.late
+    if on.parts and on.gpus and verdicts.level_of(request, site) in ("socket", "numa"):
+        counts["with_level"] += 1
+        counts["left_as_typed"] += verdicts.is_left_as_typed(off, on)
+    return faults + verdicts.faults_of(request, site, off, on)
+
+
+def try_site(seed, arguments):
+    """Returns counts, and the lines that tell of the faults."""
+    site = draw_site(seed)
+    numbers = arguments.only or range(arguments.requests)
+    requests = {n: draw_request(random.Random(f"{seed} {n}"), site) for n in numbers}
+    if " 24.11." in RELEASE:  # without any plugin, these can crash its controller
+        requests = {n: request for n, request in requests.items() if "spread" not in request.extra}
+    before = dict(zip(requests, stock_answers(site, list(requests.values()))))
+    started = {n: request for n, request in requests.items() if before[n].parts}
+    submissions = [(each, each.options + level_option(each)) for each in started.values()]
+    after = answers_of(site.lines + site.rules, submissions, arguments.patience)
+
+    counts, report = collections.Counter(sent=len(requests), started=len(started)), []
+    for (number, request), on in zip(started.items(), after):
+        faults = judge(request, site, before[number], on, counts)
+        counts.update(faults, faults=int(bool(faults)))
+        if faults or arguments.only:
+            command = request.command(level_option(request))
+            report.append(f"seed {seed} #{number} {', '.join(faults) or 'right'}: {command}")
+            report.append(f"    off: {before[number]}  ON: {on}")
+    if report:
+        lines = " ".join(f"'{line}'" for line in site.lines + site.rules)
+        report.insert(0, f"seed {seed}: cluster run {lines}")
+    return counts, report
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clusters", type=int, default=10)
-    parser.add_argument("--requests", type=int, default=100, help="for each cluster")
+    parser.add_argument("--requests", type=int, default=250, help="for each cluster")
     parser.add_argument("--seed", type=int, default=1, help="of the first cluster")
+    parser.add_argument("--only", type=int, nargs="+", help="these requests of the first cluster")
+    parser.add_argument("--patience", type=float, default=70, help="seconds until left waiting")
+    parser.add_argument("--jobs", type=int, default=4, help="clusters at a time")
     arguments = parser.parse_args()
 
-    counts = collections.Counter(sent=0, started=0, rewritten=0, faults=0, wrong_guesses=0)
-    for seed in range(arguments.seed, arguments.seed + arguments.clusters):
-        rng = random.Random(seed)
-        nodes, lines = draw_cluster(rng)
-        requests = [draw_request(rng, nodes) for _ in range(arguments.requests)]
-        if " 24.11." in output("slurmd", "-V"):  # without any plugin, these can crash its controller
-            requests = [request for request in requests if "--spread-job" not in request.options]
-        with private_cluster(*lines, "plugins off"):
-            before = list(run_all(requests, nodes, False))
-            cluster("plugins", "on")
-            after = list(run_all(requests, nodes, True))
-        for request, off, on in zip(requests, before, after):
-            counts.update(sent=1, started=int(off.job > 0), rewritten=int(": set -" in on.said))
-            if not off.job:
-                continue
-            faults = ["does not start"]
-            if on.job:
-                faults = [*changed_counts(request, off, on)]
-                faults += missed_locality(request, nodes, off, on)
-                faults += ["not queued"] if on.batch_refusal and not off.batch_refusal else []
-            if faults:
-                # Slurm does not tell the plugin that a node's sockets have unequally many GPUs.
-                guessed = any(shape.uneven and not shape.corrected for shape in nodes.values())
-                refused = not on.job or faults == ["not queued"]
-                counts.update(["wrong_guesses" if guessed and refused else "faults"])
-                if lines:
-                    print(f"seed {seed}:", *lines, sep="\n  ", file=sys.stderr)
-                    lines = None
-                print(faults, *request.options, request.level, file=sys.stderr)
-                print(f"  off: {off}\n  on: {on}", file=sys.stderr)
-    print(json.dumps(counts))
+    seeds = range(arguments.seed, arguments.seed + (1 if arguments.only else arguments.clusters))
+    totals = collections.Counter(sent=0, started=0, faults=0, with_level=0, left_as_typed=0)
+    with processes(arguments.jobs) as pool:
+        for counts, report in pool.map(try_site, seeds, [arguments] * len(seeds)):
+            totals.update(counts)
+            sys.stderr.writelines(f"{line}\n" for line in report)
+    print(json.dumps(totals))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Lines of caps for the rules file, and whether an allocation is past them."""
+
+import dataclasses
+
+
+@dataclasses.dataclass(frozen=True)
+class Cap:
+    selector: str  # PartitionName, QOS, Account, GpuType or Reservation
+    name: str
+    cpus: int = 0  # for each GPU; 0 for no cap
+    memory: int = 0
+    needs_gpu: bool = False
+
+    def __str__(self):
+        return (
+            f"rules {self.selector}={self.name}"
+            + f" MaxCpusPerGpu={self.cpus}" * bool(self.cpus)
+            + f" MaxMemPerGpu={self.memory}" * bool(self.memory)
+            + " RequireGpu=yes" * self.needs_gpu
+        )
+
+    def passed_by(self, cpus, memory, gpus):
+        if not gpus:
+            return self.needs_gpu
+        return 0 < self.cpus * gpus < cpus or 0 < self.memory * gpus < memory
+
+
+def selected(caps, names):
+    """names maps a selector to a set. Lists of caps grow stricter, so each that matches holds."""
+    return [cap for cap in caps if cap.name == "DEFAULT" or cap.name in names[cap.selector]]
+
+
+def names_of(answer):
+    fields = answer.fields
+    return {
+        "PartitionName": {fields["Partition"]},
+        "QOS": {fields.get("QOS")},
+        "Account": {fields.get("Account")},
+        "Reservation": {fields.get("Reservation")},
+        "GpuType": {part.shape.devices[gpu][0] for part in answer.parts for gpu in part.gpus},
+    }
+
+
+def passed(caps, answer):
+    """The caps that a running job is past. A job that takes whole nodes counts all their GPUs."""
+    gpus = answer.gpus
+    if answer.fields["OverSubscribe"] == "NO" or answer.fields.get("Exclusive") == "NODE":
+        gpus = sum(len(part.shape.devices) for part in answer.parts)
+    # scontrol lists whole cores, also where Slurm counts single CPUs.
+    cpus = min(answer.cpus, int(answer.fields["NumCPUs"]))
+    return [
+        cap for cap in selected(caps, names_of(answer)) if cap.passed_by(cpus, answer.memory, gpus)
+    ]
