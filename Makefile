@@ -73,10 +73,10 @@ all: $(JOB_SUBMIT) $(SPANK) $(COMMAND)
 $(JOB_SUBMIT): $(call objects,job_submit controller) $(LIBRULES) mk/job_submit.map
 	$(LINK) -shared -Wl,-z,nodelete,--version-script=mk/job_submit.map $(LUA_LIBS)
 
-$(SPANK): $(call objects,spank) $(LIBBINDING) $(LIBRULES) mk/spank.map
+$(SPANK): $(call objects,spank workers) $(LIBBINDING) $(LIBRULES) mk/spank.map
 	$(LINK) -shared -Wl,--version-script=mk/spank.map
 
-$(COMMAND): $(call objects,cli cli/* controller) $(LIBBINDING) $(LIBRULES)
+$(COMMAND): $(call objects,cli cli/* controller workers) $(LIBBINDING) $(LIBRULES)
 	$(LINK) -pie $(SLURM_LIBS) $(HWLOC_LIBS) $(JSON_LIBS) $(LUA_LIBS)
 
 $(LIBRULES): $(call objects,common rules/*)

@@ -20,6 +20,7 @@ struct gl_command {
 
 extern const struct gl_command gl_check_command;
 extern const struct gl_command gl_doctor_command;
+extern const struct gl_command gl_exec_command;
 extern const struct gl_command gl_explain_command;
 extern const struct gl_command gl_plan_command;
 extern const struct gl_command gl_show_command;

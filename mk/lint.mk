@@ -2,7 +2,7 @@
 # `make lint ONLY=binding/%` checks just the files that match.
 
 ONLY := %
-SOURCE_DIRS := $(wildcard common rules binding controller job_submit spank cli tests bench demo mk packaging .ci)
+SOURCE_DIRS := $(wildcard common rules binding workers controller job_submit spank cli tests bench demo mk packaging .ci)
 C_FILES = $(filter $(ONLY),$(sort $(shell find $(SOURCE_DIRS) -name '*.[ch]')))
 SHELL_FILES = $(filter $(ONLY),$(sort $(shell find $(SOURCE_DIRS) -name '*.bash' -o -name '*.bats'; \
 	grep -rlE '^.!/.*[/ ](ba)?sh$$' $(SOURCE_DIRS) --exclude='*.bats' --exclude='*.py')))

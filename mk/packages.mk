@@ -4,7 +4,7 @@
 
 PACKAGES := $(abspath $(BUILD))/packages
 DIST := gpu-locality-$(VERSION)
-DIST_FILES := Makefile VERSION COPYING README.md mk common rules binding controller job_submit spank cli \
+DIST_FILES := Makefile VERSION COPYING README.md mk common rules binding workers controller job_submit spank cli \
 	bench demo docs packaging tests .clang-format .clang-tidy
 PACKAGER ?= gpu-locality maintainers <gpu-locality@example.org>
 

@@ -5,9 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "spank/compat.h"
 #include "spank/variables.h"
+#include "workers/user_binding.h"
 
 /* Slurm's copies of the option, which it would hand to a nested client as if they were typed. */
 #define OPTION_COPY "_SLURM_SPANK_OPTION_gpu_locality_gpu_locality"
@@ -92,7 +94,7 @@ static bool cpu_bind_is_given(void)
     free(word);
     if (words)
         fclose(words);
-    return given;
+    return given && !gl_is_bare_mpirun(getppid());
 }
 
 void gl_client_start(void)

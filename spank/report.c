@@ -21,6 +21,15 @@ void gl_report_line(spank_t spank, const char *format, ...)
     (void)dprintf(STDERR_FILENO, "gpu-locality: %s: %s\n", node ? node : "?", text);
 }
 
+const char *gl_step_name(const struct gl_choice *choice, struct gl_message *name)
+{
+    if (choice->is_script)
+        gl_message_set(name, choice->step_id == SLURM_BATCH_SCRIPT ? "batch" : "interactive");
+    else
+        gl_message_set(name, "%u", choice->step_id);
+    return name->text;
+}
+
 static void log_step(const struct gl_choice *choice, const struct gl_summary *summary)
 {
     static const char *const choosers[] = {"nobody", "user", "rules", "plugstack"};
@@ -28,19 +37,15 @@ static void log_step(const struct gl_choice *choice, const struct gl_summary *su
     const int *count = summary->count;
     struct gl_message step;
 
-    if (choice->is_script)
-        gl_message_set(&step, choice->step_id == SLURM_BATCH_SCRIPT ? "batch" : "interactive");
-    else
-        gl_message_set(&step, "%u", choice->step_id);
     slurm_info("gpu-locality: job=%u step=%s uid=%u level=%s from=%s action=%s tasks=%d local=%d "
                "moved=%d spread=%d nogpu=%d socket=%d unknown=%d far=%d movable=%d cause=%s "
                "result=%s",
-               choice->job_id, step.text, (unsigned)getuid(), gl_level_name(choice->option.level),
-               choosers[choice->chooser], actions[choice->action], summary->task_count,
-               count[GL_STATE_LOCAL], count[GL_STATE_MOVED], count[GL_STATE_SPREAD],
-               count[GL_STATE_IDLE], count[GL_STATE_SOCKET], count[GL_STATE_UNKNOWN],
-               count[GL_STATE_FAR], summary->movable, summary->cause,
-               summary->fails ? "ended" : "ran");
+               choice->job_id, gl_step_name(choice, &step), (unsigned)getuid(),
+               gl_level_name(choice->option.level), choosers[choice->chooser],
+               actions[choice->action], summary->task_count, count[GL_STATE_LOCAL],
+               count[GL_STATE_MOVED], count[GL_STATE_SPREAD], count[GL_STATE_IDLE],
+               count[GL_STATE_SOCKET], count[GL_STATE_UNKNOWN], count[GL_STATE_FAR],
+               summary->movable, summary->cause, summary->fails ? "ended" : "ran");
 }
 
 void gl_report_step(spank_t spank, const struct gl_choice *choice, const struct gl_summary *summary)

@@ -10,6 +10,9 @@
 /* One line for the user, which names the node. */
 void gl_report_line(spank_t spank, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* The step as the log names it. Returns the text of *name. */
+const char *gl_step_name(const struct gl_choice *choice, struct gl_message *name);
+
 /* Once on a node: the log's line, and the user's if something fell short. */
 void gl_report_step(spank_t spank, const struct gl_choice *choice,
                     const struct gl_summary *summary);

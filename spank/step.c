@@ -11,6 +11,7 @@
 #include "spank/barrier.h"
 #include "spank/compat.h"
 #include "spank/environment.h"
+#include "spank/follower.h"
 #include "spank/report.h"
 #include "spank/task.h"
 
@@ -177,6 +178,7 @@ static bool follow_plan(spank_t spank, int id)
     if (gl_task_apply(spank, choice, here.machine, task, binding, &error)) {
         if (choice->option.verbose)
             gl_report_task(spank, here.machine, task, binding);
+        gl_task_follow_workers(spank, choice, here.machine, task, binding);
         return true;
     }
     gl_report_line(spank, "%s", error.text);

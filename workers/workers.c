@@ -1,0 +1,317 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "workers/workers.h"
+
+#include <stdlib.h>
+
+#include "workers/user_binding.h"
+
+enum {
+    MOST_PROCESSES = 4096,
+    MOST_DEPTH = 64,
+    /* In milliseconds. */
+    LEAST_WAIT = 20,
+    FORK_TIME = 30,       /* a child has its affinity this much before its start time */
+    WRAPPER_TIME = 10000, /* by then a worker's wrapper has started the program */
+};
+
+enum state {
+    OPEN,      /* no worker, as far as can be seen */
+    UNMATCHED, /* an exec with other variables may still change that */
+    PLACED,
+    SUSPECTED, /* hwloc and OpenMP visit every CPU for a moment, so one look is not enough */
+    KEPT,
+};
+
+struct entry {
+    pid_t pid;
+    int64_t start;
+    int64_t due;
+    enum state state;
+    struct gl_worker worker;
+    struct gl_cpus former; /* the CPUs that a placed one had */
+    int64_t placed_at;
+    int sole_device; /* of a placed one that sees only its own; else GL_NOWHERE */
+};
+
+struct gl_workers {
+    const struct gl_launch *launch;
+    void (*tell)(const struct gl_worker *worker, void *context);
+    void *context;
+    bool has_peers; /* a rank above 0 was seen; many scripts export a rank 0 for no launcher */
+    bool binds;     /* from the next round on, so that parents still come first */
+    int count;
+    struct entry entries[MOST_PROCESSES]; /* parents first; pages that are not used cost nothing */
+};
+
+struct gl_workers *gl_workers_create(const struct gl_launch *launch,
+                                     void (*tell)(const struct gl_worker *worker, void *context),
+                                     void *context)
+{
+    struct gl_workers *workers = calloc(1, sizeof *workers);
+
+    if (workers) {
+        workers->launch = launch;
+        workers->tell = tell;
+        workers->context = context;
+    }
+    return workers;
+}
+
+/* Its parent may have become a worker since the last look, and is then to be placed first. */
+void gl_workers_add(struct gl_workers *workers, pid_t pid)
+{
+    struct gl_process process;
+
+    if (workers->count == MOST_PROCESSES || !gl_process_read(pid, &process))
+        return;
+    for (int i = 0; i < workers->count; i++) {
+        if (workers->entries[i].pid == process.parent && workers->entries[i].state != SUSPECTED)
+            workers->entries[i].due = 0;
+    }
+    workers->entries[workers->count++] = (struct entry){.pid = pid, .start = process.start};
+}
+
+/* Slurm gives each task its own id in a variable, which also marks those whose parent has gone. */
+static bool bears_task_id(const struct gl_launch *launch, pid_t pid)
+{
+    char **environment = gl_process_strings(pid, "environ");
+    uint64_t task = 0;
+
+    (void)gl_span_number(gl_span_of(gl_variable_in(environment, "SLURM_TASK_PID")), INT_MAX, &task);
+    free(environment);
+    return (pid_t)task == launch->process.pid;
+}
+
+static const struct entry *find_worker(const struct gl_workers *workers,
+                                       const struct gl_process *process)
+{
+    for (const struct entry *at = workers->entries; at < workers->entries + workers->count; at++) {
+        if (at->pid == process->pid && at->start == process->start && at->state != OPEN)
+            return at;
+    }
+    return NULL;
+}
+
+/* Returns whether it is the task's, with the nearest worker above it in *above, if any. */
+static bool trace(const struct gl_workers *workers, struct gl_process process,
+                  const struct entry **above)
+{
+    const struct gl_process *task = &workers->launch->process;
+    pid_t top = process.pid;
+
+    for (int depth = 0; depth < MOST_DEPTH; depth++, top = process.pid) {
+        if (process.parent == task->pid)
+            return true;
+        if (!gl_process_read(process.parent, &process) || process.start < task->start)
+            break;
+        if ((*above = find_worker(workers, &process)))
+            return true;
+    }
+    return bears_task_id(workers->launch, top);
+}
+
+static bool is_taken(const struct gl_workers *workers, int device, const struct gl_rank *rank)
+{
+    struct gl_process process;
+
+    for (const struct entry *at = workers->entries; at < workers->entries + workers->count; at++) {
+        if (at->state == PLACED && at->sole_device == device &&
+            at->worker.rank.number != rank->number && gl_process_read(at->pid, &process))
+            return true;
+    }
+    return false;
+}
+
+/* Worker k of as many as it sees GPUs has GPU k. One that sees a single GPU has that one. */
+static bool plan(const struct gl_workers *workers, char *const *environment, struct entry *entry)
+{
+    const struct gl_launch *launch = workers->launch;
+    const struct gl_rank *rank = &entry->worker.rank;
+    struct gl_task launcher = {.cpus = launch->task.cpus};
+    struct gl_message error;
+    int index = rank->number;
+
+    gl_visible_in(launch->machine, environment, &launcher.visible);
+    entry->sole_device = launcher.visible.count == 1 ? launcher.visible.devices[0] : GL_NOWHERE;
+    if (entry->sole_device != GL_NOWHERE && !is_taken(workers, entry->sole_device, rank)) {
+        launcher.visible = launch->task.visible;
+        index = launcher.visible.count - 1;
+        while (index >= 0 && launcher.visible.devices[index] != entry->sole_device)
+            index--;
+    }
+    if (launcher.visible.count != rank->count || index < 0)
+        return false;
+
+    struct gl_binding *bindings = calloc((size_t)rank->count, sizeof *bindings);
+    bool planned =
+        bindings && gl_plan_workers(launch->machine, launch->level, &launcher, bindings, &error);
+
+    if (planned)
+        entry->worker.binding = bindings[index];
+    free(bindings);
+    return planned;
+}
+
+static void settle(struct gl_workers *workers, struct entry *entry, enum state state, bool is_news)
+{
+    entry->state = state;
+    entry->worker.state = state == PLACED ? GL_WORKER_PLACED
+                          : state == KEPT ? GL_WORKER_KEPT
+                                          : GL_WORKER_UNMATCHED;
+    if (is_news)
+        workers->tell(&entry->worker, workers->context);
+}
+
+/* Gives it the CPUs of its binding. Children that it has already are looked at again. */
+static void place(struct gl_workers *workers, struct entry *entry, const struct gl_cpus *cpus,
+                  bool is_news)
+{
+    struct gl_binding *binding = &entry->worker.binding;
+
+    binding->moved = !gl_cpus_equal(cpus, &binding->cpus);
+    if (binding->moved && !gl_process_move(entry->pid, cpus, &binding->cpus))
+        return;
+    entry->former = *cpus;
+    entry->placed_at = gl_uptime();
+    for (struct entry *later = entry + 1; later < workers->entries + workers->count; later++)
+        later->due = binding->moved ? 0 : later->due;
+    settle(workers, entry, PLACED, is_news);
+}
+
+/*
+ * A placed worker, or a child of one, goes where that worker went. But a wrapper may since have
+ * given it another GPU. Returns whether it is worth another look.
+ */
+static bool follow(struct gl_workers *workers, struct entry *entry, const struct entry *lead,
+                   char *const *environment, const struct gl_cpus *cpus)
+{
+    bool was_missed = entry->state != PLACED && entry->start <= lead->placed_at + FORK_TIME &&
+                      gl_cpus_equal(cpus, &lead->former);
+    struct entry next = *entry;
+
+    if (!was_missed && !gl_cpus_equal(cpus, &lead->worker.binding.cpus))
+        return entry->state == PLACED;
+    if (!gl_rank_of(environment, workers->launch->environment, &next.worker.rank) ||
+        !plan(workers, environment, &next)) {
+        next.worker = lead->worker;
+        next.sole_device = lead->sole_device;
+    }
+
+    bool is_news = next.worker.binding.gpu != lead->worker.binding.gpu;
+
+    if (is_news || entry->state != PLACED) {
+        *entry = next;
+        place(workers, entry, cpus, is_news);
+    }
+    return true;
+}
+
+/* A process that has no placed worker above it. */
+static void judge(struct gl_workers *workers, struct entry *entry, const struct entry *above,
+                  char *const *environment, const struct gl_cpus *cpus)
+{
+    const struct gl_launch *launch = workers->launch;
+    struct gl_worker *worker = &entry->worker;
+    bool is_unchanged = entry->state == SUSPECTED && gl_cpus_equal(cpus, &worker->binding.cpus);
+
+    if (!gl_rank_of(environment, launch->environment, &worker->rank))
+        return;
+    workers->has_peers |= worker->rank.number > 0;
+    if (!workers->binds || gl_may_run_numactl(entry->pid))
+        return;
+
+    pid_t launcher = gl_launcher_of(entry->pid, &worker->rank);
+    /* "gpu-locality exec" names the GPU of what it has bound. */
+    bool is_told = gl_mpirun_was_told(launcher, environment, &worker->rank) ||
+                   gl_variable_in(environment, "GPU_LOCALITY_PCI");
+    bool is_unchosen = gl_cpus_equal(cpus, &launch->task.cpus) ||
+                       gl_is_mpirun_default(launch->machine, &launch->task.cpus, launcher,
+                                            environment, &worker->rank, cpus);
+
+    worker->binding = (struct gl_binding){
+        .cpus = *cpus, .gpu = GL_NOWHERE, .socket = GL_NOWHERE, .numa = GL_NOWHERE};
+    if (is_told || (!is_unchosen && is_unchanged))
+        settle(workers, entry, KEPT, !above);
+    else if (!is_unchosen)
+        entry->state = SUSPECTED;
+    else if (plan(workers, environment, entry))
+        place(workers, entry, cpus, true);
+    else
+        settle(workers, entry, UNMATCHED, !above && entry->state != UNMATCHED);
+}
+
+/* Returns whether it is worth another look. */
+static bool look(struct gl_workers *workers, struct entry *entry)
+{
+    const struct entry *above = NULL;
+    struct gl_process process;
+    struct gl_cpus cpus;
+    bool goes_on = true;
+
+    if (!gl_process_read(entry->pid, &process) || entry->start != process.start)
+        return false;
+    if (entry->state == KEPT)
+        return true;
+    if (entry->state == PLACED)
+        above = entry;
+    else if (!trace(workers, process, &above))
+        return false;
+    if (above && (above->state == KEPT ||
+                  (above->state == PLACED && entry->start > above->placed_at + WRAPPER_TIME)))
+        return false;
+
+    char **environment = gl_process_strings(entry->pid, "environ");
+
+    if (!gl_thread_cpus(entry->pid, &cpus))
+        goes_on = false;
+    else if (above && above->state == PLACED)
+        goes_on = follow(workers, entry, above, environment, &cpus);
+    else
+        judge(workers, entry, above, environment, &cpus);
+    free(environment);
+    return goes_on;
+}
+
+/* A process gets its rank with an exec, which nothing tells us of. Most do that at once. */
+static int64_t wait_at(int64_t age)
+{
+    int64_t wait = age < 1000 ? age : 1000 + age / 4;
+
+    return wait > LEAST_WAIT ? wait : LEAST_WAIT;
+}
+
+static void look_at_those_due(struct gl_workers *workers, bool all)
+{
+    for (int i = 0; i < workers->count; i++) {
+        struct entry *entry = &workers->entries[i];
+        int64_t now = gl_uptime();
+
+        if (!all && entry->due > now)
+            continue;
+        if (!look(workers, entry))
+            *entry = (struct entry){0};
+        entry->due = now + wait_at(now - entry->start);
+    }
+}
+
+int64_t gl_workers_look(struct gl_workers *workers)
+{
+    int64_t next = INT64_MAX;
+    int kept = 0;
+
+    look_at_those_due(workers, false);
+    if (workers->has_peers && !workers->binds) {
+        workers->binds = true;
+        look_at_those_due(workers, true);
+    }
+    for (int i = 0; i < workers->count; i++) {
+        const struct entry *entry = &workers->entries[i];
+
+        if (entry->pid && entry->due < next)
+            next = entry->due;
+        if (entry->pid && kept++ != i)
+            workers->entries[kept - 1] = *entry;
+    }
+    workers->count = kept;
+    return next;
+}
