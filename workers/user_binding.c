@@ -28,6 +28,7 @@ static const char *const binding_variables[] = {
     "_MCA_bindto",
     "_MCA_mapby",
     "HYDRA_USER_PROVIDED_BINDING",
+    "HYDRA_BINDING",
     NULL,
 };
 static const char *const binding_words[] = {

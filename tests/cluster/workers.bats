@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The follower and `exec`, with a stand-in for torchrun. tests/node/workers.bats has real launchers.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2154
 
 load launch/steps.bash
 
