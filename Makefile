@@ -74,9 +74,10 @@ $(JOB_SUBMIT): $(call objects,job_submit controller) $(LIBRULES) mk/job_submit.m
 	$(LINK) -shared -Wl,-z,nodelete,--version-script=mk/job_submit.map $(LUA_LIBS)
 
 $(SPANK): $(call objects,spank workers) $(LIBBINDING) $(LIBRULES) mk/spank.map
-	$(LINK) -shared -Wl,--version-script=mk/spank.map
+	$(LINK) -shared -Wl,--version-script=mk/spank.map $(HWLOC_LIBS)
 
-$(COMMAND): $(call objects,cli cli/* controller workers) $(LIBBINDING) $(LIBRULES)
+$(COMMAND): $(call objects,cli cli/* controller workers) $(BUILD)/obj/spank/hardware.o \
+		$(LIBBINDING) $(LIBRULES)
 	$(LINK) -pie $(SLURM_LIBS) $(HWLOC_LIBS) $(JSON_LIBS) $(LUA_LIBS)
 
 $(LIBRULES): $(call objects,common rules/*)

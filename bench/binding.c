@@ -155,7 +155,8 @@ static struct gl_step step_of(const struct gl_machine *machine, enum gl_level le
         for (; visible->count < machine->gpu_count; visible->count++)
             visible->gpus[visible->count] = (int16_t)visible->count;
     }
-    return (struct gl_step){level, .cpus = machine->cpus, .task_count = count, .tasks = tasks};
+    return (struct gl_step){level, .map = GL_MAP_CYCLIC, .cpus = machine->cpus, .task_count = count,
+                            .tasks = tasks};
 }
 
 /* Two GPUs on each NUMA node, with the nodes in reverse. */
@@ -218,7 +219,7 @@ static void on_usual_machine(char *command)
     compare_commands("128 CPUs, 8 GPUs", command);
     puts("discovery and plan for 64 tasks / for 1; target 2");
     compare("a sysfs tree of 128 CPUs and 8 GPUs", many, one);
-    puts("discovery and plan / hwloc's discovery with I/O; target 0.5");
+    puts("discovery and plan / hwloc's own discovery with I/O");
     compare("that tree, 64 tasks", many, (struct work){run_hwloc, .root = "."});
     gl_machine_destroy(machine);
     gl_tree_leave();

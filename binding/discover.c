@@ -1,90 +1,102 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * This machine, from sysfs. hwloc would load its plugins, and through them the vendors' libraries,
- * and can only be kept from that, and from obeying HWLOC_*, by changing the process's environment.
+ * This machine. hwloc runs in a child process, for two reasons. Only the environment can keep it
+ * from loading its plugins, and through them the vendors' libraries, and a daemon with threads
+ * cannot change its own. And on firmware that makes hwloc abort or hang, the caller goes on.
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "binding/assembly.h"
 #include "binding/drivers.h"
+#include "binding/topology.h"
 
-#define CPUS "sys/devices/system/cpu"
-#define NODES "sys/devices/system/node"
+enum {
+    LIMIT_SECONDS = 10
+};
 
-static bool read_online_cpus(struct gl_sysfs *sysfs, struct gl_cpus *cpus, struct gl_message *error)
+/* In memory that the child shares. Its exit status is of no use: the caller may reap it first. */
+struct result {
+    bool done;
+    struct gl_message error;
+    struct gl_machine machine;
+};
+
+static bool load(hwloc_topology_t *topology)
 {
-    struct gl_span text = gl_sysfs_read(sysfs, CPUS "/online");
+    /* A step's cpuset must not hide the other CPUs: Slurm numbers cores over the whole node. */
+    unsigned long flags = HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED;
 
-    if (!text.start)
-        return gl_message_set(error, "cannot read /" CPUS "/online: %s", strerror(errno));
-    if (!gl_cpus_parse(text, cpus) || gl_cpus_empty(cpus))
-        return gl_message_set(error, "/" CPUS "/online is not a list of CPUs below %d",
-                              GL_MAX_CPUS);
-    return true;
+#if HWLOC_API_VERSION >= 0x20800
+    flags |= HWLOC_TOPOLOGY_FLAG_NO_MEMATTRS | HWLOC_TOPOLOGY_FLAG_NO_CPUKINDS;
+#endif
+    return hwloc_topology_init(topology) == 0 && hwloc_topology_set_flags(*topology, flags) == 0 &&
+           hwloc_topology_set_cache_types_filter(*topology, HWLOC_TYPE_FILTER_KEEP_NONE) == 0 &&
+           hwloc_topology_set_type_filter(*topology, HWLOC_OBJ_L3CACHE,
+                                          HWLOC_TYPE_FILTER_KEEP_ALL) == 0 &&
+           hwloc_topology_set_io_types_filter(*topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT) == 0 &&
+           hwloc_topology_load(*topology) == 0;
 }
 
-/* Reads one file a part, not one a CPU. Returns a CPU that is in no part, or GL_NOWHERE. */
-static int read_parts(struct gl_sysfs *sysfs, struct gl_machine *machine, enum gl_part kind,
-                      const char *file)
+static _Noreturn void run_child(const char *root, struct gl_sysfs *sysfs, struct result *result)
 {
-    struct gl_cpus left = machine->cpus;
+    char fsroot[PATH_MAX + sizeof "HWLOC_FSROOT="];
+    char *environment[] = {fsroot, "HWLOC_PLUGINS_PATH=", "HWLOC_COMPONENTS=linux,stop",
+                           "HWLOC_HIDE_ERRORS=2", NULL};
+    hwloc_topology_t topology;
+    sigset_t signals;
 
-    for (GL_EACH_CPU(cpu, &left)) {
-        struct gl_cpus part;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGALRM);
+    signal(SIGALRM, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &signals, NULL);
+    alarm(LIMIT_SECONDS);
+    snprintf(fsroot, sizeof fsroot, "HWLOC_FSROOT=%s", root);
+    environ = environment;
 
-        gl_cpus_parse(gl_sysfs_read(sysfs, CPUS "/cpu%d/%s", cpu, file), &part);
-        if (!gl_cpus_has(&part, cpu))
-            continue;
-        gl_cpus_restrict(&part, &left);
-        gl_cpus_subtract(&left, &part);
-        gl_machine_add_part(machine, kind, &part, 0);
-    }
-    return gl_cpus_next(&left, -1);
+    /* Without sysfs hwloc may still count CPUs, and every GPU would seem to be beside them all. */
+    if (!load(&topology) || hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PACKAGE) <= 0)
+        gl_message_set(&result->error, "hwloc finds no sockets in /sys/devices/system/cpu");
+    else
+        result->done = gl_topology_read(topology, sysfs, &result->machine, &result->error);
+    _exit(0);
 }
 
-static void read_numa_nodes(struct gl_sysfs *sysfs, struct gl_machine *machine)
+static bool read_topology(const char *root, struct gl_sysfs *sysfs, struct gl_machine *machine,
+                          struct gl_message *error)
 {
-    struct gl_cpus nodes;
-    struct gl_cpus left = machine->cpus;
+    struct result *result =
+        mmap(NULL, sizeof *result, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
-    gl_sysfs_numbers(sysfs, NODES, "node", &nodes);
-    for (GL_EACH_CPU(node, &nodes)) {
-        struct gl_cpus part;
+    if (result == MAP_FAILED)
+        return gl_message_set(error, "out of memory");
+    result->machine = *machine;
+    gl_message_set(&result->error, "hwloc crashed, or took over %d seconds; try \"lstopo\" there",
+                   LIMIT_SECONDS);
 
-        gl_cpus_parse(gl_sysfs_read(sysfs, NODES "/node%d/cpulist", node), &part);
-        gl_cpus_restrict(&part, &left);
-        gl_cpus_subtract(&left, &part);
-        gl_machine_add_part(machine, GL_PART_NUMA, &part, node);
-    }
-}
+    pid_t child = fork();
 
-static struct gl_machine *read_machine(struct gl_sysfs *sysfs, struct gl_message *error)
-{
-    static const char socket_file[] = "topology/core_siblings_list";
-    struct gl_cpus cpus;
-    struct gl_machine *machine =
-        read_online_cpus(sysfs, &cpus, error) ? gl_machine_create(&cpus, error) : NULL;
+    if (child == 0)
+        run_child(root, sysfs, result);
+    if (child < 0)
+        gl_message_set(&result->error, "cannot start a process for hwloc: %s", strerror(errno));
+    while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+        continue;
 
-    if (!machine)
-        return NULL;
+    bool done = result->done;
 
-    int lost = read_parts(sysfs, machine, GL_PART_SOCKET, socket_file);
-
-    if (lost != GL_NOWHERE) {
-        gl_message_set(error, "/" CPUS "/cpu%d/%s does not tell the CPU's socket", lost,
-                       socket_file);
-        gl_machine_destroy(machine);
-        return NULL;
-    }
-    read_parts(sysfs, machine, GL_PART_CACHE, "cache/index3/shared_cpu_list");
-    read_parts(sysfs, machine, GL_PART_CORE, "topology/thread_siblings_list");
-    read_numa_nodes(sysfs, machine);
-    gl_machine_order_cpus(machine);
-    gl_drivers_read(sysfs, machine);
-    return machine;
+    if (done)
+        *machine = result->machine;
+    else
+        *error = result->error;
+    munmap(result, sizeof *result);
+    return done;
 }
 
 struct gl_machine *gl_machine_discover(const char *root, struct gl_message *error)
@@ -97,8 +109,30 @@ struct gl_machine *gl_machine_discover(const char *root, struct gl_message *erro
         return NULL;
     }
 
-    struct gl_machine *machine = read_machine(&sysfs, error);
+    struct gl_machine *machine = gl_machine_create(error);
 
+    if (machine)
+        gl_drivers_read(&sysfs, machine);
+    if (machine && !read_topology(root, &sysfs, machine, error)) {
+        gl_machine_destroy(machine);
+        machine = NULL;
+    }
     close(sysfs.root);
     return machine;
+}
+
+bool gl_machine_has_gpus(const char *root)
+{
+    struct gl_sysfs sysfs = {.root = open(root, O_PATH | O_CLOEXEC | O_DIRECTORY)};
+    struct gl_machine *machine = gl_machine_create(&(struct gl_message){""});
+    bool found = false;
+
+    if (machine && sysfs.root >= 0) {
+        gl_drivers_read(&sysfs, machine);
+        found = machine->gpu_count > 0;
+    }
+    if (sysfs.root >= 0)
+        close(sysfs.root);
+    gl_machine_destroy(machine);
+    return found;
 }

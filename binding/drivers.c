@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "binding/drivers.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "binding/assembly.h"
 
-#define NODES "sys/devices/system/node"
+#define PCI "sys/bus/pci/devices"
 #define NVIDIA "proc/driver/nvidia"
 #define KFD_NODES "sys/class/kfd/kfd/topology/nodes"
 
@@ -31,53 +32,19 @@ static bool number_in(struct gl_span text, const char *key, int *number)
     return true;
 }
 
-/* For a GPU on a NUMA node that has no CPUs: those of the nodes nearest to it. */
-static void find_nearest_cpus(const struct search *search, const char *address,
-                              struct gl_cpus *nearest)
-{
-    struct gl_sysfs *sysfs = search->sysfs;
-    struct gl_cpus nodes;
-    uint64_t least = UINT64_MAX;
-    uint64_t distance;
-    int home;
-
-    if (!number_in(gl_sysfs_read(sysfs, "sys/bus/pci/devices/%s/numa_node", address), "", &home))
-        return;
-    gl_sysfs_numbers(sysfs, NODES, "node", &nodes);
-
-    struct gl_span distances = gl_span_trim(gl_sysfs_read(sysfs, NODES "/node%d/distance", home));
-
-    for (GL_EACH_CPU(node, &nodes)) {
-        if (!gl_span_number(gl_span_cut(&distances, ' '), INT_MAX, &distance))
-            return;
-        for (GL_EACH_CPU(cpu, &search->machine->cpus)) {
-            if (search->machine->cpu[cpu].numa != node || distance > least)
-                continue;
-            if (distance < least)
-                *nearest = (struct gl_cpus){0};
-            least = distance;
-            gl_cpus_add(nearest, cpu);
-        }
-    }
-}
-
 /* vendor_id is 0 where the driver does not imply it. */
 static int gpu_at(const struct search *search, uint64_t pci, uint32_t vendor_id)
 {
     struct gl_sysfs *sysfs = search->sysfs;
     int known = gl_machine_find_gpu(search->machine, pci);
     char address[GL_PCI_TEXT_MAX];
-    struct gl_cpus local;
 
     if (known != GL_NOWHERE)
         return known;
-    gl_pci_format(pci, address);
     if (vendor_id == 0)
-        gl_sysfs_hex(gl_sysfs_read(sysfs, "sys/bus/pci/devices/%s/vendor", address), &vendor_id);
-    gl_cpus_parse(gl_sysfs_read(sysfs, "sys/bus/pci/devices/%s/local_cpulist", address), &local);
-    if (!gl_cpus_meet(&local, &search->machine->cpus))
-        find_nearest_cpus(search, address, &local);
-    return gl_machine_add_gpu(search->machine, pci, vendor_id, &local);
+        gl_sysfs_hex(gl_sysfs_read(sysfs, PCI "/%s/vendor", gl_pci_format(pci, address)),
+                     &vendor_id);
+    return gl_machine_add_gpu(search->machine, pci, vendor_id);
 }
 
 static void add_mig_instances(const struct search *search, int gpu, int minor)
@@ -128,6 +95,8 @@ static void read_nvidia(struct search *search)
         gpu->minor = minor;
         snprintf(gpu->uuid, sizeof(gpu->uuid), "%.*s",
                  GL_SPAN_ARGS(gl_sysfs_field(text, "GPU UUID:")));
+        snprintf(gpu->model, sizeof(gpu->model), "%.*s",
+                 GL_SPAN_ARGS(gl_sysfs_field(text, "Model:")));
         gl_machine_add_device(machine, i, GL_NVIDIA_PREFIX, minor, false);
         add_mig_instances(search, i, minor);
     }
@@ -158,6 +127,7 @@ static bool read_kfd(const struct search *search)
         int minor;
         int location = 0;
         int domain = 0;
+        uint64_t unique_id = 0;
         uint64_t pci;
 
         /* Nodes for CPUs have minor 0. */
@@ -165,15 +135,37 @@ static bool read_kfd(const struct search *search)
             continue;
         number_in(text, "location_id ", &location);
         number_in(text, "domain ", &domain);
+        gl_span_number(gl_sysfs_field(text, "unique_id "), UINT64_MAX, &unique_id);
         if (!find_render_node(search->sysfs, minor, &pci))
             pci = (uint64_t)domain << 16 | (uint16_t)(location & ~PCI_FUNCTION_BITS);
 
         int gpu = gpu_at(search, pci, AMD_VENDOR_ID);
 
-        if (gpu != GL_NOWHERE)
-            gl_machine_add_device(machine, gpu, GL_RENDER_PREFIX, minor, false);
+        if (gpu == GL_NOWHERE)
+            continue;
+        gl_machine_add_device(machine, gpu, GL_RENDER_PREFIX, minor, false);
+        if (unique_id)
+            snprintf(machine->gpus[gpu].uuid, sizeof(machine->gpus[gpu].uuid), "GPU-%016" PRIx64,
+                     unique_id);
     }
     return machine->device_count > devices_before;
+}
+
+/* The driver xe lists a card's tiles. i915 lists its GTs, of which a card has one on each tile. */
+static int count_tiles(struct gl_sysfs *sysfs, const struct gl_gpu *gpu)
+{
+    struct gl_cpus numbers;
+    char path[128];
+
+    snprintf(path, sizeof(path), PCI "/%s", gpu->address);
+    gl_sysfs_numbers(sysfs, path, "tile", &numbers);
+    if (!gl_cpus_empty(&numbers) || gl_gpu_is_integrated(gpu))
+        return gl_cpus_count(&numbers);
+    snprintf(path, sizeof(path), PCI "/%s/drm", gpu->address);
+    gl_sysfs_numbers(sysfs, path, "card", &numbers);
+    snprintf(path, sizeof(path), PCI "/%s/drm/card%d/gt", gpu->address, gl_cpus_next(&numbers, -1));
+    gl_sysfs_numbers(sysfs, path, "gt", &numbers);
+    return gl_cpus_count(&numbers);
 }
 
 /* Level Zero counts in PCI order. Of any other driver only the order of its minors is known. */
@@ -192,6 +184,8 @@ static void read_drm(const struct search *search, const bool counted[GL_VENDOR_C
         if (gpu == GL_NOWHERE || counted[machine->gpus[gpu].vendor])
             continue;
         gl_machine_add_device(machine, gpu, GL_RENDER_PREFIX, minor, false);
+        if (machine->gpus[gpu].vendor == GL_VENDOR_INTEL)
+            machine->gpus[gpu].tiles = count_tiles(search->sysfs, &machine->gpus[gpu]);
     }
     for (int i = first; i < machine->device_count; i++) {
         for (int j = i + 1; j < machine->device_count; j++) {

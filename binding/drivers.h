@@ -10,7 +10,7 @@
 #define GL_MIG_PREFIX "/dev/nvidia-caps/nvidia-cap"
 #define GL_RENDER_PREFIX "/dev/dri/renderD"
 
-/* Adds the GPUs and their devices to a machine whose CPUs are in order. */
+/* Adds the GPUs, as yet without places, and their devices. */
 void gl_drivers_read(struct gl_sysfs *sysfs, struct gl_machine *machine);
 
 #endif

@@ -8,19 +8,12 @@
 
 #include "binding/assembly.h"
 
-struct gl_machine *gl_machine_create(const struct gl_cpus *cpus, struct gl_message *error)
+struct gl_machine *gl_machine_create(struct gl_message *error)
 {
     struct gl_machine *machine = calloc(1, sizeof(*machine));
 
-    if (!machine) {
+    if (!machine)
         gl_message_set(error, "out of memory");
-        return NULL;
-    }
-    machine->cpus = *cpus;
-    for (GL_EACH_CPU(cpu, cpus)) {
-        machine->cpu[cpu] = (struct gl_cpu){.cache = GL_NOWHERE, .core = (int16_t)cpu};
-        machine->order[machine->cpu_count++] = (int16_t)cpu;
-    }
     return machine;
 }
 
@@ -37,48 +30,30 @@ int gl_machine_part(const struct gl_machine *machine, enum gl_part kind, int cpu
     return parts[kind];
 }
 
-void gl_machine_add_part(struct gl_machine *machine, enum gl_part kind, const struct gl_cpus *cpus,
-                         int numa)
+void gl_machine_add_cpu(struct gl_machine *machine, int cpu, struct gl_cpu place)
 {
-    int name = kind == GL_PART_NUMA ? numa : gl_cpus_next(cpus, -1);
-
-    for (GL_EACH_CPU(cpu, cpus)) {
-        struct gl_cpu *place = &machine->cpu[cpu];
-        int16_t *parts[GL_PART_COUNT] = {&place->socket, &place->numa, &place->cache, &place->core};
-
-        *parts[kind] = (int16_t)name;
-    }
+    gl_cpus_add(&machine->cpus, cpu);
+    machine->cpu[cpu] = place;
+    machine->order[machine->cpu_count++] = (int16_t)cpu;
+    if (place.socket >= machine->socket_count)
+        machine->socket_count = place.socket + 1;
 }
 
-static int by_place(const void *a, const void *b, void *machine)
+struct gl_cpus gl_machine_cpus_of_cores(const struct gl_machine *machine,
+                                        const struct gl_cpus *cores)
 {
-    int left = *(const int16_t *)a;
-    int right = *(const int16_t *)b;
+    struct gl_cpus cpus = {0};
+    int core = -1;
 
-    for (enum gl_part kind = 0; kind < GL_PART_COUNT; kind++) {
-        int step = gl_machine_part(machine, kind, left) - gl_machine_part(machine, kind, right);
-
-        if (step)
-            return step;
-    }
-    return left - right;
-}
-
-void gl_machine_order_cpus(struct gl_machine *machine)
-{
-    int previous = GL_NOWHERE;
-
-    qsort_r(machine->order, (size_t)machine->cpu_count, sizeof(*machine->order), by_place, machine);
     for (int i = 0; i < machine->cpu_count; i++) {
-        struct gl_cpu *place = &machine->cpu[machine->order[i]];
+        int cpu = machine->order[i];
 
-        if (place->cache == GL_NOWHERE)
-            place->cache = place->socket;
-        if (place->socket != previous)
-            machine->socket_count++;
-        previous = place->socket;
-        place->socket = (int16_t)(machine->socket_count - 1);
+        if (i == 0 || machine->cpu[cpu].core != machine->cpu[machine->order[i - 1]].core)
+            core++;
+        if (gl_cpus_has(cores, core))
+            gl_cpus_add(&cpus, cpu);
     }
+    return cpus;
 }
 
 uint64_t gl_pci_of(uint32_t domain, unsigned bus, unsigned device, unsigned function)
@@ -107,8 +82,12 @@ enum gl_vendor gl_vendor_of(unsigned vendor_id)
     }
 }
 
-/* Grows *cpus to whole parts of this kind. Returns the part, if it is just one. */
-static int widen(const struct gl_machine *machine, enum gl_part kind, struct gl_cpus *cpus)
+bool gl_gpu_is_integrated(const struct gl_gpu *gpu)
+{
+    return gpu->pci < gl_pci_of(0, 1, 0, 0);
+}
+
+int gl_machine_widen(const struct gl_machine *machine, enum gl_part kind, struct gl_cpus *cpus)
 {
     struct gl_cpus parts = {0};
 
@@ -120,22 +99,21 @@ static int widen(const struct gl_machine *machine, enum gl_part kind, struct gl_
     return gl_cpus_count(&parts) == 1 ? gl_cpus_next(&parts, -1) : GL_NOWHERE;
 }
 
-static void locate(const struct gl_machine *machine, const struct gl_cpus *local_cpus,
-                   struct gl_gpu *gpu)
+void gl_machine_place_gpu(struct gl_machine *machine, int gpu, const struct gl_cpus *near_cpus)
 {
-    struct gl_cpus beside = *local_cpus;
+    struct gl_gpu *placed = &machine->gpus[gpu];
+    struct gl_cpus near = *near_cpus;
 
-    gl_cpus_restrict(&beside, &machine->cpus);
-    if (gl_cpus_empty(&beside))
-        beside = machine->cpus;
+    gl_cpus_restrict(&near, &machine->cpus);
+    if (gl_cpus_empty(&near))
+        near = machine->cpus;
 
     /* Where the firmware is silent the kernel lists every CPU, which is no news on one socket. */
-    gpu->located = machine->socket_count == 1 || !gl_cpus_equal(&beside, &machine->cpus);
-    gpu->socket_cpus = beside;
-    gpu->socket = widen(machine, GL_PART_SOCKET, &gpu->socket_cpus);
-    gpu->numa_cpus = beside;
-    gpu->numa = widen(machine, GL_PART_NUMA, &gpu->numa_cpus);
-    gl_cpus_restrict(&gpu->numa_cpus, &gpu->socket_cpus);
+    placed->located = machine->socket_count == 1 || !gl_cpus_equal(&near, &machine->cpus);
+    placed->near_cpus = placed->numa_cpus = placed->socket_cpus = near;
+    placed->socket = gl_machine_widen(machine, GL_PART_SOCKET, &placed->socket_cpus);
+    placed->numa = gl_machine_widen(machine, GL_PART_NUMA, &placed->numa_cpus);
+    gl_cpus_restrict(&placed->numa_cpus, &placed->socket_cpus);
 }
 
 int gl_machine_find_gpu(const struct gl_machine *machine, uint64_t pci)
@@ -146,8 +124,7 @@ int gl_machine_find_gpu(const struct gl_machine *machine, uint64_t pci)
     return GL_NOWHERE;
 }
 
-int gl_machine_add_gpu(struct gl_machine *machine, uint64_t pci, unsigned vendor_id,
-                       const struct gl_cpus *local_cpus)
+int gl_machine_add_gpu(struct gl_machine *machine, uint64_t pci, unsigned vendor_id)
 {
     int number = machine->gpu_count;
 
@@ -162,9 +139,8 @@ int gl_machine_add_gpu(struct gl_machine *machine, uint64_t pci, unsigned vendor
 
     struct gl_gpu *gpu = &machine->gpus[number];
 
-    *gpu = (struct gl_gpu){.pci = pci, .vendor = gl_vendor_of(vendor_id)};
+    *gpu = (struct gl_gpu){.pci = pci, .vendor = gl_vendor_of(vendor_id), .nic = GL_NOWHERE};
     gl_pci_format(pci, gpu->address);
-    locate(machine, local_cpus, gpu);
     return number;
 }
 

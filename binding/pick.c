@@ -172,25 +172,3 @@ void gl_pick(struct gl_pool *pool, const struct gl_cpus *domain, int count, stru
     count -= take_nearby(pool, &begun, count, picked);
     take_nearby(pool, &whole, count, picked);
 }
-
-void gl_pick_share(const struct gl_machine *machine, const struct gl_cpus *cpus, int index,
-                   int shares, struct gl_cpus *share)
-{
-    struct row row;
-    int cores = 0;
-
-    line_up(machine, cpus, &row);
-    for (int at = 0; at < row.count; cores++)
-        at = run_at(machine, GL_PART_CORE, &row, at, row.count).end;
-
-    int pieces = cores >= shares ? cores : row.count;
-
-    *share = (struct gl_cpus){0};
-    for (int at = 0, piece = 0; at < row.count; piece++) {
-        int end = cores >= shares ? run_at(machine, GL_PART_CORE, &row, at, row.count).end : at + 1;
-
-        for (; at < end && at < row.count; at++)
-            if (pieces < shares || piece * shares / pieces == index)
-                gl_cpus_add(share, row.cpus[at]);
-    }
-}

@@ -22,11 +22,4 @@ void gl_pool_fill(struct gl_pool *pool, const struct gl_machine *machine,
 /* Takes count of the free CPUs within the domain, which must have that many. */
 void gl_pick(struct gl_pool *pool, const struct gl_cpus *domain, int count, struct gl_cpus *picked);
 
-/*
- * One of so many even shares of the CPUs: of whole cores if there is one for each share, else of
- * single CPUs, and if even those are too few, all of them.
- */
-void gl_pick_share(const struct gl_machine *machine, const struct gl_cpus *cpus, int index,
-                   int shares, struct gl_cpus *share);
-
 #endif

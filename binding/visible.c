@@ -13,6 +13,7 @@
 /* Devices of one vendor that the process may open, in the order of their runtime. */
 struct reach {
     int count;
+    bool unordered; /* an index says nothing */
     int16_t devices[GL_MAX_DEVICES];
 };
 
@@ -32,6 +33,10 @@ struct gl_gpu_variables gl_gpu_variables_of(char *const *environment)
         .cuda = value_of(environment, "CUDA_VISIBLE_DEVICES"),
         .rocr = value_of(environment, "ROCR_VISIBLE_DEVICES"),
         .ze = value_of(environment, "ZE_AFFINITY_MASK"),
+        .hip = value_of(environment, "HIP_VISIBLE_DEVICES"),
+        .cuda_order = value_of(environment, "CUDA_DEVICE_ORDER"),
+        .ze_hierarchy = value_of(environment, "ZE_FLAT_DEVICE_HIERARCHY"),
+        .ze_pci_order = value_of(environment, "ZE_ENABLE_PCI_ID_DEVICE_ORDER"),
     };
 }
 
@@ -55,32 +60,36 @@ static void find_reach(const struct gl_machine *machine, const char *root, enum 
 
 static const char *variable_for(enum gl_vendor vendor, const struct gl_gpu_variables *variables)
 {
+    const char *amd = variables->rocr  ? variables->rocr
+                      : variables->hip ? variables->hip
+                                       : variables->cuda;
+
     switch (vendor) {
     case GL_VENDOR_NVIDIA:
         return variables->cuda;
-    case GL_VENDOR_AMD: /* HIP obeys CUDA's too */
-        return variables->rocr ? variables->rocr : variables->cuda;
+    case GL_VENDOR_AMD:
+        return amd;
     case GL_VENDOR_INTEL:
         return variables->ze;
     default:
-        return variables->rocr   ? variables->rocr
-               : variables->cuda ? variables->cuda
-                                 : variables->ze;
+        return amd ? amd : variables->ze;
     }
 }
 
-/* An index, which Level Zero may follow with a tile; or a UUID, which CUDA lets one shorten. */
-static int device_named(const struct gl_machine *machine, const struct reach *reach,
-                        struct gl_span item)
+static const struct gl_gpu *gpu_in_reach(const struct gl_machine *machine,
+                                         const struct reach *reach, int index)
 {
-    struct gl_span rest = item;
-    int found = GL_NOWHERE;
-    uint64_t index;
+    return &machine->gpus[machine->devices[reach->devices[index]].gpu];
+}
 
-    if (gl_span_number(gl_span_cut(&rest, '.'), GL_MAX_DEVICES, &index))
-        return index < (uint64_t)reach->count ? reach->devices[index] : GL_NOWHERE;
-    for (int i = 0; i < reach->count && item.length > 0; i++) {
-        const char *uuid = machine->gpus[machine->devices[reach->devices[i]].gpu].uuid;
+/* A UUID may be shortened, as long as it fits only one. */
+static int device_with_uuid(const struct gl_machine *machine, const struct reach *reach,
+                            struct gl_span item)
+{
+    int found = GL_NOWHERE;
+
+    for (int i = 0; i < reach->count; i++) {
+        const char *uuid = gpu_in_reach(machine, reach, i)->uuid;
 
         if (strlen(uuid) < item.length || strncasecmp(uuid, item.start, item.length) != 0)
             continue;
@@ -120,11 +129,28 @@ static int instance_named(const struct gl_machine *machine, const struct reach *
                : GL_NOWHERE;
 }
 
-static void add(const struct gl_machine *machine, int device, struct gl_visible *visible)
+static void add(const struct gl_machine *machine, int device, int item, struct gl_visible *visible)
 {
+    if (visible->count == GL_MAX_DEVICES)
+        return;
+    visible->items[visible->count] = (int16_t)item;
     visible->devices[visible->count] = (int16_t)device;
     visible->gpus[visible->count++] =
         (int16_t)(device == GL_NOWHERE ? GL_NOWHERE : machine->devices[device].gpu);
+}
+
+static void add_by_index(const struct gl_machine *machine, const struct reach *reach, int index,
+                         int item, struct gl_visible *visible)
+{
+    bool known = index < reach->count && !reach->unordered;
+
+    visible->unordered |= reach->unordered;
+    add(machine, known ? reach->devices[index] : GL_NOWHERE, item, visible);
+}
+
+static bool is_uuid(struct gl_span item)
+{
+    return gl_span_skip(&item, "GPU-");
 }
 
 static int count_instances(struct gl_span list)
@@ -139,31 +165,128 @@ static int count_instances(struct gl_span list)
     return count;
 }
 
-static void read_variable(const struct gl_machine *machine, const char *root,
-                          const struct reach *reach, struct gl_span list,
-                          struct gl_visible *visible)
+/* CUDA and ROCr take the items in their order, up to the first that names no device. */
+static void read_list(const struct gl_machine *machine, const char *root, const struct reach *reach,
+                      const char *variable, struct gl_visible *visible)
 {
+    struct gl_span list = gl_span_of(variable);
     struct reach instances = {0};
     int named = count_instances(list);
     int position = 0;
+    /* With none in reach the driver is one that we cannot read, and any index may be right. */
+    uint64_t last = (uint64_t)(reach->count > 0 ? reach->count : GL_MAX_DEVICES) - 1;
+    uint64_t index;
 
+    for (int i = 0; !variable && i < reach->count; i++)
+        add_by_index(machine, reach, i, i, visible);
     if (named > 0)
         find_reach(machine, root, GL_VENDOR_NVIDIA, true, &instances);
-    while (list.start && visible->count < GL_MAX_DEVICES) {
+    for (int i = 0; list.start && i < GL_MAX_DEVICES; i++) {
         struct gl_span item = gl_span_trim(gl_span_cut(&list, ','));
-        int device;
 
         if (gl_span_skip(&item, "MIG-")) {
             /* Drivers before 470 write MIG-GPU-UUID/GI/CI, with the card's UUID. */
             struct gl_span card = gl_span_cut(&item, '/');
 
-            device = item.start ? device_named(machine, reach, card)
-                                : instance_named(machine, &instances, position, named);
+            add(machine,
+                item.start ? device_with_uuid(machine, reach, card)
+                           : instance_named(machine, &instances, position, named),
+                i, visible);
             position++;
+        } else if (is_uuid(item)) {
+            add(machine, device_with_uuid(machine, reach, item), i, visible);
+        } else if (gl_span_number(item, last, &index)) {
+            add_by_index(machine, reach, (int)index, i, visible);
         } else {
-            device = device_named(machine, reach, item);
+            break;
         }
-        add(machine, device, visible);
+    }
+}
+
+/* Unless it is told otherwise, CUDA counts unlike cards from the fastest down. */
+static void count_as_cuda(const struct gl_machine *machine, const char *root, struct reach *reach,
+                          const struct gl_gpu_variables *variables, struct gl_visible *visible)
+{
+    for (int i = 1; i < reach->count; i++)
+        reach->unordered |= strcmp(gpu_in_reach(machine, reach, i)->model,
+                                   gpu_in_reach(machine, reach, 0)->model) != 0;
+    reach->unordered &= !gl_span_is(gl_span_of(variables->cuda_order), "PCI_BUS_ID");
+    read_list(machine, root, reach, variables->cuda, visible);
+}
+
+/* HIP picks among those that ROCr has left: by its own variable, or else by CUDA's. */
+static void count_as_hip(const struct gl_machine *machine, const char *root,
+                         const struct reach *reach, const struct gl_gpu_variables *variables,
+                         struct gl_visible *visible)
+{
+    const char *hip = variables->hip && *variables->hip ? variables->hip : variables->cuda;
+    struct gl_visible left;
+    struct gl_cpus taken = {0};
+
+    read_list(machine, root, reach, variables->rocr, visible);
+    if (!hip || !*hip)
+        return;
+    left = *visible;
+    *visible = (struct gl_visible){0};
+    for (struct gl_span list = gl_span_of(hip); list.start;) {
+        struct gl_span item = gl_span_trim(gl_span_cut(&list, ','));
+        int device = is_uuid(item) ? device_with_uuid(machine, reach, item) : GL_NOWHERE;
+        uint64_t index = 0;
+
+        while (device != GL_NOWHERE && index < (uint64_t)left.count &&
+               left.devices[index] != device)
+            index++;
+        if ((device == GL_NOWHERE && !gl_span_number(item, GL_MAX_DEVICES, &index)) ||
+            index >= (uint64_t)left.count)
+            break;
+        if (!gl_cpus_has(&taken, (int)index))
+            add(machine, left.devices[index], left.items[index], visible);
+        gl_cpus_add(&taken, (int)index);
+    }
+    /* Slurm may give both variables one list. Where HIP cannot read it so, only ROCr can run. */
+    if (visible->count < left.count && gl_span_is(gl_span_of(variables->rocr), hip))
+        *visible = left;
+}
+
+/* The first item of the mask that names this device, or GL_NOWHERE. */
+static int item_of_mask(struct gl_span mask, int device, bool may_name_tiles)
+{
+    for (int i = 0; mask.start && i < GL_MAX_DEVICES; i++) {
+        struct gl_span item = gl_span_trim(gl_span_cut(&mask, ','));
+        uint64_t index;
+
+        if (gl_span_number(gl_span_cut(&item, '.'), GL_MAX_DEVICES, &index) &&
+            index == (uint64_t)device && (!item.start || may_name_tiles))
+            return i;
+    }
+    return GL_NOWHERE;
+}
+
+/*
+ * Level Zero takes each tile for a device, unless the hierarchy is COMPOSITE, and puts the
+ * processor's own GPU last. Its mask only filters: the order of the items does not matter.
+ */
+static void count_as_level_zero(const struct gl_machine *machine, const struct reach *reach,
+                                const struct gl_gpu_variables *variables,
+                                struct gl_visible *visible)
+{
+    struct gl_span mask = gl_span_of(variables->ze);
+    bool composite = gl_span_is(gl_span_of(variables->ze_hierarchy), "COMPOSITE");
+    bool all = mask.length == 0 || gl_span_is(mask, "default");
+    int skipped = reach->count > 0 && gl_gpu_is_integrated(gpu_in_reach(machine, reach, 0)) &&
+                  !gl_span_is(gl_span_of(variables->ze_pci_order), "1");
+    int index = 0;
+
+    for (int i = 0; i < reach->count; i++) {
+        int card = (i + skipped) % reach->count;
+        int tiles = gpu_in_reach(machine, reach, card)->tiles;
+
+        for (int tile = 0; tile < (composite || tiles == 0 ? 1 : tiles); tile++, index++) {
+            int item = all ? index : item_of_mask(mask, index, composite);
+
+            if (item != GL_NOWHERE)
+                add(machine, reach->devices[card], item, visible);
+        }
     }
 }
 
@@ -189,12 +312,16 @@ void gl_visible_find(const struct gl_machine *machine, const char *root,
     if (vendor < GL_VENDOR_COUNT && machine->uncounted[vendor])
         reach.count = 0;
 
-    struct gl_span list = gl_span_trim(gl_span_of(variable_for(vendor, variables)));
-
-    if (list.length > 0)
-        read_variable(machine, root, &reach, list, visible);
-    for (int i = 0; !list.start && i < reach.count; i++)
-        add(machine, reach.devices[i], visible);
+    if (reach.count == 0)
+        read_list(machine, root, &reach, variable_for(vendor, variables), visible);
+    else if (vendor == GL_VENDOR_NVIDIA)
+        count_as_cuda(machine, root, &reach, variables, visible);
+    else if (vendor == GL_VENDOR_INTEL)
+        count_as_level_zero(machine, &reach, variables, visible);
+    else if (vendor == GL_VENDOR_AMD || variables->rocr)
+        count_as_hip(machine, root, &reach, variables, visible);
+    else
+        read_list(machine, root, &reach, any, visible);
 }
 
 static int gpu_of_drm_node(const struct gl_machine *machine, const char *root, const char *node)

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Any machine, from hwloc's XML. */
 #include <errno.h>
-#include <hwloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "binding/assembly.h"
+#include "binding/topology.h"
 
 enum {
     MAX_FILE_BYTES = 64 << 20,
@@ -15,32 +15,6 @@ enum {
     PCI_CLASS_DISPLAY = 0x0380,
     PCI_CLASS_ACCELERATOR = 0x1200,
 };
-
-static struct gl_cpus cpus_of(hwloc_const_cpuset_t cpuset)
-{
-    struct gl_cpus cpus;
-
-    hwloc_bitmap_to_ulongs(cpuset, GL_CPUS_WORDS, cpus.words);
-    return cpus;
-}
-
-static void add_parts(hwloc_topology_t topology, hwloc_obj_type_t type, enum gl_part kind,
-                      struct gl_machine *machine)
-{
-    struct gl_cpus left = machine->cpus;
-
-    /* Memory without CPUs, as a GPU's, has the cpuset of its neighbours, and comes after theirs. */
-    for (hwloc_obj_t object = NULL;
-         (object = hwloc_get_next_obj_by_type(topology, type, object));) {
-        struct gl_cpus part = cpus_of(object->cpuset);
-
-        if (kind == GL_PART_NUMA && object->os_index >= GL_MAX_CPUS)
-            continue;
-        gl_cpus_restrict(&part, &left);
-        gl_cpus_subtract(&left, &part);
-        gl_machine_add_part(machine, kind, &part, (int)object->os_index);
-    }
-}
 
 /* A server's management controller is a VGA device too, but of none of the GPU vendors. */
 static bool is_gpu(const struct hwloc_pcidev_attr_s *pci)
@@ -60,19 +34,15 @@ static bool is_gpu(const struct hwloc_pcidev_attr_s *pci)
     }
 }
 
-static bool add_gpus(hwloc_topology_t topology, struct gl_machine *machine)
+static bool add_gpus(hwloc_topology_t topology, struct gl_machine *machine,
+                     struct gl_message *error)
 {
     for (hwloc_obj_t object = NULL; (object = hwloc_get_next_pcidev(topology, object));) {
         const struct hwloc_pcidev_attr_s *pci = &object->attr->pcidev;
+        uint64_t address = gl_pci_of(pci->domain, pci->bus, pci->dev, pci->func);
 
-        if (!is_gpu(pci))
-            continue;
-
-        struct gl_cpus local = cpus_of(hwloc_get_non_io_ancestor_obj(topology, object)->cpuset);
-
-        if (gl_machine_add_gpu(machine, gl_pci_of(pci->domain, pci->bus, pci->dev, pci->func),
-                               pci->vendor_id, &local) == GL_NOWHERE)
-            return false;
+        if (is_gpu(pci) && gl_machine_add_gpu(machine, address, pci->vendor_id) == GL_NOWHERE)
+            return gl_message_set(error, "more than %d GPUs", GL_MAX_GPUS);
     }
     return true;
 }
@@ -80,28 +50,13 @@ static bool add_gpus(hwloc_topology_t topology, struct gl_machine *machine)
 static struct gl_machine *convert(hwloc_topology_t topology, const char *path,
                                   struct gl_message *error)
 {
-    hwloc_const_cpuset_t cpuset = hwloc_topology_get_topology_cpuset(topology);
-    int last = hwloc_bitmap_last(cpuset);
+    struct gl_machine *machine = gl_machine_create(error);
+    struct gl_message cause;
 
-    if (last < 0 || last >= GL_MAX_CPUS) {
-        gl_message_set(error, "%s: a machine must have CPUs, all numbered below %d", path,
-                       GL_MAX_CPUS);
-        return NULL;
-    }
-
-    struct gl_cpus cpus = cpus_of(cpuset);
-    struct gl_machine *machine = gl_machine_create(&cpus, error);
-
-    if (!machine)
-        return NULL;
-    add_parts(topology, HWLOC_OBJ_PACKAGE, GL_PART_SOCKET, machine);
-    add_parts(topology, HWLOC_OBJ_NUMANODE, GL_PART_NUMA, machine);
-    add_parts(topology, HWLOC_OBJ_L3CACHE, GL_PART_CACHE, machine);
-    add_parts(topology, HWLOC_OBJ_CORE, GL_PART_CORE, machine);
-    gl_machine_order_cpus(machine);
-    if (add_gpus(topology, machine))
+    if (!machine ||
+        (add_gpus(topology, machine, &cause) && gl_topology_read(topology, NULL, machine, &cause)))
         return machine;
-    gl_message_set(error, "%s: more than %d GPUs", path, GL_MAX_GPUS);
+    gl_message_set(error, "%s: %s", path, cause.text);
     gl_machine_destroy(machine);
     return NULL;
 }

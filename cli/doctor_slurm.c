@@ -50,24 +50,37 @@ static bool is_yes(const char *value)
                      strcasecmp(value, "up") == 0 || strcmp(value, "1") == 0);
 }
 
-static void check_constrain_cores(struct gl_doctor *doctor)
+/* check is the finding's name, and lack what goes wrong without the key. */
+static void check_constraint(struct gl_doctor *doctor, const char *key, const char *check,
+                             const char *lack)
 {
     char *path = gl_config_path("cgroup.conf");
     struct gl_conf conf = {0};
     struct gl_message error;
 
     if (!gl_file_is_absent(path) && !gl_conf_load(&conf, path, &error)) {
-        gl_doctor_skip(doctor, "ConstrainCores: %s", error.text);
-    } else if (!is_yes(gl_conf_value(&conf, "ConstrainCores"))) {
-        const struct gl_conf_line *line = gl_conf_find(&conf, "ConstrainCores");
+        gl_doctor_skip(doctor, "%s: %s", key, error.text);
+    } else if (!is_yes(gl_conf_value(&conf, key))) {
+        const struct gl_conf_line *line = gl_conf_find(&conf, key);
 
-        gl_doctor_find(doctor, "task", line ? line->origin : (struct gl_origin){path, 0},
-                       "task/cgroup, the only task plugin, does not hold a step to its CPUs");
-        gl_doctor_line(doctor, "ConstrainCores=yes");
+        gl_doctor_find(doctor, check, line ? line->origin : (struct gl_origin){path, 0}, "%s",
+                       lack);
+        gl_doctor_line(doctor, "%s=yes", key);
         gl_doctor_action(doctor, "restart each slurmd");
     }
     gl_conf_clear(&conf);
     free(path);
+}
+
+static void check_devices(struct gl_doctor *doctor)
+{
+    if (says(doctor, "TaskPlugin", "cgroup"))
+        check_constraint(doctor, "ConstrainDevices", "devices",
+                         "a job can open other jobs' GPUs, and the numbers in its GPU variables "
+                         "may name other cards than Slurm meant");
+    else
+        gl_doctor_skip(doctor, "that jobs keep to their own GPUs: that takes task/cgroup in "
+                               "TaskPlugin, and ConstrainDevices=yes in cgroup.conf");
 }
 
 static void check_task(struct gl_doctor *doctor)
@@ -78,7 +91,8 @@ static void check_task(struct gl_doctor *doctor)
     if (says(doctor, "TaskPlugin", "affinity"))
         return;
     if (says(doctor, "TaskPlugin", "cgroup")) {
-        check_constrain_cores(doctor);
+        check_constraint(doctor, "ConstrainCores", "task",
+                         "task/cgroup, the only task plugin, does not hold a step to its CPUs");
         return;
     }
     gl_doctor_find(doctor, "task", gl_doctor_place(doctor, "TaskPlugin"),
@@ -94,4 +108,5 @@ void gl_doctor_check_slurm(struct gl_doctor *doctor)
     check_select(doctor);
     check_gres_types(doctor);
     check_task(doctor);
+    check_devices(doctor);
 }

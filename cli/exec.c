@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cli/output.h"
+#include "spank/hardware.h"
 #include "spank/variables.h"
 #include "workers/follower.h"
 #include "workers/report.h"
@@ -60,7 +61,7 @@ static void set_number(const char *name, int number)
 static void forget_task(void)
 {
     static const char *const names[] = {GL_TASK_GPU,  GL_TASK_PCI,   GL_TASK_SOCKET,
-                                        GL_TASK_NUMA, GL_TASK_LOCAL, "GPU_LOCALITY_NIC"};
+                                        GL_TASK_NUMA, GL_TASK_LOCAL, GL_TASK_NIC};
 
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         unsetenv(names[i]);
@@ -120,6 +121,8 @@ static void bind_alone(const struct query *query, const struct gl_machine *machi
         gl_cpus_restrict(&binding.cpus, &gpu->socket_cpus);
         if (gl_cpus_meet(&binding.cpus, &gpu->numa_cpus))
             gl_cpus_restrict(&binding.cpus, &gpu->numa_cpus);
+        if (gl_cpus_meet(&binding.cpus, &gpu->near_cpus))
+            gl_cpus_restrict(&binding.cpus, &gpu->near_cpus);
         binding.locality = GL_LOCALITY_LOCAL;
         binding.socket = gpu->socket;
         binding.numa = gpu->numa;
@@ -209,7 +212,7 @@ static enum gl_exit run(int argc, char **argv)
     if (status != GL_EXIT_OK)
         return status;
 
-    struct gl_machine *machine = gl_machine_discover("/", &error);
+    struct gl_machine *machine = gl_hardware_read(&error);
     char **given = gl_process_strings(getpid(), "environ");
 
     /* The command is not to inherit what we set for hwloc. */

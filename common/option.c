@@ -183,3 +183,29 @@ const char *gl_option_format(const struct gl_option *option, char text[GL_OPTION
         stpcpy(stpcpy(end, ",map="), map_names[option->map]);
     return flags_alone ? memmove(text, text + 1, strlen(text)) : text;
 }
+
+bool gl_option_asks_for_help(const char *value)
+{
+    return gl_span_is_nocase(gl_span_trim(gl_span_of(value)), "help");
+}
+
+const char gl_option_help[] =
+    "--gpu-locality=LEVEL[@TIME][,FLAG...], or SLURM_GPU_LOCALITY\n"
+    "\n"
+    "Levels:\n"
+    "  none        leave the job's placement and binding to Slurm\n"
+    "  node        one node, unless the job gives a node count or needs more\n"
+    "  socket      also GPUs and CPUs on one socket, or on the fewest that hold them;\n"
+    "              each task runs as near its GPU as the step's CPUs allow\n"
+    "  numa        as socket, and tell of a task that is off its GPU's NUMA node\n"
+    "  @TIME       with socket or numa: wait only so long for a socket, as in\n"
+    "              socket@30 (minutes) or socket@0:15 (seconds)\n"
+    "\n"
+    "Flags, which without a level add to the one that would hold anyway:\n"
+    "  strict      refuse the job, or end the step, if the level cannot be met\n"
+    "  verbose     print each task's CPUs and GPU\n"
+    "  narrow      each task sees only its own GPU\n"
+    "  mem         each task's memory prefers its GPU's NUMA node\n"
+    "  nic         set UCX_NET_DEVICES to the network card nearest the task's GPU\n"
+    "  map=cyclic  with more tasks than GPUs, the program takes GPUs 0 1 0 1\n"
+    "  map=block   or takes them as 0 0 1 1, as GROMACS and LAMMPS do\n";

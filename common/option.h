@@ -66,6 +66,10 @@ void gl_option_add_flags(struct gl_option *option, const struct gl_option *flags
 /* Writes what gl_option_parse reads back as the same option, and returns text. */
 const char *gl_option_format(const struct gl_option *option, char text[GL_OPTION_TEXT_MAX]);
 
+/* What --gpu-locality=help prints. The value may be NULL. */
+bool gl_option_asks_for_help(const char *value);
+extern const char gl_option_help[];
+
 const char *gl_level_name(enum gl_level level);
 
 /* A time of up to a year, in Slurm's forms: M, M:S, H:M:S, D-H, D-H:M and D-H:M:S. */

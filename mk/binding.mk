@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
 #   make bench-binding    the planner, discovery and `plan`, each beside hwloc
-#   make test-optimum     the planner against an exhaustive search, on many more steps
+#   make test-optimum     the planner against an exhaustive search and against Slurm, on more steps
 
 SYSFS_TREE := $(addprefix $(BUILD)/obj/tests/unit/,sysfs_tree.o layout.o)
 
@@ -17,5 +17,5 @@ bench:: bench-binding
 bench-binding: $(BUILD)/tests/bench/binding $(COMMAND)
 	$< $(abspath $(COMMAND))
 
-test-optimum: $(BUILD)/tests/unit/plan_optimum_test
-	GL_PLAN_CASES=100000 $(PROVE) $<
+test-optimum: $(addprefix $(BUILD)/tests/unit/,plan_optimum_test plan_harm_test)
+	GL_PLAN_CASES=100000 $(PROVE) $^

@@ -15,9 +15,9 @@ odd-steps: $(SPANK)
 	GL_ODD_STEPS=$(ODD_STEPS) GL_SANITIZE=$(SANITIZE) GL_SEED=$(SEED) $(TEST_ENV) \
 		bats --tap --print-output-on-failure --filter '^odd options' tests/cluster/launch.bats
 
-test-launch: all
-	GL_SLOW=1 GL_TEST_LIMIT=3600 $(PROVE) tests/cluster/option.bats tests/cluster/launch.bats \
-		$(call suites,node)
+test-launch: all $(BUILD)/tests/unit/discover_test
+	GL_SLOW=1 GL_TEST_LIMIT=3600 $(PROVE) $(BUILD)/tests/unit/discover_test \
+		tests/cluster/option.bats tests/cluster/launch.bats $(call suites,node)
 
 bench:: bench-step
 bench-step: $(SPANK)

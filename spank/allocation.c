@@ -1,26 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "spank/allocation.h"
 
+#include <fcntl.h>
 #include <sched.h>
+#include <unistd.h>
 
+#include "binding/sysfs.h"
 #include "spank/environment.h"
-
-/* Slurm counts cores in the order of the topology, not by the kernel's numbers. */
-static struct gl_cpus cpus_of_cores(const struct gl_machine *machine, const struct gl_cpus *cores)
-{
-    struct gl_cpus cpus = {0};
-    int core = -1;
-
-    for (int i = 0; i < machine->cpu_count; i++) {
-        int cpu = machine->order[i];
-
-        if (i == 0 || machine->cpu[cpu].core != machine->cpu[machine->order[i - 1]].core)
-            core++;
-        if (gl_cpus_has(cores, core))
-            gl_cpus_add(&cpus, cpu);
-    }
-    return cpus;
-}
 
 /* The kernel grants of a mask what lies in the cpuset, under either version of cgroups. */
 static struct gl_cpus granted_of(const struct gl_cpus *asked)
@@ -49,7 +35,7 @@ void gl_allocation_find(spank_t spank, const struct gl_machine *machine, struct 
         return;
 
     /* Cores that do not hold the tasks were counted on a node that slurm.conf made up. */
-    struct gl_cpus owned = cpus_of_cores(machine, &cores);
+    struct gl_cpus owned = gl_machine_cpus_of_cores(machine, &cores);
     if (gl_cpus_within(&step->cpus, &owned) && !gl_cpus_equal(&step->cpus, &owned)) {
         struct gl_cpus granted = granted_of(&owned);
 
@@ -70,7 +56,27 @@ bool gl_allocation_is_whole(spank_t spank, const struct gl_machine *machine)
         !gl_cpus_parse(gl_span_of(list), &numbers))
         return false;
 
-    struct gl_cpus owned = cpus_of_cores(machine, &numbers);
+    struct gl_cpus owned = gl_machine_cpus_of_cores(machine, &numbers);
 
     return gl_cpus_equal(&owned, &machine->cpus);
+}
+
+bool gl_allocation_may_be_whole(spank_t spank)
+{
+    struct gl_sysfs sysfs = {.root = AT_FDCWD};
+    struct gl_cpus threads;
+    struct gl_cpus cores;
+    char *list = NULL;
+
+    (void)spank_get_item(spank, S_JOB_ALLOC_CORES, &list);
+    gl_cpus_parse(gl_span_of(list), &cores);
+    gl_cpus_parse(
+        gl_sysfs_read(&sysfs, "/sys/devices/system/cpu/cpu0/topology/thread_siblings_list"),
+        &threads);
+
+    long cpus =
+        (long)gl_cpus_count(&cores) * (gl_cpus_empty(&threads) ? 1 : gl_cpus_count(&threads));
+
+    return (cpus >= sysconf(_SC_NPROCESSORS_ONLN) || gl_environment_get(spank, "SLURM_JOB_GPUS")) &&
+           gl_machine_has_gpus("/");
 }

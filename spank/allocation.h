@@ -13,4 +13,7 @@ void gl_allocation_find(spank_t spank, const struct gl_machine *machine, struct 
 /* Whether the job has all of the node's cores, or all of its GPUs. */
 bool gl_allocation_is_whole(spank_t spank, const struct gl_machine *machine);
 
+/* A quick test before that one, which needs no topology: false if the job is surely not such. */
+bool gl_allocation_may_be_whole(spank_t spank);
+
 #endif

@@ -4,6 +4,7 @@
 #include <slurm/slurm.h>
 #include <string.h>
 
+#include "spank/allocation.h"
 #include "spank/compat.h"
 #include "spank/environment.h"
 #include "spank/variables.h"
@@ -40,24 +41,23 @@ static enum cpu_bind cpu_bind_of(spank_t spank)
     return found;
 }
 
-static bool take_value(const char *name, const char *value, struct gl_choice *choice)
+/* A value that cannot be read counts as none. */
+static struct gl_option option_of(const char *name, const char *value, struct gl_choice *choice)
 {
+    struct gl_option option = {0};
     struct gl_message error;
 
-    if (!value || !*value)
-        return false;
-    if (!gl_option_parse(value, &choice->option, &error))
-        return gl_message_set(&choice->warning, "ignoring %s: %s", name, error.text);
-    choice->chooser = GL_BY_USER;
-    return true;
+    if (value && *value && !gl_option_parse(value, &option, &error))
+        gl_message_set(&choice->warning, "ignoring %s: %s", name, error.text);
+    return option;
 }
 
-static bool take_variable(spank_t spank, const char *name, struct gl_choice *choice)
+static struct gl_option option_in(spank_t spank, const char *name, struct gl_choice *choice)
 {
-    return take_value(name, gl_environment_get(spank, name), choice);
+    return option_of(name, gl_environment_get(spank, name), choice);
 }
 
-static bool take_own_part(spank_t spank, struct gl_choice *choice)
+static struct gl_option option_of_own_part(spank_t spank, struct gl_choice *choice)
 {
     struct gl_span rest = gl_span_of(gl_environment_get(spank, GL_BY_PART_VARIABLE));
 
@@ -72,9 +72,9 @@ static bool take_own_part(spank_t spank, struct gl_choice *choice)
             break;
         gl_message_set(&text, "%.*s", GL_SPAN_ARGS(item));
         if (id == choice->job_id)
-            return take_value(GL_BY_PART_VARIABLE, text.text, choice);
+            return option_of(GL_BY_PART_VARIABLE, text.text, choice);
     }
-    return false;
+    return (struct gl_option){0};
 }
 
 static bool is_outranked(spank_t spank)
@@ -92,33 +92,54 @@ static bool preset_applies(spank_t spank, const struct gl_arguments *arguments)
     return !arguments->partitions[0] || gl_span_in_list(partition, arguments->partitions);
 }
 
+/* The first with a level counts, with the flags of those before it. */
 static void take_level(spank_t spank, const struct gl_arguments *arguments,
                        const struct gl_tag *tag, bool in_parts, struct gl_choice *choice)
 {
-    if (take_variable(spank, GL_STEP_VARIABLE, choice) ||
-        (!is_outranked(spank) && take_variable(spank, GL_USER_VARIABLE, choice)))
-        return;
-    if (tag->option.level != GL_LEVEL_UNSET) {
-        choice->option = tag->option;
-        choice->chooser = tag->chooser;
-        return;
-    }
+    const struct gl_option none = {0};
     /* In a job of several parts, the job's variable may be another part's. */
-    if (in_parts ? take_own_part(spank, choice) : take_variable(spank, GL_JOB_VARIABLE, choice))
-        return;
-    if (preset_applies(spank, arguments)) {
-        choice->option = arguments->preset;
-        choice->chooser = GL_BY_PLUGSTACK;
+    const struct gl_option job =
+        in_parts ? option_of_own_part(spank, choice) : option_in(spank, GL_JOB_VARIABLE, choice);
+    const struct {
+        struct gl_option option;
+        enum gl_chooser chooser;
+    } sources[] = {
+        {option_in(spank, GL_STEP_VARIABLE, choice), GL_BY_USER},
+        {is_outranked(spank) ? none : option_in(spank, GL_USER_VARIABLE, choice), GL_BY_USER},
+        {job.level == GL_LEVEL_UNSET ? job : none, GL_BY_USER},
+        {tag->option, tag->chooser},
+        {job, GL_BY_USER},
+        {preset_applies(spank, arguments) ? arguments->preset : none, GL_BY_PLUGSTACK},
+    };
+    const size_t first_of_job = 2;
+
+    for (size_t i = 0; i < sizeof sources / sizeof *sources; i++) {
+        struct gl_option option = sources[i].option;
+
+        choice->job_asked |= i >= first_of_job && option.level >= GL_LEVEL_SOCKET &&
+                             tag->option.level != GL_LEVEL_NONE &&
+                             tag->option.level != GL_LEVEL_NODE;
+        if (choice->option.level != GL_LEVEL_UNSET || !gl_option_is_given(&option))
+            continue;
+        gl_option_add_flags(&option, &choice->flags);
+        choice->option = option;
+        choice->chooser = sources[i].chooser;
+        if (option.level == GL_LEVEL_UNSET)
+            choice->flags = option;
     }
 }
 
-static enum gl_step_action action_of(spank_t spank, const struct gl_choice *choice,
+/* What is left where no level holds. */
+static void take_flags_alone(struct gl_choice *choice)
+{
+    choice->option = choice->flags;
+    choice->option.level = GL_LEVEL_NONE;
+    choice->chooser = GL_BY_USER;
+}
+
+static enum gl_step_action action_of(const struct gl_choice *choice, enum cpu_bind cpu_bind,
                                      enum gl_mode mode, enum gl_action action)
 {
-    enum cpu_bind cpu_bind = choice->is_script ? CPU_BIND_NOT_GIVEN : cpu_bind_of(spank);
-
-    if (choice->chooser != GL_BY_USER && cpu_bind != CPU_BIND_NOT_GIVEN)
-        return GL_STEP_YIELD;
     if (choice->chooser != GL_BY_USER && mode == GL_MODE_AUDIT)
         return GL_STEP_LOG;
     if (action == GL_ACTION_AUDIT)
@@ -127,6 +148,24 @@ static enum gl_step_action action_of(spank_t spank, const struct gl_choice *choi
         choice->option.level < GL_LEVEL_SOCKET)
         return GL_STEP_KEEP;
     return GL_STEP_BIND;
+}
+
+void gl_choice_yield(struct gl_choice *choice)
+{
+    if (!choice->may_yield)
+        return;
+    choice->may_yield = false;
+    if (!gl_option_is_given(&choice->flags)) {
+        choice->action = GL_STEP_YIELD;
+        choice->option.strict = false;
+        return;
+    }
+    choice->flags.level = choice->option.level;
+    choice->option = choice->flags;
+    if (choice->action == GL_STEP_BIND)
+        choice->action = GL_STEP_KEEP;
+    choice->option.strict &=
+        choice->action == GL_STEP_KEEP && choice->flags.level >= GL_LEVEL_SOCKET;
 }
 
 static void read_tag(spank_t spank, bool ask, struct gl_choice *choice, struct gl_tag *tag)
@@ -162,21 +201,36 @@ bool gl_choose(spank_t spank, const struct gl_arguments *arguments, struct gl_ch
         choice->step_id != SLURM_BATCH_SCRIPT && (gl_environment_get(spank, "SLURM_HET_SIZE") ||
                                                   gl_environment_get(spank, GL_PARTS_VARIABLE));
     choice->has_others = !choice->is_script && (nodes > 1 || in_parts);
-    read_tag(spank, in_parts && choice->got_gpus, choice, &tag);
+    read_tag(spank,
+             in_parts ? choice->got_gpus
+                      : !choice->is_script && gl_environment_get(spank, GL_ASK_VARIABLE) &&
+                            (choice->got_gpus || gl_allocation_may_be_whole(spank)),
+             choice, &tag);
     if (tag.mode == GL_MODE_OFF)
         return false;
     choice->task_per_node = tag.task_per_node && choice->step_id == SLURM_BATCH_SCRIPT;
-    choice->socket_held = tag.socket == GL_SOCKET_HELD;
+    choice->socket = tag.socket;
     take_level(spank, arguments, &tag, in_parts && gl_environment_get(spank, "SLURM_HET_SIZE"),
                choice);
     /* default= is for GPU jobs, and only the tag or a batch script's variable shows one here. */
     if (!choice->got_gpus && choice->chooser != GL_BY_USER && tag.option.level == GL_LEVEL_UNSET &&
         !has_gpus(spank, true))
         return false;
-    choice->action = action_of(spank, choice, tag.mode, arguments->action);
+    if (gl_option_is_given(&choice->flags) &&
+        (option->level == GL_LEVEL_UNSET ||
+         (choice->chooser != GL_BY_USER && tag.mode == GL_MODE_AUDIT)))
+        take_flags_alone(choice);
+
+    enum cpu_bind cpu_bind = choice->is_script ? CPU_BIND_NOT_GIVEN : cpu_bind_of(spank);
+
+    choice->action = action_of(choice, cpu_bind, tag.mode, arguments->action);
 
     /* Under Mode=audit, action=strict is the site's policy too. */
     option->strict |= arguments->action == GL_ACTION_STRICT && tag.mode != GL_MODE_AUDIT;
     option->strict &= option->level >= GL_LEVEL_SOCKET && choice->action <= GL_STEP_KEEP;
-    return option->level >= GL_LEVEL_SOCKET || option->verbose || option->narrow || option->mem;
+    choice->may_yield = choice->chooser != GL_BY_USER && cpu_bind != CPU_BIND_NOT_GIVEN;
+    if (cpu_bind == CPU_BIND_SPELLED_OUT)
+        gl_choice_yield(choice);
+    return option->level >= GL_LEVEL_SOCKET || option->verbose || option->narrow || option->mem ||
+           option->nic;
 }

@@ -26,17 +26,23 @@ struct gl_choice {
     bool got_gpus;   /* Slurm gave it some; if not, it may still reach those of a whole node */
 
     struct gl_option option; /* strict also if action= says so, and only if a step may be ended */
-    enum gl_chooser chooser;
+    enum gl_chooser chooser; /* of the level */
+    struct gl_option flags;  /* those that the user gave without a level */
     enum gl_step_action action;
-    bool socket_held;          /* the controller gave the job its sockets */
+    bool may_yield; /* the site's level meets --cpu-bind, and gl_choice_yield is yet to decide */
+    bool job_asked; /* the job had socket or numa when it was submitted */
+    enum gl_socket_state socket;
     bool task_per_node;        /* a batch job whose CPUs, which a rule gave it, are not tasks */
     struct gl_message warning; /* something that was passed over; may be empty */
 };
 
 /*
- * Returns false if nothing is to be done for the step. For a heterogeneous step with GPUs it asks
- * the controller; otherwise it reads only the environment.
+ * Returns false if nothing is to be done for the step. For a step with GPUs whose srun has not
+ * fetched the job's tag, it asks the controller; otherwise it reads only the environment.
  */
 bool gl_choose(spank_t spank, const struct gl_arguments *arguments, struct gl_choice *choice);
+
+/* Leaves the CPUs where the user's --cpu-bind has put them, if may_yield is set. */
+void gl_choice_yield(struct gl_choice *choice);
 
 #endif

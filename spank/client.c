@@ -49,7 +49,7 @@ static void tell_controller(spank_t spank, const char *name, const char *value)
 
 static const char *text_of(const struct gl_option *option, char text[GL_OPTION_TEXT_MAX])
 {
-    return option->level == GL_LEVEL_UNSET ? NULL : gl_option_format(option, text);
+    return gl_option_is_given(option) ? gl_option_format(option, text) : NULL;
 }
 
 static bool under_batch_script(void)
@@ -78,32 +78,59 @@ static bool cpu_bind_is_in_environment(void)
     return inherited ? variable(GL_CPU_BIND_VARIABLE) : bind;
 }
 
-/* SPANK shows a plugin no option but its own. getopt takes any clear start of a name. */
-static bool cpu_bind_is_given(void)
+/* SPANK shows a plugin no option but its own. */
+static bool command_line_has(bool (*is_wanted)(struct gl_span word))
 {
-    bool given = cpu_bind_is_in_environment();
     FILE *words = fopen("/proc/self/cmdline", "re");
+    bool found = false;
     char *word = NULL;
     size_t size = 0;
 
-    while (words && !given && getdelim(&word, &size, '\0', words) > 0) {
-        struct gl_span span = gl_span_of(word);
-
-        given = gl_span_skip(&span, "--cpu-b") || gl_span_skip(&span, "--cpu_");
-    }
+    while (words && !found && getdelim(&word, &size, '\0', words) > 0)
+        found = is_wanted(gl_span_of(word));
     free(word);
     if (words)
         fclose(words);
-    return given && !gl_is_bare_mpirun(getppid());
+    return found;
+}
+
+/* getopt takes any clear start of a name. */
+static bool is_cpu_bind(struct gl_span word)
+{
+    return gl_span_skip(&word, "--cpu-b") || gl_span_skip(&word, "--cpu_");
+}
+
+static bool cpu_bind_is_given(void)
+{
+    return (cpu_bind_is_in_environment() || command_line_has(is_cpu_bind)) &&
+           !gl_is_bare_mpirun(getppid());
+}
+
+static bool names_gpus(struct gl_span word)
+{
+    return gl_span_skip(&word, "--gpus") || gl_span_skip(&word, "-G") ||
+           gl_span_skip(&word, "--gres=gpu");
+}
+
+/* The usual spellings. For any other, each node that has GPUs of the step asks for itself. */
+static bool gpus_are_named(void)
+{
+    return variable("SLURM_GPUS") || variable("SLURM_GPUS_PER_NODE") ||
+           variable("SLURM_GPUS_PER_TASK") || command_line_has(names_gpus);
 }
 
 void gl_client_start(void)
 {
     static const char *const of_a_step[] = {
-        OPTION_COPY, INHERITED_OPTION_COPY, GL_STEP_VARIABLE, GL_PARTS_VARIABLE, GL_TASK_GPU,
-        GL_TASK_PCI, GL_TASK_SOCKET,        GL_TASK_NUMA,     GL_TASK_LOCAL,     GL_TASK_LEVEL,
+        OPTION_COPY, INHERITED_OPTION_COPY, GL_STEP_VARIABLE,    GL_PARTS_VARIABLE, GL_TASK_GPU,
+        GL_TASK_PCI, GL_TASK_SOCKET,        GL_TASK_NUMA,        GL_TASK_LOCAL,     GL_TASK_LEVEL,
+        GL_TASK_NIC, GL_ASK_VARIABLE,       GL_OWN_UCX_VARIABLE,
     };
 
+    /* The card that an outer task was given need not be near this step's GPUs. */
+    if (variable(GL_OWN_UCX_VARIABLE) &&
+        gl_span_is(gl_span_of(variable(GL_UCX_VARIABLE)), variable(GL_OWN_UCX_VARIABLE)))
+        export(GL_UCX_VARIABLE, NULL);
     for (size_t i = 0; i < sizeof of_a_step / sizeof *of_a_step; i++)
         export(of_a_step[i], NULL);
     export(GL_CPU_BIND_VARIABLE,
@@ -117,6 +144,10 @@ bool gl_client_take_option(const char *value)
 {
     struct gl_message error;
 
+    if (gl_option_asks_for_help(value)) {
+        (void)fputs(gl_option_help, stdout);
+        exit(EXIT_SUCCESS);
+    }
     if (gl_option_parse(value ? value : "", &client.typed, &error))
         return true;
     slurm_error("--gpu-locality: %s", error.text);
@@ -149,18 +180,20 @@ static void tell_nodes(const char *typed)
 bool gl_client_submit(spank_t spank, const struct gl_arguments *arguments)
 {
     const char *from_user = variable(GL_USER_VARIABLE);
-    struct gl_option choice = client.typed;
-    bool typed = choice.level != GL_LEVEL_UNSET;
+    const struct gl_option typed = client.typed;
+    struct gl_option choice = typed;
     struct gl_message error;
     char text[GL_OPTION_TEXT_MAX];
 
     client.typed = (struct gl_option){0};
     client.parts++;
     tell_controller(spank, OPTION_COPY, NULL); /* or sbatch would hand it to the next part */
-    if (!typed && from_user && !gl_option_parse(from_user, &choice, &error)) {
+    if (typed.level == GL_LEVEL_UNSET && from_user &&
+        !gl_option_parse(from_user, &choice, &error)) {
         slurm_error("gpu-locality: " GL_USER_VARIABLE ": %s", error.text);
         return false;
     }
+    gl_option_add_flags(&choice, &typed);
 
     const char *preset = text_of(&arguments->preset, text);
     tell_controller(spank, GL_CONTROL_DEFAULT, preset);
@@ -173,11 +206,11 @@ bool gl_client_submit(spank_t spank, const struct gl_arguments *arguments)
         list_part(chosen);
     if (!client.job_id && chosen)
         export(GL_JOB_VARIABLE, chosen);
-    if (!client.job_id && typed)
+    if (!client.job_id && gl_option_is_given(&typed))
         export(GL_OUTRANKED_VARIABLE, from_user);
 
     if (spank_context() == S_CTX_LOCAL)
-        tell_nodes(typed ? chosen : NULL);
+        tell_nodes(text_of(&typed, text));
     return true;
 }
 
@@ -199,7 +232,9 @@ void gl_client_launch(spank_t spank)
         return;
     if (client.job_id && job_id != client.job_id)
         forget_parent_job();
-    if (!gl_load_tag(job_id, &tag))
+    if (!gpus_are_named())
+        export(GL_ASK_VARIABLE, "1");
+    else if (!gl_load_tag(job_id, &tag))
         slurm_error("gpu-locality: %s; the site's rules do not apply to this step", tag.text);
     else if (tag.text[0])
         export(GL_TAG_VARIABLE, tag.text);

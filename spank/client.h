@@ -17,7 +17,7 @@ bool gl_client_take_option(const char *value);
 /* After the options of each part of a job are read. Fails on a wrong SLURM_GPU_LOCALITY. */
 bool gl_client_submit(spank_t spank, const struct gl_arguments *arguments);
 
-/* In srun, once it has a job: gives the step its job's tag. */
+/* In srun, once it has a job: gives a step with GPUs its job's tag. */
 void gl_client_launch(spank_t spank);
 
 #endif

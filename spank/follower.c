@@ -4,9 +4,7 @@
 #include <slurm/slurm.h>
 #include <unistd.h>
 
-#include "spank/environment.h"
 #include "spank/report.h"
-#include "spank/variables.h"
 #include "workers/follower.h"
 
 struct task {
@@ -49,13 +47,6 @@ static bool has_located_gpu(const struct gl_machine *machine, const struct gl_vi
     return false;
 }
 
-/* Otherwise each worker may be nearer or farther than the task, whose variable it inherits. */
-static bool is_local_to_all(enum gl_level level, const struct gl_binding *binding)
-{
-    return binding->locality == GL_LOCALITY_LOCAL &&
-           (level == GL_LEVEL_NUMA ? binding->numa : binding->socket) != GL_NOWHERE;
-}
-
 void gl_task_follow_workers(spank_t spank, const struct gl_choice *choice,
                             const struct gl_machine *machine, const struct gl_task *task,
                             const struct gl_binding *binding)
@@ -64,11 +55,9 @@ void gl_task_follow_workers(spank_t spank, const struct gl_choice *choice,
     struct gl_message error;
     char **environment = NULL;
 
-    if (!binds_workers(choice) || binding->uses != GL_ALL_VISIBLE || task->visible.count < 2 ||
-        !has_located_gpu(machine, &task->visible))
+    if (!binds_workers(choice) || binding->uses != GL_ALL_VISIBLE || binding->mapped ||
+        task->visible.count < 2 || !has_located_gpu(machine, &task->visible))
         return;
-    if (!is_local_to_all(choice->option.level, binding))
-        gl_environment_set(spank, GL_TASK_LOCAL, NULL);
     (void)spank_get_item(spank, S_JOB_ENV, &environment);
 
     const struct gl_follower follower = {

@@ -40,7 +40,8 @@ int slurm_spank_init(spank_t spank, int ac, char *argv[])
         .name = "gpu-locality",
         .arginfo = "LEVEL",
         .usage = "Keep GPUs and CPUs together: none, node, socket or numa, then any of @TIME "
-                 "(the longest wait for a socket) ,strict ,verbose ,narrow ,mem",
+                 "(the longest wait for a socket) ,strict ,verbose ,narrow ,mem ,nic "
+                 ",map=block|cyclic. \"help\" explains them",
         .has_arg = 1,
         .cb = take_option,
     };

@@ -54,6 +54,10 @@ void gl_report_step(spank_t spank, const struct gl_choice *choice, const struct 
     if (summary->trouble.text[0] && choice->action <= GL_STEP_TELL)
         gl_report_line(spank, "%s%s", summary->fails ? "strict ends the step: " : "",
                        summary->trouble.text);
+    if (summary->guessed && !summary->fails)
+        gl_report_line(spank, "tasks that share GPUs were bound as if each takes GPU SLURM_LOCALID "
+                              "mod G; add map=block to --gpu-locality if neighbours share one, or "
+                              "map=cyclic to confirm");
 }
 
 static const char *state_of(const struct gl_binding *binding)
@@ -63,15 +67,19 @@ static const char *state_of(const struct gl_binding *binding)
         return binding->moved ? "moved" : "already local";
     case GL_LOCALITY_SOCKET:
         return binding->moved ? "moved, to the socket only" : "on the socket only";
+    case GL_LOCALITY_SPREAD:
+        if (binding->cause == GL_CAUSE_NO_MAP)
+            return "kept, since without map= its GPU is not known";
+        return binding->moved ? "moved, and spread over several GPUs" : "kept, for several GPUs";
     case GL_LOCALITY_FAR:
-        return binding->uses == GL_ALL_VISIBLE ? "kept, for several GPUs" : "far";
+        return binding->reaches_a_gpu ? "partly far" : "far";
     default:
         return "locality unknown";
     }
 }
 
-void gl_report_task(spank_t spank, const struct gl_machine *machine, const struct gl_task *task,
-                    const struct gl_binding *binding)
+void gl_report_task(spank_t spank, const struct gl_choice *choice, const struct gl_machine *machine,
+                    const struct gl_task *task, const struct gl_binding *binding)
 {
     char cpus[GL_CPUS_TEXT_MAX];
     struct gl_message place;
@@ -85,6 +93,8 @@ void gl_report_task(spank_t spank, const struct gl_machine *machine, const struc
         gl_message_append(&place, ", socket %d", binding->socket);
     if (binding->numa != GL_NOWHERE)
         gl_message_append(&place, ", NUMA node %d", binding->numa);
+    if (choice->option.nic && binding->nic != GL_NOWHERE)
+        gl_message_append(&place, ", card %s", machine->nics[binding->nic].name);
     (void)spank_get_item(spank, S_TASK_GLOBAL_ID, &rank);
     gl_report_line(spank, "task %u: CPUs %.*s, %s: %s", rank, GL_MESSAGE_MAX,
                    gl_cpus_format(&binding->cpus, cpus), place.text, state_of(binding));

@@ -18,7 +18,7 @@ void gl_report_step(spank_t spank, const struct gl_choice *choice,
                     const struct gl_summary *summary);
 
 /* The line of "verbose". */
-void gl_report_task(spank_t spank, const struct gl_machine *machine, const struct gl_task *task,
-                    const struct gl_binding *binding);
+void gl_report_task(spank_t spank, const struct gl_choice *choice, const struct gl_machine *machine,
+                    const struct gl_task *task, const struct gl_binding *binding);
 
 #endif

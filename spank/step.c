@@ -12,6 +12,7 @@
 #include "spank/compat.h"
 #include "spank/environment.h"
 #include "spank/follower.h"
+#include "spank/hardware.h"
 #include "spank/report.h"
 #include "spank/task.h"
 
@@ -47,11 +48,12 @@ void gl_step_prepare(spank_t spank)
     /* Only from here on do errors reach the user. */
     if (here.choice.warning.text[0])
         slurm_error("gpu-locality: %s", here.choice.warning.text);
+    here.wanted = here.wanted && (here.choice.got_gpus || gl_allocation_may_be_whole(spank));
     if (!here.wanted)
         return;
     (void)spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &task_count);
     here.task_count = (int)task_count;
-    here.machine = gl_machine_discover("/", &here.fault);
+    here.machine = gl_hardware_read(&here.fault);
     here.wanted = may_use_gpus(spank);
     if (!here.wanted || !here.machine)
         return;
@@ -75,6 +77,16 @@ static void end_step_everywhere(spank_t spank)
         gl_report_line(spank, "cannot end the step on its other nodes: %s", slurm_strerror(errno));
 }
 
+/* A wrapper may pick one of several GPUs by the CPUs that --cpu-bind gave it. */
+static void yield_unless_gpus_are_own(void)
+{
+    const struct gl_task *tasks = gl_barrier_tasks(here.barrier);
+
+    for (int i = 0; i < here.task_count; i++)
+        if (tasks[i].visible.count > 1)
+            gl_choice_yield(&here.choice);
+}
+
 /* An audit plans twice: to count what would move, and to judge the tasks where they are. */
 static bool plan(spank_t spank, struct gl_summary *summary, struct gl_message *error)
 {
@@ -83,6 +95,8 @@ static bool plan(spank_t spank, struct gl_summary *summary, struct gl_message *e
     bool audits = choice->action == GL_STEP_TELL || choice->action == GL_STEP_LOG;
     struct gl_step step = {
         .level = choice->option.level,
+        .map = gl_map_for(&choice->option, choice->chooser == GL_BY_USER),
+        .narrow = choice->option.narrow && choice->action <= GL_STEP_KEEP,
         .task_count = here.task_count,
         .tasks = gl_barrier_tasks(here.barrier),
     };
@@ -123,6 +137,7 @@ static enum gl_outcome give_up(spank_t spank, int id, const char *fault)
 {
     struct gl_summary summary;
 
+    gl_choice_yield(&here.choice);
     gl_summary_of_fault(&here.choice, here.task_count, fault, &summary);
     /* Without a barrier each task comes to this on its own, and only the first says it. */
     if (!here.barrier && id != 0)
@@ -142,6 +157,7 @@ static enum gl_outcome decide(spank_t spank)
             gl_barrier_release(here.barrier);
         return outcome;
     }
+    yield_unless_gpus_are_own();
     if (!plan(spank, &summary, &fault))
         return give_up(spank, 0, fault.text);
     return conclude(spank, &summary, GL_OUTCOME_PLANNED);
@@ -173,11 +189,12 @@ static bool follow_plan(spank_t spank, int id)
     const struct gl_binding *binding = &gl_barrier_bindings(here.barrier)[id];
     struct gl_message error;
 
+    yield_unless_gpus_are_own();
     if (choice->action > GL_STEP_TELL)
         return true;
     if (gl_task_apply(spank, choice, here.machine, task, binding, &error)) {
         if (choice->option.verbose)
-            gl_report_task(spank, here.machine, task, binding);
+            gl_report_task(spank, choice, here.machine, task, binding);
         gl_task_follow_workers(spank, choice, here.machine, task, binding);
         return true;
     }

@@ -24,6 +24,7 @@ struct gl_summary {
     int movable;               /* tasks that an audit held back from moving */
     const char *cause;         /* one word for the log */
     struct gl_message trouble; /* for the user: what fell short, why, and what to ask for */
+    bool guessed;              /* a task was moved to a GPU that no map= has named */
     bool fails;
 };
 

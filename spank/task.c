@@ -18,11 +18,11 @@
 
 void gl_task_observe(spank_t spank, const struct gl_machine *machine, struct gl_task *task)
 {
-    struct gl_gpu_variables variables = {
-        .cuda = gl_environment_get(spank, CUDA),
-        .rocr = gl_environment_get(spank, ROCR),
-        .ze = gl_environment_get(spank, ZE),
-    };
+    char **environment = NULL;
+
+    (void)spank_get_item(spank, S_JOB_ENV, &environment);
+
+    struct gl_gpu_variables variables = gl_gpu_variables_of(environment);
 
     /* It fails only past GL_MAX_CPUS, where there is no machine either. */
     (void)sched_getaffinity(0, sizeof task->cpus, (cpu_set_t *)&task->cpus);
@@ -51,7 +51,7 @@ static void set_number(spank_t spank, const char *name, int number)
 }
 
 /* Unless gres.conf names a vendor, Slurm sets every vendor's variable. */
-static void narrow(spank_t spank, enum gl_vendor vendor, int uses)
+static void narrow(spank_t spank, enum gl_vendor vendor, int item)
 {
     static const char *const own[] = {
         [GL_VENDOR_NVIDIA] = CUDA,
@@ -69,11 +69,10 @@ static void narrow(spank_t spank, enum gl_vendor vendor, int uses)
         {"HIP_VISIBLE_DEVICES", true},
         {"GPU_DEVICE_ORDINAL", true},
     };
-    /* Where ROCR_VISIBLE_DEVICES is not set, HIP goes by CUDA's variable. */
-    bool by_cuda = vendor != GL_VENDOR_INTEL && !gl_environment_get(spank, ROCR) &&
-                   gl_environment_get(spank, CUDA);
-    bool by_rocr = vendor == GL_VENDOR_AMD && !by_cuda;
-    bool had_own = by_cuda || gl_environment_get(spank, own[vendor]);
+    bool has_rocr = gl_environment_get(spank, ROCR);
+    bool by_rocr = vendor == GL_VENDOR_AMD || (vendor == GL_VENDOR_OTHER && has_rocr);
+    bool had_own = gl_environment_get(spank, own[vendor]) ||
+                   (vendor == GL_VENDOR_OTHER && gl_environment_get(spank, CUDA));
 
     for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
         const char *name = variables[i].name;
@@ -81,10 +80,25 @@ static void narrow(spank_t spank, enum gl_vendor vendor, int uses)
         if (by_rocr && variables[i].follows_rocr && gl_environment_get(spank, name))
             set_number(spank, name, 0);
         else
-            keep_item(spank, name, uses);
+            keep_item(spank, name, item);
     }
     if (!had_own)
-        set_number(spank, own[vendor], uses);
+        set_number(spank, own[vendor], item);
+}
+
+/* The site's flag yields to a value that is there already; the user's own replaces it. */
+static void choose_card(spank_t spank, const struct gl_choice *choice, const struct gl_nic *nic)
+{
+    struct gl_message device;
+
+    if (gl_environment_get(spank, GL_UCX_VARIABLE) && choice->chooser != GL_BY_USER &&
+        !choice->flags.nic)
+        return;
+    gl_message_set(&device, "%s", nic->name);
+    if (nic->port)
+        gl_message_append(&device, ":%d", nic->port);
+    gl_environment_set(spank, GL_UCX_VARIABLE, device.text);
+    gl_environment_set(spank, GL_OWN_UCX_VARIABLE, device.text);
 }
 
 /* A policy that is there already is the user's, from --mem-bind. */
@@ -100,23 +114,48 @@ static bool prefer_memory(spank_t spank, int numa, struct gl_message *error)
                           strerror(errno));
 }
 
-static void describe(spank_t spank, enum gl_level level, const struct gl_machine *machine,
-                     const struct gl_binding *binding, int uses)
+/* mpirun takes a script's environment to the job's other nodes, which have other GPUs. */
+static bool leaves_the_node(spank_t spank, const struct gl_choice *choice)
 {
-    static const char *const answers[] = {
-        [GL_LOCALITY_UNKNOWN] = "unknown",
-        [GL_LOCALITY_FAR] = "no",
-        [GL_LOCALITY_SOCKET] = "socket",
-        [GL_LOCALITY_LOCAL] = "yes",
-    };
-    bool has_one = binding->gpu != GL_NOWHERE;
+    return choice->is_script &&
+           !gl_span_is(gl_span_of(gl_environment_get(spank, "SLURM_JOB_NUM_NODES")), "1");
+}
 
-    gl_environment_set(spank, GL_TASK_LEVEL, gl_level_name(level));
+/* NULL if it depends on which GPU, or which of the CPUs, a child takes. */
+static const char *answer_of(const struct gl_choice *choice, const struct gl_binding *binding)
+{
+    switch (binding->locality) {
+    case GL_LOCALITY_LOCAL:
+        return "yes";
+    case GL_LOCALITY_SPREAD:
+        return NULL;
+    case GL_LOCALITY_SOCKET:
+        return choice->is_script ? NULL : "socket";
+    case GL_LOCALITY_FAR:
+        return choice->is_script && binding->reaches_a_gpu ? NULL : "no";
+    default:
+        return "unknown";
+    }
+}
+
+/* Only what is true of every process that inherits it. */
+static void describe(spank_t spank, const struct gl_choice *choice,
+                     const struct gl_machine *machine, const struct gl_binding *binding, int uses)
+{
+    bool has_one = binding->gpu != GL_NOWHERE;
+    const struct gl_nic *nic = binding->nic == GL_NOWHERE ? NULL : &machine->nics[binding->nic];
+
+    gl_environment_set(spank, GL_TASK_LEVEL, gl_level_name(choice->option.level));
+    if (leaves_the_node(spank, choice))
+        return;
     set_number(spank, GL_TASK_GPU, uses == GL_ALL_VISIBLE ? GL_NOWHERE : uses);
     gl_environment_set(spank, GL_TASK_PCI, has_one ? machine->gpus[binding->gpu].address : NULL);
     set_number(spank, GL_TASK_SOCKET, binding->socket);
     set_number(spank, GL_TASK_NUMA, binding->numa);
-    gl_environment_set(spank, GL_TASK_LOCAL, answers[binding->locality]);
+    gl_environment_set(spank, GL_TASK_NIC, nic ? nic->name : NULL);
+    gl_environment_set(spank, GL_TASK_LOCAL, answer_of(choice, binding));
+    if (nic && choice->option.nic && choice->action <= GL_STEP_KEEP)
+        choose_card(spank, choice, nic);
 }
 
 bool gl_task_apply(spank_t spank, const struct gl_choice *choice, const struct gl_machine *machine,
@@ -131,10 +170,10 @@ bool gl_task_apply(spank_t spank, const struct gl_choice *choice, const struct g
         return gl_message_set(error, "cannot move a task: %s", strerror(errno));
     if (acts && choice->option.narrow && uses != GL_ALL_VISIBLE && task->visible.count > 1 &&
         binding->gpu != GL_NOWHERE) {
-        narrow(spank, machine->gpus[binding->gpu].vendor, uses);
+        narrow(spank, machine->gpus[binding->gpu].vendor, task->visible.items[uses]);
         uses = 0;
     }
-    describe(spank, choice->option.level, machine, binding, uses);
+    describe(spank, choice, machine, binding, uses);
     return !acts || !choice->option.mem || prefer_memory(spank, binding->numa, error);
 }
 

@@ -29,6 +29,9 @@
 /* Set in a step of several parts. Slurm's SLURM_HET_SIZE is only for a job of several. */
 #define GL_PARTS_VARIABLE "SLURM_GPU_LOCALITY_PARTS"
 
+/* Set if srun has not fetched the job's tag. A node asks for it if the step has GPUs there. */
+#define GL_ASK_VARIABLE "SLURM_GPU_LOCALITY_ASK"
+
 /* Set if the user gave --cpu-bind. srun also derives a type from --hint and others. */
 #define GL_CPU_BIND_VARIABLE "SLURM_GPU_LOCALITY_CPU_BIND"
 
@@ -38,6 +41,11 @@
 #define GL_TASK_PCI "GPU_LOCALITY_PCI"
 #define GL_TASK_SOCKET "GPU_LOCALITY_SOCKET"
 #define GL_TASK_NUMA "GPU_LOCALITY_NUMA"
+#define GL_TASK_NIC "GPU_LOCALITY_NIC"
 #define GL_TASK_LOCAL "GPU_LOCALITY_LOCAL"
+
+/* What the flag nic sets; and a copy, by which a nested client knows that the value is ours. */
+#define GL_UCX_VARIABLE "UCX_NET_DEVICES"
+#define GL_OWN_UCX_VARIABLE "SLURM_GPU_LOCALITY_UCX"
 
 #endif

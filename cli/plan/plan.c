@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "cli/plan/step.h"
 #include "cli/view/view.h"
+#include "spank/hardware.h"
 
 struct query {
     const char *topology;
@@ -96,6 +97,8 @@ static enum gl_exit read_query(int argc, char **argv, struct query *query)
                        argv[optind]);
     if (query->json && query->svg && strcmp(query->svg, "-") == 0)
         return gl_fail(GL_EXIT_USAGE, "--json and --svg=- both want stdout; give --svg a file");
+    if (query->option.level == GL_LEVEL_UNSET)
+        query->option.level = GL_LEVEL_SOCKET;
     return GL_EXIT_OK;
 }
 
@@ -136,7 +139,11 @@ static enum gl_exit answer(const struct query *query, const struct gl_view *view
 
 static enum gl_exit plan(const struct query *query, const struct gl_machine *machine)
 {
-    struct gl_view view = {.machine = machine, .step.level = query->option.level};
+    struct gl_view view = {
+        .machine = machine,
+        .step = {query->option.level, .map = gl_map_for(&query->option, true),
+                 .narrow = query->option.narrow},
+    };
     struct gl_message error;
     struct gl_task *tasks = gl_suppose_step(machine, &query->supposed, &view.step, &error);
 
@@ -163,15 +170,15 @@ static enum gl_exit plan(const struct query *query, const struct gl_machine *mac
 
 static enum gl_exit run(int argc, char **argv)
 {
-    struct query query = {.option.level = GL_LEVEL_SOCKET};
+    struct query query = {0};
     enum gl_exit status = read_query(argc, argv, &query);
     struct gl_message error;
 
     if (status != GL_EXIT_OK)
         return status;
 
-    struct gl_machine *machine = query.topology ? gl_machine_load_xml(query.topology, &error)
-                                                : gl_machine_discover("/", &error);
+    struct gl_machine *machine =
+        query.topology ? gl_machine_load_xml(query.topology, &error) : gl_hardware_read(&error);
 
     if (!machine)
         return gl_fail(GL_EXIT_TROUBLE, "%s", error.text);
@@ -192,7 +199,8 @@ const struct gl_command gl_plan_command = {
             "  -G, --gpus=G              the step has only the first G GPUs\n"
             "      --gpus-per-task=G     without it, every task sees every GPU\n"
             "      --threads-per-core=T  use no more threads of a core\n"
-            "      --gpu-locality=LEVEL  socket (the default), numa, or none to move nothing\n"
+            "      --gpu-locality=LEVEL  socket (the default), numa, or none to move nothing;\n"
+            "                            add ,map=block if neighbouring tasks share a GPU\n"
             "      --step-cpus=LIST      the step has only these CPUs, as on a shared node\n"
             "      --step-gpus=LIST      and only these GPUs, numbered in PCI order\n"
             "      --svg=FILE            also write the picture as SVG; - is stdout\n"

@@ -7,10 +7,12 @@
 #include "cli/output.h"
 #include "cli/show/gather.h"
 #include "cli/view/view.h"
+#include "spank/hardware.h"
 
 struct query {
     uint32_t job;
     struct gl_option option;
+    bool level_typed;
     bool json;
 };
 
@@ -26,8 +28,6 @@ static enum gl_exit read_query(int argc, char **argv, struct query *query)
     struct gl_message error;
     uint64_t job = gl_own_job();
 
-    if (level)
-        gl_option_parse(level, &query->option, &error);
     for (int letter; (letter = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         if (letter == '?')
             return GL_EXIT_USAGE;
@@ -43,7 +43,21 @@ static enum gl_exit read_query(int argc, char **argv, struct query *query)
         return gl_fail(GL_EXIT_TROUBLE, "not in a job on one of its nodes; run \"srun gpu-locality "
                                         "show\", or on the node name the job with --job");
     query->job = (uint32_t)job;
+    query->level_typed = query->option.level != GL_LEVEL_UNSET;
+    if (!query->level_typed) {
+        struct gl_option bound = {.level = GL_LEVEL_SOCKET};
+
+        gl_option_parse_with_level(level ? level : "", &bound, &error);
+        query->option.level = bound.level;
+    }
     return GL_EXIT_OK;
+}
+
+/* The plugin knew the step's map. */
+static void keep_bound_gpu(int uses, struct gl_visible *visible)
+{
+    if (uses != GL_ALL_VISIBLE && uses < visible->count)
+        *visible = (struct gl_visible){.count = 1, .gpus = {visible->gpus[uses]}};
 }
 
 /* Draws one step; or, given json, adds it there. */
@@ -64,9 +78,12 @@ static void show_step(const struct query *query, const struct gl_machine *machin
     for (int i = 0; i < count; i++) {
         view.ranks[seen[i].local_id] = seen[i].rank;
         tasks[seen[i].local_id] = seen[i].task;
+        if (query->option.map == GL_MAP_UNSET)
+            keep_bound_gpu(seen[i].uses, &tasks[seen[i].local_id].visible);
     }
     view.step = (struct gl_step){
         .level = query->option.level,
+        .map = gl_map_for(&query->option, query->level_typed),
         .keep_cpus = true,
         .all_threads = true,
         .cpus = machine->cpus,
@@ -139,14 +156,14 @@ static enum gl_exit show(const struct query *query, const struct gl_machine *mac
 static enum gl_exit run(int argc, char **argv)
 {
     static char buffer[1 << 16];
-    struct query query = {.option.level = GL_LEVEL_SOCKET};
+    struct query query = {0};
     enum gl_exit status = read_query(argc, argv, &query);
     struct gl_message error;
 
     if (status != GL_EXIT_OK)
         return status;
 
-    struct gl_machine *machine = gl_machine_discover("/", &error);
+    struct gl_machine *machine = gl_hardware_read(&error);
 
     if (!machine)
         return gl_fail(GL_EXIT_TROUBLE, "%s", error.text);
@@ -166,7 +183,8 @@ const struct gl_command gl_show_command = {
             "running, it draws the CPUs and GPUs of the batch script or shell.\n"
             "\n"
             "      --job=ID              a job of yours on this node (default: its own)\n"
-            "      --gpu-locality=LEVEL  judge by socket or numa (default: as it was bound)\n"
+            "      --gpu-locality=LEVEL  judge by socket or numa (default: as it was bound);\n"
+            "                            ,map=block or ,map=cyclic for tasks that share GPUs\n"
             "      --json                print JSON in place of the picture\n"
             "\n"
             "Examples:\n"

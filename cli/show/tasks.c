@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/show/tasks.h"
 
+#include <argz.h>
 #include <envz.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -54,6 +55,7 @@ static void identify(const struct environment *environment, struct gl_running_ta
         .step = number_of(environment, "SLURM_STEP_ID", INT_MAX, GL_NO_STEP),
         .local_id = number_of(environment, "SLURM_LOCALID", GL_MAX_TASKS - 1, 0),
         .rank = number_of(environment, "SLURM_PROCID", INT_MAX, 0),
+        .uses = number_of(environment, "GPU_LOCALITY_GPU", GL_MAX_DEVICES, GL_ALL_VISIBLE),
     };
     while (entry->local_count < GL_MAX_TASKS &&
            (gl_span_cut(&ranks, ',').start || entry->local_count <= entry->local_id))
@@ -71,14 +73,20 @@ static const char *gres_of(const struct environment *environment)
 static void read_variables(const struct gl_machine *machine, const struct environment *environment,
                            struct gl_visible *visible)
 {
-    const struct gl_gpu_variables variables = {
-        .cuda = value_of(environment, "CUDA_VISIBLE_DEVICES"),
-        .rocr = value_of(environment, "ROCR_VISIBLE_DEVICES"),
-        .ze = value_of(environment, "ZE_AFFINITY_MASK"),
-    };
+    char **entries = NULL;
 
-    if (variables.cuda || variables.rocr || variables.ze || gres_of(environment))
+    if (environment) {
+        size_t count = argz_count(environment->text, environment->length);
+
+        entries = gl_need(calloc(count + 1, sizeof *entries));
+        argz_extract(environment->text, environment->length, entries);
+    }
+
+    const struct gl_gpu_variables variables = gl_gpu_variables_of(entries ? entries : environ);
+
+    if (variables.cuda || variables.rocr || variables.ze || variables.hip || gres_of(environment))
         gl_visible_find(machine, "/", &variables, visible);
+    free(entries);
 }
 
 void gl_read_own_task(const struct gl_machine *machine, struct gl_running_task *entry)

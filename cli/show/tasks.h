@@ -15,6 +15,7 @@ struct gl_running_task {
     int local_id;
     int local_count; /* the step's tasks on this node */
     int rank;
+    int uses; /* which of its visible GPUs the plugin bound it to, or GL_ALL_VISIBLE */
     struct gl_task task;
 };
 

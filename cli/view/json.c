@@ -14,6 +14,11 @@ static struct json_object *cpu_list(const struct gl_cpus *cpus)
     return gl_need(json_object_new_string(gl_cpus_format(cpus, list)));
 }
 
+static struct json_object *card_name(const struct gl_machine *machine, int nic)
+{
+    return nic == GL_NOWHERE ? NULL : gl_json_text(machine->nics[nic].name);
+}
+
 struct json_object *gl_machine_json(const struct gl_machine *machine)
 {
     struct json_object *answer = gl_need(json_object_new_object());
@@ -30,6 +35,9 @@ struct json_object *gl_machine_json(const struct gl_machine *machine)
         json_object_object_add(entry, "socket", number_or_null(gpu->socket));
         json_object_object_add(entry, "numa", number_or_null(gpu->numa));
         json_object_object_add(entry, "cpus", gpu->located ? cpu_list(&gpu->numa_cpus) : NULL);
+        json_object_object_add(entry, "nearest_cpus",
+                               gpu->located ? cpu_list(&gpu->near_cpus) : NULL);
+        json_object_object_add(entry, "nic", card_name(machine, gpu->nic));
         json_object_array_add(gpus, entry);
     }
     return answer;
@@ -58,6 +66,7 @@ void gl_view_add_json(const struct gl_view *view, const char *step, struct json_
         json_object_object_add(entry, "locality", gl_json_text(gl_mark_name(mark)));
         json_object_object_add(entry, "cause",
                                gl_json_text(has_cause ? gl_cause_text(binding->cause) : NULL));
+        json_object_object_add(entry, "nic", card_name(view->machine, binding->nic));
         if (step)
             json_object_object_add(entry, "step", gl_json_text(step));
         else

@@ -25,7 +25,8 @@ struct canvas {
     int y; /* of the next thing drawn */
 };
 
-/* Only a title has anybody else's text, and that is free of control characters. */
+/* Only a title and a card's name are anybody else's text, and both are free of control characters.
+ */
 static void write_escaped(FILE *out, const char *text)
 {
     struct json_object *utf8 = gl_json_text(text);
@@ -63,16 +64,16 @@ static void draw_box(const struct canvas *canvas, const char *class, int x, int 
     fputs("</g>\n", canvas->out);
 }
 
-static void draw_gpus(struct canvas *canvas, const char *lead, struct gl_cpus gpus)
+static void draw_devices(struct canvas *canvas, const char *lead, struct gl_cpus devices)
 {
     int x = CELLS_LEFT;
 
     canvas->y += 6;
     draw_text(canvas, "bold", 2 * MARGIN, lead);
-    for (GL_EACH_CPU(gpu, &gpus)) {
+    for (GL_EACH_CPU(device, &devices)) {
         struct gl_message words;
 
-        gl_words_gpu(canvas->view, gpu, &words);
+        gl_words_device(canvas->view, device, &words);
 
         int width = ((int)strlen(words.text) + 2) * CHARACTER;
 
@@ -80,7 +81,11 @@ static void draw_gpus(struct canvas *canvas, const char *lead, struct gl_cpus gp
             x = CELLS_LEFT;
             canvas->y += CELL_HEIGHT + 4;
         }
-        draw_box(canvas, "gpu", x, width, words.text, canvas->view->machine->gpus[gpu].address);
+        if (device < GL_FIRST_NIC)
+            draw_box(canvas, "gpu", x, width, words.text,
+                     canvas->view->machine->gpus[device].address);
+        else
+            draw_box(canvas, "nic", x, width, words.text, "network card");
         x += width + CACHE_GAP;
     }
     canvas->y += CELL_HEIGHT + 4;
@@ -131,7 +136,8 @@ static void draw_grid(struct canvas *canvas, const struct gl_grid *grid)
     struct gl_message words;
 
     gl_message_set(&words, "NUMA %d", grid->numa);
-    draw_gpus(canvas, words.text, gl_gpus_at(canvas->view->machine, grid->socket, grid->numa));
+    draw_devices(canvas, words.text,
+                 gl_devices_at(canvas->view->machine, grid->socket, grid->numa));
     for (int first = 0, end = grid->cores; first < grid->cores; first = end) {
         for (int thread = 0; thread < grid->threads; thread++)
             end = draw_row(canvas, grid, first, thread);
@@ -142,7 +148,7 @@ static void draw_grid(struct canvas *canvas, const struct gl_grid *grid)
 static void draw_socket(struct canvas *canvas, int socket)
 {
     const struct gl_machine *machine = canvas->view->machine;
-    struct gl_cpus on_socket = gl_gpus_at(machine, socket, GL_NOWHERE);
+    struct gl_cpus on_socket = gl_devices_at(machine, socket, GL_NOWHERE);
     struct gl_message words;
     int top = canvas->y + MARGIN / 2;
 
@@ -153,7 +159,7 @@ static void draw_socket(struct canvas *canvas, int socket)
     draw_text(canvas, "bold", MARGIN + 6, words.text);
     canvas->y += LINE;
     if (!gl_cpus_empty(&on_socket))
-        draw_gpus(canvas, "NUMA ?", on_socket);
+        draw_devices(canvas, "NUMA ?", on_socket);
     for (struct gl_grid grid = {0}; gl_grid_next(machine, &grid);)
         if (grid.socket == socket)
             draw_grid(canvas, &grid);
@@ -182,7 +188,8 @@ void gl_view_write_svg(const struct gl_view *view, FILE *out)
         "text{font:13px monospace;fill:#111}.bold{font-weight:bold}.middle{text-anchor:middle}\n"
         ".end{text-anchor:end;fill:#555}rect{stroke:#777}.frame{fill:none;stroke:#111}\n"
         ".idle{fill:#fff}.local{fill:#c5e6c0}.spread{fill:#c4e4ee}.unknown{fill:#ddd}\n"
-        ".socket{fill:#fbe49a}.far{fill:#f59a8e}.gpu{fill:#d9d2f3}.page{fill:#fff;stroke:none}";
+        ".socket{fill:#fbe49a}.far{fill:#f59a8e}.gpu{fill:#d9d2f3}.nic{fill:#eee4d0}\n"
+        ".page{fill:#fff;stroke:none}";
     char *body = NULL;
     size_t length = 0;
     struct canvas canvas = {view, gl_need(open_memstream(&body, &length)), MARGIN};

@@ -29,14 +29,14 @@ static void print_rule(const char *title)
     puts("+");
 }
 
-static void print_gpus(const struct pen *pen, const char *lead, struct gl_cpus gpus)
+static void print_devices(const struct pen *pen, const char *lead, struct gl_cpus devices)
 {
     int used = printf("| %-*s", LEAD - 1, lead) - 2;
 
-    for (GL_EACH_CPU(gpu, &gpus)) {
+    for (GL_EACH_CPU(device, &devices)) {
         struct gl_message words;
 
-        gl_words_gpu(pen->view, gpu, &words);
+        gl_words_device(pen->view, device, &words);
         if (used + (int)strlen(words.text) + 3 > INNER) {
             end_line(used);
             used = printf("| %*s", LEAD - 1, "") - 2;
@@ -102,7 +102,7 @@ static void print_grid(const struct pen *pen, const struct gl_grid *grid)
     struct gl_message words;
 
     gl_message_set(&words, "NUMA %d", grid->numa);
-    print_gpus(pen, words.text, gl_gpus_at(machine, grid->socket, grid->numa));
+    print_devices(pen, words.text, gl_devices_at(machine, grid->socket, grid->numa));
     for (int first = 0, end; first < grid->cores; first = end) {
         end = end_of_row(pen, grid, first);
         for (int thread = 0; thread < grid->threads; thread++) {
@@ -154,25 +154,25 @@ void gl_view_print(const struct gl_view *view)
 {
     const struct gl_machine *machine = view->machine;
     const struct pen pen = pen_for(view);
-    struct gl_cpus unplaced = gl_gpus_at(machine, GL_NOWHERE, GL_NOWHERE);
+    struct gl_cpus unplaced = gl_devices_at(machine, GL_NOWHERE, GL_NOWHERE);
     struct gl_message words;
 
     gl_words_machine(machine, &words);
     gl_write_wrapped(stdout, view->title.text, 0, 2);
     puts(words.text);
     for (struct gl_grid grid = {0}; gl_grid_next(machine, &grid);) {
-        struct gl_cpus on_socket = gl_gpus_at(machine, grid.socket, GL_NOWHERE);
+        struct gl_cpus on_socket = gl_devices_at(machine, grid.socket, GL_NOWHERE);
 
         gl_message_set(&words, "socket %d", grid.socket);
         if (grid.opens_socket)
             print_rule(words.text);
         if (grid.opens_socket && !gl_cpus_empty(&on_socket))
-            print_gpus(&pen, "NUMA ?", on_socket);
+            print_devices(&pen, "NUMA ?", on_socket);
         print_grid(&pen, &grid);
     }
     if (!gl_cpus_empty(&unplaced)) {
         print_rule("socket unknown");
-        print_gpus(&pen, "", unplaced);
+        print_devices(&pen, "", unplaced);
     }
     print_rule("");
     gl_view_write_table(view, stdout);

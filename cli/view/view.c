@@ -7,17 +7,13 @@
 
 enum gl_mark gl_view_mark(const struct gl_view *view, int task)
 {
-    const struct gl_binding *binding = &view->bindings[task];
-    int place = view->step.level == GL_LEVEL_NUMA ? binding->numa : binding->socket;
+    static const enum gl_mark marks[] = {
+        [GL_LOCALITY_UNKNOWN] = GL_MARK_UNKNOWN, [GL_LOCALITY_FAR] = GL_MARK_FAR,
+        [GL_LOCALITY_SOCKET] = GL_MARK_SOCKET,   [GL_LOCALITY_SPREAD] = GL_MARK_SPREAD,
+        [GL_LOCALITY_LOCAL] = GL_MARK_LOCAL,
+    };
 
-    /* Beside one of several GPUs, a task may yet be far from the one that it picks. */
-    if (binding->locality == GL_LOCALITY_LOCAL)
-        return binding->gpu == GL_NOWHERE && place == GL_NOWHERE ? GL_MARK_SPREAD : GL_MARK_LOCAL;
-    if (binding->locality == GL_LOCALITY_UNKNOWN)
-        return GL_MARK_UNKNOWN;
-    if (binding->uses == GL_ALL_VISIBLE && binding->reaches_a_gpu)
-        return GL_MARK_SPREAD;
-    return binding->locality == GL_LOCALITY_SOCKET ? GL_MARK_SOCKET : GL_MARK_FAR;
+    return marks[view->bindings[task].locality];
 }
 
 const char *gl_mark_name(enum gl_mark mark)
@@ -71,17 +67,22 @@ struct gl_cpus gl_view_gpus(const struct gl_view *view, int task)
     return gpus;
 }
 
-struct gl_cpus gl_gpus_at(const struct gl_machine *machine, int socket, int numa)
+static bool is_at(int own_socket, int own_numa, int socket, int numa)
 {
-    struct gl_cpus gpus = {0};
+    return own_socket == socket && (socket == GL_NOWHERE || own_numa == numa);
+}
 
-    for (int i = 0; i < machine->gpu_count; i++) {
-        const struct gl_gpu *gpu = &machine->gpus[i];
+struct gl_cpus gl_devices_at(const struct gl_machine *machine, int socket, int numa)
+{
+    struct gl_cpus devices = {0};
 
-        if (gpu->socket == socket && (socket == GL_NOWHERE || gpu->numa == numa))
-            gl_cpus_add(&gpus, i);
-    }
-    return gpus;
+    for (int i = 0; i < machine->gpu_count; i++)
+        if (is_at(machine->gpus[i].socket, machine->gpus[i].numa, socket, numa))
+            gl_cpus_add(&devices, i);
+    for (int i = 0; i < machine->nic_count && machine->gpu_count > 0; i++)
+        if (is_at(machine->nics[i].socket, machine->nics[i].numa, socket, numa))
+            gl_cpus_add(&devices, GL_FIRST_NIC + i);
+    return devices;
 }
 
 bool gl_grid_next(const struct gl_machine *machine, struct gl_grid *grid)

@@ -14,6 +14,8 @@ enum {
     GL_CPU_SHARED = -2,
     GL_CPU_FOREIGN = -3, /* it is not the step's */
 
+    GL_FIRST_NIC = GL_MAX_GPUS, /* in a set of devices, the cards come after the GPUs */
+
     GL_ABSENT = -1, /* the rank of a task that is left out */
 };
 
@@ -71,15 +73,14 @@ int gl_grid_cpu(const struct gl_machine *machine, const struct gl_grid *grid, in
 /* Whether the core has another level 3 cache than the one before it. */
 bool gl_grid_opens_cache(const struct gl_machine *machine, const struct gl_grid *grid, int core);
 
-/* The GPUs with just this socket and NUMA node, of which either may be GL_NOWHERE. */
-struct gl_cpus gl_gpus_at(const struct gl_machine *machine, int socket, int numa);
+/* The GPUs and cards with just this socket and NUMA node, of which either may be GL_NOWHERE. */
+struct gl_cpus gl_devices_at(const struct gl_machine *machine, int socket, int numa);
 
 /*
- * The words that both pictures have, in words.c. Each fills a message, and is free of
- * anybody else's text.
+ * The words that both pictures have, in words.c. Each fills a message.
  */
 void gl_words_machine(const struct gl_machine *machine, struct gl_message *words);
-void gl_words_gpu(const struct gl_view *view, int gpu, struct gl_message *words);
+void gl_words_device(const struct gl_view *view, int device, struct gl_message *words);
 void gl_words_cell(const struct gl_view *view, int cpu, struct gl_message *words);
 void gl_words_row(const struct gl_machine *machine, const struct gl_grid *grid, int first_core,
                   int end_core, int thread, struct gl_message *words);

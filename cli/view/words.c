@@ -6,6 +6,7 @@
 
 enum {
     COLUMNS = 80,
+    MAX_CARD_NAME = 32,
     MAX_TASK_LIST = 16, /* characters, in a GPU's label */
 };
 
@@ -66,17 +67,22 @@ static void name_tasks(const struct gl_view *view, const struct gl_cpus *tasks, 
         gl_message_append(words, "%d tasks", count);
 }
 
-void gl_words_gpu(const struct gl_view *view, int gpu, struct gl_message *words)
+void gl_words_device(const struct gl_view *view, int device, struct gl_message *words)
 {
     struct gl_cpus users = {0};
 
+    if (device >= GL_FIRST_NIC) {
+        gl_message_set(words, "NIC %.*s", MAX_CARD_NAME,
+                       view->machine->nics[device - GL_FIRST_NIC].name);
+        return;
+    }
     for (int task = 0; task < view->step.task_count; task++) {
         struct gl_cpus gpus = gl_view_gpus(view, task);
 
-        if (view->ranks[task] != GL_ABSENT && gl_cpus_has(&gpus, gpu))
+        if (view->ranks[task] != GL_ABSENT && gl_cpus_has(&gpus, device))
             gl_cpus_add(&users, task);
     }
-    gl_message_set(words, "GPU %d", gpu);
+    gl_message_set(words, "GPU %d", device);
     if (gl_cpus_empty(&users))
         return;
     gl_message_append(words, ": ");

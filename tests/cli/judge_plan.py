@@ -10,7 +10,7 @@ import subprocess
 import sys
 import xml.etree.ElementTree as ElementTree
 
-Gpu = collections.namedtuple("Gpu", "address numa socket")
+Gpu = collections.namedtuple("Gpu", "address nearest numa socket")
 
 
 def cpus_of(element):
@@ -23,16 +23,18 @@ def parse_list(text):
     return frozenset(cpu for ends in ranges for cpu in range(ends[0], ends[-1] + 1))
 
 
-def find_gpus(element, numa, socket):
+def find_gpus(element, nearest, numa, socket):
+    if element.get("cpuset"):
+        nearest = cpus_of(element)
     if element.find("object[@type='NUMANode']") is not None:
         numa = cpus_of(element)
     if element.get("type") == "Package":
         socket = cpus_of(element)
     kind = element.get("pci_type", "")
     if kind.startswith("03") and kind[6:10] in ("10de", "1002"):
-        yield Gpu(element.get("pci_busid"), numa, socket)
+        yield Gpu(element.get("pci_busid"), nearest, numa, socket)
     for child in element.findall("object"):
-        yield from find_gpus(child, numa, socket)
+        yield from find_gpus(child, nearest, numa, socket)
 
 
 class Machine:
@@ -40,7 +42,7 @@ class Machine:
         root = ElementTree.parse(path).getroot().find("object")
         self.path = path
         self.cpus = cpus_of(root)
-        self.gpus = sorted(find_gpus(root, None, None))
+        self.gpus = sorted(find_gpus(root, None, None, None))
         self.cores = [cpus_of(core) for core in root.iterfind(".//object[@type='Core']")]
 
     def plan(self, level, tasks, size):
@@ -57,7 +59,11 @@ class Machine:
         if size:
             assert all(len(mask) == size for mask in masks)
             assert len(frozenset().union(*masks)) == tasks * size
-        if size % len(self.cores[0]) == 0:
+        share = len(self.cpus) / tasks
+        if not size and any(task["moved"] for task in plan):
+            assert all(len(mask) >= int(share) for mask in masks)
+            assert len(frozenset().union(*masks)) == sum(map(len, masks))
+        if (size or share) % len(self.cores[0]) == 0:
             assert all(core <= mask or not core & mask for core in self.cores for mask in masks)
         if tasks < len(self.gpus) or not self.gpus:
             assert all(task["gpus"] == list(range(len(self.gpus))) for task in plan)
@@ -67,9 +73,16 @@ class Machine:
         wishes = [getattr(self.gpus[task["gpus"][0]], level) for task in plan]
         local = [mask <= wish for mask, wish in zip(masks, wishes)]
         assert [task["local"] for task in plan] == local
-        assert sum(local) == sum(
-            min(count, len(wish) // size) if size else count
-            for wish, count in collections.Counter(wishes).items()
+        self.count_within(wishes, masks, size or int(share))
+        if level == "socket":
+            nearest = [self.gpus[task["gpus"][0]].nearest for task in plan]
+            self.count_within(nearest, masks, size or int(share))
+
+    @staticmethod
+    def count_within(wishes, masks, size):
+        """As many tasks have the CPUs that they wish for as fit there."""
+        assert sum(mask <= wish for mask, wish in zip(masks, wishes)) == sum(
+            min(count, len(wish) // size) for wish, count in collections.Counter(wishes).items()
         )
 
 

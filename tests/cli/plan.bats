@@ -55,11 +55,27 @@ as_in_manual() {
     done
 }
 
-@test "on eas-tioga, 8 tasks at numa get the NUMA nodes that own their GPUs, and a cache each" {
+@test "on eas-tioga, each of 8 tasks gets its own GPU's cache group, at either level" {
     need_real_machines
     cp -f "$real/eas-tioga.xml" node.xml
-    run -0 tasks .cpus -n8 -c8 --gpu-locality=numa
-    [ "$output" = '48-51,112-115 56-59,120-123 16-19,80-83 24-27,88-91 0-3,64-67 8-11,72-75 32-35,96-99 40-43,104-107' ]
+    for level in socket numa; do
+        run -0 tasks .cpus -n8 -c8 --gpu-locality=$level
+        [ "$output" = '48-51,112-115 56-59,120-123 16-19,80-83 24-27,88-91 0-3,64-67 8-11,72-75 32-35,96-99 40-43,104-107' ]
+    done
+}
+
+@test "each GPU of a real machine has the nearest card of its fabric, which the pictures show" {
+    need_real_machines
+    while read -r file cards; do
+        cp -f "$real/$file.xml" node.xml
+        [ "$(tasks .nic)" = "$cards" ]
+        plan --svg=plan.svg | grep -F "[NIC ${cards%% *}]"
+        grep -q ">NIC ${cards%% *}<" plan.svg
+    done <<END
+eas-tioga hsi0 hsi0 hsi1 hsi1 hsi2 hsi2 hsi3 hsi3
+coral-lassen mlx5_0 mlx5_1 mlx5_2 mlx5_3
+cts1-pascal mlx5_0 mlx5_0
+END
 }
 
 @test "on coral-lassen, the GPUs' own memory is no task's NUMA node" {
@@ -91,7 +107,12 @@ as_in_manual() {
 
 @test "JSON has the kernel's CPU numbers, and GPUs in PCI order" {
     run -0 tasks '"\(.task):\(.cpus):\(.gpus):\(.local)"' -n4 -c2
-    [ "$output" = '0:5,13:[0]:true 1:4,12:[1]:true 2:1,9:[2]:true 3:0,8:[3]:true' ]
+    [ "$output" = '0:6,14:[0]:true 1:4,12:[1]:true 2:1,9:[2]:true 3:0,8:[3]:true' ]
+}
+
+@test "map= says which GPU a task takes where there are more tasks" {
+    [ "$(tasks '.gpus[0]' -n8 -c2)" = '0 1 2 3 0 1 2 3' ]
+    [ "$(tasks 'select(.local).gpus[0]' -n8 -c2 --gpu-locality=map=block)" = '0 0 1 1 2 2 3 3' ]
 }
 
 @test "level none shows what Slurm alone would do" {

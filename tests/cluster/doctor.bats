@@ -119,12 +119,12 @@ built_for() {
     finds unloadable unloadable
 }
 
-@test "no task plugin is named, and task/cgroup that holds no cores" {
+@test "no task plugin is named, and task/cgroup that holds no cores and hides no GPUs" {
     sed -i 's|^TaskPlugin=.*|TaskPlugin=task/none|' slurm.conf
     finds task
     its_lines_fix_it
     sed -i 's|^TaskPlugin=.*|TaskPlugin=task/cgroup|' slurm.conf
-    finds task
+    finds task devices
     its_lines_fix_it
 }
 

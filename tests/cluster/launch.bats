@@ -30,6 +30,60 @@ setup_file() {
     bound
 }
 
+@test "each task is told its nearest card, and only nic gives that to UCX" {
+    local print=(sh -c 'echo rank=$SLURM_PROCID nic=$GPU_LOCALITY_NIC ucx=$UCX_NET_DEVICES')
+    launch srun --gpu-locality=socket "${JOB[@]}" "${print[@]}"
+    [[ $(field nic) == 'mlx5_0 mlx5_1' && $output != *ucx=m* ]]
+    UCX_NET_DEVICES=all launch srun --gpu-locality=socket,nic "${JOB[@]}" "${print[@]}"
+    [[ $(field ucx) == 'mlx5_0:1 mlx5_1:1' ]]
+    launch srun --gpu-locality=socket,nic -n1 --gpus=1 srun --overlap --gpu-locality=none "${print[@]}"
+    [[ $output == 'rank=0 nic= ucx=' ]]
+    plugstack default=socket,nic
+    UCX_NET_DEVICES=all launch srun "${JOB[@]}" "${print[@]}"
+    [[ $(field ucx) == 'all all' ]]
+}
+
+@test "a task that is spread over both sockets is not called local" {
+    launch srun --gpu-locality=socket,verbose -n1 --gpus=2 env
+    [[ $stderr == *'task 0: '*'kept, for several GPUs'* && $stderr != *'already local'* ]]
+    [[ $(grep ^GPU_LOCALITY_ <<<"$output") == GPU_LOCALITY_LEVEL=socket ]]
+}
+
+@test "a script on several nodes is told nothing that holds on its own node only" {
+    script --gpu-locality=socket -N2 --gpus-per-node=1 env
+    [[ $(grep ^GPU_LOCALITY_ <<<"$output") == GPU_LOCALITY_LEVEL=socket ]]
+}
+
+@test "unlike cards are left alone and told, unless CUDA counts them in PCI order" {
+    information=/proc/$(cluster pid)/root/proc/driver/nvidia/gpus/0000:11:00.0/information
+    sed -i 's/Model: A/Model: B/' "$information"
+    launch srun --gpu-locality=socket "${JOB[@]}" "$WHERE"
+    unbound
+    [[ $stderr == *'unlike models'*CUDA_DEVICE_ORDER=PCI_BUS_ID* ]]
+    CUDA_DEVICE_ORDER=PCI_BUS_ID launch srun --gpu-locality=socket "${JOB[@]}" "$WHERE"
+    bound
+    sed -i 's/Model: B/Model: A/' "$information"
+}
+
+@test "where the firmware is silent, Cores= of gres.conf places a GPU" {
+    local root gres=$GL_CLUSTER/etc/gres.conf
+    root=/proc/$(cluster pid)/root
+    rename_masks() { for n in 0 1; do mv "$root/sys/bus/pci/devices/0000:${n}1:00.0/local_cpus"{"$1","$2"}; done; }
+    rename_masks '' .away
+    mv "$gres"{,.away}
+    launch srun --gpu-locality=socket "${JOB[@]}" "$WHERE"
+    unbound
+    [[ $stderr == *'does not say where its GPU is'* ]]
+    printf '%s\n' 'NodeName=other Name=gpu File=/dev/nvidia[0-1] Cores=0' \
+        'NodeName=g[1-2] Name=gpu File=/dev/nvidia0 Cores=1' 'name=GPU File=/dev/nvidia1 cores=0' >"$gres"
+    launch srun --gpu-locality=socket "${JOB[@]}" "$WHERE"
+    [[ $(field cpus) == "$SECOND $FIRST" ]]
+    rename_masks .away ''
+    launch srun --gpu-locality=socket "${JOB[@]}" "$WHERE"
+    bound
+    mv "$gres"{.away,}
+}
+
 @test "each node of a step is bound, and logs one line" {
     launch srun --gpu-locality=socket -N2 --ntasks-per-node=2 --gpus-per-node=2 --job-name=two "$WHERE"
     [[ $(field cpus) == "$FIRST $SECOND $FIRST $SECOND" ]]
@@ -40,7 +94,7 @@ setup_file() {
 @test "a task's variables are not handed on to a step that it starts" {
     launch srun --gpu-locality=socket -n1 --gpus=1 sh -c \
         'env | grep -c ^GPU_LOCALITY_; srun --overlap --gpu-locality=none env | grep -c ^GPU_LOCALITY_; true'
-    [[ $output == $'6\n0' ]]
+    [[ $output == $'7\n0' ]]
 }
 
 @test "Slurm's own mask, inherited from an outer step, is not the user's binding" {
@@ -67,15 +121,15 @@ setup_file() {
 }
 
 @test "without the CPUs in sysfs tasks run as they are, or under strict not at all" {
-    online=/proc/$(cluster pid)/root/sys/devices/system/cpu/online
-    mv "$online"{,.away}
+    cpus=/proc/$(cluster pid)/root/sys/devices/system/cpu
+    mv "$cpus"{,.away}
     launch srun --gpu-locality=socket "${JOB[@]}" "$WHERE"
     unbound
-    [[ $(grep -c 'cannot read /sys/devices/system/cpu/online' <<<"$stderr") == 1 ]]
+    [[ $(grep -c 'hwloc finds no sockets' <<<"$stderr") == 1 ]]
     launch_fails srun --gpu-locality=socket,strict "${JOB[@]}" "$WHERE"
     launch sbatch --parsable --gpu-locality=socket,strict "${JOB[@]}" --wrap=true
     wait_for_job "$output" FAILED
-    mv "$online"{.away,}
+    mv "$cpus"{.away,}
     no_node_is_drained
 }
 

@@ -20,11 +20,19 @@ setup_file() {
         launch_fails env SLURM_GPU_LOCALITY=soket "$client" "${JOB[@]}" "$WHERE"
         [[ $stderr == *SLURM_GPU_LOCALITY*soket*none*node*socket*numa* ]]
     done
-    for value in '' strict socket,fast socket@soon socket@30,strict socket,numa $'\e[2J'; do
+    for value in '' map=plane socket,fast socket@soon socket@30,strict socket,numa $'\e[2J'; do
         launch_fails srun "--gpu-locality=$value" "${JOB[@]}" "$WHERE"
         [[ $stderr == *--gpu-locality:* && ${stderr%%$'\n'*} != *$'\e'* ]]
     done
     launch_fails sbatch <<<$'#!/bin/sh\n#SBATCH --gpu-locality=soket\ntrue'
+    [[ -z $(squeue --noheader --states=all) ]]
+}
+
+@test "each client explains the option on request, and submits nothing" {
+    for client in srun sbatch salloc; do
+        launch "$client" --gpu-locality=help "${JOB[@]}" "$WHERE"
+        [[ $output == *none*node*socket*numa*@TIME*strict*verbose*narrow*mem*nic*map=block* ]]
+    done
     [[ -z $(squeue --noheader --states=all) ]]
 }
 
@@ -76,6 +84,35 @@ END
     bound
     SLURM_GPU_LOCALITY=none script --gpu-locality=socket "${JOB[@]}" "srun $WHERE"
     bound
+}
+
+@test "flags without a level add to the level that would hold anyway" {
+    local narrowed='0 1'
+    launch srun -pruled --gpu-locality=narrow "${JOB[@]}" "$WHERE"
+    bound
+    [[ $(field gpus) == "$narrowed" ]]
+    SLURM_GPU_LOCALITY=socket script --gpu-locality=narrow "${JOB[@]}" "srun $WHERE"
+    bound
+    [[ $(field gpus) == "$narrowed" ]]
+    script -pruled --gpu-locality=narrow "${JOB[@]}" "srun --gpu-locality=verbose $WHERE"
+    bound
+    [[ $(field gpus) == "$narrowed" && $output == *'task 1: CPUs'* ]]
+    for partition in gpu audited; do
+        launch srun -p$partition --gpu-locality=narrow "${JOB[@]}" "$WHERE"
+        unbound
+        [[ $(field gpus) == "$narrowed" ]]
+    done
+}
+
+@test "an srun without GPUs does not ask the controller for its job, and one with GPUs does" {
+    requests() { sdiag | awk '$1 == "REQUEST_JOB_INFO_SINGLE" { sub(/.*count:/, ""); n = $1 } END { print n + 0 }'; }
+    before=$(requests)
+    launch srun -pruled -n1 true
+    launch salloc -pruled -n1 srun true
+    (($(requests) == before))
+    launch salloc -pruled -N1 -n2 --gres gpu:2 srun "$WHERE"
+    bound
+    (($(requests) == before + 1))
 }
 
 @test "a choice outlives --export=NONE, whoever made it" {

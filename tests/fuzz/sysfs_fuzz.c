@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Discovery, the GPU variables and the planner. The input is pieces parted by '|': a variable, the
- * target of a link in /sys/class/drm, and then pieces that each replace the file that their first
- * letter picks.
+ * The drivers' files, the GPU variables and the planner. The input is pieces parted by '|': a
+ * variable, the target of a link in /sys/class/drm, and then pieces that each replace the file that
+ * their first letter picks.
  */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "binding/drivers.h"
 #include "binding/plan.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/sysfs_tree.h"
@@ -23,17 +25,6 @@ static struct {
     const char *path;
     char sound[512];
 } files[] = {
-    {.path = GL_TREE_CPUS "/online"},
-    {.path = GL_TREE_CPUS "/cpu0/topology/core_siblings_list"},
-    {.path = GL_TREE_CPUS "/cpu2/topology/core_siblings_list"},
-    {.path = GL_TREE_CPUS "/cpu0/topology/thread_siblings_list"},
-    {.path = GL_TREE_CPUS "/cpu0/cache/index3/shared_cpu_list"},
-    {.path = GL_TREE_NODES "/node0/cpulist"},
-    {.path = GL_TREE_NODES "/node3/cpulist"},
-    {.path = GL_TREE_NODES "/node3/distance"},
-    {.path = GL_TREE_PCI "/" NVIDIA "/local_cpulist"},
-    {.path = GL_TREE_PCI "/" NVIDIA "/numa_node"},
-    {.path = GL_TREE_PCI "/" AMD "/local_cpulist"},
     {.path = GL_TREE_PCI "/" AMD "/vendor"},
     {.path = GL_TREE_NVIDIA "/gpus/" NVIDIA "/information"},
     {.path = GL_TREE_NVIDIA "/capabilities/gpu0/mig/gi1/ci0/access"},
@@ -45,6 +36,7 @@ enum {
     FILES = sizeof files / sizeof *files
 };
 
+static const struct gl_layout layout = {2, 2, 1, 1, 2, GL_THREADS_LAST};
 static const char *root;
 
 static const char *in_tree(const char *path)
@@ -61,8 +53,7 @@ static void plant_tree(void)
     char current[PATH_MAX];
 
     assert(getcwd(current, sizeof current));
-    root = gl_tree_enter(&(struct gl_layout){2, 2, 1, 1, 2, GL_THREADS_LAST});
-    gl_tree_write(GL_TREE_NODES "/node3/distance", gl_span_of("32 32 12 10\n"));
+    root = gl_tree_enter(&layout);
     gl_tree_add_nvidia(NVIDIA, 3, 0);
     gl_tree_add_nvidia("0000:03:00.0", 0, 1);
     gl_tree_add_mig(0, 1, 0);
@@ -85,8 +76,8 @@ static void check_plan(const struct gl_machine *machine, const struct gl_visible
 {
     static struct gl_task tasks[TASKS];
     static struct gl_binding bindings[TASKS];
-    struct gl_step step = {GL_LEVEL_NUMA, .cpus = machine->cpus, .task_count = TASKS,
-                           .tasks = tasks};
+    struct gl_step step = {GL_LEVEL_NUMA, .map = GL_MAP_CYCLIC, .cpus = machine->cpus,
+                           .task_count = TASKS, .tasks = tasks};
 
     for (int shared = 0; shared < 2; shared++) {
         for (int i = 0; i < TASKS; i++) {
@@ -106,7 +97,7 @@ static void check_plan(const struct gl_machine *machine, const struct gl_visible
 static void check_machine(const struct gl_machine *machine, const char *variable)
 {
     const struct gl_gpu_variables sets[] = {
-        {.cuda = variable}, {.rocr = variable}, {.ze = variable}};
+        {.cuda = variable}, {.rocr = variable}, {.rocr = "1,0", .hip = variable}, {.ze = variable}};
     struct gl_visible visible;
 
     for (int i = 0; i < machine->gpu_count; i++) {
@@ -129,7 +120,6 @@ void gl_fuzz(char *text, size_t length)
 {
     static bool damaged[FILES];
     struct gl_span rest = {text, length};
-    struct gl_message error;
     char target[256];
 
     if (!root)
@@ -159,11 +149,17 @@ void gl_fuzz(char *text, size_t length)
         damaged[file] = true;
     }
 
-    struct gl_machine *machine = gl_machine_discover(root, &error);
+    /* hwloc, which would take nearly all the time, is left out. */
+    struct gl_machine *machine = gl_layout_machine(&layout, "");
+    struct gl_sysfs sysfs = {.root = open(root, O_PATH | O_DIRECTORY)};
 
-    if (machine)
-        check_machine(machine, text);
-    else
-        gl_fuzz_check_message(error.text);
+    gl_drivers_read(&sysfs, machine);
+    close(sysfs.root);
+    for (int gpu = 0; gpu < machine->gpu_count; gpu++) {
+        struct gl_cpus near = gl_layout_part(&layout, GL_PART_NUMA, gpu % 4);
+
+        gl_machine_place_gpu(machine, gpu, &near);
+    }
+    check_machine(machine, text);
     gl_machine_destroy(machine);
 }

@@ -15,12 +15,12 @@ teardown_file() {
     node stop
 }
 
-@test "stock Slurm does not know of NUMA nodes, and socket finds nothing to move" {
+@test "stock Slurm does not know of NUMA nodes, and socket binds as near as numa does" {
     launch srun -n4 -c2 --gpus=4 where
     is cpus '0-1 2-3 4-5 6-7'
     is on 'socket local socket socket'
     launch srun --gpu-locality=socket,strict -n4 -c2 --gpus=4 where
-    is cpus '0-1 2-3 4-5 6-7'
+    all_local 4 2
     told 0
 }
 

@@ -47,6 +47,12 @@ look_at() {
     agrees "$(field gpus)"
 }
 
+@test "it knows which GPU the plugin's map gave each task" {
+    launch srun --gpu-locality=socket,map=block -n8 -c1 --gpus=4 sh -c 'where block; gpu-locality show --json'
+    all_local 8 1
+    agrees '0 0 1 1 2 2 3 3'
+}
+
 @test "the picture has the kernel's binding, not the plugin's" {
     launch srun --gpu-locality=socket -n4 -c2 --gpus=4 \
         sh -c 'exec taskset -c $((SLURM_LOCALID * 2 + 1)) gpu-locality show'

@@ -46,9 +46,33 @@ teardown_file() {
     all_local 4 2
 }
 
-@test "more tasks than GPUs take them in turn" {
+@test "more tasks than GPUs take them in turn, and are told once that this was a guess" {
     launch srun --gpu-locality=socket -n8 -c1 --gres=gpu:4 where
     all_local 8 1
+    told 1 map=block
+    is_in_manual
+    launch srun --gpu-locality=socket,map=block -n8 -c1 --gres=gpu:4 where block
+    all_local 8 1
+    told 0
+    logged 'moved=[1-8]'
+}
+
+@test "the site's level moves no task whose GPU only the program knows, and calls none local" {
+    node plugstack default=socket
+    launch srun -n8 -c1 --gpus=4 -m block:block where block
+    all_local 8 1
+    [[ $(field told) != *yes* ]]
+    logged 'local=0 moved=0 spread=8 .*cause=no-map'
+    launch srun --gpu-locality=map=block -n8 -c1 --gpus=4 where block
+    all_local 8 1
+    logged 'from=plugstack .*moved=[1-8]'
+    node plugstack
+}
+
+@test "with --gpu-bind=closest and narrow, each GPU has a task" {
+    launch srun --gpu-locality=socket,narrow -n4 -c2 --gpus=4 --gpu-bind=closest where
+    [[ $(field gpus | tr ' ' '\n' | sort | paste -sd' ') == '0 1 2 3' ]]
+    all_local 4 2
 }
 
 @test "tasks that start with one mask are each narrowed" {
@@ -83,7 +107,7 @@ teardown_file() {
     is cpus '0-7 0-7 0-7 0-7'
 }
 
-@test "the site's level yields to any --cpu-bind, but not to one that srun derived" {
+@test "the site's level is not held back by a binding that srun derived; it yields to --cpu-bind" {
     node plugstack default=socket action=strict
     launch srun -n4 -c2 --gpus=4 --cpu-bind=cores where
     some_not_local
@@ -91,6 +115,16 @@ teardown_file() {
     launch srun -n4 -c2 --gpus=4 --threads-per-core=1 where
     all_local 4 2
     launch srun -n4 -c2 --gpus=4 --cpu-bind=cores --gpu-locality=socket where
+    all_local 4 2
+}
+
+@test "but not where each task has one GPU of its own" {
+    local request=(-n4 -c2 --gpus-per-task=1 --gpu-bind=map_gpu:3,2,1,0 --cpu-bind=cores where)
+    node plugstack off
+    launch srun "${request[@]}"
+    some_not_local
+    node plugstack default=socket
+    launch srun "${request[@]}"
     all_local 4 2
 }
 
@@ -170,10 +204,17 @@ teardown_file() {
     launch srun --gpu-locality=socket -n2 -c2 --gpus=2 --gres-flags=enforce-binding -m block:block where
     is on 'far far'
     is told '0/0/0/no 1/0/0/no' || is told '0/1/1/no 1/1/1/no'
-    told 1 '2 of 2 tasks far.*no CPU.*--gpu-locality=socket'
+    told 1 '2 of 2 tasks far.*no CPU.*--exclusive'
     told 1
-    is_in_manual
+    [[ $stderr != *--gpu-locality* ]]
     logged 'far=2 .*cause=no-cpus result=ran'
+}
+
+@test "only a job that did not have the option is advised to give it" {
+    launch salloc -n2 -c2 --gpus=2 --gres-flags=enforce-binding -m block:block \
+        srun --gpu-locality=socket -n2 -c2 where
+    told 1 '2 of 2 tasks far.*no CPU.*--gpu-locality=socket'
+    is_in_manual
 }
 
 @test "strict ends a far step or batch script before it runs, and drains no node" {
@@ -203,6 +244,11 @@ teardown_file() {
         srun --gpu-locality=socket -n2 -c2 --gpus=2 where'
     is on 'far far'
     [[ $(field cpus) =~ ^(4-5 6-7|6-7 4-5)$ ]]
+}
+
+@test "HIP_VISIBLE_DEVICES counts in what ROCR_VISIBLE_DEVICES has left" {
+    launch env HIP_VISIBLE_DEVICES=3,0 srun --gpu-locality=socket -n2 -c2 --gpus=4 where
+    [[ $(field cpus) =~ ^[4-7]-[4-7]\ [0-3]-[0-3]$ ]]
 }
 
 @test "tasks are bound under cgroup v1" {

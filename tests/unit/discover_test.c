@@ -91,7 +91,7 @@ static void export_with_hwloc(const char *root, const char *path)
     unsetenv("HWLOC_COMPONENTS");
 }
 
-static void it_agrees_with_hwloc_however_cpus_are_numbered(void **state)
+static void a_machine_and_its_xml_are_read_alike_however_cpus_are_numbered(void **state)
 {
     for (enum gl_numbering numbering = 0; numbering < GL_NUMBERING_COUNT; numbering++) {
         const struct gl_layout shape = {2, 2, 2, 2, 2, numbering};
@@ -119,40 +119,87 @@ static void this_machine_has_the_cpus_that_the_kernel_counts(void **state)
     gl_machine_destroy(here);
 }
 
-static void a_list_may_end_with_a_nul(void **state)
+static void the_environment_changes_nothing(void **state)
 {
-    static const char list[] = "4-7,12-15\n";
-
     (void)state;
-    for (int cpu = 4; cpu < 16; cpu += cpu == 7 ? 5 : 1) {
-        gl_message_set(&error, GL_TREE_CPUS "/cpu%d/topology/core_siblings_list", cpu);
-        gl_tree_write(error.text, (struct gl_span){list, sizeof list});
-    }
+    setenv("HWLOC_SYNTHETIC", "pack:1 pu:1", 1);
+    setenv("HWLOC_PCI_LOCALITY", "0000 0x1", 1);
     expect_gpu(1, 2, "4-5,12-13");
+    unsetenv("HWLOC_SYNTHETIC");
+    unsetenv("HWLOC_PCI_LOCALITY");
+}
+
+/* The firmware of this board names only a NUMA node for each GPU. */
+static void on_crays_mi250x_nodes_a_gpu_has_its_cache_group(void **state)
+{
+    char list[GL_CPUS_TEXT_MAX];
+
+    gl_tree_enter(&(struct gl_layout){1, 4, 2, 8, 2, GL_THREADS_LAST});
+    gl_tree_add_pci("0000:c6:00.0", 0x1002, 3);
+    gl_tree_add_drm("0000:c6:00.0", 128);
+    expect_gpu(0, 3, "48-63,112-127");
+    assert_string_equal(gl_cpus_format(&machine->gpus[0].near_cpus, list), "48-63,112-127");
+    write_text("sys/devices/virtual/dmi/id/board_name", "HPE CRAY EX235A\n");
+    expect_gpu(0, 3, "48-63,112-127");
+    if (HWLOC_API_VERSION >= 0x20800)
+        assert_string_equal(gl_cpus_format(&machine->gpus[0].near_cpus, list), "56-63,120-127");
+    leave(state);
+}
+
+static void expect_card(const char *name, int port)
+{
+    assert_true(discover());
+    assert_int_not_equal(machine->gpus[0].nic, GL_NOWHERE);
+    assert_string_equal(machine->nics[machine->gpus[0].nic].name, name);
+    assert_int_equal(machine->nics[machine->gpus[0].nic].port, port);
+}
+
+static void a_gpu_gets_the_nearest_card_that_is_up_and_a_fabric_comes_first(void **state)
+{
+    (void)state;
+    assert_true(discover());
+    assert_int_equal(machine->gpus[0].nic, GL_NOWHERE);
+    gl_tree_add_nic("0000:02:00.0", 0, "net", "other_socket", true);
+    gl_tree_add_nic("0000:03:00.0", 2, "net", "down", false);
+    gl_tree_add_nic("0000:04:00.0", 2, "infiniband", "mlx5_down", false);
+    expect_card("other_socket", 0);
+    gl_tree_add_nic("0000:05:00.0", 3, "net", "same_socket", true);
+    expect_card("same_socket", 0);
+    gl_tree_add_nic("0000:06:00.0", 2, "net", "same_node", true);
+    expect_card("same_node", 0);
+    gl_tree_add_nic("0000:07:00.0", 0, "infiniband", "mlx5_0", true);
+    expect_card("mlx5_0", 1);
 }
 
 static void offline_cpus_are_left_out(void **state)
 {
     (void)state;
-    write_text(GL_TREE_CPUS "/online", "1-7\n");
-    expect_gpu(1, 2, "4-5");
-    assert_int_equal(machine->cpu_count, 7);
+    write_text(GL_TREE_CPUS "/online", "0-12,14-15\n");
+    write_text(GL_TREE_CPUS "/cpu13/online", "0\n");
+    write_text(GL_TREE_NODES "/node2/cpumap", "1030\n");
+    write_text(GL_TREE_PCI "/" GPU "/local_cpus", "1030\n");
+    expect_gpu(1, 2, "4-5,12");
+    assert_int_equal(machine->cpu_count, 15);
 }
 
 static void a_gpu_may_belong_to_a_socket_and_no_one_numa_node(void **state)
 {
     (void)state;
-    write_text(GL_TREE_PCI "/" GPU "/local_cpulist", "4-7,12-15\n");
+    write_text(GL_TREE_PCI "/" GPU "/local_cpus", "f0f0\n");
     expect_gpu(1, GL_NOWHERE, "4-7,12-15");
 }
 
 static void a_gpu_on_a_node_without_cpus_gets_the_nearest(void **state)
 {
     (void)state;
-    write_text(GL_TREE_NODES "/node252/cpulist", "\n");
+    write_text(GL_TREE_NODES "/node0/distance", "10 12 32 32 80\n");
+    write_text(GL_TREE_NODES "/node1/distance", "12 10 32 32 40\n");
+    write_text(GL_TREE_NODES "/node2/distance", "32 32 10 12 80\n");
+    write_text(GL_TREE_NODES "/node3/distance", "32 32 12 10 80\n");
+    write_text(GL_TREE_NODES "/node252/cpumap", "0\n");
     write_text(GL_TREE_NODES "/node252/distance", "80 40 80 80 10\n");
     write_text(GL_TREE_PCI "/" GPU "/numa_node", "252\n");
-    write_text(GL_TREE_PCI "/" GPU "/local_cpulist", "\n");
+    write_text(GL_TREE_PCI "/" GPU "/local_cpus", "0\n");
     expect_gpu(0, 1, "2-3,10-11");
 }
 
@@ -161,7 +208,7 @@ static void a_gpu_whose_place_is_not_told_is_nowhere(void **state)
     (void)state;
     gl_tree_add_pci(GPU, 0x10de, -1);
     expect_gpu(GL_NOWHERE, GL_NOWHERE, "0-15");
-    write_text(GL_TREE_PCI "/" GPU "/local_cpulist", "7-4\n");
+    write_text(GL_TREE_PCI "/" GPU "/local_cpus", "junk\n");
     expect_gpu(GL_NOWHERE, GL_NOWHERE, "0-15");
     assert_int_equal(unlink(GL_TREE_PCI "/" GPU), 0);
     expect_gpu(GL_NOWHERE, GL_NOWHERE, "0-15");
@@ -174,31 +221,23 @@ static void a_kernel_without_numa_has_one_node(void **state)
     expect_gpu(1, 0, "4-7,12-15");
 }
 
-static void a_file_that_never_answers_is_not_waited_for(void **state)
+static void a_file_that_never_answers_is_given_up(void **state)
 {
     (void)state;
-    assert_int_equal(unlink(GL_TREE_PCI "/" GPU "/local_cpulist"), 0);
-    assert_int_equal(mkfifo(GL_TREE_PCI "/" GPU "/local_cpulist", 0600), 0);
-    expect_gpu(GL_NOWHERE, GL_NOWHERE, "0-15");
+    if (!getenv("GL_SLOW"))
+        skip();
+    assert_int_equal(unlink(GL_TREE_PCI "/" GPU "/local_cpus"), 0);
+    assert_int_equal(mkfifo(GL_TREE_PCI "/" GPU "/local_cpus", 0600), 0);
+    assert_false(discover());
+    assert_non_null(strstr(error.text, "took over 10 seconds"));
 }
 
-static void cpus_that_cannot_be_read_are_an_error_that_names_the_file(void **state)
+static void cpus_that_cannot_be_read_are_an_error(void **state)
 {
-    static const char *const rows[][2] = {
-        {"0-16\n", "/cpu16/topology/core_siblings_list does not tell the CPU's socket"},
-        {"0-4096\n", "/cpu/online is not a list of CPUs below 4096"},
-        {"\n", "/cpu/online is not a list"},
-        {NULL, "/cpu/online: No such file or directory"},
-    };
-
     (void)state;
-    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
-        unlink(GL_TREE_CPUS "/online");
-        if (rows[i][0])
-            write_text(GL_TREE_CPUS "/online", rows[i][0]);
-        assert_false(discover());
-        assert_non_null(strstr(error.text, rows[i][1]));
-    }
+    assert_int_equal(rename(GL_TREE_CPUS, "gone"), 0);
+    assert_false(discover());
+    assert_string_equal(error.text, "hwloc finds no sockets in /sys/devices/system/cpu");
 }
 
 static void load_machine(void *path)
@@ -227,16 +266,18 @@ static void without_memory_there_is_an_error_and_no_machine(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(it_agrees_with_hwloc_however_cpus_are_numbered),
+        cmocka_unit_test(a_machine_and_its_xml_are_read_alike_however_cpus_are_numbered),
         cmocka_unit_test(this_machine_has_the_cpus_that_the_kernel_counts),
-        IN_TREE(a_list_may_end_with_a_nul),
+        cmocka_unit_test(on_crays_mi250x_nodes_a_gpu_has_its_cache_group),
+        IN_TREE(the_environment_changes_nothing),
+        IN_TREE(a_gpu_gets_the_nearest_card_that_is_up_and_a_fabric_comes_first),
         IN_TREE(offline_cpus_are_left_out),
         IN_TREE(a_gpu_may_belong_to_a_socket_and_no_one_numa_node),
         IN_TREE(a_gpu_on_a_node_without_cpus_gets_the_nearest),
         IN_TREE(a_gpu_whose_place_is_not_told_is_nowhere),
         IN_TREE(a_kernel_without_numa_has_one_node),
-        IN_TREE(a_file_that_never_answers_is_not_waited_for),
-        IN_TREE(cpus_that_cannot_be_read_are_an_error_that_names_the_file),
+        IN_TREE(a_file_that_never_answers_is_given_up),
+        IN_TREE(cpus_that_cannot_be_read_are_an_error),
         IN_TREE(without_memory_there_is_an_error_and_no_machine),
     };
 

@@ -49,23 +49,30 @@ struct gl_machine *gl_layout_machine(const struct gl_layout *layout, const char 
 {
     struct gl_cpus cpus = gl_layout_cpus(layout);
     struct gl_message error;
-    struct gl_machine *machine = gl_machine_create(&cpus, &error);
+    struct gl_machine *machine = gl_machine_create(&error);
 
     if (!machine)
         errx(1, "%s", error.text);
-    for (enum gl_part kind = 0; kind < GL_PART_COUNT; kind++) {
-        for (int i = 0; i < gl_layout_count(layout, kind); i++) {
-            struct gl_cpus part = gl_layout_part(layout, kind, i);
+    for (int core = 0; core < gl_layout_count(layout, GL_PART_CORE); core++) {
+        int cache = core / layout->cores;
+        struct gl_cpu place = {
+            .socket = (int16_t)(cache / layout->caches / layout->numas),
+            .numa = (int16_t)(cache / layout->caches),
+            .cache = (int16_t)cpu_of(layout, cache * layout->cores, 0),
+            .core = (int16_t)cpu_of(layout, core, 0),
+        };
 
-            gl_machine_add_part(machine, kind, &part, i);
-        }
+        for (int thread = 0; thread < layout->threads; thread++)
+            gl_machine_add_cpu(machine, cpu_of(layout, core, thread), place);
     }
-    gl_machine_order_cpus(machine);
-    for (unsigned i = 0; gpus[i]; i++) {
-        struct gl_cpus local =
-            gpus[i] == '?' ? cpus : gl_layout_part(layout, GL_PART_NUMA, gpus[i] - '0');
+    for (int i = 0; gpus[i]; i++) {
+        struct gl_cpus near = gpus[i] == '?' ? cpus
+                              : gpus[i] >= 'a'
+                                  ? gl_layout_part(layout, GL_PART_CACHE, gpus[i] - 'a')
+                                  : gl_layout_part(layout, GL_PART_NUMA, gpus[i] - '0');
 
-        gl_machine_add_gpu(machine, gl_pci_of(0, i, 0, 0), 0, &local);
+        gl_machine_add_gpu(machine, gl_pci_of(0, (unsigned)i, 0, 0), 0);
+        gl_machine_place_gpu(machine, i, &near);
     }
     return machine;
 }

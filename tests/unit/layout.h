@@ -26,7 +26,10 @@ int gl_layout_count(const struct gl_layout *layout, enum gl_part kind);
 struct gl_cpus gl_layout_part(const struct gl_layout *layout, enum gl_part kind, int index);
 struct gl_cpus gl_layout_cpus(const struct gl_layout *layout);
 
-/* gpus has a character for each GPU: the digit of its NUMA node, or '?' where none is told. */
+/*
+ * gpus has a character for each GPU: the digit of its NUMA node, a letter from 'a' on for its
+ * cache, or '?' where neither is told.
+ */
 struct gl_machine *gl_layout_machine(const struct gl_layout *layout, const char *gpus);
 
 #endif

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The planner against a search that tries every way to give the step's CPUs to its tasks, on seeded
- * random machines. GL_PLAN_CASES sets how many steps each test tries.
+ * The planner against a search that tries every way to give the step's CPUs to its tasks, for the
+ * count of local tasks on seeded random machines. GL_PLAN_CASES sets how many steps each test
+ * tries.
  */
 #include <setjmp.h>
 #include <stdarg.h>
@@ -17,19 +18,14 @@
 
 enum {
     MOST_CPUS = 12, /* of a step; a machine has up to 64 */
-    MOST_TASKS = 3 * MOST_CPUS,
+    MOST_TASKS = MOST_CPUS,
     MOST_GPUS = 8,
-    /* A score is a sum of these. */
-    LOCAL = 10000,
-    ON_SOCKET = 100,
-    UNMOVED = 1,
 };
 
 struct variety {
     bool uneven;      /* tasks differ in their CPU count */
-    bool overcommit;  /* several tasks lie on one CPU */
     bool whole_cores; /* the step and each task have only those */
-    bool own_gpus;    /* each task sees its own few, or none */
+    bool own_gpus;    /* each task sees its own one, or none */
 };
 
 /* Sets of CPUs are masks here, and come from the layout, so that nothing of ours is trusted. */
@@ -41,7 +37,6 @@ struct trial {
     uint64_t pool;
     struct gl_task tasks[MOST_TASKS];
     uint64_t near[MOST_TASKS];
-    uint64_t socket[MOST_TASKS];
     bool pinned[MOST_TASKS];
 };
 
@@ -104,15 +99,13 @@ static void make_tasks(struct trial *trial)
 
     trial->pool = draw(trial, &others, MOST_CPUS / unit - below(MOST_CPUS / unit / 2));
     for (uint64_t left = trial->pool; left && (count < 2 || below(8));) {
-        uint64_t cpus = draw(trial, &left, variety->uneven ? 1 + below(3) : size);
-        int sharing = variety->overcommit && count_of(cpus) == 1 ? 1 + below(3) : 1;
-
-        while (sharing-- > 0)
-            trial->tasks[count++].cpus.words[0] = cpus;
+        trial->tasks[count++].cpus.words[0] =
+            draw(trial, &left, variety->uneven ? 1 + below(3) : size);
     }
     trial->step = (struct gl_step){
         .level = below(2) ? GL_LEVEL_SOCKET : GL_LEVEL_NUMA,
         .all_threads = true,
+        .map = below(2) ? GL_MAP_CYCLIC : GL_MAP_BLOCK,
         .cpus.words = {trial->pool},
         .task_count = count,
         .tasks = trial->tasks,
@@ -122,50 +115,48 @@ static void make_tasks(struct trial *trial)
 static void give_gpus(struct trial *trial)
 {
     int gpus = (int)strlen(trial->gpus);
-    int most = 1 + below(3);
 
     for (int task = 0; task < trial->step.task_count; task++) {
         struct gl_visible *visible = &trial->tasks[task].visible;
 
-        visible->count = !trial->variety.own_gpus ? gpus : below(10) ? 1 + below(most) : 0;
+        visible->count = !trial->variety.own_gpus ? gpus : below(10) != 0;
         for (int i = 0; i < visible->count; i++)
             visible->gpus[i] = (int16_t)(trial->variety.own_gpus ? below(gpus) : i);
     }
 }
 
-/* Task i uses GPU i mod G, or all G if fewer tasks than that see them. */
+/* near is what lies beside every GPU that the task may use. */
 static void find_wishes(struct trial *trial, int task)
 {
     const struct gl_visible *visible = &trial->tasks[task].visible;
     bool at_numa = trial->step.level == GL_LEVEL_NUMA;
-    int peers = 0;
+    int tasks = trial->step.task_count;
+    int gpus = visible->count;
 
-    for (int other = 0; other < trial->step.task_count; other++)
-        peers += memcmp(&trial->tasks[other].visible, visible, sizeof *visible) == 0;
-    trial->pinned[task] = peers < visible->count && peers == trial->step.task_count;
-    for (int i = 0; i < visible->count; i++) {
+    trial->pinned[task] = tasks < gpus;
+    trial->near[task] = gpus ? UINT64_MAX : 0;
+    for (int i = 0; i < gpus; i++) {
         char place = trial->gpus[visible->gpus[i]];
 
-        if (peers >= visible->count && i != task % visible->count)
+        if (tasks >= gpus &&
+            i != (trial->step.map == GL_MAP_BLOCK ? task * gpus / tasks : task % gpus))
             continue;
         if (place == '?' && (at_numa || trial->layout.sockets > 1)) {
             trial->pinned[task] = true;
-            trial->near[task] = trial->socket[task] = 0;
+            trial->near[task] = 0;
             return;
         }
 
         int numa = place == '?' ? 0 : place - '0';
-        uint64_t socket = part_of(trial, GL_PART_SOCKET, numa / trial->layout.numas);
 
-        trial->socket[task] |= socket;
-        trial->near[task] |= at_numa ? part_of(trial, GL_PART_NUMA, numa) : socket;
+        trial->near[task] &= at_numa ? part_of(trial, GL_PART_NUMA, numa)
+                                     : part_of(trial, GL_PART_SOCKET, numa / trial->layout.numas);
     }
 }
 
 static int score_of(const struct trial *trial, int task, uint64_t cpus)
 {
-    return (cpus & ~trial->near[task] ? 0 : LOCAL) + (cpus & ~trial->socket[task] ? 0 : ON_SOCKET) +
-           (cpus == trial->tasks[task].cpus.words[0] ? UNMOVED : 0);
+    return !(cpus & ~trial->near[task]);
 }
 
 /* best[taken] is the highest score of the tasks so far, with just those of the step's CPUs. */
@@ -182,21 +173,16 @@ static int optimum_of(const struct trial *trial)
         cpus[++all] = subset;
         best[all] = -1;
     }
-    for (int first = 0, end; first < trial->step.task_count; first = end) {
-        uint64_t old = trial->tasks[first].cpus.words[0];
-        bool pinned = false;
+    for (int task = 0; task < trial->step.task_count; task++) {
+        uint64_t old = trial->tasks[task].cpus.words[0];
 
         optimum = 0;
-        for (end = first; end < trial->step.task_count && trial->tasks[end].cpus.words[0] == old;)
-            pinned |= trial->pinned[end++];
         for (int mine = 1; mine <= all; mine++) {
-            if (pinned ? cpus[mine] != old : count_of(cpus[mine]) != count_of(old))
+            if (trial->pinned[task] ? cpus[mine] != old : count_of(cpus[mine]) != count_of(old))
                 continue;
 
-            int score = 0;
+            int score = score_of(trial, task, cpus[mine]);
 
-            for (int task = first; task < end; task++)
-                score += score_of(trial, task, cpus[mine]);
             for (int both = mine; both <= all; both = (both + 1) | mine) {
                 int taken = both ^ mine;
 
@@ -221,11 +207,9 @@ static void check_task(const struct trial *trial, const struct gl_binding *bindi
     assert_int_equal(bindings[task].moved, now != old);
     assert_true(!trial->pinned[task] || now == old);
     assert_int_equal(bindings[task].locality == GL_LOCALITY_LOCAL, !(now & ~trial->near[task]));
-    assert_int_equal(bindings[task].locality >= GL_LOCALITY_SOCKET, !(now & ~trial->socket[task]));
     assert_int_equal(bindings[task].cause == GL_CAUSE_NONE, !(now & ~trial->near[task]));
     for (int other = 0; other < task; other++)
-        assert_true(!(now & bindings[other].cpus.words[0]) ||
-                    (old & trial->tasks[other].cpus.words[0]));
+        assert_true(!(now & bindings[other].cpus.words[0]));
     for (int i = 0; trial->variety.whole_cores && i < gl_layout_count(&trial->layout, GL_PART_CORE);
          i++) {
         uint64_t core = part_of(trial, GL_PART_CORE, i);
@@ -238,11 +222,11 @@ static void print_trial(const struct trial *trial, const struct gl_binding *bind
 {
     print_error("GPUs on NUMA nodes %s, step's CPUs %lx\n", trial->gpus, trial->pool);
     for (int task = 0; task < trial->step.task_count; task++)
-        print_error("%lx -> %lx, wants %lx on %lx\n", trial->tasks[task].cpus.words[0],
-                    bindings[task].cpus.words[0], trial->near[task], trial->socket[task]);
+        print_error("%lx -> %lx, wants %lx\n", trial->tasks[task].cpus.words[0],
+                    bindings[task].cpus.words[0], trial->near[task]);
 }
 
-/* Returns whether the optimum took a move. */
+/* Returns whether the plan took a move. */
 static bool try_case(const struct variety *variety, int number)
 {
     static struct trial trial;
@@ -289,10 +273,10 @@ static void try_cases(void **state)
     assert_true(with_moves > cases / 8);
 }
 
-#define VARIETY(what, ...)                                                   \
-    {                                                                        \
-        .name = "the plan is the optimum for " what, .test_func = try_cases, \
-        .initial_state = &(struct variety){__VA_ARGS__},                     \
+#define VARIETY(what, ...)                                                          \
+    {                                                                               \
+        .name = "as many tasks as can be are local: " what, .test_func = try_cases, \
+        .initial_state = &(struct variety){__VA_ARGS__},                            \
     }
 
 int main(void)
@@ -301,10 +285,9 @@ int main(void)
         VARIETY("equal tasks that see all GPUs", .uneven = false),
         VARIETY("tasks of different sizes", .uneven = true),
         VARIETY("whole cores, and keeps them whole", .uneven = true, .whole_cores = true),
-        VARIETY("tasks that share a CPU", .uneven = true, .overcommit = true),
         VARIETY("tasks with GPUs of their own", .own_gpus = true),
         VARIETY("their own GPUs and whole cores", .own_gpus = true, .whole_cores = true),
-        VARIETY("all of these at once", .uneven = true, .overcommit = true, .own_gpus = true),
+        VARIETY("their own GPUs and different sizes", .uneven = true, .own_gpus = true),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -21,10 +21,13 @@ static const struct gl_layout smt = {2, 1, 1, 4, 2, GL_THREADS_LAST};
 static const struct gl_layout numas = {2, 2, 1, 4, 1, GL_THREADS_LAST};
 static const struct gl_layout caches = {2, 1, 2, 4, 1, GL_THREADS_LAST};
 
+/* Sockets 0-15 and 16-31. */
+static const struct gl_layout wide = {2, 1, 1, 16, 1, GL_THREADS_LAST};
+
 struct row {
     const char *name;
     const struct gl_layout *layout;
-    const char *gpus;   /* the NUMA node of each */
+    const char *gpus;   /* as gl_layout_machine takes them */
     const char *before; /* each task's CPUs; after a '/' the GPUs that it sees, if not all */
     const char *after;
     const char *idle;    /* the step's CPUs that have no task */
@@ -39,18 +42,26 @@ static struct row rows[] = {
      .after = "4-5,12-13 6-7,14-15 0-1,8-9 2-3,10-11"},
     {"in threads if cores are too few", &smt, "001", "0,4,8,12 0,4,8,12 0,4,8,12",
      .after = "0 8 4,12"},
-    {"and shared if those are too", &plain, "0001", "0,4 0,4 0,4 0,4", .after = "0 0 0 4"},
+    {"but never into less than an even share", &plain, "0001", "0,4 0,4 0,4 0,4", "0,4 0,4 0,4 0,4",
+     .cause = GL_CAUSE_TOO_FEW_CPUS},
+    {"so four tasks do not crowd onto the one core beside their GPU", &wide, "0",
+     "15-30 15-30 15-30 15-30", "15-30 15-30 15-30 15-30", .cause = GL_CAUSE_TOO_FEW_CPUS},
+    {"what a division leaves over is given out too", &plain, "01", "0-6 0-6", .after = "0-3 4-6"},
+    {"a share that is wider than its GPU's NUMA node has all of that", &numas, "31", "0-15 0-15",
+     .after = "8-15 0-7"},
     {"a mask that is local stays whole", &plain, "00", "0-3 0-3", .after = "0-3 0-3"},
     {"a task with no local part keeps the mask", &plain, "01", "0-3 0-3", "0-3 0-3",
      .cause = GL_CAUSE_NO_CPUS},
     {"tasks on one core part, to reach their GPUs", &smt, "01", "0,8 0,8 4,12 4,12",
-     .after = "0 4 8 12"},
-    {"at numa a mask narrows to the socket for want of nearer CPUs", &numas, "03", "4-15 4-15",
+     .step.map = GL_MAP_CYCLIC, .after = "0 4 8 12"},
+    {"at numa a task gets the socket for want of nearer CPUs", &numas, "03", "12-15 4-7",
      "4-7 12-15", .cause = GL_CAUSE_NO_CPUS, .step.level = GL_LEVEL_NUMA},
-    {"tasks that overlap move together", &plain, "11", "0-1 1-2", "4-5 5-6", .idle = "4-7"},
+    {"tasks on one core move together", &smt, "1", "0,8 0,8", "4,12 4,12", .idle = "4,12"},
+    {"tasks whose masks overlap in part stay", &plain, "11", "0-1 1-2", "0-1 1-2", .idle = "4-7",
+     .cause = GL_CAUSE_SHARED_CPUS},
     {"tasks on one CPU cannot both be served", &plain, "01", "0 0 4 4", "0 0 4 4",
-     .cause = GL_CAUSE_TOO_FEW_CPUS},
-    {"one thread a core stays one thread a core", &smt, "1", "0-1 2-3", "0-1 4-5", "4-5,12-13",
+     .step.map = GL_MAP_CYCLIC, .cause = GL_CAUSE_TOO_FEW_CPUS},
+    {"one thread a core stays one thread a core", &smt, "1", "0-1 2-3", "4-5 2-3", "4-5,12-13",
      .cause = GL_CAUSE_TOO_FEW_CPUS},
     {"unless all threads may be used", &smt, "1", "0-1 2-3", "4,12 5,13", "4-5,12-13",
      .step.all_threads = true},
@@ -58,16 +69,26 @@ static struct row rows[] = {
      .idle = "4-7,12-15"},
     {"a task is kept within one cache", &caches, "1", "0-2", "12-14", .idle = "8-9,12-14"},
     {"and tasks spread over caches", &caches, "1", "0-1 2-3", "8-9 12-13", .idle = "8-15"},
-    {"at socket a task that moves takes its GPU's NUMA node", &numas, "3", "0-1", "12-13",
-     .idle = "8-15"},
+    {"at socket a task goes to its GPU's NUMA node", &numas, "10", "0-1 4-5", .after = "4-5 0-1"},
+    {"and to its GPU's cache group", &caches, "badc", "0-3 4-7 8-11 12-15",
+     .after = "4-7 0-3 12-15 8-11"},
+    {"but stays where nothing is nearer", &numas, "00", "0-3 4-7", .after = "0-3 4-7"},
+    {"tasks that share GPUs take them in turn", &plain, "01", "0 1 4 5", "0 4 1 5",
+     .step.map = GL_MAP_CYCLIC},
+    {"or in blocks", &plain, "01", "0 4 1 5", "0 1 4 5", .step.map = GL_MAP_BLOCK},
+    {"and without a map they stay, and are not called local", &plain, "01", "0 1 4 5", "0 1 4 5",
+     .cause = GL_CAUSE_NO_MAP},
+    {"with narrow, tasks that see the same GPUs get one each", &numas, "0123",
+     "0-1/0-1 8-9/2-3 2-3/0-1 10-11/2-3", "0-1 8-9 4-5 12-13", "0-15", .step.narrow = true},
     {"a task goes to several GPUs of its own", &plain, "0011", "0-1/2-3 4-5/0-1",
      .after = "4-5 0-1"},
     {"also where their NUMA nodes overlap", &numas, "001122", "12-15/0-2 0-3/3-5", "0-3 8-11",
-     "8-11", .step.level = GL_LEVEL_NUMA},
-    {"one task with all GPUs keeps its CPUs", &plain, "0011", "0-7", .after = "0-7"},
+     "8-11", .cause = GL_CAUSE_SEVERAL_GPUS, .step.level = GL_LEVEL_NUMA},
+    {"one task with all GPUs keeps its CPUs", &plain, "0011", "0-7", "0-7",
+     .cause = GL_CAUSE_SEVERAL_GPUS},
     {"even where it could be nearer", &plain, "11", "0-1", "0-1", "4-7",
      .cause = GL_CAUSE_SEVERAL_GPUS},
-    {"a task wider than a socket stays", &plain, "1", "0-4", "0-4", "5-7",
+    {"a task wider than a socket gets all of that", &plain, "1", "0-4", "0,4-7", "5-7",
      .cause = GL_CAUSE_TOO_WIDE},
     {"a task without a GPU makes room", &plain, "1", "0/0 4/", "4 0", .cause = GL_CAUSE_NO_GPU},
     {"one with an unknown GPU does not", &plain, "1", "4/9 0/0", "4 0",
@@ -190,7 +211,7 @@ static void the_largest_step_fills_the_numa_nodes_of_its_gpus(void **state)
     assert_int_equal(plan_largest_step(1), GL_MAX_CPUS / 2);
 }
 
-static void past_the_limit_of_domains_no_cpu_is_shared_or_lost(void **state)
+static void where_tasks_want_cpus_that_overlap_no_cpu_is_shared_or_lost(void **state)
 {
     (void)state;
     assert_int_not_equal(plan_largest_step(4), 0);
@@ -201,7 +222,7 @@ int main(void)
     struct CMUnitTest tests[3 + sizeof rows / sizeof *rows] = {
         cmocka_unit_test(too_many_tasks_are_refused),
         cmocka_unit_test(the_largest_step_fills_the_numa_nodes_of_its_gpus),
-        cmocka_unit_test(past_the_limit_of_domains_no_cpu_is_shared_or_lost),
+        cmocka_unit_test(where_tasks_want_cpus_that_overlap_no_cpu_is_shared_or_lost),
     };
 
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)

@@ -65,13 +65,11 @@ __attribute__((format(printf, 2, 3))) static void put(const char *name, const ch
     gl_tree_write(path, gl_span_of(text));
 }
 
-/* The kernel gives each set twice: as a list, which we read, and as a mask, which hwloc reads. */
-static void put_cpus(const char *list_name, const char *mask_name, struct gl_cpus cpus)
+static void put_cpus(const char *mask_name, struct gl_cpus cpus)
 {
-    char text[GL_CPUS_TEXT_MAX];
+    char text[GL_CPUS_TEXT_MAX] = "";
     char *end = text;
 
-    put(list_name, "%s\n", gl_cpus_format(&cpus, text));
     for (int word = (gl_layout_count(&shape, GL_PART_CORE) * shape.threads - 1) / 32; word >= 0;
          word--) {
         unsigned bits = 0;
@@ -92,13 +90,13 @@ static void add_cpu(int cpu, int core)
     go(GL_TREE_CPUS "/cpu%d/topology/", cpu);
     put("physical_package_id", "%d\n", socket);
     put("core_id", "%d\n", core);
-    put_cpus("core_siblings_list", "core_siblings", gl_layout_part(&shape, GL_PART_SOCKET, socket));
-    put_cpus("thread_siblings_list", "thread_siblings", threads);
+    put_cpus("core_siblings", gl_layout_part(&shape, GL_PART_SOCKET, socket));
+    put_cpus("thread_siblings", threads);
     for (int index = 0; index < 4; index++) {
         go(GL_TREE_CPUS "/cpu%d/cache/index%d/", cpu, index);
         put("level", "%d\n", index ? index : 1);
         put("type", "%s\n", types[index]);
-        put_cpus("shared_cpu_list", "shared_cpu_map",
+        put_cpus("shared_cpu_map",
                  index == 3 ? gl_layout_part(&shape, GL_PART_CACHE, core / shape.cores) : threads);
     }
 }
@@ -121,7 +119,7 @@ const char *gl_tree_enter(const struct gl_layout *layout)
     }
     for (int node = 0; node < gl_layout_count(layout, GL_PART_NUMA); node++) {
         go(GL_TREE_NODES "/node%d/", node);
-        put_cpus("cpulist", "cpumap", gl_layout_part(layout, GL_PART_NUMA, node));
+        put_cpus("cpumap", gl_layout_part(layout, GL_PART_NUMA, node));
     }
     return root;
 }
@@ -152,8 +150,24 @@ void gl_tree_add_pci(const char *address, unsigned vendor_id, int numa)
     put("class", "0x030200\n");
     put("vendor", "0x%04x\n", vendor_id);
     put("numa_node", "%d\n", numa);
-    put_cpus("local_cpulist", "local_cpus",
+    put_cpus("local_cpus",
              numa < 0 ? gl_layout_cpus(&shape) : gl_layout_part(&shape, GL_PART_NUMA, numa));
+}
+
+void gl_tree_add_nic(const char *address, int numa, const char *class, const char *name, bool up)
+{
+    char path[PATH_MAX];
+    char target[PATH_MAX];
+
+    gl_tree_add_pci(address, 0x15b3, numa);
+    put("class", "0x020000\n");
+    snprintf(path, sizeof path, "sys/class/%s/%s", class, name);
+    snprintf(target, sizeof target, "../../devices/pci0000:00/0000:00:01.1/%s/%s/%s", address,
+             class, name);
+    gl_tree_link(path, target);
+    go("sys/%s/", target + strlen("../../"));
+    put("operstate", up ? "up\n" : "down\n");
+    put("ports/1/state", up ? "4: ACTIVE\n" : "1: DOWN\n");
 }
 
 static void add_drm_node(const char *address, int minor, const char *name, int number)
@@ -217,6 +231,6 @@ void gl_tree_add_kfd(int node, int domain, int location, int minor)
     go(GL_TREE_KFD "/%d/", node);
     put("properties",
         "cpu_cores_count %d\nsimd_count %d\nvendor_id %d\nlocation_id %d\ndomain %d\n"
-        "drm_render_minor %d\nhive_id 0\n",
-        minor ? 0 : 8, minor ? 440 : 0, minor ? 0x1002 : 0, location, domain, minor);
+        "drm_render_minor %d\nhive_id 0\nunique_id %d\n",
+        minor ? 0 : 8, minor ? 440 : 0, minor ? 0x1002 : 0, location, domain, minor, minor);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * A machine's sys/, proc/ and dev/ in a scratch folder, as the kernel and the GPU drivers lay them
- * out. hwloc reads it too, under HWLOC_FSROOT. Any failure ends the program.
+ * out. Any failure ends the program.
  */
 #ifndef GL_TESTS_UNIT_SYSFS_TREE_H
 #define GL_TESTS_UNIT_SYSFS_TREE_H
@@ -25,6 +25,9 @@ void gl_tree_link(const char *path, const char *target);
 /* A GPU that no driver has yet. With numa -1 the firmware does not say where it is. */
 void gl_tree_add_pci(const char *address, unsigned vendor_id, int numa);
 
+/* A network card, of the class "net" or "infiniband". */
+void gl_tree_add_nic(const char *address, int numa, const char *class, const char *name, bool up);
+
 /* Its card and render nodes; or with address NULL, those of a partition of an AMD die. */
 void gl_tree_add_drm(const char *address, int minor);
 
@@ -34,7 +37,7 @@ void gl_tree_add_nvidia(const char *address, int numa, int minor);
 /* Returns the N of /dev/nvidia-caps/nvidia-capN, for the compute instance. */
 int gl_tree_add_mig(int minor, int gpu_instance, int compute_instance);
 
-/* A node of KFD; one for CPUs has location and minor 0. */
+/* A node of KFD; one for CPUs has location and minor 0. Its unique id is its minor. */
 void gl_tree_add_kfd(int node, int domain, int location, int minor);
 
 #endif

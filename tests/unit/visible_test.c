@@ -19,6 +19,12 @@
 
 #define UUID_TAIL "-1111-2222-3333-444444444444"
 
+/* As Slurm sets them, unless gres.conf names a vendor. */
+#define EACH(list)                                   \
+    {                                                \
+        .cuda = (list), .rocr = (list), .ze = (list) \
+    }
+
 struct row {
     const char *name;
     void (*add_gpus)(void);
@@ -44,6 +50,13 @@ static void nvidia_one_excluded(void)
     nvidia();
     gl_tree_write(GL_TREE_NVIDIA "/gpus/0000:41:00.0/information",
                   gl_span_of("Device Minor: \t 3\nGPU Excluded:\t Yes\n"));
+}
+
+static void nvidia_unlike(void)
+{
+    nvidia();
+    gl_tree_write(GL_TREE_NVIDIA "/gpus/0000:41:00.0/information",
+                  gl_span_of("Model: \t NVIDIA H100\nGPU UUID: \t GPU-7\nDevice Minor: \t 3\n"));
 }
 
 static void nvidia_one_damaged(void)
@@ -109,6 +122,29 @@ static void intel(void)
     drm(0x8086);
 }
 
+/* The first card as xe shows it, the second as i915 does, and the processor's GPU has a media GT.
+ */
+static void intel_tiled(void)
+{
+    static const char *const files[] = {
+        "0000:3a:00.0/tile0/id",
+        "0000:3a:00.0/tile1/id",
+        "0000:9a:00.0/drm/card1/gt/gt0/id",
+        "0000:9a:00.0/drm/card1/gt/gt1/id",
+        "0000:00:02.0/drm/card3/gt/gt0/id",
+        "0000:00:02.0/drm/card3/gt/gt1/id",
+    };
+    struct gl_message path;
+
+    intel();
+    gl_tree_add_pci("0000:00:02.0", 0x8086, 0);
+    gl_tree_add_drm("0000:00:02.0", 130);
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+        gl_message_set(&path, GL_TREE_PCI "/%s", files[i]);
+        gl_tree_write(path.text, gl_span_of("0"));
+    }
+}
+
 static void virtio(void)
 {
     drm(0x1af4);
@@ -124,7 +160,7 @@ static struct row rows[] = {
     {"CUDA counts in PCI order, not by minor", nvidia, "", {.cuda = "0,1,2,3"}, "0123"},
     {"the variable gives the order", nvidia, "", {.cuda = "3, 0"}, "30"},
     {"in a cgroup CUDA counts what is left", nvidia, "nvidia[12]", {.cuda = "0,1"}, "12"},
-    {"a shard, or MPS, has the GPU that it shares", nvidia, "nvidia[023]", {"0", "0", "0"}, "3"},
+    {"a shard, or MPS, has the GPU that it shares", nvidia, "nvidia[023]", EACH("0"), "3"},
     {"without a variable all in reach are seen", nvidia, "nvidia2", {0}, "123"},
     {"an empty variable hides all", nvidia, "", {.cuda = ""}, ""},
     {"a UUID may be whole or cut",
@@ -133,9 +169,19 @@ static struct row rows[] = {
      {.cuda = "GPU-00000001" UUID_TAIL ",GPU-00000003"},
      "31"},
     {"a UUID that fits several names none", nvidia, "", {.cuda = "GPU-0000"}, "?"},
-    {"junk names no GPU", nvidia, "", {.cuda = "4,-1,,x,99999999999999999999,1"}, "?????1"},
+    {"the list ends at an index past the last", nvidia, "", {.cuda = "2,4,1"}, "2"},
+    {"or at junk", nvidia, "", {.cuda = "3,0,-1,1"}, "30"},
+    {"unlike cards are in an order that only CUDA knows", nvidia_unlike, "", {.cuda = "0,1"}, "??"},
+    {"also without a variable", nvidia_unlike, "", {0}, "????"},
+    {"unless it is told to count by PCI",
+     nvidia_unlike,
+     "",
+     {.cuda = "0,1", .cuda_order = "PCI_BUS_ID"},
+     "01"},
+    {"or they are named by UUID", nvidia_unlike, "", {.cuda = "GPU-7"}, "1"},
+    {"or the cgroup hides the odd one", nvidia_unlike, "nvidia3", {.cuda = "0,1"}, "02"},
     {"an excluded GPU is not counted", nvidia_one_excluded, "", {.cuda = "1"}, "2"},
-    {"with a GPU unreadable no index is trusted", nvidia_one_damaged, "", {"2", "2", "2"}, "?"},
+    {"with a GPU unreadable no index is trusted", nvidia_one_damaged, "", EACH("2"), "?"},
     {"a MIG instance has its card", mig, "nvidia-caps/*cap{283,292,13}", {.cuda = "MIG-a"}, "1"},
     {"instances of several cards", mig, "nvidia-caps/*cap13", {.cuda = "MIG-a,MIG-b,MIG-c"}, "001"},
     {"unless Slurm's versions order them differently",
@@ -151,12 +197,31 @@ static struct row rows[] = {
      {.cuda = "MIG-GPU-00000003" UUID_TAIL "/1/0"},
      "1"},
     {"ROCm counts the nodes of KFD", amd, "", {.rocr = "0,1,2"}, "312"},
-    {"in a cgroup ROCm counts what is left", amd_in_cgroup, "dri/renderD130", {"1", "1", "1"}, "2"},
+    {"in a cgroup ROCm counts what is left", amd_in_cgroup, "dri/renderD130", EACH("1"), "2"},
     {"HIP obeys CUDA's variable too", amd, "", {.cuda = "1"}, "1"},
-    {"a partition has its die", amd_partitioned, "", {.rocr = "0,1,2,3,4,5,6"}, "333111?"},
+    {"HIP counts in what ROCr has left", amd, "", {.rocr = "2,0", .hip = "1"}, "3"},
+    {"by CUDA's variable too", amd, "", {.rocr = "2,0", .cuda = "1,0"}, "32"},
+    {"but its own comes first", amd, "", {.hip = "2,2", .cuda = "1"}, "2"},
+    {"Slurm's one list in both variables counts once", amd, "", EACH("1,2"), "12"},
+    {"ROCr takes a UUID", amd, "", {.rocr = "GPU-0000000000000081,0"}, "23"},
+    {"and HIP does", amd, "", {.rocr = "1,2", .hip = "GPU-0000000000000081"}, "2"},
+    {"a partition has its die", amd_partitioned, "", {.rocr = "0,1,2,3,4,5,6"}, "333111"},
     {"also in a cgroup", amd_partitioned, "dri/renderD{12?,130,136}", {.rocr = "0"}, "1"},
     {"Level Zero counts in PCI order", intel, "", {.ze = "0,1"}, "12"},
-    {"a tile has its card", intel, "", {.ze = "1.0,1.1"}, "22"},
+    {"whatever the order in its mask", intel, "", {.ze = "1,7,0"}, "12"},
+    {"it counts tiles, and the processor's GPU last", intel_tiled, "", {0}, "11220"},
+    {"so an index is a tile", intel_tiled, "", {.ze = "1,2"}, "12"},
+    {"and CARD.TILE is none", intel_tiled, "", {.ze = "1.0"}, ""},
+    {"in a COMPOSITE hierarchy it counts cards",
+     intel_tiled,
+     "",
+     {.ze = "1.0,1.1,2", .ze_hierarchy = "COMPOSITE"},
+     "20"},
+    {"it can be told to count by PCI alone",
+     intel_tiled,
+     "",
+     {.ze = "0,1", .ze_pci_order = "1"},
+     "01"},
     {"any other driver counts by minor", virtio, "", {.rocr = "0,1"}, "21"},
     {"without a driver no GPU is identified", nothing, "", {.cuda = "0"}, "?"},
 };
@@ -221,7 +286,7 @@ static void try_row(void **state)
 
 static void a_variable_of_any_length_is_cut_at_the_limit(void **state)
 {
-    static char commas[1 << 17];
+    static char list[1 << 17];
     struct gl_visible visible;
 
     (void)state;
@@ -229,8 +294,9 @@ static void a_variable_of_any_length_is_cut_at_the_limit(void **state)
 
     struct gl_machine *machine = discover();
 
-    memset(commas, ',', sizeof commas - 1);
-    gl_visible_find(machine, ".", &(struct gl_gpu_variables){.cuda = commas}, &visible);
+    for (size_t i = 0; i < sizeof list - 1; i++)
+        list[i] = i % 2 ? ',' : '0';
+    gl_visible_find(machine, ".", &(struct gl_gpu_variables){.cuda = list}, &visible);
     assert_int_equal(visible.count, GL_MAX_DEVICES);
     gl_machine_destroy(machine);
 }
