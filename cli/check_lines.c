@@ -79,7 +79,7 @@ static void compare_with_others(struct gl_check *check, const struct gl_rule *ru
     check_against_cap(check, rule, &settings, GL_SET_MEM_PER_GPU, GL_SET_MAX_MEM_PER_GPU);
 }
 
-static void check_alone(struct gl_check *check, const struct gl_rule *rule)
+static void check_alone(struct gl_check *check, const struct gl_rule *rule, size_t *unknown_users)
 {
     const struct gl_selection *users = &rule->selections[GL_SELECT_USER];
     bool does_something = rule->calls_lua;
@@ -90,9 +90,15 @@ static void check_alone(struct gl_check *check, const struct gl_rule *rule)
         gl_check_warn(check, &rule->origin,
                       "the line sets nothing; to go on in the next line, end it with \\");
     for (size_t i = 0; i < users->count; i++) {
-        if (users->items[i].least > users->items[i].most)
+        if (users->items[i].least <= users->items[i].most)
+            continue;
+        if (++*unknown_users <= GL_RULES_MAX_UNKNOWN_USERS)
             gl_check_warn(check, &rule->origin, "this host knows no user \"%s\"",
                           users->items[i].name.start);
+        else if (*unknown_users == GL_RULES_MAX_UNKNOWN_USERS + 1)
+            gl_check_warn(check, &rule->origin,
+                          "after %d unknown users, those from here on were not looked up",
+                          GL_RULES_MAX_UNKNOWN_USERS);
     }
 }
 
@@ -100,6 +106,7 @@ void gl_check_lines(struct gl_check *check)
 {
     const struct gl_rule *rule = NULL;
     size_t size = 0;
+    size_t unknown_users = 0;
 
     for (size_t i = 0; (rule = gl_rules_line(check->rules, i)); i++) {
         size++;
@@ -112,7 +119,7 @@ void gl_check_lines(struct gl_check *check)
                       "lines and names together",
                       MAX_COMPARED);
     for (size_t i = 0; (rule = gl_rules_line(check->rules, i)); i++) {
-        check_alone(check, rule);
+        check_alone(check, rule, &unknown_users);
         if (size <= MAX_COMPARED)
             compare_with_others(check, rule);
     }

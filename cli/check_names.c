@@ -66,7 +66,8 @@ static bool check_name(struct gl_check *check, const struct gl_rule *rule,
                                         [GL_SELECT_GPU_TYPE] = "no node has the GPU type",
                                         [GL_SELECT_FEATURE] = "no node has the feature"};
     struct gl_spelling spelling = {.typed = item->name};
-    struct search search = {{1, item}, selector, &spelling};
+    struct gl_item copy = *item;
+    struct search search = {{1, &copy}, selector, &spelling};
     struct gl_message cause;
 
     for (size_t i = 0; i < check->cluster->group_count; i++) {

@@ -242,6 +242,19 @@ static bool can_go_on(const struct reader *reader)
     return !reader->gave_up && !reader->sources->pool->exhausted;
 }
 
+/* Selectors come before settings, so one that follows them is the start of another rule. */
+static bool begins_rule(struct gl_span name, void *context)
+{
+    const struct line *line = context;
+
+    for (enum key key = 0; key < KEY_COUNT; key++) {
+        if (gl_span_is_nocase(name, key_name(key)))
+            return key == KEY_INCLUDE || key == KEY_NODE_NAME ||
+                   (key < FIRST_SETTING && line->keys >> FIRST_SETTING);
+    }
+    return false;
+}
+
 /* Returns the file that the line includes, if any. */
 static struct gl_source read_line(struct reader *reader, struct gl_scanner *scanner)
 {
@@ -256,6 +269,7 @@ static struct gl_source read_line(struct reader *reader, struct gl_scanner *scan
     if (!line.rule)
         return line.included;
     line.rule->origin = origin;
+    scanner->context = &line;
     while (can_go_on(reader) &&
            (scanned = gl_scan_pair(scanner, &pair, &error)) != GL_SCANNED_END) {
         if (scanned == GL_SCANNED_ERROR || !parse_pair(reader, &line, &pair, &error))
@@ -267,13 +281,16 @@ static struct gl_source read_line(struct reader *reader, struct gl_scanner *scan
     const char *fault = reader->errors == errors_before ? keep_line(reader, &line) : NULL;
     if (fault)
         complain(reader, origin, fault);
+    scanner->context = NULL;
     return line.included;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): GL_RULES_MAX_DEPTH bounds it */
 static void read_file(struct reader *reader, struct gl_source source)
 {
-    struct gl_scanner scanner = {.unread = source.text, .buffer = malloc(source.text.length + 2)};
+    struct gl_scanner scanner = {.unread = source.text,
+                                 .buffer = malloc(source.text.length + 2),
+                                 .begins_line = begins_rule};
     struct gl_message error;
 
     reader->sources->pool->exhausted |= !scanner.buffer;

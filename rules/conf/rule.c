@@ -46,7 +46,7 @@ static bool parse_counts(struct gl_item *item)
     return least <= most;
 }
 
-static void look_up_user(struct gl_item *item)
+bool gl_item_look_up_user(struct gl_item *item)
 {
     char buffer[PASSWD_ENTRY_MAX];
     struct passwd entry;
@@ -58,7 +58,8 @@ static void look_up_user(struct gl_item *item)
     else if (gl_span_number(item->name, UINT32_MAX, &uid))
         item->least = item->most = (uint32_t)uid;
     else
-        item->least = item->most + 1;
+        return false;
+    return true;
 }
 
 /* A name with one of these would silently match nothing. */
@@ -81,7 +82,7 @@ static const char *complete(struct gl_item *item, enum gl_selector selector)
     if (!is_plain_name(item->name.start))
         return "is not one name; list whole names, with commas between them";
     if (selector == GL_SELECT_USER)
-        look_up_user(item);
+        item->least = item->most + 1;
     return NULL;
 }
 

@@ -27,7 +27,7 @@ struct gl_item {
 /* Without items it selects every job, as PartitionName=DEFAULT does. */
 struct gl_selection {
     size_t count;
-    const struct gl_item *items;
+    struct gl_item *items;
 };
 
 struct gl_rule {
@@ -40,9 +40,12 @@ struct gl_rule {
 /* As the rules file spells it: "PartitionName". */
 const char *gl_selector_name(enum gl_selector selector);
 
-/* Reads a comma list into the pool. For User it asks the name service, which may be slow. */
+/* Reads a comma list into the pool. Its users are all unknown at first. */
 bool gl_selection_parse(struct gl_selection *selection, enum gl_selector selector, const char *list,
                         struct gl_pool *pool, struct gl_message *error);
+
+/* Asks the name service, which may be slow. Returns whether there is such a user. */
+bool gl_item_look_up_user(struct gl_item *item);
 
 /* Whether the list has this name, in the letter case that matters for the selector. */
 bool gl_selection_has_name(const struct gl_selection *selection, enum gl_selector selector,

@@ -11,6 +11,7 @@ struct gl_rules {
     struct gl_sources sources;
     struct gl_policy policy;
     struct gl_span packed;
+    size_t unknown_users;
     bool need_account;
     bool may_refuse;
 };
@@ -48,8 +49,18 @@ static void report_as_text(struct gl_origin origin, const char *cause, void *con
     reporter->report(error.text, reporter->context);
 }
 
-static struct gl_rules *read_rules(struct gl_rules *rules, const char *path, gl_fault_fn *fault,
-                                   void *context)
+/* Past the most, it goes on counting names as unknown, but does not ask for them. */
+static void look_up_users(struct gl_rules *rules, const struct gl_rule *rule, size_t most_unknown)
+{
+    const struct gl_selection *users = &rule->selections[GL_SELECT_USER];
+
+    for (size_t i = 0; i < users->count; i++)
+        rules->unknown_users +=
+            rules->unknown_users >= most_unknown || !gl_item_look_up_user(&users->items[i]);
+}
+
+static struct gl_rules *read_rules(struct gl_rules *rules, const char *path, size_t most_unknown,
+                                   gl_fault_fn *fault, void *context)
 {
     if (rules && gl_policy_read(&rules->policy, &rules->sources, path, fault, context))
         rules->packed = gl_sources_pack(&rules->sources);
@@ -62,6 +73,7 @@ static struct gl_rules *read_rules(struct gl_rules *rules, const char *path, gl_
     for (size_t i = 0; i < rules->policy.rule_count; i++) {
         const struct gl_rule *rule = rules->policy.rules[i];
 
+        look_up_users(rules, rule, most_unknown);
         rules->need_account |= rule->calls_lua || rule->selections[GL_SELECT_ACCOUNT].count ||
                                rule->selections[GL_SELECT_QOS].count;
         rules->may_refuse |= rule->calls_lua || rule->settings.value[GL_SET_REQUIRE_GPU] ||
@@ -73,7 +85,7 @@ static struct gl_rules *read_rules(struct gl_rules *rules, const char *path, gl_
 
 struct gl_rules *gl_rules_examine(const char *path, gl_fault_fn *fault, void *context)
 {
-    return read_rules(create(), path, fault, context);
+    return read_rules(create(), path, GL_RULES_MAX_UNKNOWN_USERS, fault, context);
 }
 
 struct gl_rules *gl_rules_load_noting(const char *path, gl_opening_fn *opening,
@@ -85,7 +97,7 @@ struct gl_rules *gl_rules_load_noting(const char *path, gl_opening_fn *opening,
         rules->sources.opening = opening;
         rules->sources.context = context;
     }
-    return read_rules(rules, path, report_as_text, &(struct reporter){report, context});
+    return read_rules(rules, path, SIZE_MAX, report_as_text, &(struct reporter){report, context});
 }
 
 struct gl_rules *gl_rules_load(const char *path, gl_report_fn *report, void *context)
@@ -100,7 +112,7 @@ struct gl_rules *gl_rules_unpack(struct gl_span packed, gl_report_fn *report, vo
     struct gl_message cause = {"out of memory"};
 
     if (rules && gl_sources_unpack(&rules->sources, packed, &cause))
-        return read_rules(rules, rules->sources.files[0].path, report_as_text, &reporter);
+        return read_rules(rules, rules->sources.files[0].path, SIZE_MAX, report_as_text, &reporter);
     report_as_text((struct gl_origin){"the saved rules", 0}, cause.text, &reporter);
     gl_rules_destroy(rules);
     return NULL;
@@ -113,15 +125,7 @@ struct gl_span gl_rules_pack(const struct gl_rules *rules)
 
 size_t gl_rules_unknown_users(const struct gl_rules *rules)
 {
-    size_t unknown = 0;
-
-    for (size_t i = 0; i < rules->policy.rule_count; i++) {
-        const struct gl_selection *users = &rules->policy.rules[i]->selections[GL_SELECT_USER];
-
-        for (size_t j = 0; j < users->count; j++)
-            unknown += users->items[j].least > users->items[j].most;
-    }
-    return unknown;
+    return rules->unknown_users;
 }
 
 const char *gl_rules_file(const struct gl_rules *rules, size_t index)

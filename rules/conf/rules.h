@@ -33,7 +33,14 @@ typedef void gl_opening_fn(const char *path, void *context);
 struct gl_rules *gl_rules_load_noting(const char *path, gl_opening_fn *opening,
                                       gl_report_fn *report, void *context);
 
-/* gl_rules_load, for a caller that wants the place and the cause of each error apart. */
+/*
+ * gl_rules_load, for a caller that wants the place and the cause of each error apart, and will
+ * decide no job. A name service is slowest to say no, so after so many unknown users it asks no
+ * more.
+ */
+enum {
+    GL_RULES_MAX_UNKNOWN_USERS = 1000
+};
 typedef void gl_fault_fn(struct gl_origin origin, const char *cause, void *context);
 struct gl_rules *gl_rules_examine(const char *path, gl_fault_fn *fault, void *context);
 

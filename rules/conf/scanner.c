@@ -40,34 +40,108 @@ static struct gl_span without_comment(struct gl_span line)
     return line;
 }
 
-bool gl_scan_line(struct gl_scanner *scanner)
+/* The "Key" of a text that begins with "Key=" or is an Include, after blanks; else empty. */
+static struct gl_span leading_key(struct gl_span text)
+{
+    struct gl_span rest = gl_span_trim(text);
+    struct gl_span key = {rest.start, 0};
+
+    while (key.length < rest.length && isalpha((unsigned char)rest.start[key.length]))
+        key.length++;
+    if (!key.length)
+        return key;
+    drop(&rest, key.length);
+    rest = gl_span_trim(rest);
+    return gl_span_skip(&rest, "=") || gl_span_is_nocase(key, "Include") ? key
+                                                                         : (struct gl_span){0};
+}
+
+static size_t indent_of(struct gl_span line)
+{
+    size_t indent = 0;
+
+    while (indent < line.length && isspace((unsigned char)line.start[indent]))
+        indent++;
+    return indent;
+}
+
+static bool ends_in_backslash(struct gl_span text)
+{
+    text = gl_span_trim(text);
+    return text.length && text.start[text.length - 1] == '\\';
+}
+
+static enum gl_gap widen(enum gl_gap gap, struct gl_span line)
+{
+    struct gl_span comment = gl_span_trim(line);
+
+    while (gl_span_skip(&comment, "#"))
+        continue;
+    if (gap == GL_GAP_RULE_ENDING)
+        return gap;
+    if (ends_in_backslash(without_comment(comment)))
+        return GL_GAP_CONTINUED;
+    if (leading_key(comment).length && memchr(comment.start, '=', comment.length))
+        return GL_GAP_RULE_ENDING;
+    return gap == GL_GAP_NONE ? GL_GAP_PLAIN : gap;
+}
+
+static bool next_line(struct gl_scanner *scanner)
 {
     scanner->rest.length = 0;
     scanner->continued = false;
+    scanner->gap = GL_GAP_NONE;
     while (scanner->unread.length) {
-        struct gl_span line = without_comment(take_line(&scanner->unread));
+        struct gl_span whole = take_line(&scanner->unread);
 
         scanner->line++;
         /* On any line, since files get joined with cat. */
-        gl_span_skip(&line, GL_BYTE_ORDER_MARK);
+        gl_span_skip(&whole, GL_BYTE_ORDER_MARK);
+        struct gl_span line = without_comment(whole);
         struct gl_span content = gl_span_trim(line);
-        if (!content.length)
+        if (!content.length) {
+            scanner->gap = widen(scanner->gap, whole);
             continue;
-        const char *last = content.start + content.length - 1;
-        scanner->continued = *last == '\\';
+        }
+        scanner->continued = ends_in_backslash(content);
         if (scanner->continued)
-            line.length = (size_t)(last - line.start);
+            line.length = (size_t)(content.start + content.length - 1 - line.start);
         scanner->rest = line;
         return true;
     }
     return false;
 }
 
+bool gl_scan_line(struct gl_scanner *scanner)
+{
+    bool found = next_line(scanner);
+
+    scanner->indent = indent_of(scanner->rest);
+    return found;
+}
+
+/* Whether a backslash before this line was left over when the line after it was taken out. */
+static bool stands_alone(const struct gl_scanner *scanner)
+{
+    if (scanner->gap == GL_GAP_NONE || !scanner->begins_line)
+        return scanner->gap != GL_GAP_NONE;
+
+    struct gl_span key = leading_key(scanner->rest);
+    return key.length && scanner->gap != GL_GAP_CONTINUED &&
+           indent_of(scanner->rest) <= scanner->indent &&
+           (scanner->gap == GL_GAP_RULE_ENDING || scanner->begins_line(key, scanner->context));
+}
+
 /* The next character, across continuations, or 0 at the end of the line. */
 static int peek(struct gl_scanner *scanner)
 {
-    while (!scanner->rest.length && scanner->continued)
-        gl_scan_line(scanner);
+    while (!scanner->rest.length && scanner->continued) {
+        struct gl_scanner next = *scanner;
+
+        scanner->continued = false;
+        if (next_line(&next) && !stands_alone(&next))
+            *scanner = next;
+    }
     return scanner->rest.length ? (unsigned char)scanner->rest.start[0] : 0;
 }
 
@@ -99,14 +173,13 @@ static char *take_word(struct gl_scanner *scanner, char *to, char stop)
     return to;
 }
 
-static bool is_at_key(struct gl_scanner *scanner)
+static bool is_at_key(const struct gl_scanner *scanner)
 {
     struct gl_span rest = scanner->rest;
 
     while (rest.length && isalpha((unsigned char)rest.start[0]))
         drop(&rest, 1);
-    while (rest.length && isspace((unsigned char)rest.start[0]))
-        drop(&rest, 1);
+    drop(&rest, indent_of(rest));
     return gl_span_skip(&rest, "=");
 }
 

@@ -102,3 +102,10 @@ warnings_of() {
     [[ $(warnings_of 'Account=a9999 CpusPerGpu=2' 'Include many') == '1: CpusPerGpu has no effect'* ]]
     [[ $(warnings_of 'Include many' 'Include many') == *'were not compared with each other'* ]]
 }
+
+@test "check stops asking for users after 1,000 that are unknown, and says so" {
+    seq -f 'User=no-such-user-%g CpusPerGpu=4' 3000 >many
+    run warnings_of 'Include many'
+    [ "$(grep -c 'knows no user' <<<"$output")" = 1000 ]
+    [[ ${lines[-1]} == '1001: after 1000 unknown users'*'not looked up' ]]
+}

@@ -44,6 +44,30 @@ static void a_file_means_the_same_however_it_is_typed_or_saved(void **state)
         expect_settings(rows[i], "SingleNode=yes CpusPerGpu=4");
 }
 
+/* The job is in partition gpu, and has no account. */
+static void a_backslash_that_was_left_over_does_not_join_two_rules(void **state)
+{
+    static const char *const rows[][2] = {
+        {"CpusPerGpu=4 \\\n#   MemPerGpu=8G\nAccount=vision MemPerGpu=1", "CpusPerGpu=4"},
+        {"CpusPerGpu=4 \\\n\nAccount=vision MemPerGpu=1", "CpusPerGpu=4"},
+        {"CpusPerGpu=4 \\\r\n# the vision lab\r\nAccount=vision MemPerGpu=1", "CpusPerGpu=4"},
+        {"  CpusPerGpu=4 \\\n  ## MemPerGpu=8G\n\n  Account=vision Mode=off", "CpusPerGpu=4"},
+        {"Account=vision Mode=off \\\n#  MemPerGpu=8G\nCpusPerGpu=4", "CpusPerGpu=4"},
+        {"Account=vision \\\n#  Mode=off \\\n#  MemPerGpu=8G\nCpusPerGpu=4", "CpusPerGpu=4"},
+        {"CpusPerGpu=4 \\\n\nNodeName=g1 GpusPerSocket=3,1", "CpusPerGpu=4"},
+        /* These are one rule. */
+        {"Account=vision \\\n#  MemPerGpu=8G\n   CpusPerGpu=4", ""},
+        {"Account=vision \\\n#MemPerGpu=8G \\\nCpusPerGpu=4", ""},
+        {"Account=vision Mode=off \\\n\n# as agreed\nCpusPerGpu=4", ""},
+        {"Account=vision \\\n\nPartitionName=gpu CpusPerGpu=4", ""},
+        {"CpusPerGpu=4 \\\nAccount=vision", ""},
+    };
+
+    (void)state;
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
+        expect_settings(rows[i][0], rows[i][1]);
+}
+
 static void each_value_is_read_as_slurm_would_read_it(void **state)
 {
     static const char *const rows[][2] = {
@@ -159,6 +183,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_file_means_the_same_however_it_is_typed_or_saved),
+        cmocka_unit_test(a_backslash_that_was_left_over_does_not_join_two_rules),
         cmocka_unit_test(each_value_is_read_as_slurm_would_read_it),
         cmocka_unit_test(an_error_names_the_line_the_cause_and_the_way_out),
         cmocka_unit_test(all_errors_come_in_one_run_and_prose_counts_once),
