@@ -61,8 +61,8 @@ static void add_error(struct gl_origin origin, const char *cause, void *errors)
 
 static struct gl_cluster *ask_for_cluster(struct gl_message *error)
 {
-    char *shapes =
-        gl_connect(error) ? gl_controller_shapes(NULL, gl_slurm_conf_path(), error) : NULL;
+    struct gl_shapes_query query = {.slurm_conf = gl_slurm_conf_path()};
+    char *shapes = gl_connect(error) ? gl_controller_shapes(&query, error) : NULL;
     struct gl_cluster *cluster =
         shapes ? gl_cluster_parse(gl_span_of(shapes), NULL, gl_controller_hostlist, error) : NULL;
 

@@ -45,10 +45,11 @@ static enum gl_exit ask_controller(struct gl_explain_site *site, const char *sna
     struct gl_message error;
     struct gl_span text;
 
-    /* The plugin remembers the sockets of nodes that are away. */
+    /* The plugin remembers the sockets of nodes that are away, and what its probes found. */
     if (snapshot && gl_read_text(snapshot, &text, &error))
         known = gl_cluster_parse(text, NULL, gl_controller_hostlist, &error);
-    site->shapes = gl_controller_shapes(known, gl_slurm_conf_path(), &error);
+    site->shapes = gl_controller_shapes(
+        &(struct gl_shapes_query){.known = known, .slurm_conf = gl_slurm_conf_path()}, &error);
     gl_cluster_destroy(known);
     return site->shapes ? GL_EXIT_OK : gl_fail(GL_EXIT_TROUBLE, "%s", error.text);
 }

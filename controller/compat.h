@@ -53,6 +53,7 @@ void *slurm_xrecalloc(void **pointer, size_t count, size_t size, bool clear, boo
                       const char *file, int line, const char *function);
 char *slurm_xstrdup(const char *text);
 void slurm_xstrfmtcat(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void slurm_free_will_run_response_msg(void *response);
 void slurm_free_node_info_members(node_info_t *node);
 
 /* The strings of a node and of a partition that libslurm's functions to free them leave behind. */

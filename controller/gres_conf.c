@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* How many GPUs each socket has. The controller tells only which sockets have any. */
-#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/arithmetic.h"
+#include "controller/layout.h"
 #include "controller/nodes.h"
 #include "controller/shapes.h"
-#include "rules/cluster/tres.h"
 #include "rules/conf/slurm_file.h"
 
 enum {
@@ -98,15 +97,19 @@ static uint64_t sockets_of(struct gl_span list, uint32_t sockets, uint64_t width
  * Slurm takes lines in their order until it has the count of slurm.conf, of any type if that names
  * none. It counts a GPU on the first of its sockets, and on none if it is beside them all.
  */
-static bool lay_out_type(const struct gl_listed_node *node, const struct gl_tres *gpus,
-                         const struct gl_gpu_line *const *lines, size_t count, FILE *out)
+static bool count_gpus(const struct gl_tres *gpus, void *context, struct gl_socket_counts *counts)
 {
+    const struct gl_listed_node *node = context;
     const struct gl_node_facts *facts = &node->facts;
     const uint64_t all = (UINT64_C(1) << facts->sockets) - 1;
-    uint64_t on_socket[GL_MAX_SOCKETS + 1] = {0};
+    const struct gl_gpu_line *lines[MAX_LINES_OF_NODE];
+    size_t count = 0;
     uint64_t left = gpus->count;
     uint64_t touched = 0;
 
+    for (const struct gl_gpu_line *line = node->gpu_lines; line && count < MAX_LINES_OF_NODE;
+         line = line->before)
+        lines[count++] = line;
     while (left && count--) {
         const struct gl_gpu_line *line = lines[count];
         uint64_t mask =
@@ -117,50 +120,15 @@ static bool lay_out_type(const struct gl_listed_node *node, const struct gl_tres
             continue;
         if (!mask)
             return false;
-        on_socket[mask == all && !facts->restricted_cores_per_gpu
-                      ? facts->sockets
-                      : (uint32_t)__builtin_ctzll(mask)] += taken;
+        if (mask == all && !facts->restricted_cores_per_gpu)
+            counts->gpus[GL_MAX_SOCKETS] += taken;
+        else
+            counts->gpus[__builtin_ctzll(mask)] += taken;
         touched |= mask;
         left -= taken;
     }
-    for (uint32_t socket = 0; socket <= facts->sockets; socket++) {
-        if (!on_socket[socket])
-            continue;
-        fprintf(out, ",gpu:%.*s%s%" PRIu64, GL_SPAN_ARGS(gpus->type), gpus->type.length ? ":" : "",
-                on_socket[socket]);
-        if (socket < facts->sockets)
-            fprintf(out, "(S:%" PRIu32 ")", socket);
-    }
     return !left && (touched == sockets_of(gpus->sockets, facts->sockets, 1) ||
                      (node->hidden && !gpus->sockets.length));
-}
-
-static const char *layout_of(const struct gl_listed_node *node, struct gl_pool *pool)
-{
-    const struct gl_gpu_line *lines[MAX_LINES_OF_NODE];
-    struct gl_span rest = gl_span_of(node->facts.gres);
-    struct gl_tres entry;
-    size_t count = 0;
-    char *text = NULL;
-    size_t length = 0;
-    FILE *out = open_memstream(&text, &length);
-    bool agrees = true;
-
-    if (!out) {
-        pool->exhausted = true;
-        return NULL;
-    }
-    for (const struct gl_gpu_line *line = node->gpu_lines; line && count < MAX_LINES_OF_NODE;
-         line = line->before)
-        lines[count++] = line;
-    while (agrees && gl_tres_next(&rest, &entry) == GL_TRES_ENTRY)
-        agrees = !gl_span_is(entry.name, "gpu") || lay_out_type(node, &entry, lines, count, out);
-    pool->exhausted |= fclose(out) != 0;
-
-    const char *layout =
-        agrees && text && length ? gl_pool_string(pool, gl_span_of(text + 1)) : NULL;
-    free(text);
-    return layout;
 }
 
 static bool has_same_lines(const struct gl_listed_node *a, const struct gl_listed_node *b)
@@ -189,8 +157,9 @@ void gl_read_gres_conf(struct gl_node_list *list)
             node->facts.sockets > GL_MAX_SOCKETS)
             continue;
         if (!last || !has_same_lines(last, node))
-            layout = layout_of(node, &list->pool);
+            layout = gl_layout_of(node->facts.gres, count_gpus, node, &list->pool);
         last = node;
+        node->in_gres_conf = layout != NULL;
         if (layout)
             node->facts.layout = layout;
     }

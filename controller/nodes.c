@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/arithmetic.h"
+#include "controller/probe.h"
 
 static int compare_text(const char *a, const char *b)
 {
@@ -123,9 +124,60 @@ static void borrow_sockets(struct gl_listed_node *nodes, size_t count)
     }
 }
 
+static bool is_twin(const struct gl_listed_node *a, const struct gl_listed_node *b)
+{
+    return !compare_hardware(&a->facts, &b->facts) && !compare_text(a->facts.gres, b->facts.gres);
+}
+
+/* One node answers for all its twins that gres.conf does not describe. */
+static void probe_twins(struct gl_node_list *list, struct gl_listed_node *twins, size_t count)
+{
+    const struct gl_listed_node *in_service = NULL;
+    const char *layout = NULL;
+
+    for (const struct gl_listed_node *node = twins; node < twins + count; node++) {
+        if (node->in_gres_conf)
+            continue;
+        layout = layout ? layout : node->facts.layout;
+        if (!in_service && !node->away && !node->facts.down && !node->facts.reserved &&
+            node->facts.partitions)
+            in_service = node;
+    }
+    if (in_service && list->query->probing >= (layout ? GL_PROBE_ALL : GL_PROBE_NEW) &&
+        gl_probe_is_needed(&in_service->facts)) {
+        const char *fresh = gl_probe_layout(&in_service->facts, &list->pool);
+
+        list->query->probe_failed |= !fresh;
+        layout = fresh ? fresh : layout;
+    }
+    for (struct gl_listed_node *node = twins; node < twins + count; node++)
+        node->facts.layout = node->in_gres_conf ? node->facts.layout : layout;
+}
+
+/* The length of the run of nodes that are like the first. */
+static size_t run_of(const struct gl_node_list *list, size_t first,
+                     bool (*alike)(const struct gl_listed_node *, const struct gl_listed_node *))
+{
+    size_t end = first + 1;
+
+    while (end < list->count && alike(&list->nodes[first], &list->nodes[end]))
+        end++;
+    return end - first;
+}
+
+static bool shares_line(const struct gl_listed_node *a, const struct gl_listed_node *b)
+{
+    return !compare_kind(&a->facts, &b->facts);
+}
+
 static void sort(struct gl_node_list *list, int (*compare)(const void *, const void *))
 {
-    qsort(list->nodes, list->count, sizeof *list->nodes, compare);
+    size_t sorted = 1;
+
+    while (sorted < list->count && compare(&list->nodes[sorted - 1], &list->nodes[sorted]) <= 0)
+        sorted++;
+    if (sorted < list->count)
+        qsort(list->nodes, list->count, sizeof *list->nodes, compare);
 }
 
 static bool write_line(const struct gl_listed_node *nodes, size_t count, FILE *out)
@@ -147,8 +199,7 @@ static bool write_line(const struct gl_listed_node *nodes, size_t count, FILE *o
 }
 
 bool gl_write_nodes(struct gl_node_list *list, const node_info_msg_t *nodes,
-                    const partition_info_msg_t *partitions, const struct gl_cluster *known,
-                    FILE *out)
+                    const partition_info_msg_t *partitions, FILE *out)
 {
     list->room = nodes->record_count;
     list->nodes = gl_pool_alloc(&list->pool, list->room, sizeof *list->nodes);
@@ -163,19 +214,22 @@ bool gl_write_nodes(struct gl_node_list *list, const node_info_msg_t *nodes,
     if (GL_SLURM_RELEASE < 2302 && list->count < list->room)
         gl_add_hidden_nodes(list, partitions);
     for (size_t i = 0; i < list->count; i++)
-        recall(&list->nodes[i], known);
+        recall(&list->nodes[i], list->query->known);
     sort(list, by_kind_and_name);
     borrow_sockets(list->nodes, list->count);
     sort(list, gl_compare_names);
     gl_read_gres_conf(list);
     sort(list, by_kind_and_name);
+    for (size_t first = 0, count = 0; first < list->count; first += count) {
+        count = run_of(list, first, is_twin);
+        probe_twins(list, list->nodes + first, count);
+    }
+    sort(list, by_kind_and_name);
 
     bool whole = !list->pool.exhausted;
-    for (size_t first = 0, end = 0; whole && first < list->count; first = end) {
-        while (end < list->count &&
-               !compare_kind(&list->nodes[first].facts, &list->nodes[end].facts))
-            end++;
-        whole = write_line(list->nodes + first, end - first, out);
+    for (size_t first = 0, count = 0; whole && first < list->count; first += count) {
+        count = run_of(list, first, shares_line);
+        whole = write_line(list->nodes + first, count, out);
     }
     gl_pool_free(&list->pool);
     return whole;

@@ -6,31 +6,33 @@
 #include <stdio.h>
 
 #include "controller/compat.h"
+#include "controller/shapes.h"
 #include "rules/cluster/shapes_file.h"
 
 struct gl_listed_node {
     struct gl_node_facts facts;          /* of this one node */
     bool away;                           /* it has not told this controller where its GPUs are */
     bool hidden;                         /* it is from slurm.conf */
+    bool in_gres_conf;                   /* its layout is from there */
     const struct gl_gpu_line *gpu_lines; /* its last line of gres.conf */
 };
 
 struct gl_node_list {
     struct gl_listed_node *nodes;
     size_t count;
-    size_t room;            /* the controller answers with a blank for each node that it hides */
-    struct gl_pool pool;    /* for the strings that the controller's answer does not own */
+    size_t room;         /* the controller answers with a blank for each node that it hides */
+    struct gl_pool pool; /* for the strings that the controller's answer does not own */
+    struct gl_shapes_query *query;
     const char *slurm_conf; /* the path */
     const char *cluster_name;
 };
 
 /*
  * Writes one line for each set of nodes that are alike, and frees the list, which starts with only
- * its last two members. known may be NULL. Returns false if memory runs out.
+ * its last three members. Returns false if memory runs out.
  */
 bool gl_write_nodes(struct gl_node_list *list, const node_info_msg_t *nodes,
-                    const partition_info_msg_t *partitions, const struct gl_cluster *known,
-                    FILE *out);
+                    const partition_info_msg_t *partitions, FILE *out);
 
 /* The two steps below pass over a file that cannot be read, and need the list sorted by name. */
 

@@ -112,10 +112,12 @@ static void write_header(const slurm_conf_t *conf, FILE *out)
     gl_shapes_line_write(&line, out);
 }
 
-static char *write_shapes(const struct answers *answers, const struct gl_cluster *known,
-                          const char *slurm_conf, struct gl_message *error)
+static char *write_shapes(const struct answers *answers, struct gl_shapes_query *query,
+                          struct gl_message *error)
 {
-    struct gl_node_list list = {.slurm_conf = slurm_conf ? slurm_conf : answers->conf->slurm_conf,
+    struct gl_node_list list = {.query = query,
+                                .slurm_conf = query->slurm_conf ? query->slurm_conf
+                                                                : answers->conf->slurm_conf,
                                 .cluster_name = answers->conf->cluster_name};
     char *text = NULL;
     size_t length = 0;
@@ -129,7 +131,7 @@ static char *write_shapes(const struct answers *answers, const struct gl_cluster
 
     /* The controller leaves it to its clients to tell a node its partitions. */
     slurm_populate_node_partitions(answers->nodes, answers->partitions);
-    bool whole = gl_write_nodes(&list, answers->nodes, answers->partitions, known, out);
+    bool whole = gl_write_nodes(&list, answers->nodes, answers->partitions, out);
     return close_text(out, &text, whole, error);
 }
 
@@ -192,14 +194,13 @@ char *gl_controller_renew_reservations(const char *shapes, struct gl_message *er
     return close_text(out, &text, true, error);
 }
 
-char *gl_controller_shapes(const struct gl_cluster *known, const char *slurm_conf,
-                           struct gl_message *error)
+char *gl_controller_shapes(struct gl_shapes_query *query, struct gl_message *error)
 {
     struct answers answers = {0};
     char *nodes = NULL;
 
     if (ask(&answers))
-        nodes = write_shapes(&answers, known, slurm_conf, error);
+        nodes = write_shapes(&answers, query, error);
     else
         gl_message_set(error, "cannot ask the controller for its nodes and partitions: %s",
                        slurm_strerror(errno));

@@ -9,14 +9,26 @@
 /* The plugin keeps the last shapes under this name in StateSaveLocation. */
 #define GL_SNAPSHOT_FILE_NAME "gpu_locality.shapes"
 
+/* For which nodes the scheduler may be asked how their GPUs lie, if gres.conf does not tell. */
+enum gl_probing {
+    GL_PROBE_NONE,
+    GL_PROBE_NEW,
+    GL_PROBE_ALL,
+};
+
+struct gl_shapes_query {
+    /* Or NULL. A node that is away does not tell where its GPUs are: it keeps what it has here. */
+    const struct gl_cluster *known;
+    const char *slurm_conf; /* the path on this host, or NULL on the controller's */
+    enum gl_probing probing;
+    bool probe_failed; /* a result */
+};
+
 /*
  * Returns text for gl_cluster_parse, to be freed by the caller, or NULL with the cause.
- * A node that is away does not tell where its GPUs are: it keeps what it had in known, if given.
- * slurm_conf is the path of that file on this host, or NULL on the controller's.
  * It sends RPCs, so it must never run under the controller's locks.
  */
-char *gl_controller_shapes(const struct gl_cluster *known, const char *slurm_conf,
-                           struct gl_message *error);
+char *gl_controller_shapes(struct gl_shapes_query *query, struct gl_message *error);
 
 /* The same for a copy of such a text with today's reservations, which costs far less. */
 char *gl_controller_renew_reservations(const char *shapes, struct gl_message *error);

@@ -2,6 +2,7 @@
 /* slurmctld's entry points. Both hooks run under its locks: no file, socket or RPC in them. */
 #include <slurm/slurm_errno.h>
 
+#include "controller/probe.h"
 #include "job_submit/accounts.h"
 #include "job_submit/comment.h"
 #include "job_submit/compat.h"
@@ -80,12 +81,15 @@ int fini(void)
 
 int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message)
 {
+    if (submit_uid == slurm_conf.slurm_user_id &&
+        gl_span_is(gl_span_of(job->name), GL_PROBE_JOB_NAME))
+        return SLURM_SUCCESS;
+
     const struct gl_site *site = gl_site_lock();
     struct gl_account_names names = {0};
     struct gl_request request;
     struct gl_decision decision;
 
-    (void)submit_uid;
     read_request(site, job, &request, &names);
     gl_decide(site, &request, &decision);
 

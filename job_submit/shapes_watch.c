@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "job_submit/shapes_watch.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/arithmetic.h"
 #include "controller/shapes.h"
 #include "job_submit/site.h"
 #include "job_submit/slurmctld.h"
@@ -14,6 +16,8 @@ enum {
     REST_SECONDS = 2,
     /* Slurm marks reserved nodes, and names reserved cores, up to 5 seconds after its stamp. */
     RESERVATION_LAG = 7,
+    LONGEST_PROBE_REST_LOG2 = 12, /* seconds: about an hour */
+    MANY_NODES = 1000,
     FAILURES_TO_TELL = 5
 };
 
@@ -90,17 +94,47 @@ static bool take_answer(struct gl_shapes_watch *watch, char *text, struct gl_mes
     return taken;
 }
 
+static bool nodes_changed(const struct gl_shapes_watch *watch)
+{
+    return changed_since(&last_node_update, watch->asked_at) ||
+           changed_since(&last_part_update, watch->asked_at) ||
+           changed_since(&last_resv_update, watch->asked_at - RESERVATION_LAG) ||
+           changed_since(&slurm_conf.last_update, watch->asked_at);
+}
+
+/* Probes use up job ids, so a controller that refuses them is asked less and less often. */
+static void note_probes(struct gl_shapes_watch *watch, const struct gl_shapes_query *query)
+{
+    if (query->probing == GL_PROBE_NONE)
+        return;
+    watch->probe_failures = query->probe_failed ? watch->probe_failures + 1 : 0;
+    watch->probe_at =
+        query->probe_failed
+            ? time(NULL) + ((time_t)1 << gl_min(watch->probe_failures, LONGEST_PROBE_REST_LOG2))
+            : 0;
+    if (watch->probe_failures == FAILURES_TO_TELL)
+        slurm_info("gpu-locality: neither gres.conf nor the scheduler tells how many GPUs each "
+                   "socket of some nodes has; they are taken to be even");
+}
+
 static void follow_nodes(struct gl_shapes_watch *watch)
 {
     time_t now = stamp_for_now();
+    struct gl_shapes_query query = {.known = watch->cluster};
     struct gl_message error;
 
-    if ((changed_since(&last_node_update, watch->asked_at) ||
-         changed_since(&last_part_update, watch->asked_at) ||
-         changed_since(&last_resv_update, watch->asked_at - RESERVATION_LAG) ||
-         changed_since(&slurm_conf.last_update, watch->asked_at)) &&
-        take_answer(watch, gl_controller_shapes(watch->cluster, NULL, &error), &error))
+    /* Once the nodes have registered, what the snapshot says of probed ones is tested again. */
+    if (now >= watch->probe_at)
+        query.probing = watch->polls == EAGER_POLLS ? GL_PROBE_ALL : GL_PROBE_NEW;
+    if (!nodes_changed(watch) && query.probing != GL_PROBE_ALL &&
+        !(watch->probe_at && query.probing == GL_PROBE_NEW))
+        return;
+    if (take_answer(watch, gl_controller_shapes(&query, &error), &error))
         watch->asked_at = watch->reservations_asked_at = now;
+    note_probes(watch, &query);
+    /* The answer took 2 KB for each node, which glibc would keep for good. */
+    if (watch->cluster && watch->cluster->node_count >= MANY_NODES)
+        malloc_trim(0);
 }
 
 /* Apart from the nodes, since a job may name a reservation as soon as it is made. */

@@ -20,6 +20,8 @@ struct gl_shapes_watch {
     unsigned polls;
     time_t asked_at;
     struct gl_pace pace;
+    time_t probe_at;         /* after a probe that failed, the time for the next */
+    unsigned probe_failures; /* in a row */
     time_t reservations_asked_at;
     struct gl_pace reservations_pace;
 };
