@@ -16,7 +16,7 @@ import sys
 import caps
 from allocations import Answer
 from caps import Cap
-from client import USER, on_cluster, processes
+from client import USER, ControllerDown, on_cluster, processes
 from generators import Request, draw_size
 
 FRAGMENT_EVERY = 25  # requests
@@ -65,7 +65,7 @@ def draw_site(seed):
 def draw_option(rng):
     count, node = rng.choice([2, 4, 8, 16, 30]), rng.choice(["a1", "a2", "s1", "v1"])
     return rng.choice(
-        ["-S1", "--thread-spec=1", "--exclusive", "--exclusive=user", "--oversubscribe", "--mem=0"]
+        ["-S1", "-S1", "--thread-spec=1", "--exclusive", "--exclusive=user", "--mem=0"]
         + [f"--mincpus={count}", f"--cores-per-socket={count // 2}", "--sockets-per-node=2"]
         + ["--threads-per-core=1", "--hint=nomultithread", "--ntasks-per-core=1", "--overcommit"]
         + ["--ntasks-per-socket=1", "--gres-flags=enforce-binding", "--gres-flags=disable-binding"]
@@ -74,7 +74,7 @@ def draw_option(rng):
         + ["-popen", "-ptight", "-popen,gpu", "-popen,tight", "--qos=low", "--qos=normal,low"]
         + ["--reservation=course", "--reservation=free", "--reservation=free,course", "-Aguest"]
         + [f"-w{node}", "-wa[1-2]", "-xa[1-4],s1", f"-C{node[0]}", f"--prefer={node[0]}", "-C[a*1&s*1]"]
-        + ["--array=0-1", "--array=0-1", "--use-min-nodes", "--contiguous", "--gres=gpu:0"]
+        + ["--array=0-1", "--array=0-1", "--use-min-nodes", "--oversubscribe", "--gres=gpu:0"]
     )
 
 
@@ -102,18 +102,20 @@ def draw_field(rng):
 def draw_update(rng, is_array):
     fields = [draw_field(rng) for _ in range(rng.choice([1, 1, 2, 3]))]
     if rng.random() < 0.3:  # more of everything, of which only a part is applied
-        fields = [rng.choice(["NumCPUs=16", "CPUsPerTask=16", "MinMemoryNode=30000", *fields])]
-        fields += [rng.choice(["Gres=gpu:4", "Partition=open", "QOS=normal"]), rng.choice(FAILING)]
+        more = ["NumCPUs=16", "CPUsPerTask=16", "MinCPUsNode=16", "NumTasks=16", "MinMemoryNode=30000"]
+        fields = [rng.choice(more + fields), rng.choice(["Gres=gpu:4"] * 3 + ["Partition=open"])]
+        fields.append(rng.choice(FAILING))
     return " ".join(["JobId={}" + "_1" * (is_array and rng.random() < 0.5), *fields])
 
 
 def draw_request(rng, nodes):
     request = Request(level=rng.choice([None] * 5 + ["socket", "socket@30", "none"]))
-    if rng.random() < 0.5:
+    if rng.random() < 0.3:
         draw_size(rng, request, rng.choice(list(nodes.values())))
     else:
-        request.options = rng.choice(["--gres=gpu:1", "--gres=gpu:2", "-G2", "-G4 -n2"]).split()
-        request.options += rng.choice([[], [], ["-c2"], ["-c4"], ["-c8"], ["-popen", "-c16"]])
+        gpus = ["--gres=gpu:1"] * 4 + ["--gres=gpu:2", "-G2", "-G2", "-G4 -n2", "-N2 --gres=gpu:1", ""]
+        cpus = ["", "", "-c2", "-c4", "-c6", "-c8", "-popen -c16"]
+        request.options = f"{rng.choice(gpus)} {rng.choice(cpus)}".split()
     request.options += [draw_option(rng) for _ in range(rng.choice([0, 1, 1, 2]))]
     is_array = "--array=0-1" in request.options
     request.updates = [draw_update(rng, is_array) for _ in range(rng.choice([0, 0, 0, 1, 1, 2, 4]))]
@@ -145,17 +147,23 @@ def allocations_of(client, request, options):
     return tasks
 
 
-def send_requests(client, seed, site_caps, arguments):
+def send_requests(client, seed, site_caps, numbers, arguments):
+    """Stops after a request that stops the controller, as some do without any plugin."""
     counts, report, fillers, period = collections.Counter(), [], [], None
-    for number in arguments.only or range(arguments.requests):
+    for number in numbers:
         if period != number // FRAGMENT_EVERY:
             period = number // FRAGMENT_EVERY
             client.cancel(*fillers)
             fillers = fragment(client, random.Random(f"{seed} fragment {period}"))
         request = draw_request(random.Random(f"{seed} {number}"), client.nodes)
         level = [f"--gpu-locality={request.level}"] * bool(request.level and not arguments.stock)
-        answers = allocations_of(client, request, request.options + level)
-        client.cancel(answers[0])
+        try:
+            answers = allocations_of(client, request, request.options + level)
+            client.cancel(answers[0])
+        except ControllerDown:
+            counts.update(sent=1, stopped_the_controller=1)
+            report.append(f"seed {seed} #{number} stopped the controller: {request.command(level)}")
+            break
         started = [answer for answer in answers if answer.parts]
         past = [(answer, cap) for answer in started for cap in caps.passed(site_caps, answer)]
         counts.update(sent=1, started=int(bool(started)), past_a_cap=int(bool(past)))
@@ -170,7 +178,11 @@ def send_requests(client, seed, site_caps, arguments):
 def try_site(seed, arguments):
     lines, site_caps = draw_site(seed)
     lines += [*map(str, site_caps), "plugins off" if arguments.stock else "plugins on"]
-    counts, report = on_cluster(lines, send_requests, seed, site_caps, arguments)
+    counts, report = collections.Counter(), []
+    while numbers := (arguments.only or range(arguments.requests))[counts["sent"] :]:
+        more, told = on_cluster(lines, send_requests, seed, site_caps, numbers, arguments)
+        counts.update(more)
+        report += told
     if report:
         report.insert(0, f"seed {seed}: cluster run " + " ".join(f"'{line}'" for line in lines))
     return counts, report

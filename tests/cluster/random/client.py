@@ -20,7 +20,8 @@ from private_cluster import cluster, private_cluster
 
 USER = "daemon" if os.geteuid() == 0 else pwd.getpwuid(os.geteuid()).pw_name
 NOT_NOW = "nodes are busy|Immediate exec|accounting/QOS|not available now|Required node not avail"
-CRASHED = "Unable to contact slurm controller|Zero Bytes were|Communication connection failure"
+CRASHED = "Unable to contact slurm controller|Zero Bytes were|connection failure|Socket timed out"
+SCRIPT = ": >started.$SLURM_JOB_ID; exec sleep 600"
 
 # A batch job waits up to a second for the scheduler, but the end of any epilog wakes that at once.
 SPARE_NODE = [
@@ -123,7 +124,7 @@ class Client:
         if not self.spare.job:
             self.spare = self.allocate(["-pspare", "--mem=1"])
         hold = ["--hold"] if updates else []
-        done = run("sbatch", "--parsable", "-o/dev/null", *hold, *options, "--wrap=exec sleep 600")
+        done = run("sbatch", "--parsable", "-o/dev/null", *hold, *options, f"--wrap={SCRIPT}")
         if done.returncode:
             return Answer(done.stderr, refused=True)
         answer = Answer(done.stderr, int(done.stdout))
@@ -152,6 +153,10 @@ class Client:
     def cancel(self, *answers):
         """Returns once the nodes take jobs again."""
         jobs = [answer.job for answer in answers if answer.job]
+        # A batch job that is cancelled while it is launched takes 5 seconds to end.
+        for answer in answers:
+            if answer.parts and answer.fields["BatchFlag"] != "0":
+                any(os.path.exists(f"started.{answer.fields['JobId']}") for _ in polls(1))
         for job in jobs:
             self.libslurm.slurm_kill_job2(str(job).encode(), signal.SIGKILL, 0, None)
         for job in jobs:

@@ -43,47 +43,45 @@ def send(client, request, options):
     return answer
 
 
-def send_each(client, submissions):
-    """Stops after the one that ends the controller, whose answer is None."""
-    answers = []
-    try:
-        for request, options in submissions:
-            answers.append(send(client, request, options))
-    except ControllerDown:
-        answers.append(None)
-    return answers
-
-
 def wait_for_each(client, submissions, patience):
     """Queues them together, and ends each as it starts, until none has started for a while."""
     answers = [client.sbatch(options, request.updates) for request, options in submissions]
-    while pending := [answer for answer in answers if answer.job and not answer.parts]:
+    pending = [answer for answer in answers if answer.job]
+    while pending:
         for _ in polls(patience):
-            if started := [answer for answer in pending if client.look(answer).parts]:
+            if over := [answer for answer in pending if client.look(answer).parts]:
                 break
-        else:
-            break
-        client.cancel(*started)
-        for answer in started:
-            answer.late = True
-    client.cancel(*pending)
+        else:  # those behind a job that never starts get a short turn without it
+            over = [answer for answer in pending if answer.fields["Reason"] != "Priority"] or pending
+            patience = min(patience, 3)
+        client.cancel(*over)
+        for answer in over:
+            answer.late = bool(answer.parts)
+        pending = [answer for answer in pending if answer not in over]
     return answers
 
 
-def send_with_patience(client, submissions, patience):
-    """With a patience, those that could not start at once get a second chance as batch jobs."""
-    answers = send_each(client, submissions)
-    if patience and None not in answers:
-        again = [n for n, answer in enumerate(answers) if not (answer.parts or answer.refused)]
+def send_the_rest(client, submissions, answers, patience):
+    """Returns the answers so far, and whether that is all. One that stops the controller has None.
+
+    With a patience, those that could not start at once get a second chance as batch jobs.
+    """
+    try:
+        for request, options in submissions[len(answers) :]:
+            answers.append(send(client, request, options))
+    except ControllerDown:
+        return [*answers, None], False
+    if patience:
+        again = [n for n, each in enumerate(answers) if each and not (each.parts or each.refused)]
         for n, answer in zip(again, wait_for_each(client, [submissions[n] for n in again], patience)):
             answers[n] = answer
-    return answers
+    return answers, True
 
 
 def answers_of(lines, submissions, patience=0):
-    answers = []
-    while len(answers) < len(submissions):
-        answers += on_cluster(lines, send_with_patience, submissions[len(answers) :], patience)
+    answers, is_done = [], not submissions
+    while not is_done:
+        answers, is_done = on_cluster(lines, send_the_rest, submissions, answers, patience)
     return answers
 
 
@@ -102,7 +100,7 @@ def stock_answers(site, requests):
 
 def judge(request, site, off, on, counts):
     if on is None:
-        return ["the controller ended"]
+        return ["the controller ended or hung"]
     faults = ["past a cap"] if on.parts and caps.passed(site.caps, on) else []
     if excuse := verdicts.excuse(request, site, off, on):
         counts[excuse] += 1
@@ -114,13 +112,19 @@ def judge(request, site, off, on, counts):
     return faults + verdicts.faults_of(request, site, off, on)
 
 
+def stops_stock_slurm(request):
+    """Without any plugin, these can crash the controller or keep it in a loop."""
+    if " 24.11." in RELEASE:
+        return request.extra == "--spread-job"
+    return " 22.05." in RELEASE and request.extra == "--overcommit" and "gpus-per-task" in request.given
+
+
 def try_site(seed, arguments):
     """Returns counts, and the lines that tell of the faults."""
     site = draw_site(seed)
     numbers = arguments.only or range(arguments.requests)
     requests = {n: draw_request(random.Random(f"{seed} {n}"), site) for n in numbers}
-    if " 24.11." in RELEASE:  # without any plugin, these can crash its controller
-        requests = {n: request for n, request in requests.items() if "spread" not in request.extra}
+    requests = {n: request for n, request in requests.items() if not stops_stock_slurm(request)}
     before = dict(zip(requests, stock_answers(site, list(requests.values()))))
     started = {n: request for n, request in requests.items() if before[n].parts}
     submissions = [(each, each.options + level_option(each)) for each in started.values()]

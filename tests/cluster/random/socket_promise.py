@@ -126,11 +126,11 @@ def has_room(request, shape, free):
 
 def churn(client, rng, running, is_site):
     """Ends some small jobs and starts others, wherever stock Slurm puts them."""
-    ending = [answer for answer in running if rng.random() < (0.06 if is_site else 0.15)]
+    ending = [answer for answer in running if rng.random() < 0.15]
     client.cancel(*ending)
     running[:] = [answer for answer in running if answer not in ending]
     slots = [name for name, shape in client.nodes.items() for _ in shape.devices]
-    target = len(slots) * rng.uniform(0.2, 0.75)
+    target = len(slots) * rng.uniform(0.15, 0.55)
     for _ in slots:
         if sum(answer.gpus for answer in running) >= target:
             return
