@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+#
+#   make test-workers    real PyTorch on the emulated node; accelerate and Apptainer if installed
+#   make bench-workers   what the follower costs, and how soon it binds a worker
+
+.PHONY: test-workers bench bench-workers
+test-workers: all needs-workers
+	GL_TEST_LIMIT=3600 $(PROVE) $(call suites,workers)
+
+bench:: bench-workers
+bench-workers: all needs-workers
+	$(TEST_ENV) tests/harness/cluster run 'node g1 cores=2 gpus=1,1' 'plugins spank' -- \
+		python3 bench/workers/cost.py
