@@ -196,50 +196,32 @@ static bool covers(const char *list, const char *name)
     return search.found;
 }
 
-/* Slurm tells the controller's plugin which sockets have GPUs, but not how many each has. */
-static void check_spread(const struct node_check *check)
+/* A NodeName line of the rules wins over what the controller's plugin learns. */
+static void check_correction(const struct node_check *check)
 {
     const struct gl_rules *rules = check->doctor->rules;
     const struct gl_correction *told = NULL;
     struct gl_message counts = {""};
     int sockets = check->node->sockets;
-    uint16_t last = 0;
-    bool even = true;
+    bool has_gpus = false;
 
-    if (sockets > GL_MAX_SOCKETS)
-        return;
-    for (int socket = 0; socket < sockets; socket++) {
-        uint16_t count = check->on_socket[socket];
-
-        gl_message_append(&counts, "%s%u", socket ? "," : "", count);
-        even = even && (!count || !last || count == last);
-        last = count ? count : last;
-    }
     for (size_t i = 0; rules && gl_rules_correction(rules, i); i++) {
         if (covers(gl_rules_correction(rules, i)->nodes, check->node->name))
             told = gl_rules_correction(rules, i);
     }
-    if (!last ||
-        (told ? memcmp(told->gpus_on_socket, check->on_socket, (size_t)sockets * sizeof last) == 0
-              : even))
+    if (!told || sockets > GL_MAX_SOCKETS)
         return;
-    if (!rules) {
-        gl_doctor_skip(check->doctor,
-                       "that the controller's rules have NodeName=%s "
-                       "GpusPerSocket=%s",
-                       check->node->name, counts.text);
-        return;
+    for (int socket = 0; socket < sockets; socket++) {
+        gl_message_append(&counts, "%s%u", socket ? "," : "", check->on_socket[socket]);
+        has_gpus |= check->on_socket[socket] > 0;
     }
-
-    char *path = gl_config_path(GL_RULES_FILE_NAME);
-
-    gl_doctor_find(check->doctor, "gpus-per-socket",
-                   told ? told->origin : (struct gl_origin){path, 0},
-                   "the sockets of %s have %s GPUs, but the controller's plugin takes them to %s",
-                   check->node->name, counts.text, told ? "have others" : "be even");
-    gl_doctor_line(check->doctor, "NodeName=%s GpusPerSocket=%s",
-                   told ? told->nodes : check->node->name, counts.text);
-    free(path);
+    if (!has_gpus || memcmp(told->gpus_on_socket, check->on_socket,
+                            (size_t)sockets * sizeof *check->on_socket) == 0)
+        return;
+    gl_doctor_find(check->doctor, "gpus-per-socket", told->origin,
+                   "the sockets of %s have %s GPUs, but this line gives them others",
+                   check->node->name, counts.text);
+    gl_doctor_line(check->doctor, "NodeName=%s GpusPerSocket=%s", told->nodes, counts.text);
 }
 
 static void check_lines(struct node_check *check, const struct gl_conf *conf)
@@ -284,7 +266,7 @@ bool gl_doctor_check_gres(struct gl_doctor *doctor, const struct gl_machine *mac
 
     if (gl_conf_load(&conf, path, &error)) {
         check_lines(&check, &conf);
-        check_spread(&check);
+        check_correction(&check);
     } else {
         gl_doctor_skip(doctor, "the GPUs of %s: %s", node->name, error.text);
     }

@@ -49,8 +49,11 @@ cores-missing 2 130 Cores=4-7; 131 Cores=0-3' ]
     [ "$output" = 'gpu-locality: no findings' ]
 }
 
-@test "uneven GPUs that the rules do not tell of are named" {
+@test "uneven GPUs need no line in the rules, and a wrong one is named" {
     node root rm /etc/slurm/gpu_locality.conf
     run -0 findings
-    [ "$output" = 'gpus-per-socket null NodeName=n1 GpusPerSocket=1,3' ]
+    [ "$output" = '' ]
+    node root sh -c 'echo NodeName=n1 GpusPerSocket=2,2 >/etc/slurm/gpu_locality.conf'
+    run -0 findings
+    [ "$output" = 'gpus-per-socket 1 NodeName=n1 GpusPerSocket=1,3' ]
 }
