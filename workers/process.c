@@ -13,6 +13,7 @@
 enum stat_field {
     FIELD_STATE = 3,
     FIELD_PARENT = 4,
+    FIELD_USER_TIME = 14,
     FIELD_START = 22,
     FIELD_ARGUMENTS_START = 48,
     FIELD_ARGUMENTS_END = 49,
@@ -63,6 +64,7 @@ bool gl_process_read(pid_t pid, struct gl_process *process)
         .pid = pid,
         .parent = (pid_t)fields[FIELD_PARENT],
         .start = (int64_t)fields[FIELD_START] * 1000 / sysconf(_SC_CLK_TCK),
+        .cpu_time = (int64_t)fields[FIELD_USER_TIME],
         .arguments_start = fields[FIELD_ARGUMENTS_START],
         .arguments_end = fields[FIELD_ARGUMENTS_END],
     };

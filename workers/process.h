@@ -11,7 +11,8 @@
 struct gl_process {
     pid_t pid;
     pid_t parent;
-    int64_t start; /* milliseconds since the boot */
+    int64_t start;    /* milliseconds since the boot */
+    int64_t cpu_time; /* in clock ticks, outside the kernel */
     uintptr_t arguments_start, arguments_end;
 };
 

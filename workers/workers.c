@@ -5,6 +5,9 @@
 
 #include "workers/user_binding.h"
 
+/* "gpu-locality exec" names the GPU of what it has bound. */
+#define EXEC_MARK "GPU_LOCALITY_PCI"
+
 enum {
     MOST_PROCESSES = 4096,
     MOST_DEPTH = 64,
@@ -221,9 +224,9 @@ static void judge(struct gl_workers *workers, struct entry *entry, const struct 
         return;
 
     pid_t launcher = gl_launcher_of(entry->pid, &worker->rank);
-    /* "gpu-locality exec" names the GPU of what it has bound. */
-    bool is_told = gl_mpirun_was_told(launcher, environment, &worker->rank) ||
-                   gl_variable_in(environment, "GPU_LOCALITY_PCI");
+    bool is_told =
+        gl_mpirun_was_told(launcher, environment, &worker->rank) ||
+        (gl_variable_in(environment, EXEC_MARK) && !gl_variable_in(launch->environment, EXEC_MARK));
     bool is_unchosen = gl_cpus_equal(cpus, &launch->task.cpus) ||
                        gl_is_mpirun_default(launch->machine, &launch->task.cpus, launcher,
                                             environment, &worker->rank, cpus);

@@ -6,6 +6,7 @@
 
 #include "cli/output.h"
 #include "cli/show/gather.h"
+#include "cli/show/workers.h"
 #include "cli/view/view.h"
 #include "spank/hardware.h"
 
@@ -108,7 +109,8 @@ static void show_step(const struct query *query, const struct gl_machine *machin
 }
 
 static void show_steps(const struct query *query, const struct gl_machine *machine,
-                       const struct gl_running_tasks *running, int left_out)
+                       const struct gl_running_tasks *running,
+                       const struct gl_running_workers *workers, int left_out)
 {
     struct json_object *json = query->json ? gl_machine_json(machine) : NULL;
     bool first = true;
@@ -125,6 +127,7 @@ static void show_steps(const struct query *query, const struct gl_machine *machi
         show_step(query, machine, seen, end - start, json);
         first = false;
     }
+    gl_show_workers(machine, query->option.level, query->job, workers, json);
     if (json)
         gl_print_json(json);
 }
@@ -133,6 +136,7 @@ static void show_steps(const struct query *query, const struct gl_machine *machi
 static enum gl_exit show(const struct query *query, const struct gl_machine *machine)
 {
     struct gl_running_tasks running = {0};
+    struct gl_running_workers workers = {0};
     struct gl_running_task self = {.step = GL_NO_STEP};
     bool draws = true;
 
@@ -144,11 +148,14 @@ static enum gl_exit show(const struct query *query, const struct gl_machine *mac
         gl_running_tasks_add(&running, &self);
     if (draws) {
         gl_read_job_tasks(machine, query->job, &running);
-        if (running.count == 0)
+        gl_read_job_workers(machine, query->job, &workers);
+        if (running.count == 0 && workers.count == 0)
             return gl_fail(GL_EXIT_TROUBLE, "job %u runs no task of yours on this machine",
                            query->job);
-        show_steps(query, machine, &running, self.local_count > 1 ? GL_NO_STEP : self.step);
+        show_steps(query, machine, &running, &workers,
+                   self.local_count > 1 ? GL_NO_STEP : self.step);
     }
+    free(workers.list);
     free(running.list);
     return GL_EXIT_OK;
 }
@@ -180,7 +187,8 @@ const struct gl_command gl_show_command = {
     .help = "Usage: gpu-locality show [--job=ID] [--gpu-locality=LEVEL] [--json]\n"
             "Draw the job's running steps on this node, as the kernel has them bound.\n"
             "Started by srun, it draws its own tasks, once for each node. With no step\n"
-            "running, it draws the CPUs and GPUs of the batch script or shell.\n"
+            "running, it draws the CPUs and GPUs of the batch script or shell. The\n"
+            "workers of torchrun, DeepSpeed or mpirun are listed below.\n"
             "\n"
             "      --job=ID              a job of yours on this node (default: its own)\n"
             "      --gpu-locality=LEVEL  judge by socket or numa (default: as it was bound);\n"

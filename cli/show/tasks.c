@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/show/tasks.h"
 
-#include <argz.h>
-#include <envz.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
@@ -12,47 +10,42 @@
 
 #include "binding/sysfs.h"
 #include "cli/output.h"
+#include "workers/process.h"
 
-/* Another process's, as /proc has it. NULL stands for this one's. */
-struct environment {
-    char *text;
-    size_t length;
-};
-
-static const char *value_of(const struct environment *environment, const char *name)
-{
-    return environment ? envz_get(environment->text, environment->length, name) : getenv(name);
-}
-
-static int number_of(const struct environment *environment, const char *name, int most, int absent)
+static int number_of(char *const *environment, const char *name, int most, int absent)
 {
     uint64_t number;
 
-    return gl_span_number(gl_span_of(value_of(environment, name)), (uint64_t)most, &number)
+    return gl_span_number(gl_span_of(gl_variable_in(environment, name)), (uint64_t)most, &number)
                ? (int)number
                : absent;
 }
 
-static uint32_t job_of(const struct environment *environment)
+uint32_t gl_job_of(char *const *environment)
 {
     uint64_t job = 0;
 
-    gl_span_number(gl_span_of(value_of(environment, "SLURM_JOB_ID")), UINT32_MAX, &job);
+    gl_span_number(gl_span_of(gl_variable_in(environment, "SLURM_JOB_ID")), UINT32_MAX, &job);
     return (uint32_t)job;
 }
 
 uint32_t gl_own_job(void)
 {
-    return getenv("SLURMD_NODENAME") ? job_of(NULL) : 0;
+    return getenv("SLURMD_NODENAME") ? gl_job_of(environ) : 0;
 }
 
 /* Slurm's own steps, such as the interactive one, have numbers past INT_MAX. */
-static void identify(const struct environment *environment, struct gl_running_task *entry)
+int gl_step_of(char *const *environment)
 {
-    struct gl_span ranks = gl_span_of(value_of(environment, "SLURM_GTIDS"));
+    return number_of(environment, "SLURM_STEP_ID", INT_MAX, GL_NO_STEP);
+}
+
+static void identify(char *const *environment, struct gl_running_task *entry)
+{
+    struct gl_span ranks = gl_span_of(gl_variable_in(environment, "SLURM_GTIDS"));
 
     *entry = (struct gl_running_task){
-        .step = number_of(environment, "SLURM_STEP_ID", INT_MAX, GL_NO_STEP),
+        .step = gl_step_of(environment),
         .local_id = number_of(environment, "SLURM_LOCALID", GL_MAX_TASKS - 1, 0),
         .rank = number_of(environment, "SLURM_PROCID", INT_MAX, 0),
         .uses = number_of(environment, "GPU_LOCALITY_GPU", GL_MAX_DEVICES, GL_ALL_VISIBLE),
@@ -62,66 +55,63 @@ static void identify(const struct environment *environment, struct gl_running_ta
         entry->local_count++;
 }
 
-static const char *gres_of(const struct environment *environment)
+static const char *gres_of(char *const *environment)
 {
-    bool is_step = number_of(environment, "SLURM_STEP_ID", INT_MAX, GL_NO_STEP) != GL_NO_STEP;
+    bool is_step = gl_step_of(environment) != GL_NO_STEP;
 
-    return value_of(environment, is_step ? "SLURM_STEP_GPUS" : "SLURM_JOB_GPUS");
+    return gl_variable_in(environment, is_step ? "SLURM_STEP_GPUS" : "SLURM_JOB_GPUS");
 }
 
 /* Right only for a process that may open the same devices as this one. */
-static void read_variables(const struct gl_machine *machine, const struct environment *environment,
+static void read_variables(const struct gl_machine *machine, char *const *environment,
                            struct gl_visible *visible)
 {
-    char **entries = NULL;
-
-    if (environment) {
-        size_t count = argz_count(environment->text, environment->length);
-
-        entries = gl_need(calloc(count + 1, sizeof *entries));
-        argz_extract(environment->text, environment->length, entries);
-    }
-
-    const struct gl_gpu_variables variables = gl_gpu_variables_of(entries ? entries : environ);
+    const struct gl_gpu_variables variables = gl_gpu_variables_of(environment);
 
     if (variables.cuda || variables.rocr || variables.ze || variables.hip || gres_of(environment))
         gl_visible_find(machine, "/", &variables, visible);
-    free(entries);
 }
 
 void gl_read_own_task(const struct gl_machine *machine, struct gl_running_task *entry)
 {
-    identify(NULL, entry);
+    identify(environ, entry);
     sched_getaffinity(0, sizeof entry->task.cpus, (cpu_set_t *)&entry->task.cpus);
-    read_variables(machine, NULL, &entry->task.visible);
+    read_variables(machine, environ, &entry->task.visible);
 }
 
 /* A task that is bound to some of its step's GPUs has them numbered from 0 in SLURM_STEP_GPUS. */
-static bool has_whole_step(const struct environment *environment)
+static bool has_whole_step(char *const *environment)
 {
     static const char *const bindings[] = {"SLURM_GPUS_PER_TASK", "SLURM_NTASKS_PER_GPU",
                                            "SLURM_GPU_BIND", "SLURM_TRES_BIND"};
-    const char *per_task = value_of(environment, "SLURM_TRES_PER_TASK");
+    const char *per_task = gl_variable_in(environment, "SLURM_TRES_PER_TASK");
 
     for (size_t i = 0; i < sizeof bindings / sizeof *bindings; i++)
-        if (value_of(environment, bindings[i]))
+        if (gl_variable_in(environment, bindings[i]))
             return false;
     return !per_task || !strstr(per_task, "gres");
+}
+
+bool gl_has_own_devices(char *const *environment)
+{
+    const char *gres = gres_of(environment);
+
+    return gres && gl_span_is(gl_span_of(gres_of(environ)), gres) &&
+           gl_job_of(environment) == gl_own_job() && has_whole_step(environment) &&
+           has_whole_step(environ);
 }
 
 /*
  * A GPU variable counts the devices that the task's cgroup lets through, and the kernel tells those
  * to no other process. Unless they are ours too, only the plugin has seen them.
  */
-static void find_gpus(const struct gl_machine *machine, const struct environment *environment,
+static void find_gpus(const struct gl_machine *machine, char *const *environment,
                       struct gl_visible *visible)
 {
     const char *gres = gres_of(environment);
-    struct gl_span address = gl_span_of(value_of(environment, "GPU_LOCALITY_PCI"));
+    struct gl_span address = gl_span_of(gl_variable_in(environment, "GPU_LOCALITY_PCI"));
 
-    if (gres && gl_span_is(gl_span_of(gres_of(NULL)), gres) &&
-        job_of(environment) == gl_own_job() && has_whole_step(environment) &&
-        has_whole_step(NULL)) {
+    if (gl_has_own_devices(environment)) {
         read_variables(machine, environment, visible);
     } else if (gres || address.start) {
         *visible = (struct gl_visible){.count = 1, .gpus = {GL_NOWHERE}};
@@ -142,23 +132,15 @@ static void add_thread(const char *name, void *cpus)
         gl_cpus_join(cpus, &own);
 }
 
-static bool read_environment(const char *pid, struct environment *environment)
+struct gl_cpus gl_process_cpus(pid_t pid)
 {
-    char *path = gl_format("/proc/%s/environ", pid);
-    FILE *in = fopen(path, "re");
+    struct gl_sysfs files = {.root = AT_FDCWD};
+    struct gl_cpus cpus = {0};
+    char *threads = gl_format("/proc/%d/task", (int)pid);
 
-    free(path);
-    if (!in)
-        return false;
-
-    FILE *out = gl_need(open_memstream(&environment->text, &environment->length));
-
-    for (int byte; (byte = getc_unlocked(in)) != EOF;)
-        putc_unlocked(byte, out);
-    fclose(in);
-    fclose(out);
-    gl_need(environment->text);
-    return true;
+    gl_sysfs_list(&files, threads, add_thread, &cpus);
+    free(threads);
+    return cpus;
 }
 
 struct search {
@@ -172,24 +154,23 @@ struct search {
 static void look_at_process(const char *name, void *context)
 {
     struct search *search = context;
-    struct environment environment;
     struct gl_running_task entry;
     uint64_t pid;
 
-    if (!gl_span_number(gl_span_of(name), INT_MAX, &pid) || !read_environment(name, &environment))
+    if (!gl_span_number(gl_span_of(name), INT_MAX, &pid))
         return;
-    identify(&environment, &entry);
-    if (job_of(&environment) == search->job && entry.step != GL_NO_STEP &&
-        number_of(&environment, "SLURM_TASK_PID", INT_MAX, 0) == (int)pid) {
-        char *threads = gl_format("/proc/%s/task", name);
 
-        gl_sysfs_list(&search->files, threads, add_thread, &entry.task.cpus);
-        free(threads);
-        find_gpus(search->machine, &environment, &entry.task.visible);
+    char **environment = gl_process_strings((pid_t)pid, "environ");
+
+    identify(environment, &entry);
+    if (gl_job_of(environment) == search->job && entry.step != GL_NO_STEP &&
+        number_of(environment, "SLURM_TASK_PID", INT_MAX, 0) == (int)pid) {
+        entry.task.cpus = gl_process_cpus((pid_t)pid);
+        find_gpus(search->machine, environment, &entry.task.visible);
         if (!gl_cpus_empty(&entry.task.cpus))
             gl_running_tasks_add(search->running, &entry);
     }
-    free(environment.text);
+    free(environment);
 }
 
 void gl_read_job_tasks(const struct gl_machine *machine, uint32_t job,

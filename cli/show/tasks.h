@@ -3,6 +3,8 @@
 #ifndef GL_CLI_SHOW_TASKS_H
 #define GL_CLI_SHOW_TASKS_H
 
+#include <sys/types.h>
+
 #include "binding/plan.h"
 
 enum {
@@ -29,6 +31,16 @@ void gl_running_tasks_add(struct gl_running_tasks *running, const struct gl_runn
 
 /* The job that this process runs in on a node, or 0. salloc's shell on a login node has none. */
 uint32_t gl_own_job(void);
+
+/* Of the process with this environment, which may be NULL. 0 and GL_NO_STEP if it has none. */
+uint32_t gl_job_of(char *const *environment);
+int gl_step_of(char *const *environment);
+
+/* Whether that process may open the same GPUs as this one. */
+bool gl_has_own_devices(char *const *environment);
+
+/* The CPUs of all its threads. */
+struct gl_cpus gl_process_cpus(pid_t pid);
 
 void gl_read_own_task(const struct gl_machine *machine, struct gl_running_task *entry);
 

@@ -43,34 +43,38 @@ struct json_object *gl_machine_json(const struct gl_machine *machine)
     return answer;
 }
 
+struct json_object *gl_task_json(const struct gl_view *view, int task, const char *step)
+{
+    const struct gl_binding *binding = &view->bindings[task];
+    enum gl_mark mark = gl_view_mark(view, task);
+    bool has_cause = binding->cause != GL_CAUSE_NONE && binding->cause != GL_CAUSE_KEPT;
+    struct gl_cpus used = gl_view_gpus(view, task);
+    struct json_object *entry = gl_need(json_object_new_object());
+    struct json_object *gpus = gl_need(json_object_new_array());
+
+    for (GL_EACH_CPU(gpu, &used))
+        json_object_array_add(gpus, number_or_null(gpu));
+    json_object_object_add(entry, "task", number_or_null(view->ranks[task]));
+    json_object_object_add(entry, "cpus", cpu_list(&binding->cpus));
+    json_object_object_add(entry, "gpus", gpus);
+    json_object_object_add(entry, "local",
+                           json_object_new_boolean(binding->locality == GL_LOCALITY_LOCAL));
+    json_object_object_add(entry, "locality", gl_json_text(gl_mark_name(mark)));
+    json_object_object_add(entry, "cause",
+                           gl_json_text(has_cause ? gl_cause_text(binding->cause) : NULL));
+    json_object_object_add(entry, "nic", card_name(view->machine, binding->nic));
+    if (step)
+        json_object_object_add(entry, "step", gl_json_text(step));
+    else
+        json_object_object_add(entry, "moved", json_object_new_boolean(binding->moved));
+    return entry;
+}
+
 void gl_view_add_json(const struct gl_view *view, const char *step, struct json_object *answer)
 {
     for (int task = 0; task < view->step.task_count; task++) {
-        if (view->ranks[task] == GL_ABSENT)
-            continue;
-
-        const struct gl_binding *binding = &view->bindings[task];
-        enum gl_mark mark = gl_view_mark(view, task);
-        bool has_cause = binding->cause != GL_CAUSE_NONE && binding->cause != GL_CAUSE_KEPT;
-        struct gl_cpus used = gl_view_gpus(view, task);
-        struct json_object *entry = gl_need(json_object_new_object());
-        struct json_object *gpus = gl_need(json_object_new_array());
-
-        for (GL_EACH_CPU(gpu, &used))
-            json_object_array_add(gpus, number_or_null(gpu));
-        json_object_object_add(entry, "task", number_or_null(view->ranks[task]));
-        json_object_object_add(entry, "cpus", cpu_list(&binding->cpus));
-        json_object_object_add(entry, "gpus", gpus);
-        json_object_object_add(entry, "local",
-                               json_object_new_boolean(binding->locality == GL_LOCALITY_LOCAL));
-        json_object_object_add(entry, "locality", gl_json_text(gl_mark_name(mark)));
-        json_object_object_add(entry, "cause",
-                               gl_json_text(has_cause ? gl_cause_text(binding->cause) : NULL));
-        json_object_object_add(entry, "nic", card_name(view->machine, binding->nic));
-        if (step)
-            json_object_object_add(entry, "step", gl_json_text(step));
-        else
-            json_object_object_add(entry, "moved", json_object_new_boolean(binding->moved));
-        json_object_array_add(json_object_object_get(answer, "tasks"), entry);
+        if (view->ranks[task] != GL_ABSENT)
+            json_object_array_add(json_object_object_get(answer, "tasks"),
+                                  gl_task_json(view, task, step));
     }
 }

@@ -96,6 +96,7 @@ void gl_view_write_svg(const struct gl_view *view, FILE *out);
 
 /* {"tasks": [], "gpus": [...]}. gl_view_add_json adds to "tasks"; step may be NULL. */
 struct json_object *gl_machine_json(const struct gl_machine *machine);
+struct json_object *gl_task_json(const struct gl_view *view, int task, const char *step);
 void gl_view_add_json(const struct gl_view *view, const char *step, struct json_object *answer);
 
 #endif

@@ -120,6 +120,17 @@ running_job() {
     squeue --noheader --states=running --format=%i | grep .
 }
 
+@test "show lists workers where the kernel has them, in a step and in a batch script" {
+    local workers='launcher 2 sh -c "worker $SAID; touch $SAID.\$LOCAL_RANK; sleep 60" >/dev/null &
+        until [ -e $SAID.0 -a -e $SAID.1 ]; do sleep 0.1; done; rm $SAID.?'
+    step bash -c "$workers; gpu-locality show --json"
+    [[ $(jq -c '[.workers[] | [.worker, .gpus[], .cpus, .local]]' <<<"$output") == \
+        "[[0,0,\"$FIRST\",true],[1,1,\"$SECOND\",true]]" ]]
+    script -N1 -c2 --gpus=2 "taskset --cpu-list $FIRST $workers; gpu-locality show"
+    grep -E "^ +0 +[0-9]+  0 +local +$FIRST$" <<<"$output"
+    grep -E "^! +1 +[0-9]+  1 +far +$FIRST$" <<<"$output"
+}
+
 @test "a launcher is not told that it is local" {
     step launcher 2 worker "$SAID"
     [[ $(grep -c 'told=$' <<<"$output") == 2 ]]
