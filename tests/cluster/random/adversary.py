@@ -73,7 +73,8 @@ def draw_option(rng):
         + [f"-c{count}", f"-c{count}", f"--cpus-per-gpu={count}", "-mcyclic", "-mplane=2"]
         + ["-popen", "-ptight", "-popen,gpu", "-popen,tight", "--qos=low", "--qos=normal,low"]
         + ["--reservation=course", "--reservation=free", "--reservation=free,course", "-Aguest"]
-        + [f"-w{node}", "-wa[1-2]", "-xa[1-4],s1", f"-C{node[0]}", f"--prefer={node[0]}", "-C[a*1&s*1]"]
+        + [f"-w{node}", "-wa[1-2]", "-xa[1-4],s1", f"-C{node[0]}"]
+        + [f"--prefer={node[0]}", "-C[a*1&s*1]"]
         + ["--array=0-1", "--array=0-1", "--use-min-nodes", "--oversubscribe", "--gres=gpu:0"]
     )
 
@@ -102,7 +103,8 @@ def draw_field(rng):
 def draw_update(rng, is_array):
     fields = [draw_field(rng) for _ in range(rng.choice([1, 1, 2, 3]))]
     if rng.random() < 0.3:  # more of everything, of which only a part is applied
-        more = ["NumCPUs=16", "CPUsPerTask=16", "MinCPUsNode=16", "NumTasks=16", "MinMemoryNode=30000"]
+        more = ["NumCPUs=16", "CPUsPerTask=16", "MinCPUsNode=16", "NumTasks=16"]
+        more.append("MinMemoryNode=30000")
         fields = [rng.choice(more + fields), rng.choice(["Gres=gpu:4"] * 3 + ["Partition=open"])]
         fields.append(rng.choice(FAILING))
     return " ".join(["JobId={}" + "_1" * (is_array and rng.random() < 0.5), *fields])
@@ -113,7 +115,8 @@ def draw_request(rng, nodes):
     if rng.random() < 0.3:
         draw_size(rng, request, rng.choice(list(nodes.values())))
     else:
-        gpus = ["--gres=gpu:1"] * 4 + ["--gres=gpu:2", "-G2", "-G2", "-G4 -n2", "-N2 --gres=gpu:1", ""]
+        gpus = ["--gres=gpu:1"] * 4 + ["--gres=gpu:2", "-G2", "-G2", "-G4 -n2"]
+        gpus += ["-N2 --gres=gpu:1", ""]
         cpus = ["", "", "-c2", "-c4", "-c6", "-c8", "-popen -c16"]
         request.options = f"{rng.choice(gpus)} {rng.choice(cpus)}".split()
     request.options += [draw_option(rng) for _ in range(rng.choice([0, 1, 1, 2]))]

@@ -52,7 +52,7 @@ def wait_for_each(client, submissions, patience):
             if over := [answer for answer in pending if client.look(answer).parts]:
                 break
         else:  # those behind a job that never starts get a short turn without it
-            over = [answer for answer in pending if answer.fields["Reason"] != "Priority"] or pending
+            over = [each for each in pending if each.fields["Reason"] != "Priority"] or pending
             patience = min(patience, 3)
         client.cancel(*over)
         for answer in over:
@@ -73,7 +73,8 @@ def send_the_rest(client, submissions, answers, patience):
         return [*answers, None], False
     if patience:
         again = [n for n, each in enumerate(answers) if each and not (each.parts or each.refused)]
-        for n, answer in zip(again, wait_for_each(client, [submissions[n] for n in again], patience)):
+        later = wait_for_each(client, [submissions[n] for n in again], patience)
+        for n, answer in zip(again, later):
             answers[n] = answer
     return answers, True
 
@@ -116,7 +117,8 @@ def stops_stock_slurm(request):
     """Without any plugin, these can crash the controller or keep it in a loop."""
     if " 24.11." in RELEASE:
         return request.extra == "--spread-job"
-    return " 22.05." in RELEASE and request.extra == "--overcommit" and "gpus-per-task" in request.given
+    loops = request.extra == "--overcommit" and "gpus-per-task" in request.given
+    return loops and " 22.05." in RELEASE
 
 
 def try_site(seed, arguments):

@@ -50,7 +50,8 @@ def draw_hardware(rng):
     default = rng.choice(["", "", "", "DefCpuPerGPU=2", "DefMemPerCPU=", "MaxMemPerCPU=2000"])
     lines += [
         f"PartitionName=gpu Nodes={','.join(nodes)} Default=YES",
-        "PartitionName=part Nodes=a[1-2]" + rng.choice(["", "", " MaxCPUsPerNode=6", " MaxNodes=1"]),
+        "PartitionName=part Nodes=a[1-2]"
+        + rng.choice(["", "", " MaxCPUsPerNode=6", " MaxNodes=1"]),
         f"SelectTypeParameters={unit}",
         *filter(None, [default]),
     ]
@@ -93,7 +94,8 @@ def draw_rules(rng, site):
     if rng.random() < 0.35:
         memory = rng.choice([0, 8000]) * ("SelectTypeParameters=CR_Core" not in site.lines)
         site.caps = [Cap("PartitionName", "DEFAULT", 8, memory, rng.random() < 0.5)]
-        site.caps += rng.choice([[], [Cap("PartitionName", "part", 4)], [Cap("GpuType", "v100", 4)]])
+        stricter = [Cap("PartitionName", "part", 4)], [Cap("GpuType", "v100", 4)]
+        site.caps += rng.choice([[], *stricter])
     site.rules = [
         "rules PartitionName=DEFAULT Mode=enforce " + " ".join(filter(None, settings)),
         *map(str, site.caps),

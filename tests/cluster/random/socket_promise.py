@@ -119,7 +119,7 @@ def has_room(request, shape, free):
     if not sockets:
         return False
     gpus, cpus = -(-request.gpus // sockets), -(-request.cpus // sockets)
-    if request.gpus % sockets or request.cpus % sockets or (sockets > 1 and request.tasks % sockets):
+    if any(count % sockets for count in (request.gpus, request.cpus, request.tasks)):
         return free == free_on_sockets("", shape, request.kind, [])
     return sum(its_gpus >= gpus and its_cpus >= cpus for its_gpus, its_cpus in free) >= sockets
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Judges what a request got with the plugins (on) by what it typed and what it got without (off)."""
+"""Judges what a request got with the plugins (on), by what it typed and got without (off)."""
 
 import caps
 
