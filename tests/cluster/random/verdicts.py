@@ -91,7 +91,9 @@ def missed_locality(request, site, off, on):
         fits = any(fits_a_socket(request, site, size, part) for part in on.parts)
         if len(off.parts) == size[0] or (fits and not request.place):
             yield "not on one node"
-    elif level != "node":
+    elif level != "node" and all(
+        part.shape.fewest_sockets(request.kind, *size[1:]) for part in on.parts
+    ):  # else one of its nodes is too small for an even share
         parts = [part for part in on.parts if fits_a_socket(request, site, size, part)]
         if any(len(part.gpu_sockets | part.cpu_sockets) > 1 for part in parts):
             yield "not on one socket"
