@@ -6,17 +6,16 @@ Each job is then let start on fragmented nodes, and its allocation is judged. Ea
 with the seed of its site and its number: --seed S --only N sends it again.
 """
 
-import argparse
 import collections
-import json
 import random
 import re
 import sys
 
 import caps
+import seeds
 from allocations import Answer
 from caps import Cap
-from client import USER, ControllerDown, on_cluster, processes
+from client import USER, ControllerDown, on_cluster
 from generators import Request, draw_size
 
 FRAGMENT_EVERY = 25  # requests
@@ -192,24 +191,12 @@ def try_site(seed, arguments):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clusters", type=int, default=4)
-    parser.add_argument("--requests", type=int, default=250, help="for each cluster")
-    parser.add_argument("--seed", type=int, default=1, help="of the first cluster")
-    parser.add_argument("--only", type=int, nargs="+", help="these requests of the first cluster")
+    parser = seeds.parser_for(__doc__, clusters=4)
     parser.add_argument("--stock", action="store_true", help="with the plugins off")
-    parser.add_argument("--jobs", type=int, default=4, help="clusters at a time")
     arguments = parser.parse_args()
     if USER != "daemon":
         sys.exit("adversary.py: it takes root to have a user who is not Slurm's administrator")
-
-    seeds = range(arguments.seed, arguments.seed + (1 if arguments.only else arguments.clusters))
-    totals = collections.Counter()
-    with processes(arguments.jobs) as pool:
-        for counts, report in pool.map(try_site, seeds, [arguments] * len(seeds)):
-            totals.update(counts)
-            sys.stderr.writelines(f"{line}\n" for line in report)
-    print(json.dumps(totals))
+    seeds.try_each(try_site, arguments)
 
 
 if __name__ == "__main__":

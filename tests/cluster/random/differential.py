@@ -6,22 +6,20 @@ Each fault is printed with the seed of its site and its number: --seed S --only 
 The answers without the plugins are kept in the build directory.
 """
 
-import argparse
 import collections
 import hashlib
-import json
 import os
 import pathlib
 import pickle
 import random
 import shutil
 import subprocess
-import sys
 
 import caps
+import seeds
 import verdicts
 from allocations import Answer
-from client import ControllerDown, on_cluster, polls, processes
+from client import ControllerDown, on_cluster, polls
 from generators import draw_request, draw_site
 
 HERE = pathlib.Path(__file__).resolve().parent
@@ -133,6 +131,7 @@ def try_site(seed, arguments):
     after = answers_of(site.lines + site.rules, submissions, arguments.patience)
 
     counts, report = collections.Counter(sent=len(requests), started=len(started)), []
+    counts.update(faults=0, with_level=0, left_as_typed=0)
     for (number, request), on in zip(started.items(), after):
         faults = judge(request, site, before[number], on, counts)
         counts.update(faults, faults=int(bool(faults)))
@@ -147,22 +146,10 @@ def try_site(seed, arguments):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clusters", type=int, default=10)
-    parser.add_argument("--requests", type=int, default=250, help="for each cluster")
-    parser.add_argument("--seed", type=int, default=1, help="of the first cluster")
-    parser.add_argument("--only", type=int, nargs="+", help="these requests of the first cluster")
+    parser = seeds.parser_for(__doc__, clusters=10)
     parser.add_argument("--patience", type=float, default=70, help="seconds until left waiting")
-    parser.add_argument("--jobs", type=int, default=4, help="clusters at a time")
     arguments = parser.parse_args()
-
-    seeds = range(arguments.seed, arguments.seed + (1 if arguments.only else arguments.clusters))
-    totals = collections.Counter(sent=0, started=0, faults=0, with_level=0, left_as_typed=0)
-    with processes(arguments.jobs) as pool:
-        for counts, report in pool.map(try_site, seeds, [arguments] * len(seeds)):
-            totals.update(counts)
-            sys.stderr.writelines(f"{line}\n" for line in report)
-    print(json.dumps(totals))
+    seeds.try_each(try_site, arguments)
 
 
 if __name__ == "__main__":
