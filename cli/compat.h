@@ -14,16 +14,4 @@ static inline uint32_t gl_compat_job_id(const slurm_job_info_t *job)
 #endif
 }
 
-static inline int gl_compat_load_job(job_info_msg_t **jobs, uint32_t job_id)
-{
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
-    slurm_step_id_t id = SLURM_STEP_ID_INITIALIZER;
-
-    id.job_id = job_id;
-    return slurm_load_job(jobs, id, SHOW_ALL);
-#else
-    return slurm_load_job(jobs, job_id, SHOW_ALL);
-#endif
-}
-
 #endif

@@ -3,14 +3,24 @@
 
 #include "cli/output.h"
 
-static const struct {
+struct naming {
     const char *name;
     const char *words;
-} choosers[] = {
+};
+
+static const struct naming choosers[] = {
     [GL_BY_NOBODY] = {NULL, ""},
     [GL_BY_USER] = {"user", ", the user's choice"},
     [GL_BY_RULES] = {"rules", ", from the rules file"},
     [GL_BY_PLUGSTACK] = {"plugstack", ", from plugstack.conf"},
+};
+
+static const struct naming whys[] = {
+    [GL_BACK_UNTOLD] = {NULL, ""},
+    [GL_BACK_LIMIT] = {"limit", ", as the wait limit passed"},
+    [GL_BACK_STRANDED] = {"stranded", ", as the job could never have run otherwise"},
+    [GL_BACK_RELEASED] = {"released", ", by \"gpu-locality release\" or Mode=off"},
+    [GL_BACK_UPDATED] = {"updated", ", in an update of the job"},
 };
 
 static const char *const modes[] = {
@@ -37,6 +47,22 @@ struct gl_message gl_describe_level(const struct gl_tag *tag)
     return text;
 }
 
+const char *gl_describe_why(const struct gl_tag *tag)
+{
+    return whys[tag->why].words;
+}
+
+static struct json_object *taken_back_json(const struct gl_tag *tag)
+{
+    struct json_object *list = json_object_new_array();
+
+    for (unsigned addition = GL_ADDED_CPUS; addition <= GL_ADDED_NODES; addition <<= 1) {
+        if (tag->taken_back & addition)
+            json_object_array_add(list, gl_json_text(gl_addition_key(addition)));
+    }
+    return list;
+}
+
 struct json_object *gl_tag_json(const struct gl_tag *tag)
 {
     struct json_object *object = json_object_new_object();
@@ -51,5 +77,7 @@ struct json_object *gl_tag_json(const struct gl_tag *tag)
     json_object_object_add(object, "mode", gl_json_text(modes[tag->mode]));
     json_object_object_add(object, "socket", gl_json_text(socket_states[tag->socket]));
     json_object_object_add(object, "set", gl_json_text(changes.text));
+    json_object_object_add(object, "back", taken_back_json(tag));
+    json_object_object_add(object, "why", gl_json_text(whys[tag->why].name));
     return object;
 }

@@ -10,6 +10,9 @@
 /* "socket@30, from the rules file". The tag's level must be set. */
 struct gl_message gl_describe_level(const struct gl_tag *tag);
 
+/* ", as the wait limit passed", or "" if the tag does not tell. */
+const char *gl_describe_why(const struct gl_tag *tag);
+
 struct json_object *gl_tag_json(const struct gl_tag *tag);
 
 #endif

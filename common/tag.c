@@ -198,6 +198,11 @@ void gl_tag_take_back(struct gl_tag *tag, unsigned additions, enum gl_why_back w
     tag->why = why;
 }
 
+const char *gl_addition_key(enum gl_addition addition)
+{
+    return addition_keys[__builtin_ctz(addition)];
+}
+
 struct gl_message gl_additions_describe(unsigned additions)
 {
     struct gl_message text = {""};

@@ -94,6 +94,9 @@ unsigned gl_tag_additions(const struct gl_tag *tag);
 /* Notes in the tag that these gl_additions are gone. */
 void gl_tag_take_back(struct gl_tag *tag, unsigned additions, enum gl_why_back why);
 
+/* Its name in a tag, such as "cpus". */
+const char *gl_addition_key(enum gl_addition addition);
+
 /* "the socket constraint and the CPUs" */
 struct gl_message gl_additions_describe(unsigned additions);
 
