@@ -8,7 +8,6 @@
 
 #include "common/arithmetic.h"
 #include "controller/jobs.h"
-#include "job_submit/accounts.h"
 #include "job_submit/description.h"
 #include "job_submit/site.h"
 #include "rules/cluster/candidates.h"
@@ -46,11 +45,24 @@ static struct gl_span gpu_type(const job_desc_msg_t *job)
     return (struct gl_span){0};
 }
 
+/* 0 is all that a node has. */
+static uint64_t memory_of(const job_desc_msg_t *job, const struct gl_partition *partition,
+                          const struct gl_usage *usage)
+{
+    uint64_t per_gpu = gl_gpus_in(job->mem_per_tres);
+
+    if (job->bitflags & JOB_MEM_SET)
+        return gl_times(job->pn_min_memory & ~MEM_PER_CPU,
+                        job->pn_min_memory & MEM_PER_CPU ? usage->cpus : 1);
+    if (usage->gpus && (per_gpu || partition->def_mem_per_gpu))
+        return gl_times(per_gpu ? per_gpu : partition->def_mem_per_gpu, usage->gpus);
+    return gl_max(gl_times(partition->def_mem_per_cpu, usage->cpus), partition->def_mem_per_node);
+}
+
 static struct gl_usage usage_of(const job_desc_msg_t *job, const struct gl_partition *partition,
                                 const struct gl_shape *shape, uint64_t nodes)
 {
     uint64_t tasks = gl_divide_up(job->num_tasks, nodes);
-    uint64_t memory = job->pn_min_memory & ~MEM_PER_CPU;
     struct gl_usage usage = {.nodes = nodes};
 
     usage.gpus = gl_max(
@@ -60,15 +72,11 @@ static struct gl_usage usage_of(const job_desc_msg_t *job, const struct gl_parti
                         gl_times(gl_gpus_in(job->cpus_per_tres), usage.gpus));
     if (partition->whole_cores)
         usage.cpus = gl_divide_up(usage.cpus, shape->cpus_per_core) * shape->cpus_per_core;
-    if (!(job->bitflags & JOB_MEM_SET)) {
-        usage.memory = gl_times(gl_gpus_in(job->mem_per_tres), usage.gpus);
-    } else if (job->pn_min_memory & MEM_PER_CPU) {
-        usage.memory = gl_times(memory, usage.cpus);
-    } else {
-        usage.memory = memory ? memory : shape->memory;
-        if (memory && partition->max_mem_per_cpu)
-            usage.cpus = gl_max(usage.cpus, gl_divide_up(memory, partition->max_mem_per_cpu));
-    }
+    usage.memory = memory_of(job, partition, &usage);
+    if (usage.memory && partition->max_mem_per_cpu && !gl_gpus_in(job->mem_per_tres))
+        usage.cpus = gl_max(usage.cpus, gl_divide_up(usage.memory, partition->max_mem_per_cpu));
+    if (!usage.memory && partition->counts_memory)
+        usage.memory = gl_stricter(shape->memory, partition->max_mem_per_node);
     return usage;
 }
 
@@ -96,9 +104,8 @@ static bool fits(const struct gl_partition *partition, const struct gl_shape *sh
                  const job_desc_msg_t *job, const struct gl_usage *usage)
 {
     return usage->cpus <= gl_stricter(shape->cpus, partition->max_cpus_per_node) &&
-           usage->memory <= shape->memory &&
-           (!job->pn_min_memory || !partition->max_mem_per_node ||
-            usage->memory <= partition->max_mem_per_node) &&
+           (!partition->counts_memory ||
+            usage->memory <= gl_stricter(shape->memory, partition->max_mem_per_node)) &&
            given(job->cores_per_socket) <= shape->cores_per_socket &&
            has_gpus(shape, job, usage->gpus);
 }
@@ -194,13 +201,12 @@ bool gl_stranded_find(const slurm_job_info_t *job, const struct gl_tag *tag,
 {
     struct trial trial = {.job = gl_job_describe(job), .tag = tag};
     const struct gl_site *site = gl_site_lock();
-    struct gl_account_names names = {0};
     struct gl_candidate *candidates = NULL;
     struct gl_pool pool = {0};
     struct gl_request request;
 
     gl_description_read(&trial.job, &request);
-    gl_accounts_fill_in(&request, &names);
+    request.keeps_partitions = true;
     if (site->cluster)
         trial.count = gl_candidates_find(site->cluster, site->hostlist, &request, job->max_nodes,
                                          &pool, &candidates);
@@ -209,7 +215,6 @@ bool gl_stranded_find(const slurm_job_info_t *job, const struct gl_tag *tag,
     bool stranded = judge(&trial, job->state_reason, what);
 
     gl_site_unlock();
-    gl_accounts_free(&names);
     gl_pool_free(&pool);
     return stranded;
 }
