@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "cli/config_path.h"
 #include "cli/explain_allocation.h"
 #include "cli/explain_tag.h"
 #include "cli/named_job.h"
@@ -38,7 +39,8 @@ static const struct gl_cluster *cluster_of(struct explanation *explanation)
     struct gl_message error;
 
     if (!explanation->asked_for_shapes) {
-        char *shapes = gl_controller_shapes(NULL, &error);
+        char *shapes = gl_controller_shapes(
+            &(struct gl_shapes_query){.slurm_conf = gl_slurm_conf_path()}, &error);
 
         explanation->asked_for_shapes = true;
         if (shapes)

@@ -96,7 +96,8 @@ static void add(char **at, const char *key, struct gl_span value)
 static void add_changes(char **at, struct gl_span rest)
 {
     enum {
-        ROOM = GL_MESSAGE_MAX - GL_OPTION_TEXT_MAX - 128
+        ROOM = GL_MESSAGE_MAX - GL_OPTION_TEXT_MAX - 128,
+        LONGEST = 100 /* so that a list of nodes leaves room for what is taken back */
     };
     char text[ROOM];
     size_t length = 0;
@@ -104,7 +105,7 @@ static void add_changes(char **at, struct gl_span rest)
     while (rest.start) {
         struct gl_span option = gl_span_cut(&rest, ' ');
 
-        if (!option.length || length + option.length >= ROOM)
+        if (!option.length || option.length > LONGEST || length + option.length >= ROOM)
             continue;
         for (size_t i = 0; i < option.length; i++) {
             char c = option.start[i];

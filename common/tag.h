@@ -79,7 +79,7 @@ struct gl_tag {
  */
 bool gl_tag_find(const char *text, struct gl_tag *tag, struct gl_span *place);
 
-/* The text needs no escaping in a JSON string. An option that does not fit is left out. */
+/* The text needs no escaping in a JSON string. An option of over 100 bytes is left out. */
 void gl_tag_format(const struct gl_tag *tag, struct gl_message *text);
 
 /*

@@ -125,7 +125,7 @@ static void take_nodes(const job_desc_msg_t *job, const struct gl_tag *tag, uint
     if (gl_tag_added(tag, "--gpus-per-node=") &&
         (gl_gpus_in(job->tres_per_job) || gl_gpus_in(job->tres_per_task)))
         fill_without(&update->tres_per_node, job->tres_per_node, "gpu");
-    fill32(&update->min_nodes, nodes);
+    fill32(&update->min_nodes, task_per_node ? nodes : 1);
     fill32(&update->max_nodes, task_per_node ? nodes : 0);
     fill32(&update->num_tasks, task_per_node ? nodes : job->num_tasks);
 }
@@ -151,13 +151,13 @@ static void take_cpus(const job_desc_msg_t *job, const struct gl_tag *tag,
     fill16(&update->cpus_per_task, per_task);
 }
 
-/* The same goes for --mem. No default at all means a node's whole memory. */
+/* The same goes for memory. No default at all means a node's whole memory. */
 static void take_memory(const job_desc_msg_t *job, const struct gl_tag *tag,
                         const struct gl_partition *partition, job_desc_msg_t *update)
 {
     if (gl_tag_added(tag, "--mem-per-gpu="))
         fill_without(&update->mem_per_tres, job->mem_per_tres, "gpu");
-    else if (partition && partition->def_mem_per_gpu && gpus_of(job))
+    if (partition && partition->def_mem_per_gpu && gpus_of(job))
         fill64(&update->pn_min_memory,
                partition->def_mem_per_gpu * gl_divide_up(gpus_of(job), job->min_nodes));
     else if (partition && partition->def_mem_per_cpu)
@@ -223,7 +223,7 @@ void gl_take_back(const job_desc_msg_t *job, const struct gl_tag *tag,
                           gl_max(job->min_cpus, update->min_cpus),
                       1));
     /* Slurm counts the job's memory again only if the update names it. */
-    if ((going & GL_ADDED_MEMORY) || (going > GL_ADDED_HOLD && !gl_gpus_in(job->mem_per_tres)))
+    if ((going & (GL_ADDED_CPUS | GL_ADDED_NODES)) && !gl_gpus_in(job->mem_per_tres))
         fill64(&update->pn_min_memory, job->pn_min_memory);
     if (hold || going)
         keep_size(job, update);

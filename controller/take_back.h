@@ -17,7 +17,7 @@
 
 struct gl_take_back {
     unsigned additions; /* gl_additions; those that are no longer on the job are passed over */
-    const struct gl_partition *partition; /* whose defaults replace our sizes; may be NULL */
+    const struct gl_partition *partition; /* whose defaults replace our sizes; NULL for the hold */
     uint32_t nodes; /* for GL_ADDED_NODES: the fewest that the job now needs */
 };
 

@@ -114,9 +114,12 @@ static bool could_run(const struct gl_candidate *candidate, const job_desc_msg_t
 {
     const struct gl_partition *partition = candidate->partition;
     uint64_t least = gl_max(gl_max(job->min_nodes, partition->min_nodes), 1);
-    uint64_t most = job->max_nodes && job->max_nodes != NO_VAL
-                        ? job->max_nodes
-                        : gl_max(gl_max(job->num_tasks, gl_gpus_in(job->tres_per_job)), least);
+    /* A job that names no tasks gets one on each node that its GPUs need. */
+    uint64_t parts = (job->bitflags & JOB_NTASKS_SET) || given(job->ntasks_per_node)
+                         ? job->num_tasks
+                         : gl_max(job->num_tasks, gl_gpus_in(job->tres_per_job));
+    uint64_t most =
+        job->max_nodes && job->max_nodes != NO_VAL ? job->max_nodes : gl_max(parts, least);
 
     for (uint64_t nodes = least; nodes <= gl_min(most, least + MOST_NODES_TRIED); nodes++) {
         uint64_t found = 0;

@@ -4,6 +4,7 @@
 
 STOPWATCH := $(BUILD)/bench/job_submit_stopwatch.so
 SUBMITTER := $(BUILD)/bench/controller-submit
+LATENCY := $(BUILD)/bench/controller-latency
 
 $(STOPWATCH): $(BUILD)/obj/bench/controller/stopwatch.o
 	@mkdir -p $(@D)
@@ -13,8 +14,13 @@ $(SUBMITTER): $(BUILD)/obj/bench/controller/submit.o
 	@mkdir -p $(@D)
 	$(LINK) $(SLURM_LIBS)
 
+$(LATENCY): $(addprefix $(BUILD)/obj/,bench/controller/latency.o controller/jobs.o \
+		controller/take_back.o) $(LIBRULES)
+	@mkdir -p $(@D)
+	$(LINK) $(SLURM_LIBS)
+
 .PHONY: bench bench-controller
 bench:: bench-controller
-bench-controller: $(JOB_SUBMIT) $(STOPWATCH) $(SUBMITTER)
+bench-controller: $(JOB_SUBMIT) $(STOPWATCH) $(SUBMITTER) $(LATENCY)
 	@echo Slurm $(SLURM_VERSION)
 	$(TEST_ENV) PYTHONPATH=tests/harness python3 bench/controller $(CONTROLLER)

@@ -4,13 +4,16 @@
 import argparse
 
 import hook
+import queued
 import rate
 import upkeep
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--only", choices=["hook", "rate", "upkeep"], help="measure just this")
+parser.add_argument("--only", choices=["hook", "rate", "upkeep", "queued"],
+                    help="measure just this")
 parser.add_argument("--rounds", type=int, default=150, help="of the hook and of the rate")
-parser.add_argument("--windows", type=int, default=6, help="of twenty seconds, for the upkeep")
+parser.add_argument("--windows", type=int, default=6,
+                    help="of twenty seconds for the upkeep, and of thirty for the queued jobs")
 options = parser.parse_args()
 
 if options.only in (None, "hook"):
@@ -18,5 +21,6 @@ if options.only in (None, "hook"):
 if options.only in (None, "rate"):
     rate.measure(options.rounds)
 if options.only in (None, "upkeep"):
-    upkeep.measure_nodes(options.windows)
-    upkeep.measure_queue(options.windows)
+    upkeep.measure(options.windows)
+if options.only in (None, "queued"):
+    queued.measure(5 * options.windows)

@@ -27,12 +27,13 @@ class Site:
     def run(self, *command: str) -> str:
         return subprocess.check_output(command, env=self.environment, text=True)
 
-    def submit(self, count: int, partition: str) -> float:
-        """Held jobs, of two GPUs in partition gpu. Returns how many went in each second."""
+    def submit(self, count: int, partition: str, held: bool = True) -> float:
+        """Jobs of two GPUs, or of none in partition cpu. Returns how many went in each second."""
         slash = self.run("sbatch", "-V").split()[1] >= "23.11"
-        gres = ["gres/gpu:2" if slash else "gres:gpu:2"] if partition == "gpu" else []
+        gres = ["gres/gpu:2" if slash else "gres:gpu:2"] if partition != "cpu" else []
         enter = self.environment["GL_CLUSTER"] + "/run/enter"
-        return float(self.run(enter, f"{BUILD}/controller-submit", str(count), partition, *gres))
+        return float(self.run(enter, f"{BUILD}/controller-submit", str(count),
+                              "held" if held else "eligible", partition, *gres))
 
     def stopwatch(self, *options: str) -> tuple[int, str]:
         """The number and the words with which stopwatch.c answers this sbatch."""

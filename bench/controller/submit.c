@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * submit COUNT PARTITION [GRES]: sends held batch jobs one after another, and prints how many a
- * second. Starting an sbatch for each would hide the controller's part.
+ * submit COUNT held|eligible PARTITION [GRES]: sends batch jobs one after another, and prints how
+ * many a second. Starting an sbatch for each would hide the controller's part.
  */
 #include <errno.h>
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -18,17 +19,17 @@ int main(int argc, char **argv)
     struct timespec end;
     job_desc_msg_t job;
 
-    if (argc < 3)
+    if (argc < 4)
         return EXIT_FAILURE;
     slurm_init(NULL);
     slurm_init_job_desc_msg(&job);
-    job.partition = argv[2];
-    job.tres_per_job = argv[3];
+    job.partition = argv[3];
+    job.tres_per_job = argv[4];
     job.script = "#!/bin/sh\n";
     job.environment = environment;
     job.env_size = 1;
     job.work_dir = "/";
-    job.priority = 0;
+    job.priority = strcmp(argv[2], "held") == 0 ? 0 : NO_VAL;
     job.user_id = getuid();
     job.group_id = getgid();
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What it costs a controller of 10,000 nodes, or with 10,000 jobs, to have the plugin."""
+"""What it costs a controller of 10,000 nodes to have the plugin."""
 
 import contextlib
 import operator
@@ -63,18 +63,7 @@ def compare_cpu(name: str, shares: list[list[float]]) -> None:
     row("    the plugin's threads alone", own, [0] * len(own), operator.sub)
 
 
-def measure_queue(windows: int) -> None:
-    """A limit this short has the plugin read the queue as often as it will for held jobs."""
-    with (site("") as off,
-          site("gpu_locality", RULES, "rules PartitionName=gpu Locality=socket@0:01") as on):
-        for where in on, off:
-            where.submit(10000, "gpu")
-        time.sleep(WINDOW_SECONDS)
-        heading("the controller's CPU with 10,000 jobs", "ms/s", "more")
-        compare_cpu("each has a wait limit", [window(on, off, False) for _ in range(windows)])
-
-
-def measure_nodes(windows: int) -> None:
+def measure(windows: int) -> None:
     with (site("stopwatch", nodes=10000) as off,
           site("stopwatch,gpu_locality", RULES, nodes=10000) as on):
         time.sleep(SETTLING_SECONDS)

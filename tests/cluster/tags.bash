@@ -25,3 +25,29 @@ comment_has() {
 requested() {
     scontrol show job "$1" | grep -oP '^ *(Req)?TRES=\K\S*'
 }
+
+needs_root() {
+    ((EUID == 0)) || skip 'only root can submit as an ordinary user'
+}
+
+# split_gpus NODE...: fills two of its 2+2 GPUs, so that one is free on each socket.
+split_gpus() {
+    local node jobs job
+    for node; do
+        jobs=$(for _ in 1 2 3 4; do hold -w "$node" --gpus=1 --job-name=filler; done)
+        for job in $jobs; do
+            if [[ $(gpus_of "$job") == [03] ]]; then scancel "$job"; fi
+        done
+    done
+}
+
+only_fillers() {
+    scancel --name=wrap
+    [[ $(squeue --noheader --format=%j | sort -u) == filler ]]
+}
+
+# ran_split ID CPUS
+ran_split() {
+    wait_for_job "$1" RUNNING
+    is "0,3 $2" "$(gpus_of "$1") $(job_field "$1" NumCPUs)"
+}

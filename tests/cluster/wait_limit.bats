@@ -1,29 +1,19 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# socket@TIME, on nodes that have one GPU free on each socket.
+# socket@TIME and the other ways out of the wait, on nodes that have one GPU free on each socket.
 
 load ../harness/cluster.bash
 load jobs.bash
+load rules.bash
+load tags.bash
 
 setup_file() {
-    start_cluster 'node g[1-6] gpus=a100:2,2' 'node one sockets=1 gpus=a100:2' \
-        'PartitionName=gpu Nodes=g[1-6] Default=YES' 'PartitionName=mixed Nodes=g1,one' \
-        'ScronParameters=enable' 'SchedulerParameters=bf_interval=1'
-    local node jobs job
-    for node in g{1..6}; do
-        jobs=$(for _ in 1 2 3 4; do hold -w "$node" --gpus=1 --job-name=filler; done)
-        for job in $jobs; do
-            if [[ $(gpus_of "$job") == [03] ]]; then scancel "$job"; fi
-        done
-    done
-    hold -p mixed -w one --gpus=2 --job-name=filler
+    start_cluster 'node g[1-6] gpus=a100:2,2' 'node lopsided gpus=4,0' 'node short gpus=2,2' \
+        'PartitionName=gpu Nodes=g[1-6] Default=YES' 'PartitionName=lopsided Nodes=lopsided' \
+        'PartitionName=short Nodes=short' 'with backup'
+    split_gpus g{1..6}
 }
 teardown_file() { cluster stop; }
-
-only_fillers() {
-    scancel --name=wrap
-    [[ $(squeue --noheader --format=%j | sort -u) == filler ]]
-}
 setup() { wait_until 60 only_fillers; }
 
 seconds_waited() {
@@ -31,11 +21,12 @@ seconds_waited() {
         $(date -d "$(job_field "$1" EligibleTime)" +%s)))
 }
 
-# ran_split ID CPUS
-ran_split() {
-    wait_for_job "$1" RUNNING
-    is "0,3 $2" "$(gpus_of "$1") $(job_field "$1" NumCPUs)"
-    [[ $(job_field "$1" AdminComment) == *socket=relaxed* ]]
+is_enforced() {
+    comment_has "$(queue --hold --gpus=2 --gpu-locality=socket)" socket=held
+}
+
+whole_queue_reads() {
+    sdiag | grep -oP 'REQUEST_JOB_INFO +\(.*count:\K\d+' || echo 0
 }
 
 @test "after its limit a job runs split, at its size and priority; without one it waits on" {
@@ -50,6 +41,7 @@ ran_split() {
     patient=$(queue --gpus=2 -c4 --gpu-locality=socket)
     for i in "${!jobs[@]}"; do
         ran_split "${jobs[i]}" 4
+        comment_has "${jobs[i]}" 'socket=relaxed'
         (($(seconds_waited "${jobs[i]}") >= 3))
         is "${priorities[i]}" "$(job_field "${jobs[i]}" Priority)"
     done
@@ -57,12 +49,21 @@ ran_split() {
     waits "$patient"
 }
 
-@test "a job that is held by its tasks, beside nodes of one socket, is relaxed too" {
-    local job
-    slurm_is_before 25.11 || skip 'this Slurm cannot hold a job so'
-    job=$(queue -p mixed --gpus=2 -n2 -c2 --gpu-locality=socket@0:02)
-    ran_split "$job" 4
-    (($(seconds_waited "$job") >= 2))
+@test "once relaxed, a job has the same ReqTRES, and no more sockets to find" {
+    local forms=('--gpus=2 --ntasks-per-gpu=2' '-n2 --gpus-per-task=1 -c2' '--gpus=2 -n2 -c2'
+        '--gpus=2 -n2 --cpus-per-gpu=2 --mem-per-gpu=1G')
+    local jobs=() before=() form i
+    for form in "${forms[@]}"; do
+        # shellcheck disable=SC2086
+        jobs+=("$(queue $form --hold --gpu-locality=socket@1)")
+        before+=("$(requested "${jobs[-1]}")")
+    done
+    gpu-locality release "${jobs[@]}"
+    for i in "${!jobs[@]}"; do
+        is '' "$(job_field "${jobs[i]}" TresPerSocket)"
+        is "${before[i]}" "$(requested "${jobs[i]}")"
+        is 1 "$(job_field "${jobs[i]}" Socks/Node)"
+    done
 }
 
 @test "each task of an array and each part of a heterogeneous job is relaxed" {
@@ -75,18 +76,58 @@ ran_split() {
     ran_split "$parts+1" 2
 }
 
-@test "the limit counts from when the job became eligible, and outlasts a restart" {
-    local job
-    job=$(queue --begin=now+3 --gpus=2 -c4 --gpu-locality=socket@0:04)
-    cluster restart
-    ran_split "$job" 4
-    (($(seconds_waited "$job") >= 4))
+@test "the limit counts from a release, the end of a dependency or a requeue" {
+    local held first second requeued job
+    held=$(queue --hold --gpus=2 -c4 --gpu-locality=socket@0:02)
+    first=$(queue --hold -n1)
+    second=$(queue "--dependency=afterany:$first" --gpus=2 -c4 --gpu-locality=socket@0:02)
+    requeued=$(start_job -p short --gpus=2 -c4 --gpu-locality=socket@0:02)
+    sleep 3
+    scontrol release "$held"
+    scancel "$first"
+    scontrol requeue "$requeued"
+    wait_for_job "$requeued" PENDING
+    wait_until 20 scontrol update "JobId=$requeued" Partition=gpu StartTime=now
+    for job in "$held" "$second" "$requeued"; do
+        ran_split "$job" 4
+        (($(seconds_waited "$job") >= 2))
+    done
 }
 
-@test "a request that cannot be relaxed is told so" {
-    local said
-    said=$(sbatch --hold --gpus=2 -c1 --gpu-locality=socket@1 --wrap=true 2>&1)
-    [[ $said == *'the wait limit cannot act'* ]]
-    said=$(sbatch --hold --gpus=2 -c2 --gpu-locality=socket@1 --wrap=true 2>&1)
-    [[ $said != *'the wait limit cannot act'* ]]
+@test "release frees a job now, for its owner too, and so does Mode=off" {
+    local own other off
+    needs_root
+    own=$(cluster user sbatch --parsable --chdir=/ --output=/dev/null -n2 --gpus-per-task=1 -c2 \
+        --gpu-locality=socket --wrap='sleep 600')
+    other=$(queue --gpus=2 -c4 --gpu-locality=socket,strict)
+    off=$(queue --gpus=2 -c4 --gpu-locality=socket)
+    is "Job $own: released" "$(cluster user gpu-locality release --all | cut -d';' -f1)"
+    ran_split "$own" 4
+    run cluster user gpu-locality release "$other"
+    is 1 "$status"
+    gpu-locality release --json "$other" | jq -e '.jobs[0].released'
+    ran_split "$other" 4
+    job_is "$off" PENDING
+    save gpu_locality.conf Mode=off
+    ran_split "$off" 4
+    save gpu_locality.conf ''
+    wait_until 20 is_enforced
+    [[ $(gpu-locality explain --job "$off") == *'Undone:'*'Mode=off'*'GPUs on 2 of'* ]]
+}
+
+@test "limits outlast a reconfigure, a restart and a takeover, and the whole queue is not read" {
+    local upset job
+    for upset in reconfigure restart takeover; do
+        job=$(queue --begin=now+2 --gpus=2 -c4 --gpu-locality=socket@0:03)
+        case $upset in
+        reconfigure) cluster reconfigure ;;
+        restart) cluster restart ;;
+        takeover) scontrol takeover ;;
+        esac
+        sdiag --reset
+        wait_for_job "$job" RUNNING
+        comment_has "$job" 'socket=relaxed;why=limit'
+        (($(seconds_waited "$job") >= 3))
+        is 0 "$(whole_queue_reads)"
+    done
 }

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+#include <stdio.h>
 #include <string.h>
 
 #include <setjmp.h>
@@ -35,6 +36,9 @@ static void the_last_tag_is_written_back_without_what_is_unknown(void **state)
     static const char *const rows[][2] = {
         {WHOLE, WHOLE},
         {"gpu-locality()", "gpu-locality()"},
+        {"gpu-locality(back=nodes,new,cpus;why=stranded)",
+         "gpu-locality(back=cpus,nodes;why=stranded)"},
+        {"gpu-locality(set=--gpus=a\"\\\n:2)", "gpu-locality(set=--gpus=a???:2)"},
         {WHOLE " gpu-locality(mode=off)", "gpu-locality(mode=off)"},
         {"gpu-locality(new=1;socket=relaxed;mode=new;;x)", "gpu-locality(socket=relaxed)"},
     };
@@ -64,25 +68,85 @@ static void a_broken_tag_is_no_tag(void **state)
         assert_false(gl_tag_find(rows[i], &(struct gl_tag){0}, NULL));
 }
 
-static void changes_of_any_length_leave_the_tag_whole(void **state)
+static void an_option_of_any_length_costs_the_tag_no_other(void **state)
 {
-    char changes[2 * GL_MESSAGE_MAX];
-    struct gl_tag tag = {.option = {GL_LEVEL_SOCKET, true, 31535999, false, true, true, true},
-                         .chooser = GL_BY_PLUGSTACK,
+    char changes[2 * GL_MESSAGE_MAX] = "-N1 --exclude=";
+    struct gl_tag tag = {.chooser = GL_BY_PLUGSTACK,
                          .mode = GL_MODE_AUDIT,
-                         .socket = GL_SOCKET_RELAXED};
+                         .socket = GL_SOCKET_RELAXED,
+                         .task_per_node = true,
+                         .taken_back = GL_ADDED_CPUS | GL_ADDED_MEMORY | GL_ADDED_NODES,
+                         .why = GL_BACK_STRANDED};
+    struct gl_message text;
 
     (void)state;
-    memset(changes, 'x', sizeof changes);
-    for (size_t length = 0; length < sizeof changes; length++) {
-        struct gl_message text;
+    assert_true(gl_option_parse("socket@364-23:59:59,verbose,narrow,mem,nic,map=cyclic",
+                                &tag.option, &text));
+    for (char *end = strchr(changes, '\0'); end + sizeof " -c4" < changes + sizeof changes; end++) {
         struct gl_tag found;
 
-        tag.changes = (struct gl_span){changes, length};
+        memcpy(end, "x -c4", sizeof "x -c4");
+        tag.changes = gl_span_of(changes);
         gl_tag_format(&tag, &text);
+        assert_true(strlen(text.text) < GL_MESSAGE_MAX);
         assert_true(gl_tag_find(text.text, &found, NULL));
         assert_int_equal(found.socket, GL_SOCKET_RELAXED);
-        assert_true(found.changes.length == length || found.changes.length == 0);
+        assert_int_equal(gl_tag_added(&found, "-N"), 1);
+        assert_int_equal(gl_tag_added(&found, "-c"), 4);
+    }
+}
+
+static void each_added_option_is_found_with_its_number(void **state)
+{
+    static const struct {
+        const char *option;
+        uint64_t value;
+    } rows[] = {{"-N", 2},
+                {"-n", 0},
+                {"-c", 16},
+                {"--mem=", 0},
+                {"--mem-per-gpu=", 4096},
+                {"--gpus-per-socket=", 3},
+                {"--gres-flags=enforce-binding", 1}};
+    const struct gl_tag tag = {.changes =
+                                   gl_span_of("-N2 --ntasks-per-node=1 -c16 --mem-per-gpu=4G "
+                                              "--gpus-per-socket=2080ti:3 "
+                                              "--gres-flags=enforce-binding")};
+
+    (void)state;
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
+        assert_int_equal(gl_tag_added(&tag, rows[i].option), rows[i].value);
+}
+
+static void a_tag_follows_text_and_goes_inside_json(void **state)
+{
+#define OLD "gpu-locality(socket=held)"
+    static const char *const rows[][2] = {
+        {NULL, "T"},
+        {"ticket 17", "ticket 17 T"},
+        {"a " OLD " b", "a T b"},
+        {"[prolog] done [ok]", "[prolog] done [ok] T"},
+        {"{x}", "{x} T"},
+        {"{ }", "{ \"gpu-locality\":\"T\"}"},
+        {" {\"a\": {}}\r\n", " {\"a\": {},\"gpu-locality\":\"T\"}"},
+        {"{\"gpu-locality\":\"" OLD "\",\"a\":1}", "{\"gpu-locality\":\"T\",\"a\":1}"},
+        {"{\"a\":1} " OLD, "{\"a\":1,\"gpu-locality\":\"T\"}"},
+        {"[]", "[\"T\"]"},
+        {"[true]", "[true,\"T\"]"},
+        {"\"text\"", "\"text T\""},
+    };
+
+    (void)state;
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+        struct gl_span pieces[GL_COMMENT_PIECES];
+        char text[GL_MESSAGE_MAX];
+        size_t length = 0;
+
+        gl_tag_place(rows[i][0], "T", pieces);
+        for (size_t j = 0; j < GL_COMMENT_PIECES; j++)
+            length += (size_t)snprintf(text + length, sizeof text - length, "%.*s",
+                                       GL_SPAN_ARGS(pieces[j]));
+        assert_string_equal(text, rows[i][1]);
     }
 }
 
@@ -92,7 +156,9 @@ int main(void)
         cmocka_unit_test(a_tag_is_read_from_among_a_sites_own_text),
         cmocka_unit_test(the_last_tag_is_written_back_without_what_is_unknown),
         cmocka_unit_test(a_broken_tag_is_no_tag),
-        cmocka_unit_test(changes_of_any_length_leave_the_tag_whole),
+        cmocka_unit_test(an_option_of_any_length_costs_the_tag_no_other),
+        cmocka_unit_test(each_added_option_is_found_with_its_number),
+        cmocka_unit_test(a_tag_follows_text_and_goes_inside_json),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What 20,000 jobs that wait for a socket cost a controller: its RPCs, CPU and memory."""
+
+import functools
+import operator
+import statistics
+
+from sites import BUILD, RULES, Site, site
+from table import heading, in_rounds, row
+from upkeep import cpu_seconds, megabytes
+
+JOBS = 20000
+WINDOW_SECONDS = 3
+
+
+def slow_rpc(where: Site, _: int) -> float:
+    """Milliseconds, at the 95th percentile."""
+    enter = where.environment["GL_CLUSTER"] + "/run/enter"
+    times = where.run(enter, f"{BUILD}/controller-latency", "1", str(WINDOW_SECONDS)).split()
+    return statistics.quantiles(map(float, times), n=20)[-1] / 1000
+
+
+def measure(rounds: int) -> None:
+    """It starts as the last job is queued, while the plugin still reads each for the first time."""
+    closed = "PartitionName=closed Nodes=g1 State=DOWN"
+    with (site("stopwatch", closed) as off,
+          site("stopwatch,gpu_locality", closed, RULES,
+               "rules PartitionName=closed Locality=socket@60") as on):
+        for where in off, on:
+            where.submit(1, "cpu")
+            where.submit(JOBS, "closed", held=False)
+        if "socket=held" not in on.run("scontrol", "show", "job", "2"):
+            raise RuntimeError("the plugin did not hold the jobs to a socket")
+        before = cpu_seconds(on), cpu_seconds(off)
+        times = in_rounds(rounds, {"on": functools.partial(slow_rpc, on),
+                                   "off": functools.partial(slow_rpc, off)})
+        seconds = 2 * rounds * WINDOW_SECONDS
+        heading(f"with {JOBS:,} jobs that wait for a socket", "", "ratio")
+        row("an RPC at the 95th percentile, ms", times["on"], times["off"])
+        heading("", "", "more")
+        row("the controller's CPU, ms/s", [1000 * (cpu_seconds(on) - before[0]) / seconds],
+            [1000 * (cpu_seconds(off) - before[1]) / seconds], operator.sub)
+        sizes = megabytes(on), megabytes(off)
+        for kind, size in sizes[0].items():
+            row(f"{kind}, MB", [size], [sizes[1][kind]], operator.sub)

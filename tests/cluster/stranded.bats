@@ -1,0 +1,123 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# What we added is taken back when it, and nothing else, keeps a job from ever running.
+
+load ../harness/cluster.bash
+load jobs.bash
+load rules.bash
+load tags.bash
+
+HOLD='--gpus-per-node=2 --gpus-per-socket=2 --sockets-per-node=1 --ntasks-per-node=1'
+
+setup_file() {
+    needs_root
+    start_cluster 'node big[1-2] gpus=2,2' 'node split[1-2] gpus=1,1' 'node single[1-4] gpus=1,0' \
+        'node small[1-4] cores=2 memory=8000 gpus=2,2' 'node cpu' \
+        'PartitionName=big Nodes=big[1-2] Default=YES' 'PartitionName=split Nodes=split[1-2]' \
+        'PartitionName=single Nodes=single[1-4]' 'PartitionName=small Nodes=small[1-4]' \
+        'PartitionName=cpu Nodes=cpu' 'PartitionName=shrinking Nodes=big1,split1 State=DOWN' \
+        'with slurmdbd' 'AccountingStorageEnforce=associations,limits,qos' \
+        'sacctmgr add qos later' \
+        'sacctmgr add qos each MaxTRESPerUser=cpu=8' \
+        'sacctmgr modify account root set qos=normal,later,each defaultqos=normal' \
+        'sacctmgr add account lab' 'sacctmgr add user daemon account=lab'
+}
+teardown_file() { cluster stop; }
+teardown() { cancel_jobs; }
+
+# moved CHANGE KEYS ADDED OPTION...: such a job, after that update.
+moved() {
+    local job
+    job=$(queue_tagged "$2" "$3" --begin=now+1day "${@:4}") &&
+        cluster user scontrol update "JobId=$job" "$1" StartTime=now && echo "$job"
+}
+
+# runs_with ID "NODES TASKS CPUS" TAG
+runs_with() {
+    wait_for_job "$1" RUNNING
+    is "$2" "$(size_of "$1")"
+    wait_until 10 comment_has "$1" "$3" || ! comment_of "$1" >&2
+}
+
+@test "moved to smaller sockets, a job loses its constraint and keeps its size, unless it is strict" {
+    local job strict
+    strict=$(moved Partition=split 'level=socket,strict;socket=held' "-N1 -c4 $HOLD" --gpus=2)
+    job=$(moved Partition=split 'level=socket;socket=held' "-N1 -c4 $HOLD" --gpus=2)
+    runs_with "$job" '1 1 4' 'socket=relaxed;why=stranded'
+    logged "JobId=$job could never have run" 'the socket constraint'
+    job_is "$strict" PENDING
+    comment_has "$strict" socket=held
+}
+
+@test "moved to smaller nodes, a job loses only the size that is too large" {
+    local cpus per_gpu memory memory_per_gpu
+    cpus=$(moved Partition=small 'level=socket;socket=held' \
+        "-N1 -c8 --mem=2000M $HOLD --cores-per-socket=8" --gpus=2)
+    per_gpu=$(moved Partition=small level=node '-N1 --cpus-per-gpu=4' -n2 --gpus=2)
+    memory=$(moved Partition=small level=node '-N1 -c2 --mem=30000M' --gpus=2)
+    memory_per_gpu=$(moved Partition=small level=node '-N1 -c2 --mem-per-gpu=15000M' --gpus=2)
+    runs_with "$cpus" '1 1 1' 'socket=held;back=cpus;'
+    is 2000 "$(job_field "$cpus" Mem)"
+    runs_with "$per_gpu" '1 2 2' 'back=cpus;'
+    runs_with "$memory" '1 1 2' 'back=memory;'
+    runs_with "$memory_per_gpu" '1 1 2' 'back=memory;'
+    is '200 200' "$(job_field "$memory" Mem) $(job_field "$memory_per_gpu" Mem)"
+}
+
+@test "moved to nodes with fewer GPUs, a job is spread over them as Slurm would spread it" {
+    local bare tasks
+    bare=$(moved Partition=single 'level=socket;socket=held;tasks=nodes' "-N1 -c8 $HOLD" \
+        --gpus=2)
+    tasks=$(moved Partition=single 'level=socket;socket=held' "-N1 ${HOLD%1}2" \
+        -n2 --gpus-per-task=1 -c2)
+    runs_with "$bare" '2 2 2' 'back=cpus,nodes;'
+    runs_with "$tasks" '2 2 4' 'socket=relaxed;back=nodes;'
+}
+
+@test "a job that could not run without us either is left alone, as is a size of the user's own" {
+    local no_gpus typed changed other job
+    no_gpus=$(moved Partition=cpu 'level=socket;socket=held' "-N1 -c4 $HOLD" --gpus=2)
+    typed=$(moved Partition=small 'level=socket;socket=held' "-N1 $HOLD" --gpus=2 -c8)
+    changed=$(queue_tagged level=node '-N1 -c8' --begin=now+1day --gpus=2)
+    cluster user scontrol update "JobId=$changed" CPUsPerTask=6 Partition=small StartTime=now
+    other=$(moved Partition=small level=node '-N1 -c8' --gpus=2)
+    wait_for_job "$other" RUNNING
+    for job in "$no_gpus" "$typed"; do comment_has "$job" 'socket=held;set='; done
+    is '8 6' "$(job_field "$typed" CPUs/Task) $(job_field "$changed" CPUs/Task)"
+}
+
+@test "our CPUs give way to a QOS limit, and the job stays under the limits" {
+    local job waiting
+    job=$(moved QOS=each level=node '-N1 -c16' -n1 --gpus=2)
+    runs_with "$job" '1 1 1' 'back=cpus;why=stranded'
+    # Eight CPUs could run alone, so they wait their turn.
+    waiting=$(queue_tagged level=node '-N1 -c8' --qos=each --gpus=1)
+    job=$(queue_tagged level=node '-N1 -c2' --qos=each -n8 --gpus=1)
+    wait_until 60 comment_has "$job" back=cpus
+    wait_until 60 has_reason "$job" QOSMaxCpuPerUserLimit
+    has_reason "$waiting" QOSMaxCpuPerUserLimit
+    is 8 "$(job_field "$waiting" CPUs/Task)"
+}
+
+@test "a limit or a partition that shrinks later frees the job within a minute" {
+    local limited dropped
+    scontrol update PartitionName=big State=DOWN
+    limited=$(queue_tagged level=node '-N1 -c8' --qos=later -w big1 --gpus=1)
+    dropped=$(queue_tagged 'level=socket;socket=held' "-N1 -c4 $HOLD" -p shrinking --gpus=2)
+    sleep 8 # past the looks that follow an update
+    comment_has "$limited" 'level=node;set='
+    sacctmgr --immediate --quiet modify qos later set MaxTRESPerJob=cpu=4
+    scontrol update PartitionName=shrinking Nodes=split1 State=UP
+    wait_until 60 comment_has "$limited" back=cpus
+    scontrol update PartitionName=big State=UP
+    runs_with "$limited" '1 1 1' back=cpus
+    runs_with "$dropped" '1 1 4' socket=relaxed
+}
+
+@test "our CPUs give way to a reservation of cores" {
+    local job
+    scontrol create reservation ReservationName=cores Nodes=big2 CoreCnt=4 Accounts=lab \
+        StartTime=now Duration=1-0
+    job=$(moved ReservationName=cores level=node '-N1 -c8' --gpus=1)
+    runs_with "$job" '1 1 1' back=cpus
+}
