@@ -2,7 +2,7 @@
 #
 #   make odd-steps [ODD_STEPS=1000] [SEED=1]   steps with odd options and environments
 #   make test-launch                           all that tests the SPANK plugin
-#   make bench-step [STEP_PAIRS=200]           what it costs a step that does not use it
+#   make bench-step [STEP_PAIRS=200]           what it costs a step to start; as root
 #
 # With SANITIZE=address,undefined and another BUILD, the first two put the sanitizers into the
 # real clients and daemons.
@@ -21,8 +21,8 @@ test-launch: all $(BUILD)/tests/unit/discover_test
 
 bench:: bench-step
 bench-step: $(SPANK)
-	$(TEST_ENV) tests/harness/cluster run 'node g1 gpus=2,2' 'plugins spank' -- \
-		salloc --quiet python3 bench/step/cost.py $(STEP_PAIRS)
+	$(TEST_ENV) taskset --cpu-list 0,1 tests/harness/cluster run 'node g1 cores=2 gpus=1,1' 'plugins spank' -- \
+		sh -c 'tests/cluster/launch/hardware 0 1 && salloc --quiet -n2 --gpus=2 python3 bench/step/cost.py $(STEP_PAIRS)'
 
 # The test compiles it with mpicc; this is for lint.
 $(BUILD)/obj/tests/node/mpi_where.o $(BUILD)/lint/tests/node/mpi_where.tidy: \

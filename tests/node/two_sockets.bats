@@ -247,7 +247,8 @@ teardown_file() {
 }
 
 @test "HIP_VISIBLE_DEVICES counts in what ROCR_VISIBLE_DEVICES has left" {
-    launch env HIP_VISIBLE_DEVICES=3,0 srun --gpu-locality=socket -n2 -c2 --gpus=4 where
+    launch salloc --exclusive --gpus=4 env HIP_VISIBLE_DEVICES=3,0 \
+        srun --gpu-locality=socket -n2 --gpus=4 where
     [[ $(field cpus) =~ ^[4-7]-[4-7]\ [0-3]-[0-3]$ ]]
 }
 
