@@ -76,6 +76,7 @@ static struct gl_listed_node read_node(const node_info_t *info)
                   .down = base == NODE_STATE_DOWN || base == NODE_STATE_FUTURE ||
                           (info->node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL)),
                   .reserved = info->node_state & NODE_STATE_RES},
+        .responds = base != NODE_STATE_UNKNOWN && !(info->node_state & NODE_STATE_NO_RESPOND),
         .away = !info->slurmd_start_time && info->gres && !strchr(info->gres, '('),
     };
 }
@@ -139,8 +140,8 @@ static void probe_twins(struct gl_node_list *list, struct gl_listed_node *twins,
         if (node->in_gres_conf)
             continue;
         layout = layout ? layout : node->facts.layout;
-        if (!in_service && !node->away && !node->facts.down && !node->facts.reserved &&
-            node->facts.partitions)
+        if (!in_service && node->responds && !node->away && !node->facts.down &&
+            !node->facts.reserved && node->facts.partitions)
             in_service = node;
     }
     if (in_service && list->query->probing >= (layout ? GL_PROBE_ALL : GL_PROBE_NEW) &&

@@ -12,6 +12,7 @@
 struct gl_listed_node {
     struct gl_node_facts facts;          /* of this one node */
     bool away;                           /* it has not told this controller where its GPUs are */
+    bool responds;                       /* so the scheduler would give it a job */
     bool hidden;                         /* it is from slurm.conf */
     bool in_gres_conf;                   /* its layout is from there */
     const struct gl_gpu_line *gpu_lines; /* its last line of gres.conf */

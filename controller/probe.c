@@ -71,7 +71,11 @@ static enum answer ask(struct question *question, uint64_t sockets, uint64_t eac
 static int64_t ask_counts(struct question *question, uint64_t places, uint64_t *counts)
 {
     uint64_t left = question->gpus.count;
+    /* Any socket will do for GPUs that are beside them all. */
+    enum answer anywhere = places == question->node->sockets ? ask(question, 1, left) : NO;
 
+    if (anywhere != NO)
+        return anywhere == YES ? 0 : -1;
     for (uint64_t each = 1; left && places; each++) {
         enum answer answer = NO;
 

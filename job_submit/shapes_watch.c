@@ -94,6 +94,11 @@ static bool take_answer(struct gl_shapes_watch *watch, char *text, struct gl_mes
     return taken;
 }
 
+static bool is_large(const struct gl_shapes_watch *watch)
+{
+    return watch->cluster && watch->cluster->node_count >= MANY_NODES;
+}
+
 static bool nodes_changed(const struct gl_shapes_watch *watch)
 {
     return changed_since(&last_node_update, watch->asked_at) ||
@@ -133,7 +138,7 @@ static void follow_nodes(struct gl_shapes_watch *watch)
         watch->asked_at = watch->reservations_asked_at = now;
     note_probes(watch, &query);
     /* The answer took 2 KB for each node, which glibc would keep for good. */
-    if (watch->cluster && watch->cluster->node_count >= MANY_NODES)
+    if (is_large(watch))
         malloc_trim(0);
 }
 
@@ -172,7 +177,7 @@ void gl_shapes_watch_poll(struct gl_shapes_watch *watch)
     if (!gl_pace_begin(&watch->pace))
         return;
     follow_nodes(watch);
-    if (++watch->polls > EAGER_POLLS)
+    if (++watch->polls > EAGER_POLLS || is_large(watch))
         gl_pace_done(&watch->pace, REST_SECONDS);
     if (watch->asked_at && watch->text && !watch->saved)
         save(watch);

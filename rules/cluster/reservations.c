@@ -129,7 +129,9 @@ bool gl_reservations_build(struct gl_cluster *cluster, const struct gl_reservati
     builder.copies = gl_pool_alloc(&builder.scratch, cluster->group_count, sizeof *builder.copies);
     cluster->reservations = reservations;
 
-    bool built = (reservations && builder.copies) || out_of_memory(&builder);
+    bool built = reservations && builder.copies;
+    if (!built)
+        out_of_memory(&builder);
     for (size_t i = 0; built && i < line_count; i++) {
         builder.line = &lines[i];
         gl_message_set(error, "reservation %.40s: Nodes is not a host list", lines[i].name);
