@@ -159,8 +159,11 @@ static bool move_threads(DIR *threads, const struct gl_cpus *from, const struct 
 bool gl_process_move(pid_t pid, const struct gl_cpus *from, const struct gl_cpus *to)
 {
     char path[64];
+    struct gl_cpus first;
     int passes = 0;
 
+    if (!gl_thread_cpus(pid, &first) || !gl_cpus_equal(&first, from))
+        return false;
     (void)snprintf(path, sizeof path, "/proc/%d/task", (int)pid);
 
     DIR *threads = opendir(path);

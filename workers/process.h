@@ -34,7 +34,7 @@ const char *gl_variable_in(char *const *environment, const char *name);
 /* The affinity of one thread; a process's id stands for its first. */
 bool gl_thread_cpus(pid_t thread, struct gl_cpus *cpus);
 
-/* Moves the threads that have exactly the CPUs from. Returns whether it moved any. */
+/* Moves the threads that have exactly the CPUs from. Returns false unless the first has. */
 bool gl_process_move(pid_t pid, const struct gl_cpus *from, const struct gl_cpus *to);
 
 #endif

@@ -10,6 +10,8 @@
 #include "binding/assembly.h"
 #include "workers/process.h"
 
+#define SHELLS "sh,bash,dash,ksh,zsh,csh,tcsh"
+
 /*
  * Parts of the names of options, parameters and programs that bind. Open MPI 4 passes its options
  * on as variables, and MPICH says that it had one; Open MPI 5 has them on its command line alone.
@@ -159,6 +161,15 @@ static bool script_names_numactl(pid_t shell, const char *script)
     return length > 0 && memmem(text, (size_t)length, "numactl", strlen("numactl"));
 }
 
+bool gl_is_shell(pid_t pid)
+{
+    char **words = gl_process_strings(pid, "cmdline");
+    bool is_shell = words && *words && is_one_of(basename(*words), SHELLS);
+
+    free(words);
+    return is_shell;
+}
+
 bool gl_may_run_numactl(pid_t pid)
 {
     char **words = gl_process_strings(pid, "cmdline");
@@ -166,7 +177,7 @@ bool gl_may_run_numactl(pid_t pid)
     /* In the midst of an exec there are no words, and the next look tells. */
     bool may = !program || strcmp(program, "numactl") == 0;
 
-    if (is_one_of(program, "sh,bash,dash,ksh,zsh,csh,tcsh,env")) {
+    if (is_one_of(program, SHELLS ",env")) {
         char **word = words + 1;
 
         while (*word && **word == '-')

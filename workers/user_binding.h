@@ -19,6 +19,8 @@ bool gl_is_mpirun_default(const struct gl_machine *machine, const struct gl_cpus
  */
 bool gl_is_bare_mpirun(pid_t pid);
 
+bool gl_is_shell(pid_t pid);
+
 /*
  * Whether it is numactl, or a shell that is about to run it. numactl refuses CPUs outside its own
  * affinity, so to move such a process could make it fail.

@@ -14,14 +14,15 @@ enum {
     /* In milliseconds. */
     LEAST_WAIT = 20,
     FORK_TIME = 30,       /* a child has its affinity this much before its start time */
-    WRAPPER_TIME = 10000, /* by then a worker's wrapper has started the program */
+    VISIT_TIME = 200,     /* hwloc and OpenMP visit every CPU, each for much less */
+    WRAPPER_TIME = 10000, /* by then a wrapper that is no shell has started the program */
 };
 
 enum state {
     OPEN,      /* no worker, as far as can be seen */
     UNMATCHED, /* an exec with other variables may still change that */
     PLACED,
-    SUSPECTED, /* hwloc and OpenMP visit every CPU for a moment, so one look is not enough */
+    SUSPECTED, /* it has CPUs of its own, but perhaps only for a moment */
     KEPT,
 };
 
@@ -32,7 +33,8 @@ struct entry {
     enum state state;
     struct gl_worker worker;
     struct gl_cpus former; /* the CPUs that a placed one had */
-    int64_t placed_at;
+    int64_t since; /* when it was placed, or first seen on the CPUs that it is suspected for */
+    bool is_shell;
     int sole_device; /* of a placed one that sees only its own; else GL_NOWHERE */
 };
 
@@ -60,6 +62,13 @@ struct gl_workers *gl_workers_create(const struct gl_launch *launch,
     return workers;
 }
 
+/* What a placed worker starts later inherits its CPUs, and needs no look. */
+static bool may_wrap(const struct entry *entry, int64_t child_start)
+{
+    return entry->state != KEPT && (entry->state != PLACED || entry->is_shell ||
+                                    child_start <= entry->since + WRAPPER_TIME);
+}
+
 /* Its parent may have become a worker since the last look, and is then to be placed first. */
 void gl_workers_add(struct gl_workers *workers, pid_t pid)
 {
@@ -68,7 +77,8 @@ void gl_workers_add(struct gl_workers *workers, pid_t pid)
     if (workers->count == MOST_PROCESSES || !gl_process_read(pid, &process))
         return;
     for (int i = 0; i < workers->count; i++) {
-        if (workers->entries[i].pid == process.parent && workers->entries[i].state != SUSPECTED)
+        if (workers->entries[i].pid == process.parent &&
+            may_wrap(&workers->entries[i], process.start))
             workers->entries[i].due = 0;
     }
     workers->entries[workers->count++] = (struct entry){.pid = pid, .start = process.start};
@@ -126,7 +136,8 @@ static bool is_taken(const struct gl_workers *workers, int device, const struct 
 }
 
 /* Worker k of as many as it sees GPUs has GPU k. One that sees a single GPU has that one. */
-static bool plan(const struct gl_workers *workers, char *const *environment, struct entry *entry)
+static bool plan(const struct gl_workers *workers, char *const *environment, struct entry *entry,
+                 const struct entry *lead)
 {
     const struct gl_launch *launch = workers->launch;
     const struct gl_rank *rank = &entry->worker.rank;
@@ -144,6 +155,10 @@ static bool plan(const struct gl_workers *workers, char *const *environment, str
     }
     if (launcher.visible.count != rank->count || index < 0)
         return false;
+    if (lead && lead->worker.binding.gpu == launcher.visible.gpus[index]) {
+        entry->worker.binding = lead->worker.binding;
+        return true;
+    }
 
     struct gl_binding *bindings = calloc((size_t)rank->count, sizeof *bindings);
     bool planned =
@@ -175,7 +190,7 @@ static void place(struct gl_workers *workers, struct entry *entry, const struct 
     if (binding->moved && !gl_process_move(entry->pid, cpus, &binding->cpus))
         return;
     entry->former = *cpus;
-    entry->placed_at = gl_uptime();
+    entry->since = gl_uptime();
     for (struct entry *later = entry + 1; later < workers->entries + workers->count; later++)
         later->due = binding->moved ? 0 : later->due;
     settle(workers, entry, PLACED, is_news);
@@ -188,14 +203,14 @@ static void place(struct gl_workers *workers, struct entry *entry, const struct 
 static bool follow(struct gl_workers *workers, struct entry *entry, const struct entry *lead,
                    char *const *environment, const struct gl_cpus *cpus)
 {
-    bool was_missed = entry->state != PLACED && entry->start <= lead->placed_at + FORK_TIME &&
+    bool was_missed = entry->state != PLACED && entry->start <= lead->since + FORK_TIME &&
                       gl_cpus_equal(cpus, &lead->former);
     struct entry next = *entry;
 
     if (!was_missed && !gl_cpus_equal(cpus, &lead->worker.binding.cpus))
         return entry->state == PLACED;
     if (!gl_rank_of(environment, workers->launch->environment, &next.worker.rank) ||
-        !plan(workers, environment, &next)) {
+        !plan(workers, environment, &next, lead)) {
         next.worker = lead->worker;
         next.sole_device = lead->sole_device;
     }
@@ -233,11 +248,13 @@ static void judge(struct gl_workers *workers, struct entry *entry, const struct 
 
     worker->binding = (struct gl_binding){
         .cpus = *cpus, .gpu = GL_NOWHERE, .socket = GL_NOWHERE, .numa = GL_NOWHERE};
-    if (is_told || (!is_unchosen && is_unchanged))
+    if (!is_unchanged)
+        entry->since = gl_uptime();
+    if (is_told || (!is_unchosen && gl_uptime() >= entry->since + VISIT_TIME))
         settle(workers, entry, KEPT, !above);
     else if (!is_unchosen)
         entry->state = SUSPECTED;
-    else if (plan(workers, environment, entry))
+    else if (plan(workers, environment, entry, NULL))
         place(workers, entry, cpus, true);
     else
         settle(workers, entry, UNMATCHED, !above && entry->state != UNMATCHED);
@@ -259,8 +276,7 @@ static bool look(struct gl_workers *workers, struct entry *entry)
         above = entry;
     else if (!trace(workers, process, &above))
         return false;
-    if (above && (above->state == KEPT ||
-                  (above->state == PLACED && entry->start > above->placed_at + WRAPPER_TIME)))
+    if (above && !may_wrap(above, entry->start))
         return false;
 
     char **environment = gl_process_strings(entry->pid, "environ");
@@ -271,6 +287,7 @@ static bool look(struct gl_workers *workers, struct entry *entry)
         goes_on = follow(workers, entry, above, environment, &cpus);
     else
         judge(workers, entry, above, environment, &cpus);
+    entry->is_shell = entry->state == PLACED && gl_is_shell(entry->pid);
     free(environment);
     return goes_on;
 }

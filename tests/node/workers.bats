@@ -30,6 +30,14 @@ OPEN_MPI='OMPI_MCA_btl=self,vader OMPI_MCA_pml=ob1 mpirun.openmpi'
     all_local 4 2
 }
 
+@test "ranks under the daemon that Open MPI starts with srun, as on other nodes, are bound" {
+    local by_daemon='OMPI_MCA_ras_base_launch_orted_on_hn=1 PRTE_MCA_ras_base_launch_orted_on_hn=1'
+    # mpirun discards what that srun prints, so there is no line to wait for.
+    job socket -n8 "SAID= $by_daemon $OPEN_MPI -n 4 sh -c 'sleep 3; exec where'"
+    all_local 4 2
+    grep -q "workers=4 job=[0-9]* step=0 " "$GL_NODE/share/log/n1.log"
+}
+
 @test "what the user told Open MPI stays, even where it is the default" {
     job socket -n4 -c2 "$OPEN_MPI --bind-to core where"
     is cpus '0 1 2 3'
@@ -55,4 +63,12 @@ OPEN_MPI='OMPI_MCA_btl=self,vader OMPI_MCA_pml=ob1 mpirun.openmpi'
     [[ $output =~ user\ +gpu-locality$'\n' && $(grep -c 'Permission denied' <<<"$output") == 2 ]]
     run -1 node exec pgrep --exact --runstates=R,S,D,T gpu-locality
     node_is_not_drained
+}
+
+@test "without a cgroup, ranks get only the job's own CPUs" {
+    node slurm 'plugins spank' 'cgroup none'
+    launch salloc --no-shell -n2 --distribution=block:cyclic
+    job socket -n4 "$OPEN_MPI where"
+    all_local 4 1
+    [[ $(field cpus) != *[04]* ]]
 }
