@@ -166,16 +166,20 @@ static void take_memory(const job_desc_msg_t *job, const struct gl_tag *tag,
         fill64(&update->pn_min_memory, partition->def_mem_per_node);
 }
 
+/* min_cpus does not count --cpus-per-gpu in every release. */
+static uint64_t cpus_of(const job_desc_msg_t *job)
+{
+    return gl_max(gl_max(job->num_tasks, job->min_nodes) * gl_max(given(job->cpus_per_task), 1),
+                  gl_gpus_in(job->cpus_per_tres) * gpus_of(job));
+}
+
 /* Slurm does not lower the totals that it derived from -c and the node count. */
 static void recount_cpus(const job_desc_msg_t *job, job_desc_msg_t *update)
 {
     job_desc_msg_t after = gl_take_back_result(job, update);
-    uint64_t per_task = gl_max(given(after.cpus_per_task), 1);
-    uint64_t tasks = gl_max(after.num_tasks, after.min_nodes);
 
-    fill32(&update->min_cpus,
-           gl_max(tasks * per_task, gl_gpus_in(after.cpus_per_tres) * gpus_of(&after)));
-    fill16(&update->pn_min_cpus, per_task);
+    fill32(&update->min_cpus, cpus_of(&after));
+    fill16(&update->pn_min_cpus, gl_max(given(after.cpus_per_task), 1));
 }
 
 /*
@@ -219,9 +223,11 @@ void gl_take_back(const job_desc_msg_t *job, const struct gl_tag *tag,
     if ((going & GL_ADDED_CPUS) && (left & GL_ADDED_HOLD) &&
         gl_tag_added(tag, "--cores-per-socket="))
         fill16(&update->cores_per_socket,
-               gl_max((uint64_t)given(job->cores_per_socket) * update->min_cpus /
-                          gl_max(job->min_cpus, update->min_cpus),
-                      1));
+               gl_divide_up(given(job->cores_per_socket) * gl_min(update->min_cpus, cpus_of(job)),
+                            cpus_of(job)));
+    /* 22.05 checks a hold that stays against the update's count of sockets alone. */
+    if (going && !hold && gl_gpus_in(job->tres_per_socket))
+        fill16(&update->sockets_per_node, job->sockets_per_node);
     /* Slurm counts the job's memory again only if the update names it. */
     if ((going & (GL_ADDED_CPUS | GL_ADDED_NODES)) && !gl_gpus_in(job->mem_per_tres))
         fill64(&update->pn_min_memory, job->pn_min_memory);

@@ -7,7 +7,7 @@ import statistics
 
 from sites import BUILD, RULES, Site, site
 from table import heading, in_rounds, row
-from upkeep import cpu_seconds, megabytes
+from upkeep import cpu_seconds, resident
 
 JOBS = 20000
 WINDOW_SECONDS = 3
@@ -23,8 +23,8 @@ def slow_rpc(where: Site, _: int) -> float:
 def measure(rounds: int) -> None:
     """It starts as the last job is queued, while the plugin still reads each for the first time."""
     closed = "PartitionName=closed Nodes=g1 State=DOWN"
-    with (site("stopwatch", closed) as off,
-          site("stopwatch,gpu_locality", closed, RULES,
+    with (site("", closed) as off,
+          site("gpu_locality", closed, RULES,
                "rules PartitionName=closed Locality=socket@60") as on):
         for where in off, on:
             where.submit(1, "cpu")
@@ -40,6 +40,6 @@ def measure(rounds: int) -> None:
         heading("", "", "more")
         row("the controller's CPU, ms/s", [1000 * (cpu_seconds(on) - before[0]) / seconds],
             [1000 * (cpu_seconds(off) - before[1]) / seconds], operator.sub)
-        sizes = megabytes(on), megabytes(off)
+        sizes = resident(on), resident(off)
         for kind, size in sizes[0].items():
             row(f"{kind}, MB", [size], [sizes[1][kind]], operator.sub)

@@ -29,12 +29,15 @@ def own_seconds(where: Site) -> float:
     return total / 1e9
 
 
-def megabytes(where: Site) -> dict[str, float]:
+def resident(where: Site) -> dict[str, float]:
     status = pathlib.Path(f"/proc/{where.pid}/status").read_text()
     kibibytes = dict(re.findall(r"(\w+):\s+(\d+) kB", status))
-    return {"heap in use": where.stopwatch()[0] / 1e6,
-            "resident": int(kibibytes["VmRSS"]) * 1024 / 1e6,
+    return {"resident": int(kibibytes["VmRSS"]) * 1024 / 1e6,
             "resident at its peak": int(kibibytes["VmHWM"]) * 1024 / 1e6}
+
+
+def megabytes(where: Site) -> dict[str, float]:
+    return {"heap in use": where.stopwatch()[0] / 1e6, **resident(where)}
 
 
 def window(on: Site, off: Site, busy: bool) -> list[float]:

@@ -53,12 +53,13 @@ runs_with() {
     local cpus per_gpu memory memory_per_gpu
     cpus=$(moved Partition=small 'level=socket;socket=held' \
         "-N1 -c8 --mem=2000M $HOLD --cores-per-socket=8" --gpus=2)
-    per_gpu=$(moved Partition=small level=node '-N1 --cpus-per-gpu=4' -n2 --gpus=2)
+    per_gpu=$(moved Partition=small 'level=socket;socket=held' \
+        "-N1 --cpus-per-gpu=4 ${HOLD%1}2 --cores-per-socket=8" -n2 --gpus=2)
     memory=$(moved Partition=small level=node '-N1 -c2 --mem=30000M' --gpus=2)
     memory_per_gpu=$(moved Partition=small level=node '-N1 -c2 --mem-per-gpu=15000M' --gpus=2)
     runs_with "$cpus" '1 1 1' 'socket=held;back=cpus;'
     is 2000 "$(job_field "$cpus" Mem)"
-    runs_with "$per_gpu" '1 2 2' 'back=cpus;'
+    runs_with "$per_gpu" '1 2 2' 'socket=held;back=cpus;'
     runs_with "$memory" '1 1 2' 'back=memory;'
     runs_with "$memory_per_gpu" '1 1 2' 'back=memory;'
     is '200 200' "$(job_field "$memory" Mem) $(job_field "$memory_per_gpu" Mem)"
