@@ -30,21 +30,6 @@ static uint64_t given(uint16_t value)
     return value < NO_VAL16 ? value : 0;
 }
 
-static struct gl_span gpu_type(const job_desc_msg_t *job)
-{
-    const char *const lists[] = {job->tres_per_job, job->tres_per_node, job->tres_per_task};
-    struct gl_tres entry;
-
-    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
-        for (struct gl_span rest = gl_span_of(lists[i]);
-             gl_tres_next(&rest, &entry) == GL_TRES_ENTRY;) {
-            if (gl_span_is(entry.name, "gpu") && entry.type.length)
-                return entry.type;
-        }
-    }
-    return (struct gl_span){0};
-}
-
 /* 0 is all that a node has. */
 static uint64_t memory_of(const job_desc_msg_t *job, const struct gl_partition *partition,
                           const struct gl_usage *usage)
@@ -82,7 +67,8 @@ static struct gl_usage usage_of(const job_desc_msg_t *job, const struct gl_parti
 
 static bool has_gpus(const struct gl_shape *shape, const job_desc_msg_t *job, uint64_t gpus)
 {
-    struct gl_span type = gpu_type(job);
+    const char *const lists[] = {job->tres_per_job, job->tres_per_node, job->tres_per_task};
+    struct gl_span type = gl_tres_gpu_type(lists, sizeof lists / sizeof *lists);
     uint64_t per_socket = gl_gpus_in(job->tres_per_socket);
     uint64_t on_socket[GL_MAX_SOCKETS] = {0};
     uint64_t count = 0;

@@ -13,10 +13,10 @@ JOBS = 20000
 WINDOW_SECONDS = 3
 
 
-def slow_rpc(where: Site, _: int) -> float:
+def slow_rpc(where: Site, job: str, _: int) -> float:
     """Milliseconds, at the 95th percentile."""
     enter = where.environment["GL_CLUSTER"] + "/run/enter"
-    times = where.run(enter, f"{BUILD}/controller-latency", "1", str(WINDOW_SECONDS)).split()
+    times = where.run(enter, f"{BUILD}/controller-latency", job, str(WINDOW_SECONDS)).split()
     return statistics.quantiles(map(float, times), n=20)[-1] / 1000
 
 
@@ -26,14 +26,14 @@ def measure(rounds: int) -> None:
     with (site("", closed) as off,
           site("gpu_locality", closed, RULES,
                "rules PartitionName=closed Locality=socket@60") as on):
-        for where in off, on:
-            where.submit(1, "cpu")
+        on.check_holding("closed")
+        measures = {}
+        for name, where in ("off", off), ("on", on):
+            job = where.run("sbatch", "--parsable", "--hold", "-pcpu", "--wrap=true").strip()
+            measures[name] = functools.partial(slow_rpc, where, job)
             where.submit(JOBS, "closed", held=False)
-        if "socket=held" not in on.run("scontrol", "show", "job", "2"):
-            raise RuntimeError("the plugin did not hold the jobs to a socket")
         before = cpu_seconds(on), cpu_seconds(off)
-        times = in_rounds(rounds, {"on": functools.partial(slow_rpc, on),
-                                   "off": functools.partial(slow_rpc, off)})
+        times = in_rounds(rounds, measures)
         seconds = 2 * rounds * WINDOW_SECONDS
         heading(f"with {JOBS:,} jobs that wait for a socket", "", "ratio")
         row("an RPC at the 95th percentile, ms", times["on"], times["off"])

@@ -22,5 +22,4 @@ def measure(rounds: int) -> None:
                                        for key, where in sites.items()})
             row(f"{name} jobs, beside no plugin", rates["on"], rates["off"])
             row(f"{name} jobs, no plugin beside no plugin", rates["twin"], rates["off"])
-        if "socket=held" not in on.run("scontrol", "show", "job", "1"):
-            raise RuntimeError("the plugin did not rewrite the GPU jobs")
+        on.check_holding("gpu")

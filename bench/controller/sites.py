@@ -35,6 +35,11 @@ class Site:
         return float(self.run(enter, f"{BUILD}/controller-submit", str(count),
                               "held" if held else "eligible", partition, *gres))
 
+    def check_holding(self, partition: str) -> None:
+        job = self.run("sbatch", "--parsable", "--hold", "-G2", "-p", partition, "--wrap=true")
+        if "socket=held" not in self.run("scontrol", "show", "job", job.strip()):
+            raise RuntimeError("the plugin does not hold GPU jobs to a socket")
+
     def stopwatch(self, *options: str) -> tuple[int, str]:
         """The number and the words with which stopwatch.c answers this sbatch."""
         told = subprocess.run(["sbatch", "--wrap=true", *options], env=self.environment,

@@ -108,16 +108,8 @@ static struct gl_span gpu_type_of(const struct gl_request *request)
 {
     const char *const lists[] = {request->tres_per_job, request->tres_per_node,
                                  request->tres_per_socket, request->tres_per_task};
-    struct gl_tres entry;
 
-    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
-        for (struct gl_span rest = gl_span_of(lists[i]);
-             gl_tres_next(&rest, &entry) == GL_TRES_ENTRY;) {
-            if (gl_span_is(entry.name, "gpu") && entry.type.length)
-                return entry.type;
-        }
-    }
-    return (struct gl_span){0};
+    return gl_tres_gpu_type(lists, sizeof lists / sizeof *lists);
 }
 
 static void note_limits(const struct search *search, struct gl_candidate *candidate)

@@ -107,3 +107,17 @@ const char *gl_tres_prefix(uint32_t slurm_release)
 {
     return slurm_release < FIRST_RELEASE_WITH_SLASH ? "gres:" : "gres/";
 }
+
+struct gl_span gl_tres_gpu_type(const char *const *lists, size_t count)
+{
+    struct gl_tres entry;
+
+    for (size_t i = 0; i < count; i++) {
+        for (struct gl_span rest = gl_span_of(lists[i]);
+             gl_tres_next(&rest, &entry) == GL_TRES_ENTRY;) {
+            if (gl_span_is(entry.name, "gpu") && entry.type.length)
+                return entry.type;
+        }
+    }
+    return (struct gl_span){0};
+}

@@ -22,6 +22,9 @@ enum gl_tres_result {
 /* Takes the next entry off a list such as "gres:gpu:a100:2,gres/nic=1" or "gpu:4(S:0,2)". */
 enum gl_tres_result gl_tres_next(struct gl_span *rest, struct gl_tres *entry);
 
+/* The first type that these lists, which may be NULL, give a GPU; or no text. */
+struct gl_span gl_tres_gpu_type(const char *const *lists, size_t count);
+
 static inline bool gl_tres_is_gpu_share(struct gl_span name)
 {
     return gl_span_is(name, "shard") || gl_span_is(name, "mps");

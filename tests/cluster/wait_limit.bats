@@ -118,16 +118,16 @@ whole_queue_reads() {
 @test "limits outlast a reconfigure, a restart and a takeover, and the whole queue is not read" {
     local upset job
     for upset in reconfigure restart takeover; do
-        job=$(queue --begin=now+2 --gpus=2 -c4 --gpu-locality=socket@0:03)
+        # It cannot start, which it might while a new controller learns where the GPUs are.
+        job=$(queue --gpus=2 -c4 --mem=64000 --gpu-locality=socket@0:04)
         case $upset in
         reconfigure) cluster reconfigure ;;
         restart) cluster restart ;;
         takeover) scontrol takeover ;;
         esac
         sdiag --reset
-        wait_for_job "$job" RUNNING
-        comment_has "$job" 'socket=relaxed;why=limit'
-        (($(seconds_waited "$job") >= 3))
+        wait_until 60 comment_has "$job" 'socket=relaxed;why=limit'
+        is '' "$(job_field "$job" TresPerSocket)"
         is 0 "$(whole_queue_reads)"
     done
 }
