@@ -162,10 +162,12 @@ void gl_pick(struct gl_pool *pool, const struct gl_cpus *domain, int count, stru
     struct row begun;
 
     *picked = (struct gl_cpus){0};
-    sort_cores(pool, domain, &whole, &begun);
 
     /* Tasks of whole cores spread over the caches; others pack, to share the cores they split. */
-    count -= take(pool, &whole, count - odd, odd == 0, picked);
+    if (count > odd) {
+        sort_cores(pool, domain, &whole, &begun);
+        count -= take(pool, &whole, count - odd, odd == 0, picked);
+    }
     if (count == 0)
         return;
     sort_cores(pool, domain, &whole, &begun);

@@ -118,17 +118,27 @@ static void make_units(struct placing *placing, const struct gl_step *step,
                        const struct gl_target *targets)
 {
     struct gl_cpus grouped = {0}; /* of tasks */
+    struct gl_cpus taken = {0};
+    struct gl_cpus shared = {0};
     int tasks[GL_MAX_TASKS];
 
+    for (int task = 0; task < step->task_count; task++) {
+        struct gl_cpus again = step->tasks[task].cpus;
+
+        gl_cpus_restrict(&again, &taken);
+        gl_cpus_join(&shared, &again);
+        gl_cpus_join(&taken, &step->tasks[task].cpus);
+    }
     for (int first = 0; first < step->task_count; first++) {
         const struct gl_cpus *mask = &step->tasks[first].cpus;
+        bool shares = gl_cpus_meet(mask, &shared);
         bool overlaps = false;
         int count = 0;
 
         if (gl_cpus_has(&grouped, first))
             continue;
         tasks[count++] = first;
-        for (int other = 0; other < step->task_count; other++) {
+        for (int other = 0; shares && other < step->task_count; other++) {
             if (other == first || !gl_cpus_meet(mask, &step->tasks[other].cpus))
                 continue;
             if (gl_cpus_equal(mask, &step->tasks[other].cpus)) {
