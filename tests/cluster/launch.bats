@@ -30,6 +30,17 @@ setup_file() {
     bound
 }
 
+@test "an srun without GPUs does not ask the controller for its job, and one with GPUs asks once" {
+    requests() { sdiag | awk '$1 == "REQUEST_JOB_INFO_SINGLE" { sub(/.*count:/, ""); n = $1 } END { print n + 0 }'; }
+    plugstack default=socket
+    before=$(requests)
+    launch srun -n1 true
+    launch salloc -n1 srun true
+    (($(requests) == before))
+    launch srun -N2 --gpus-per-node=1 true
+    (($(requests) == before + 1))
+}
+
 @test "each task is told its nearest card, and only nic gives that to UCX" {
     local print=(sh -c 'echo rank=$SLURM_PROCID nic=$GPU_LOCALITY_NIC ucx=$UCX_NET_DEVICES')
     launch srun --gpu-locality=socket "${JOB[@]}" "${print[@]}"

@@ -104,15 +104,9 @@ END
     done
 }
 
-@test "an srun without GPUs does not ask the controller for its job, and one with GPUs does" {
-    requests() { sdiag | awk '$1 == "REQUEST_JOB_INFO_SINGLE" { sub(/.*count:/, ""); n = $1 } END { print n + 0 }'; }
-    before=$(requests)
-    launch srun -pruled -n1 true
-    launch salloc -pruled -n1 srun true
-    (($(requests) == before))
+@test "a level from the rules reaches a step whose srun cannot see that it has GPUs" {
     launch salloc -pruled -N1 -n2 --gres gpu:2 srun "$WHERE"
     bound
-    (($(requests) == before + 1))
 }
 
 @test "a choice outlives --export=NONE, whoever made it" {
