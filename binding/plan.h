@@ -59,11 +59,11 @@ enum gl_cause {
 struct gl_binding {
     struct gl_cpus cpus;
     bool moved; /* cpus is not what it was; a task may also be moved to make room, and stay far */
-    enum gl_locality locality;
-    enum gl_cause cause;
     bool reaches_a_gpu; /* one of its CPUs is on the socket of a GPU that it may use */
     bool mapped;        /* its GPU comes from the map, which the program may not follow */
-    int uses;           /* which of its visible GPUs it uses, or GL_ALL_VISIBLE */
+    enum gl_locality locality;
+    enum gl_cause cause;
+    int uses; /* which of its visible GPUs it uses, or GL_ALL_VISIBLE */
     /* Of the GPU that it uses; GL_NOWHERE if it uses several that differ in this. */
     int gpu;
     int socket;
