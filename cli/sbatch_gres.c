@@ -5,7 +5,7 @@
 
 #include "common/arithmetic.h"
 #include "rules/cluster/tres.h"
-#include "rules/rewrite/demand.h"
+#include "rules/rewrite/form.h"
 
 enum {
     MAX_KINDS = 32
@@ -238,6 +238,6 @@ bool gl_sbatch_derive_from_gres(uint32_t release, struct gl_request *request,
         if (!derive_from_kind(&kinds.kind[i], request, error))
             return false;
     }
-    gl_demand_add_total_cpus(request, cpus);
+    gl_request_add_total_cpus(request, cpus);
     return true;
 }

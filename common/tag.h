@@ -25,6 +25,9 @@
 /* Holds the tag in the environment of a batch script or a step. */
 #define GL_TAG_VARIABLE "SLURM_GPU_LOCALITY_JOB"
 
+/* Names those of Slurm's variables in a batch script, such as SLURM_CPUS_PER_TASK, that we set. */
+#define GL_SIZES_VARIABLE "SLURM_GPU_LOCALITY_SIZES"
+
 enum gl_mode {
     GL_MODE_ENFORCE,
     GL_MODE_AUDIT,
@@ -44,6 +47,12 @@ enum gl_socket_state {
     GL_SOCKET_HELD,    /* the job starts only where its sockets have room */
     GL_SOCKET_RELAXED, /* the constraint was dropped, as after the wait limit */
 };
+
+/*
+ * Among a tag's changes, the part of a hold that names the job's CPUs for each GPU. It changes no
+ * count. sbatch takes no --cpus-per-gpu beside -c, so it is spelled as scontrol shows it.
+ */
+#define GL_NEAR_CPUS_OPTION "CpusPerTres="
 
 /* What we added to a job, in the parts that are taken back as one. */
 enum gl_addition {

@@ -168,6 +168,8 @@ int gl_job_take_back(const slurm_job_info_t *job, struct gl_tag tag,
         now.min_nodes = counts.min_nodes;
         now.num_tasks = counts.num_tasks;
         update.user_id = job->user_id;
+        update.spank_job_env = (char *[]){GL_UPDATE_SIZES "=1"};
+        update.spank_job_env_size = 1;
 
         int error = gl_job_update(job, &update);
 

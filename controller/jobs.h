@@ -12,6 +12,8 @@
  * this name, for the plugin's job_modify.
  */
 #define GL_UPDATE_TAG "GPU_LOCALITY_NEW_TAG"
+/* Set instead in one that takes sizes back, which the caps still judge. */
+#define GL_UPDATE_SIZES "GPU_LOCALITY_SIZES_BACK"
 
 /*
  * The id of an array or of a heterogeneous job brings all its records; 0 brings the whole queue.

@@ -103,6 +103,8 @@ static void take_hold(const job_desc_msg_t *job, const struct gl_tag *tag, job_d
 {
     if (gl_tag_added(tag, "--gpus-per-socket="))
         fill_without(&update->tres_per_socket, job->tres_per_socket, "gpu");
+    if (has_ours(tag, GL_NEAR_CPUS_OPTION, gl_gpus_in(job->cpus_per_tres)))
+        fill_without(&update->cpus_per_tres, job->cpus_per_tres, "gpu");
     if (gl_tag_added(tag, "--sockets-per-node=") > 1)
         fill16(&update->sockets_per_node, 1);
     if (gl_tag_added(tag, "--cores-per-socket="))
@@ -144,7 +146,7 @@ static void take_cpus(const job_desc_msg_t *job, const struct gl_tag *tag,
     uint64_t by_default = partition ? partition->def_cpus_per_gpu * gpus_of(job) : 0;
     uint64_t per_task = gl_max(by_default / gl_max(job->num_tasks, 1), 1);
 
-    if (gl_tag_added(tag, "--cpus-per-gpu="))
+    if (gl_tag_added(tag, "--cpus-per-gpu=") || gl_tag_added(tag, GL_NEAR_CPUS_OPTION))
         fill_without(&update->cpus_per_tres, job->cpus_per_tres, "gpu");
     if (job->tres_per_task && strstr(job->tres_per_task, "cpu"))
         fill_without(&update->tres_per_task, job->tres_per_task, "cpu");
@@ -194,7 +196,7 @@ static void keep_size(const job_desc_msg_t *job, job_desc_msg_t *update)
         fill16(&update->ntasks_per_tres, job->ntasks_per_tres);
     if (given(job->ntasks_per_tres) || given(job->ntasks_per_node))
         fill32(&update->num_tasks, job->num_tasks);
-    if (update->tres_per_socket || update->mem_per_tres)
+    if (update->tres_per_socket || update->mem_per_tres || update->cpus_per_tres)
         fill32(&update->min_cpus, job->min_cpus);
 }
 

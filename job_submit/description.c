@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "job_submit/description.h"
 
-#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "common/arithmetic.h"
@@ -9,7 +9,7 @@
 #include "job_submit/compat.h"
 #include "job_submit/environment.h"
 #include "job_submit/slurmctld.h"
-#include "rules/rewrite/demand.h"
+#include "rules/rewrite/form.h"
 
 /* Both NO_VAL and INFINITE mean that the user gave none. */
 static uint32_t given16(uint16_t value)
@@ -96,7 +96,10 @@ void gl_description_read(const job_desc_msg_t *job, struct gl_request *request)
         .tres_per_task = given_text(job->tres_per_task),
         .cpus_per_tres = given_text(job->cpus_per_tres),
         .mem_per_tres = given_text(job->mem_per_tres),
-        .exclusive = job->shared == JOB_SHARED_NONE || given16(job->core_spec),
+        .exclusive = job->shared == JOB_SHARED_NONE,
+        .core_spec = given16(job->core_spec),
+        .immediate = job->immediate == 1,
+        .no_shell = job->submit_line && strstr(job->submit_line, " --no-sh"),
         .overcommit = job->overcommit && job->overcommit != NO_VAL8,
         .spread = (job->bitflags & SPREAD_JOB) ||
                   (job->task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_ARBITRARY,
@@ -111,7 +114,17 @@ void gl_description_read(const job_desc_msg_t *job, struct gl_request *request)
     if (request->min_nodes == 1 && !request->max_nodes)
         request->min_nodes = 0;
     read_memory(job->pn_min_memory, request);
-    gl_demand_add_total_cpus(request, given32(job->min_cpus));
+    gl_request_add_total_cpus(request,
+                              (uint32_t)gl_max(given32(job->min_cpus), given32(job->max_cpus)));
+}
+
+void gl_description_read_queued(const struct gl_site *site, const job_desc_msg_t *job,
+                                struct gl_request *request, struct gl_account_names *names)
+{
+    gl_description_read(job, request);
+    request->keeps_partitions = true;
+    if (site->rules && gl_rules_need_account(site->rules))
+        gl_accounts_fill_in(request, names);
 }
 
 static void write16(uint16_t *field, uint32_t before, uint32_t after)
@@ -134,12 +147,58 @@ static void write_text(char **field, const char *before, const char *after)
     *field = slurm_xstrdup(after);
 }
 
+/* sbatch tells a script, and so its steps, of the sizes that it was given. */
+static void write_variable(job_desc_msg_t *job, const char *name, const char *value)
+{
+    char in_part[sizeof "SLURM_CPUS_PER_TASK_HET_GROUP_4294967295"];
+
+    if (!job->environment)
+        return;
+    if (job->het_job_offset == NO_VAL) {
+        const char *ours = gl_environment_get(job->environment, job->env_size, GL_SIZES_VARIABLE);
+        struct gl_message list;
+
+        gl_message_set(&list, "%s%s%s", ours ? ours : "", ours ? "," : "", name);
+        gl_environment_set(&job->environment, &job->env_size, GL_SIZES_VARIABLE, list.text);
+    } else {
+        (void)snprintf(in_part, sizeof in_part, "%s_HET_GROUP_%u", name, job->het_job_offset);
+        name = in_part;
+    }
+    gl_environment_set(&job->environment, &job->env_size, name, value);
+}
+
+/* srun fails on sizes of two kinds, and the job may have inherited another's. */
+static void drop_variable(job_desc_msg_t *job, const char *name)
+{
+    gl_environment_unset(job->environment, &job->env_size, name);
+}
+
+/* The count in a list that we wrote, which has only that entry. */
+static const char *count_in(const char *list)
+{
+    return strrchr(list, ':') + 1;
+}
+
 /* All that a client would have sent with -c. */
 static void write_cpus_per_task(job_desc_msg_t *job, uint16_t cpus)
 {
+    char count[sizeof "65535"];
+
+    (void)snprintf(count, sizeof count, "%u", cpus);
     job->cpus_per_task = cpus;
     job->pn_min_cpus = (uint16_t)gl_max(given16(job->pn_min_cpus), cpus);
     job->bitflags |= JOB_CPUS_SET;
+    drop_variable(job, "SLURM_CPUS_PER_GPU");
+    write_variable(job, "SLURM_CPUS_PER_TASK", count);
+    if (GL_SLURM_RELEASE >= 2405) {
+        char *list = NULL;
+
+        slurm_xstrfmtcat(&list, "cpu=%s%s%s", count, given_text(job->tres_per_task) ? "," : "",
+                         job->tres_per_task ? job->tres_per_task : "");
+        slurm_xfree((void **)&job->tres_per_task);
+        job->tres_per_task = list;
+        write_variable(job, "SLURM_TRES_PER_TASK", list);
+    }
 }
 
 static void write_tag(job_desc_msg_t *job, struct gl_tag tag)
@@ -171,15 +230,26 @@ void gl_description_rewrite(job_desc_msg_t *job, const struct gl_request *before
     write16(&job->ntasks_per_node, before->tasks_per_node, after->tasks_per_node);
     write16(&job->ntasks_per_socket, before->tasks_per_socket, after->tasks_per_socket);
     write16(&job->sockets_per_node, before->sockets_per_node, after->sockets_per_node);
-    write_text(&job->tres_per_job, before->tres_per_job, after->tres_per_job);
+    write16(&job->cores_per_socket, before->cores_per_socket, after->cores_per_socket);
+    write_text(&job->exc_nodes, before->exclude, after->exclude);
     write_text(&job->tres_per_node, before->tres_per_node, after->tres_per_node);
     write_text(&job->tres_per_socket, before->tres_per_socket, after->tres_per_socket);
     write_text(&job->cpus_per_tres, before->cpus_per_tres, after->cpus_per_tres);
     write_text(&job->mem_per_tres, before->mem_per_tres, after->mem_per_tres);
     if (after->cpus_per_task != before->cpus_per_task)
         write_cpus_per_task(job, (uint16_t)after->cpus_per_task);
-    if (after->mem_per_node != before->mem_per_node || after->mem_per_cpu != before->mem_per_cpu)
-        job->pn_min_memory = after->mem_per_node ? after->mem_per_node : NO_VAL64;
+    if (after->cpus_per_tres != before->cpus_per_tres &&
+        gl_tag_added(&decision->tag, "--cpus-per-gpu=")) {
+        drop_variable(job, "SLURM_CPUS_PER_TASK");
+        write_variable(job, "SLURM_CPUS_PER_GPU", count_in(after->cpus_per_tres));
+    }
+    if (after->mem_per_tres != before->mem_per_tres) {
+        drop_variable(job, "SLURM_MEM_PER_CPU");
+        drop_variable(job, "SLURM_MEM_PER_NODE");
+        write_variable(job, "SLURM_MEM_PER_GPU", count_in(after->mem_per_tres));
+    }
+    if (after->mem_per_node != before->mem_per_node)
+        job->pn_min_memory = after->mem_per_node;
     if (decision->min_cpus)
         job->min_cpus = (uint32_t)gl_max(given32(job->min_cpus), decision->min_cpus);
     job->bitflags |= (after->tasks != before->tasks ? JOB_NTASKS_SET : 0) |

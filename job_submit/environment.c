@@ -40,3 +40,12 @@ void gl_environment_set(char ***entries, uint32_t *count, const char *name, cons
     }
     gl_text_replace(&(*entries)[place], pieces, sizeof pieces / sizeof *pieces);
 }
+
+void gl_environment_unset(char **entries, uint32_t *count, const char *name)
+{
+    for (uint32_t place = 0; (place = find(entries, *count, name)) < *count;) {
+        slurm_xfree((void **)&entries[place]);
+        memmove(entries + place, entries + place + 1, (--*count - place) * sizeof *entries);
+        entries[*count] = NULL;
+    }
+}

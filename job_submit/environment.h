@@ -7,5 +7,6 @@
 
 const char *gl_environment_get(char *const *entries, uint32_t count, const char *name);
 void gl_environment_set(char ***entries, uint32_t *count, const char *name, const char *value);
+void gl_environment_unset(char **entries, uint32_t *count, const char *name);
 
 #endif

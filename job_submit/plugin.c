@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* slurmctld's entry points. Both hooks run under its locks: no file, socket or RPC in them. */
+/*
+ * slurmctld's entry points. Both hooks run under its locks, and open no socket. Only an update that
+ * bears on a cap or on what we added reads files: Slurm's copy of the job has its script.
+ */
 #include <slurm/slurm_errno.h>
 
 #include "controller/probe.h"
@@ -7,7 +10,9 @@
 #include "job_submit/comment.h"
 #include "job_submit/compat.h"
 #include "job_submit/description.h"
+#include "job_submit/give_way.h"
 #include "job_submit/jobs_watch.h"
+#include "job_submit/record.h"
 #include "job_submit/site.h"
 #include "job_submit/slurmctld.h"
 #include "job_submit/text.h"
@@ -51,19 +56,11 @@ static int report(const struct gl_request *request, const struct gl_decision *de
         tell(message, "", decision->refusal.text);
         return ESLURM_REQUESTED_PART_CONFIG_UNAVAILABLE;
     }
-    if (decision->change_count)
-        tell(message, "set ", decision->storage.changes.text);
+    if (decision->storage.typeable.text[0])
+        tell(message, "set ", decision->storage.typeable.text);
     for (size_t i = 0; i < decision->note_count; i++)
         tell(message, "", decision->notes[i].text);
     return SLURM_SUCCESS;
-}
-
-static void read_request(const struct gl_site *site, const job_desc_msg_t *job,
-                         struct gl_request *request, struct gl_account_names *names)
-{
-    gl_description_read(job, request);
-    if (site->rules && gl_rules_need_account(site->rules))
-        gl_accounts_fill_in(request, names);
 }
 
 int init(void)
@@ -90,17 +87,52 @@ int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message)
     struct gl_request request;
     struct gl_decision decision;
 
-    read_request(site, job, &request, &names);
+    gl_description_read(job, &request);
+    if (site->rules && gl_rules_need_account(site->rules))
+        gl_accounts_fill_in(&request, &names);
     gl_decide(site, &request, &decision);
 
     int result = report(&request, &decision, message);
     if (!decision.refused)
         gl_description_rewrite(job, &request, &decision);
+    gl_update_remember(job);
     gl_comment_keep_spare(job);
     if (!decision.refused && decision.tagged)
         gl_jobs_watch_note_job(job);
     gl_site_unlock();
     gl_accounts_free(&names);
+    return result;
+}
+
+static int check_caps(const struct gl_site *site, const job_desc_msg_t *job,
+                      const job_desc_msg_t *update, char **message)
+{
+    unsigned stops = gl_update_stops(job, update);
+    int result = SLURM_SUCCESS;
+
+    /* Slurm would show later updates only one QOS of the list. */
+    if (update->qos && strchr(update->qos, ',') && gl_rules_need_account(site->rules)) {
+        tell(message, "", "a list of QOS can be given only at submission; name one");
+        return ESLURM_INVALID_QOS;
+    }
+    for (int stage = GL_STAGE_LAST; stage >= 0 && result == SLURM_SUCCESS; stage--) {
+        if (!(stops >> stage & 1))
+            continue;
+
+        job_desc_msg_t merged = gl_update_merge(job, update, stage);
+        struct gl_account_names names = {0};
+        struct gl_request request;
+        struct gl_decision decision;
+
+        gl_description_read_queued(site, &merged, &request, &names);
+        gl_decide_update(site, &request, &decision);
+        if (decision.refused && stops >> stage > 1)
+            gl_message_set(&decision.refusal,
+                           "if this update failed halfway, the job would pass a cap. Change one "
+                           "field at a time, and GPUs first");
+        result = report(&request, &decision, message);
+        gl_accounts_free(&names);
+    }
     return result;
 }
 
@@ -112,24 +144,28 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
     if (kind != GL_UPDATE_OTHER)
         return kind == GL_UPDATE_OURS ? SLURM_SUCCESS : SLURM_NO_CHANGE_IN_DATA;
     gl_jobs_watch_note_update(update, job);
-    if (!gl_update_matters(update))
+    /* Slurm lets a job that runs only give up nodes. */
+    if (!gl_update_stages(update) || test_job_nodes_ready(job))
         return SLURM_SUCCESS;
 
     const struct gl_site *site = gl_site_lock();
+    const char *comment = NULL;
+    struct gl_tag tag;
+    bool capped = site->rules && gl_rules_may_refuse(site->rules);
+    bool changed = gl_record_comment(job, &comment) && gl_tag_find(comment, &tag, NULL) &&
+                   gl_tag_additions(&tag);
     int result = SLURM_SUCCESS;
 
-    /* The copy reads files, so it is made only where a cap is at stake. */
-    if (site->rules && gl_rules_may_refuse(site->rules)) {
+    /* The copy reads files, so it is made only where a cap or an addition of ours is at stake. */
+    if (capped || changed) {
         job_desc_msg_t *now = gl_update_copy_job(job);
-        job_desc_msg_t merged = gl_update_merge(now, update);
-        struct gl_account_names names = {0};
-        struct gl_request request;
-        struct gl_decision decision;
+        unsigned gone =
+            changed && !gl_update_is_ours(update) ? gl_give_way(site, now, &tag, update) : 0;
 
-        read_request(site, &merged, &request, &names);
-        gl_decide_update(site, &request, &decision);
-        result = report(&request, &decision, GL_MODIFY_MESSAGE);
-        gl_accounts_free(&names);
+        if (capped)
+            result = check_caps(site, now, update, GL_MODIFY_MESSAGE);
+        if (gone && result == SLURM_SUCCESS)
+            tell(GL_MODIFY_MESSAGE, "the update takes back ", gl_additions_describe(gone).text);
         slurm_free_job_desc_msg(now);
     }
     gl_site_unlock();

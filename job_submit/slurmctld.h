@@ -32,6 +32,9 @@ void *slurm_xcalloc(size_t count, size_t size, bool clear, bool may_fail, const 
 /* The path of a file beside slurm.conf. */
 char *slurm_get_extra_conf_path(const char *name);
 
+/* False for a pending job, and for one whose nodes are still booting. */
+bool test_job_nodes_ready(struct job_record *job);
+
 job_desc_msg_t *copy_job_record_to_job_desc(struct job_record *job);
 void slurm_free_job_desc_msg(job_desc_msg_t *description);
 

@@ -1,38 +1,131 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "job_submit/update.h"
 
-/* Each field that matters, with the value that means "not changed". */
-#define FIELDS(X)                 \
-    X(partition, NULL)            \
-    X(account, NULL)              \
-    X(qos, NULL)                  \
-    X(features, NULL)             \
-    X(req_nodes, NULL)            \
-    X(exc_nodes, NULL)            \
-    X(reservation, NULL)          \
-    X(tres_per_job, NULL)         \
-    X(tres_per_node, NULL)        \
-    X(tres_per_socket, NULL)      \
-    X(tres_per_task, NULL)        \
-    X(cpus_per_tres, NULL)        \
-    X(mem_per_tres, NULL)         \
-    X(min_nodes, NO_VAL)          \
-    X(max_nodes, NO_VAL)          \
-    X(num_tasks, NO_VAL)          \
-    X(min_cpus, NO_VAL)           \
-    X(ntasks_per_node, NO_VAL16)  \
-    X(cpus_per_task, NO_VAL16)    \
-    X(pn_min_cpus, NO_VAL16)      \
-    X(sockets_per_node, NO_VAL16) \
-    X(threads_per_core, NO_VAL16) \
-    X(shared, NO_VAL16)           \
-    X(core_spec, NO_VAL16)        \
-    X(pn_min_memory, NO_VAL64)
+#include <stdio.h>
 
-bool gl_update_matters(const job_desc_msg_t *update)
+#include "controller/jobs.h"
+#include "job_submit/environment.h"
+
+/*
+ * Each field of an update that changes what a job gets or where it lands, with the value that means
+ * "not changed". docs/submission.md says why the others do not.
+ */
+#define FIELDS(X)                                  \
+    X(exc_nodes, NULL, GL_STAGE_EXCLUDED_NODES)    \
+    X(req_nodes, NULL, GL_STAGE_REQUIRED_NODES)    \
+    X(partition, NULL, GL_STAGE_PARTITION)         \
+    X(account, NULL, GL_STAGE_PARTITION)           \
+    X(qos, NULL, GL_STAGE_PARTITION)               \
+    X(reservation, NULL, GL_STAGE_PARTITION)       \
+    X(min_cpus, NO_VAL, GL_STAGE_TOTAL_CPUS)       \
+    X(max_cpus, NO_VAL, GL_STAGE_TOTAL_CPUS)       \
+    X(pn_min_cpus, NO_VAL16, GL_STAGE_CPUS)        \
+    X(cpus_per_task, NO_VAL16, GL_STAGE_CPUS)      \
+    X(min_nodes, NO_VAL, GL_STAGE_NODES)           \
+    X(max_nodes, NO_VAL, GL_STAGE_NODES)           \
+    X(num_tasks, NO_VAL, GL_STAGE_TASKS)           \
+    X(pn_min_memory, NO_VAL64, GL_STAGE_MEMORY)    \
+    X(sockets_per_node, NO_VAL16, GL_STAGE_MEMORY) \
+    X(cores_per_socket, NO_VAL16, GL_STAGE_MEMORY) \
+    X(threads_per_core, NO_VAL16, GL_STAGE_MEMORY) \
+    X(shared, NO_VAL16, GL_STAGE_SHARING)          \
+    X(core_spec, NO_VAL16, GL_STAGE_SHARING)       \
+    X(features, NULL, GL_STAGE_FEATURES)           \
+    X(prefer, NULL, GL_STAGE_PREFER)               \
+    X(tres_per_job, NULL, GL_STAGE_GRES)           \
+    X(tres_per_node, NULL, GL_STAGE_GRES)          \
+    X(tres_per_socket, NULL, GL_STAGE_GRES)        \
+    X(tres_per_task, NULL, GL_STAGE_GRES)          \
+    X(cpus_per_tres, NULL, GL_STAGE_GRES)          \
+    X(mem_per_tres, NULL, GL_STAGE_GRES)           \
+    X(ntasks_per_node, NO_VAL16, GL_STAGE_LAST)    \
+    X(ntasks_per_socket, NO_VAL16, GL_STAGE_LAST)
+
+/* In a job's SPANK environment. Slurm puts "SPANK_" before a name that a client sends. */
+#define GPUS "GPU_LOCALITY_GPUS"
+#define QOS_LIST "GPU_LOCALITY_QOS"
+#define PART "GPU_LOCALITY_PART"
+
+unsigned gl_update_stages(const job_desc_msg_t *update)
 {
-#define IS_CHANGED(field, unchanged) update->field != (unchanged) ||
-    return FIELDS(IS_CHANGED) false;
+#define STAGE_IF_CHANGED(field, unchanged, stage) (update->field != (unchanged)) << (stage) |
+    return FIELDS(STAGE_IF_CHANGED) 0;
+}
+
+/* Whether Slurm can refuse it after it has changed the partition, and before the last stage. */
+static bool can_fail_halfway(const job_desc_msg_t *job, const job_desc_msg_t *update)
+{
+    job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
+    uint32_t most_nodes = update->max_nodes == NO_VAL ? job->max_nodes : update->max_nodes;
+
+    return !update->min_cpus || !update->cpus_per_task || !update->min_nodes ||
+           !update->num_tasks || (after.max_cpus && after.max_cpus < after.min_cpus) ||
+           (most_nodes && most_nodes < after.min_nodes) ||
+           (job->task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_ARBITRARY ||
+#if GL_SLURM_RELEASE >= 2302
+           update->job_size_str ||
+#endif
+           update->time_limit != NO_VAL || update->time_min != NO_VAL || update->end_time ||
+           update->deadline || update->priority != NO_VAL || update->nice != NO_VAL ||
+           update->shared != NO_VAL16 || update->contiguous != NO_VAL16 ||
+           update->core_spec != NO_VAL16 || update->features || update->prefer ||
+           update->cluster_features || update->clusters || update->ntasks_per_node != NO_VAL16 ||
+           update->ntasks_per_socket != NO_VAL16;
+}
+
+unsigned gl_update_stops(const job_desc_msg_t *job, const job_desc_msg_t *update)
+{
+    unsigned stages = gl_update_stages(update);
+    unsigned last = 1U << (31 - __builtin_clz(stages | 1));
+
+    return can_fail_halfway(job, update) ? stages
+                                         : last | (stages & ((1U << GL_STAGE_PARTITION) - 1));
+}
+
+static const char *remembered(const job_desc_msg_t *job, const char *name)
+{
+    const char *value = gl_environment_get(job->spank_job_env, job->spank_job_env_size, name);
+
+    return value && *value ? value : NULL;
+}
+
+bool gl_update_is_ours(const job_desc_msg_t *update)
+{
+    return remembered(update, GL_UPDATE_SIZES);
+}
+
+static bool names_gpus(const job_desc_msg_t *job)
+{
+    return gl_gpus_in(job->tres_per_job) || gl_gpus_in(job->tres_per_node) ||
+           gl_gpus_in(job->tres_per_socket) || gl_gpus_in(job->tres_per_task);
+}
+
+job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *update,
+                               enum gl_update_stage stage)
+{
+    job_desc_msg_t merged = *job;
+    const char *list = remembered(job, "SPANK_" QOS_LIST);
+    bool changes_gres = stage >= GL_STAGE_GRES && (gl_update_stages(update) >> GL_STAGE_GRES & 1);
+
+    if (list && gl_span_in_list(gl_span_of(job->qos), list))
+        merged.qos = (char *)list;
+    /* The record has its partition's default, which is no request. */
+    if (!(job->bitflags & JOB_MEM_SET))
+        merged.pn_min_memory = NO_VAL64;
+    /* A record does not tell -c1 from no -c at all. */
+    if (!(job->bitflags & JOB_CPUS_SET) && job->cpus_per_task == 1)
+        merged.cpus_per_task = NO_VAL16;
+#define TAKE(field, unchanged, at) \
+    merged.field = update->field != (unchanged) && (at) <= stage ? update->field : merged.field;
+    FIELDS(TAKE)
+
+    if (!changes_gres && !names_gpus(job) && remembered(job, "SPANK_" GPUS))
+        merged.tres_per_job = (char *)remembered(job, "SPANK_" GPUS);
+    if (changes_gres && update->ntasks_per_tres)
+        merged.ntasks_per_tres = update->ntasks_per_tres;
+    if (merged.max_nodes && merged.min_nodes > merged.max_nodes)
+        merged.max_nodes = merged.min_nodes;
+    return merged;
 }
 
 job_desc_msg_t *gl_update_copy_job(struct job_record *job)
@@ -44,32 +137,29 @@ job_desc_msg_t *gl_update_copy_job(struct job_record *job)
         slurm_xfree((void **)copy->environment);
     slurm_xfree((void **)&copy->environment);
     copy->env_size = 0;
+    copy->het_job_offset = remembered(copy, "SPANK_" PART) ? 0 : NO_VAL;
     return copy;
 }
 
-job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *update)
+/* A user can send these variables too, so they are always overwritten. */
+static void remember(job_desc_msg_t *job, const char *prefixed_name, const char *value)
 {
-    job_desc_msg_t merged = *job;
+    gl_environment_unset(job->spank_job_env, &job->spank_job_env_size, prefixed_name);
+    gl_environment_unset(job->spank_job_env, &job->spank_job_env_size,
+                         prefixed_name + strlen("SPANK_"));
+    if (value)
+        gl_environment_set(&job->spank_job_env, &job->spank_job_env_size, prefixed_name, value);
+}
 
-#define TAKE(field, unchanged) \
-    merged.field = update->field != (unchanged) ? update->field : job->field;
-    FIELDS(TAKE)
+void gl_update_remember(job_desc_msg_t *job)
+{
+    char gpus[sizeof "gpu:4294967295"] = "";
 
-    /* The job's own totals follow from counts that the update may have lowered. */
-    if (update->min_cpus == NO_VAL &&
-        (update->num_tasks != NO_VAL || update->cpus_per_task != NO_VAL16))
-        merged.min_cpus = NO_VAL;
-    if (update->pn_min_cpus == NO_VAL16 && update->cpus_per_task != NO_VAL16 &&
-        job->pn_min_cpus == job->cpus_per_task)
-        merged.pn_min_cpus = NO_VAL16;
-    /* The record has its partition's default, which is no request. */
-    if (update->pn_min_memory == NO_VAL64 && !(job->bitflags & JOB_MEM_SET))
-        merged.pn_min_memory = NO_VAL64;
-    /* A record does not tell -c1 from no -c at all. */
-    if (update->cpus_per_task == NO_VAL16 && !(job->bitflags & JOB_CPUS_SET) &&
-        job->cpus_per_task == 1)
-        merged.cpus_per_task = NO_VAL16;
-    if (update->max_nodes == NO_VAL && merged.max_nodes && merged.min_nodes > merged.max_nodes)
-        merged.max_nodes = merged.min_nodes;
-    return merged;
+    /* Without an option for GPUs, --ntasks-per-gpu makes them of the tasks. */
+    if (job->ntasks_per_tres && job->ntasks_per_tres < NO_VAL16 && job->num_tasks < NO_VAL &&
+        !names_gpus(job))
+        (void)snprintf(gpus, sizeof gpus, "gpu:%u", job->num_tasks / job->ntasks_per_tres);
+    remember(job, "SPANK_" GPUS, gpus[0] ? gpus : NULL);
+    remember(job, "SPANK_" QOS_LIST, job->qos && strchr(job->qos, ',') ? job->qos : NULL);
+    remember(job, "SPANK_" PART, job->het_job_offset != NO_VAL ? "1" : NULL);
 }

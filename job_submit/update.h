@@ -1,17 +1,45 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A job as "scontrol update" would leave it. */
+/* A job as "scontrol update" would leave it, also where the update fails halfway. */
 #ifndef GL_JOB_SUBMIT_UPDATE_H
 #define GL_JOB_SUBMIT_UPDATE_H
 
 #include "job_submit/slurmctld.h"
 
-/* Whether it touches what a cap counts, or what selects a line of the rules. */
-bool gl_update_matters(const job_desc_msg_t *update);
+/* Slurm applies an update's fields in this order, and keeps those before one that fails. */
+enum gl_update_stage {
+    GL_STAGE_EXCLUDED_NODES,
+    GL_STAGE_REQUIRED_NODES,
+    GL_STAGE_PARTITION,
+    GL_STAGE_TOTAL_CPUS,
+    GL_STAGE_CPUS,
+    GL_STAGE_NODES,
+    GL_STAGE_TASKS,
+    GL_STAGE_MEMORY,
+    GL_STAGE_SHARING,
+    GL_STAGE_FEATURES,
+    GL_STAGE_PREFER,
+    GL_STAGE_GRES,
+    GL_STAGE_LAST,
+};
+
+/* A bit for each stage at which it changes what a job gets, or where it lands. */
+unsigned gl_update_stages(const job_desc_msg_t *update);
+
+/* Whether the plugin's thread sent it, in the owner's name. A user who feigns that gains nothing.
+ */
+bool gl_update_is_ours(const job_desc_msg_t *update);
+
+/* Of those, the ones after which Slurm may stop: the last, and any before a field that can fail. */
+unsigned gl_update_stops(const job_desc_msg_t *job, const job_desc_msg_t *update);
+
+/* The job after that stage. The result borrows the strings of both. */
+job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *update,
+                               enum gl_update_stage stage);
 
 /* The job as it is. It reads the job's script and environment from disk. */
 job_desc_msg_t *gl_update_copy_job(struct job_record *job);
 
-/* The result borrows the strings of both. */
-job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *update);
+/* For job_submit: saves with the job what that copy would lack. */
+void gl_update_remember(job_desc_msg_t *job);
 
 #endif

@@ -55,7 +55,10 @@ struct gl_request {
     const char *cpus_per_tres;   /* --cpus-per-gpu */
     const char *mem_per_tres;    /* --mem-per-gpu */
 
-    bool exclusive; /* --exclusive or --core-spec; not --exclusive=user */
+    bool exclusive; /* not --exclusive=user */
+    bool core_spec; /* which means whole nodes, where Slurm allows it */
+    bool immediate; /* it is not to be queued */
+    bool no_shell;  /* salloc --no-shell */
     bool overcommit;
     bool spread; /* --spread-job, or -m arbitrary */
     bool use_min_nodes;

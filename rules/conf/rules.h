@@ -10,7 +10,7 @@
 #include "common/message.h"
 #include "rules/cluster/cluster.h"
 #include "rules/conf/settings.h"
-#include "rules/rewrite/demand.h"
+#include "rules/rewrite/form.h"
 
 #define GL_RULES_FILE_NAME "gpu_locality.conf"
 
@@ -69,7 +69,7 @@ bool gl_rules_may_refuse(const struct gl_rules *rules);
 /* A job in one partition, as the rules see it. */
 struct gl_subject {
     const struct gl_request *request;
-    const struct gl_demand *demand;
+    const struct gl_form *form;
     const char *partition;
     /* The type asked for, or else each type on the nodes that it could get: GpuType= needs all. */
     const struct gl_span *gpu_types;

@@ -97,7 +97,7 @@ static void push_features(lua_State *lua, const char *constraint)
 static void push_job(lua_State *lua, const struct gl_subject *subject)
 {
     const struct gl_request *request = subject->request;
-    const struct gl_demand *demand = subject->demand;
+    const struct gl_form *form = subject->form;
 
     lua_createtable(lua, 0, FIELDS);
     set_integer(lua, "uid", request->uid);
@@ -107,15 +107,15 @@ static void push_job(lua_State *lua, const struct gl_subject *subject)
     set_flag(lua, "interactive",
              request->client == GL_CLIENT_SRUN || request->client == GL_CLIENT_SALLOC);
     set_integer(lua, "gpus_on_node", subject->gpus_on_node);
-    set_flag(lua, "shares_gpu", demand->wants_gpu_share);
+    set_flag(lua, "shares_gpu", form->wants_gpu_share);
     if (subject->gpu_type_count == 1)
         set_span(lua, "gpu_type", subject->gpu_types[0]);
-    set_if_given(lua, "gpus", demand->gpus);
-    set_integer(lua, "min_nodes", demand->min_nodes);
-    set_if_given(lua, "max_nodes", demand->max_nodes);
-    set_if_given(lua, "tasks", demand->tasks);
-    set_if_given(lua, "cpus_per_gpu", demand->cpus_per_gpu);
-    set_if_given(lua, "mem_per_gpu", demand->mem_per_gpu);
+    set_if_given(lua, "gpus", form->gpus);
+    set_integer(lua, "min_nodes", form->min_nodes);
+    set_if_given(lua, "max_nodes", form->max_nodes);
+    set_if_given(lua, "tasks", form->tasks);
+    set_if_given(lua, "cpus_per_gpu", form->cpus_per_gpu);
+    set_if_given(lua, "mem_per_gpu", form->mem_per_gpu);
     push_features(lua, request->constraint);
     lua_setfield(lua, -2, "features");
     push_request(lua, request);

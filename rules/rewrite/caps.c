@@ -1,183 +1,276 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* RequireGpu, MaxCpusPerGpu and MaxMemPerGpu, against what the job would really get. */
+#include "rules/rewrite/caps.h"
+
 #include <inttypes.h>
 
 #include "common/arithmetic.h"
-#include "rules/rewrite/load.h"
-#include "rules/rewrite/stages.h"
+#include "rules/cluster/shape.h"
 
 /* Stands in where no node is known, so that the caps hold even then. */
 static const struct gl_shape any_shape = {.sockets = 1, .cpus_per_core = 1};
 
-struct grant {
-    uint64_t gpus;
-    uint64_t nodes;
-    uint64_t tasks;
-    struct gl_load load;
-    bool whole_nodes;
-};
-
 struct breach {
-    const struct gl_venue *venue;
-    const struct gl_shape *shape;
+    struct gl_kind kind;
     enum gl_setting cap;
     uint64_t allowed;
-    struct grant grant;
+    struct gl_part part;
+    struct gl_estimate given;
+    bool whole_nodes;
+    bool inflated;    /* by the job's own enforce-binding */
+    bool when_spread; /* not on its fewest nodes */
 };
 
-static struct grant grant_on(const struct gl_draft *draft, const struct gl_venue *venue,
-                             const struct gl_shape *shape, uint64_t nodes)
+/*
+ * Under enforce-binding, Slurm reserves on each node the CPUs of as many tasks as it could put
+ * there: all the job's, or with no count, as many as its GPUs' sockets have room for.
+ */
+static uint64_t cpus_under_enforce_binding(const struct gl_job *job, const struct gl_form *form,
+                                           const struct gl_nodes *on, uint64_t nodes)
 {
-    struct gl_part part = gl_part_whole(draft, nodes);
-    struct grant grant = {
-        .gpus = part.gpus || !draft->demand.wants_gpu_share ? part.gpus : nodes,
-        .nodes = nodes,
-        .tasks = part.tasks,
-        .whole_nodes = gl_venue_gives_nodes(draft, venue) && shape->cpus,
-    };
+    const struct gl_shape *shape = on->shape;
+    uint64_t gpus = gl_part_even(form, nodes).gpus;
+    uint64_t near = shape->cpus;
 
-    if (grant.whole_nodes) {
-        grant.gpus = gl_times(nodes, shape->gpus);
-        grant.load = gl_load_of_nodes(draft, venue->partition, shape, nodes);
+    if (!job->request->enforce_binding || !form->wants_gpus || form->tasks_per_node ||
+        job->request->tasks_per_gpu || form->typed[GL_PER_TASK] ||
+        gl_cpus_per_gpu(form, on->candidate->partition) || form->tasks == nodes)
+        return 0;
+    if (gl_has_choice_of_socket(form, shape))
+        near = gl_min(gpus, gl_shape_gpu_sockets(shape, form->gpu_type)) * shape->socket_cpus[0];
+    if (form->tasks)
+        near = gl_min(near, (uint64_t)form->tasks * gl_max(form->cpus_per_task, 1));
+    return gl_times(near, nodes);
+}
+
+static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64_t nodes,
+                    struct breach *breach)
+{
+    const struct gl_nodes *on = &breach->kind.on;
+    const struct gl_partition *partition = on->candidate->partition;
+    const uint64_t *caps = breach->kind.caps->value;
+    /* No job can be given less than this on each node. */
+    uint64_t unit = partition->whole_sockets ? on->shape->socket_cpus[0] : on->shape->cpus_per_core;
+
+    breach->part = gl_part_whole(form, nodes);
+    breach->whole_nodes = on->shape->cpus && gl_job_gets_whole_nodes(job, partition);
+    if (breach->whole_nodes) {
+        breach->part.gpus = gl_times(nodes, on->shape->gpus);
+        breach->given = gl_estimate_whole_nodes(form, on, nodes);
     } else {
-        grant.load = gl_load_of(draft, venue->partition, shape, part);
+        uint64_t reserved = cpus_under_enforce_binding(job, form, on, nodes);
+        struct gl_part part = breach->part;
+
+        part.tasks = gl_max(part.tasks, reserved / gl_max(form->cpus_per_task, 1));
+        breach->inflated = part.tasks > breach->part.tasks;
+        breach->given = gl_estimate(form, on, part);
+        breach->part.gpus = part.gpus ? part.gpus : nodes; /* a share counts as a GPU */
     }
-    return grant;
-}
-
-static bool exceeds(const struct gl_draft *draft, uint64_t nodes, struct breach *breach)
-{
-    const uint64_t *caps = breach->venue->settings.value;
-    struct grant grant = grant_on(draft, breach->venue, breach->shape, nodes);
-    uint64_t cpus = gl_times(caps[GL_SET_MAX_CPUS_PER_GPU], grant.gpus);
-    uint64_t memory = gl_times(caps[GL_SET_MAX_MEM_PER_GPU], grant.gpus);
-    bool boundless = !breach->shape->memory && draft->request->mem_per_node == GL_ALL_MEMORY;
-
-    breach->grant = grant;
-    /* No job can be given less than a core on each node. */
-    if (cpus && grant.load.cpus > gl_max(cpus, gl_times(nodes, breach->shape->cpus_per_core))) {
-        breach->cap = GL_SET_MAX_CPUS_PER_GPU;
-        breach->allowed = cpus;
+    breach->cap = GL_SET_MAX_CPUS_PER_GPU;
+    breach->allowed = gl_times(caps[breach->cap], breach->part.gpus);
+    if (breach->allowed && breach->given.cpus > gl_max(breach->allowed, gl_times(nodes, unit)))
         return true;
-    }
     breach->cap = GL_SET_MAX_MEM_PER_GPU;
-    breach->allowed = memory;
-    return memory && (grant.load.memory > memory || boundless);
+    breach->allowed = gl_times(caps[breach->cap], breach->part.gpus);
+    return breach->allowed && (breach->given.memory > breach->allowed ||
+                               (!on->shape->memory && form->mem_per_node == GL_ALL_MEMORY));
 }
 
-/* A range is judged at both ends: GPUs may grow with the nodes, and so may memory. */
-static bool exceeds_on(const struct gl_draft *draft, const struct gl_shape *shape,
-                       struct breach *breach)
+static uint64_t nodes_in(const struct gl_policy *policy)
 {
-    uint64_t fewest = shape->cpus ? gl_nodes_on(draft, breach->venue, shape) : 0;
+    uint64_t nodes = 0;
 
-    breach->shape = shape;
-    if (!fewest)
-        fewest = gl_nodes_fewest(draft, breach->venue);
-    return exceeds(draft, fewest, breach) ||
-           (draft->demand.max_nodes > fewest &&
-            exceeds(draft, gl_nodes_most(draft, breach->venue), breach));
+    for (size_t i = 0; i < policy->kind_count; i++)
+        nodes += policy->kinds[i].excluded ? 0 : policy->kinds[i].count;
+    return nodes;
 }
 
-static bool exceeds_in(const struct gl_draft *draft, struct breach *breach)
+/* Both ends count: with more nodes a job may get more GPUs, or more CPUs and memory. */
+static bool find_breach(const struct gl_job *job, const struct gl_form *form,
+                        const struct gl_kind *kind, struct breach *breach)
 {
-    const struct gl_venue *venue = breach->venue;
-    const uint64_t *caps = venue->settings.value;
-    bool asks_gpus = draft->demand.wants_gpus || draft->demand.wants_gpu_share;
-    bool may_get_gpus = venue->partition->set_count ? gl_venue_gives_gpus(draft, venue)
-                                                    : gl_venue_gives_nodes(draft, venue);
+    const struct gl_nodes *on = &kind->on;
+    bool whole_gpus = gl_job_gets_whole_nodes(job, on->candidate->partition) &&
+                      (on->shape->gpus || !on->candidate->partition->set_count);
 
-    breach->cap = GL_SET_REQUIRE_GPU;
-    if (!asks_gpus && !may_get_gpus)
-        return caps[GL_SET_REQUIRE_GPU];
-    if (!caps[GL_SET_MAX_CPUS_PER_GPU] && !caps[GL_SET_MAX_MEM_PER_GPU])
+    *breach = (struct breach){.kind = *kind, .cap = GL_SET_REQUIRE_GPU};
+    if (!form->wants_gpus && !form->wants_gpu_share && !whole_gpus)
+        return kind->policy->settings.value[GL_SET_REQUIRE_GPU];
+    if (!kind->caps->value[GL_SET_MAX_CPUS_PER_GPU] && !kind->caps->value[GL_SET_MAX_MEM_PER_GPU])
         return false;
-    for (size_t i = 0; i < venue->set_count; i++) {
-        if (exceeds_on(draft, venue->sets[i].shape, breach))
-            return true;
-    }
-    return !venue->set_count && exceeds_on(draft, &any_shape, breach);
+
+    uint64_t fewest = gl_nodes_needed(form, on);
+    uint64_t most = gl_stricter(gl_nodes_most(form, on->candidate), nodes_in(kind->policy));
+    if (exceeds(job, form, fewest ? fewest : gl_nodes_least(form, on->candidate), breach))
+        return true;
+    breach->when_spread = true;
+    return most > breach->part.nodes && exceeds(job, form, most, breach);
 }
 
-/* Finds the strictest cap that is broken, so that the advice suits every partition. */
-static bool find_breach(const struct gl_draft *draft, struct breach *worst)
+bool gl_passes_cap(const struct gl_job *job, const struct gl_form *form, const struct gl_kind *kind)
 {
-    worst->venue = NULL;
-    for (size_t i = 0; i < draft->venue_count; i++) {
-        struct breach breach = {.venue = &draft->venues[i]};
+    struct breach breach;
 
-        if (exceeds_in(draft, &breach) &&
-            (!worst->venue || (breach.cap == worst->cap && breach.allowed < worst->allowed)))
-            *worst = breach;
-    }
-    return worst->venue;
+    return find_breach(job, form, kind, &breach);
 }
 
-static void advise_on_cpus(const struct gl_draft *draft, const struct breach *breach,
+static void advise_on_cpus(const struct gl_form *form, const struct breach *breach,
                            struct gl_message *message)
 {
-    const struct grant *grant = &breach->grant;
-    uint64_t cap = breach->venue->settings.value[breach->cap];
-    uint64_t core = breach->venue->partition->whole_cores ? breach->shape->cpus_per_core : 1;
-    uint64_t usable = gl_max(breach->allowed / core, 1) * core *
-                      gl_load_threads(draft, breach->shape) / breach->shape->cpus_per_core;
+    const struct gl_shape *shape = breach->kind.on.shape;
+    const struct gl_part *part = &breach->part;
+    uint64_t core = breach->kind.on.candidate->partition->whole_cores ? shape->cpus_per_core : 1;
+    uint64_t usable = gl_max(breach->allowed / core / part->nodes, 1) * core * part->nodes *
+                      gl_threads_used(form, shape) / shape->cpus_per_core;
 
-    gl_message_append(message,
-                      "at most %" PRIu64 " CPU%s for each GPU, and this job would get %" PRIu64
-                      " for %" PRIu64 " GPU%s. ",
-                      cap, gl_plural(cap), grant->load.cpus, grant->gpus, gl_plural(grant->gpus));
-    if (grant->whole_nodes)
+    if (breach->whole_nodes)
         gl_message_append(message, "Ask for GPUs and CPUs, not for whole nodes");
-    else if (grant->tasks > usable)
+    else if (part->tasks > usable)
         gl_message_append(message, "Ask for at most %" PRIu64 " task%s, or for more GPUs", usable,
                           gl_plural(usable));
-    else if (draft->demand.cpus_per_gpu)
+    else if (form->cpus_per_gpu && !form->cpus_per_task)
         gl_message_append(message, "Ask for --cpus-per-gpu=%" PRIu64 ", or for more GPUs",
-                          gl_max(usable / grant->gpus, 1));
+                          gl_max(usable / part->gpus, 1));
     else
         gl_message_append(message, "Ask for -c%" PRIu64 ", or for more GPUs",
-                          usable / gl_max(grant->tasks, 1));
+                          usable / gl_max(part->tasks, 1));
 }
 
-static void advise_on_memory(const struct breach *breach, struct gl_message *message)
+/* As "partition gpu allows at most 8 CPUs for each GPU of type v100". */
+static void describe_cap(const struct gl_job *job, const struct breach *breach,
+                         struct gl_message *message)
 {
-    const struct grant *grant = &breach->grant;
-    uint64_t cap = breach->venue->settings.value[breach->cap];
+    const char *partition = breach->kind.on.candidate->partition->name;
+    uint64_t cap = breach->kind.caps->value[breach->cap];
 
-    gl_message_append(message,
-                      "at most %" PRIu64 "M of memory for each GPU, and this job would get ", cap);
-    if (grant->load.all_memory)
+    gl_message_append(message, "%s%s allows ", *partition ? "partition " : "the default partition",
+                      partition);
+    if (breach->cap == GL_SET_REQUIRE_GPU) {
+        gl_message_append(message, "only jobs that use a GPU");
+        return;
+    }
+
+    struct gl_span type = gl_job_cap_type(job, &breach->kind, breach->cap);
+    gl_message_append(message, "at most %" PRIu64 "%s for each GPU%s%.*s", cap,
+                      breach->cap == GL_SET_MAX_MEM_PER_GPU ? "M of memory"
+                      : cap == 1                            ? " CPU"
+                                                            : " CPUs",
+                      type.length ? " of type " : "", GL_SPAN_ARGS(type));
+}
+
+static struct gl_cause cause_of(const struct breach *breach)
+{
+    return gl_setting_cause(breach->cap == GL_SET_REQUIRE_GPU ? &breach->kind.policy->settings
+                                                              : breach->kind.caps,
+                            breach->cap);
+}
+
+static void refuse(const struct gl_job *job, const struct gl_form *form,
+                   const struct breach *breach, struct gl_decision *decision)
+{
+    struct gl_message *message = gl_decision_refuse(decision, cause_of(breach));
+    const struct gl_part *part = &breach->part;
+    bool of_cpus = breach->cap == GL_SET_MAX_CPUS_PER_GPU;
+
+    describe_cap(job, breach, message);
+    if (breach->cap == GL_SET_REQUIRE_GPU) {
+        gl_message_append(message, ". Ask for one, as with --gpus=1, or choose another partition");
+        return;
+    }
+    gl_message_append(message, ", and this job %s get ",
+                      breach->when_spread || breach->inflated ? "could" : "would");
+    if (!of_cpus && breach->given.all_memory)
         gl_message_append(message, "all of a node's");
     else
-        gl_message_append(message, "%" PRIu64 "M", grant->load.memory);
-    gl_message_append(message,
-                      " for %" PRIu64 " GPU%s. Ask for --mem=%" PRIu64 "M, or for more GPUs",
-                      grant->gpus, gl_plural(grant->gpus), breach->allowed / grant->nodes);
-}
-
-bool gl_within_caps(const struct gl_draft *draft)
-{
-    struct breach breach;
-
-    return !find_breach(draft, &breach);
-}
-
-void gl_enforce_caps(struct gl_draft *draft)
-{
-    struct breach breach;
-
-    if (!find_breach(draft, &breach))
-        return;
-
-    const char *partition = breach.venue->partition->name;
-    struct gl_message *message = gl_draft_refuse(draft, gl_venue_cause(breach.venue, breach.cap));
-    gl_message_set(message, "%s%s allows ", *partition ? "partition " : "the default partition",
-                   partition);
-    if (breach.cap == GL_SET_REQUIRE_GPU)
-        gl_message_append(message, "only jobs that use a GPU. Ask for one, as with --gpus=1, or "
-                                   "choose another partition");
-    else if (breach.cap == GL_SET_MAX_CPUS_PER_GPU)
-        advise_on_cpus(draft, &breach, message);
+        gl_message_append(message, "%" PRIu64 "%s",
+                          of_cpus ? breach->given.cpus : breach->given.memory, of_cpus ? "" : "M");
+    gl_message_append(message, " for %" PRIu64 " GPU%s", part->gpus, gl_plural(part->gpus));
+    if (breach->inflated)
+        gl_message_append(message, " under its enforce-binding. Add --ntasks-per-node");
+    else if (breach->when_spread)
+        gl_message_append(message, " on %" PRIu64 " nodes. Give one count of nodes, as with -N1",
+                          part->nodes);
+    else if (of_cpus)
+        gl_message_append(message, ". "), advise_on_cpus(form, breach, message);
     else
-        advise_on_memory(&breach, message);
+        gl_message_append(message, ". Ask for --mem=%" PRIu64 "M, or for more GPUs",
+                          breach->allowed / part->nodes);
+}
+
+/* Of two breaches of one cap, the one whose advice suits both; or the first. */
+static bool is_stricter(const struct breach *breach, const struct breach *than)
+{
+    return !than->kind.policy || (breach->cap == than->cap && breach->allowed < than->allowed);
+}
+
+/*
+ * Finds the strictest cap that the job passes in a candidate. Returns whether enough nodes are left
+ * on which it passes none.
+ */
+static bool examine(const struct gl_job *job, const struct gl_form *form,
+                    const struct gl_policy *policy, struct breach *worst)
+{
+    struct gl_kind unknown = {{policy->candidate, &any_shape}, policy, .caps = &policy->settings};
+    struct breach breach;
+    uint64_t left = 0;
+    uint64_t needed = 0;
+    bool fits = false;
+
+    for (const struct gl_kind *kind = policy->kinds; kind < policy->kinds + policy->kind_count;
+         kind++) {
+        uint64_t nodes = kind->excluded ? 0 : gl_nodes_needed(form, &kind->on);
+
+        fits |= nodes > 0;
+        if (!nodes) {
+            unknown = kind->excluded ? unknown : *kind;
+        } else if (!find_breach(job, form, kind, &breach)) {
+            left += kind->count;
+            needed = gl_stricter(needed, nodes);
+        } else if (is_stricter(&breach, worst)) {
+            *worst = breach;
+        }
+    }
+    /* Slurm may run what we think fits nowhere. */
+    if (!fits && find_breach(job, form, &unknown, &breach))
+        *worst = breach;
+    return left && left >= needed && !policy->candidate->uncertain;
+}
+
+static void exclude(struct gl_job *job, const struct gl_form *form)
+{
+    for (struct gl_kind *kind = job->kinds; kind < job->kinds + job->kind_count; kind++) {
+        struct breach breach;
+
+        if (kind->excluded || !gl_nodes_needed(form, &kind->on) ||
+            !find_breach(job, form, kind, &breach))
+            continue;
+        kind->capped_by = cause_of(&breach);
+        for (struct gl_kind *same = job->kinds; same < job->kinds + job->kind_count; same++)
+            same->excluded |= same->on.shape->nodes == kind->on.shape->nodes;
+    }
+}
+
+bool gl_enforce_caps(struct gl_job *job, const struct gl_form *form, bool may_exclude,
+                     struct gl_decision *decision)
+{
+    struct breach worst = {0};
+
+    may_exclude &= !job->request->nodelist;
+    for (size_t i = 0; i < job->policy_count; i++) {
+        struct breach breach = {0};
+        bool others_suffice = examine(job, form, &job->policies[i], &breach);
+
+        if (!breach.kind.policy)
+            continue;
+        may_exclude &= others_suffice;
+        if (is_stricter(&breach, &worst))
+            worst = breach;
+    }
+    if (worst.kind.policy && !may_exclude)
+        refuse(job, form, &worst, decision);
+    if (!worst.kind.policy || !may_exclude)
+        return false;
+    gl_message_set(&job->exclusion, "the job is kept off some nodes, since there ");
+    describe_cap(job, &worst, &job->exclusion);
+    exclude(job, form);
+    return true;
 }

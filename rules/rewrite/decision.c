@@ -4,149 +4,221 @@
 #include <string.h>
 
 #include "common/arithmetic.h"
-#include "rules/rewrite/load.h"
-#include "rules/rewrite/stages.h"
-#include "rules/rewrite/venues.h"
+#include "rules/rewrite/caps.h"
+#include "rules/rewrite/quirks.h"
+#include "rules/rewrite/verify.h"
 
-typedef void stage_fn(struct gl_draft *draft);
-
-static stage_fn *const submission[] = {
-    gl_place_nodes,    gl_plan_sockets,      gl_spread_tasks, gl_size, gl_hold_sockets,
-    gl_keep_gpu_count, gl_avoid_lost_thread, gl_enforce_caps, NULL,
+enum occasion {
+    SUBMISSION,
+    UPDATE,
 };
-static stage_fn *const update[] = {gl_enforce_caps, NULL};
-static const char out_of_memory[] = "left unchanged: out of memory";
+
+struct gl_message *gl_decision_note(struct gl_decision *decision)
+{
+    /* Past the limit, the last one is overwritten. */
+    if (decision->note_count < GL_MAX_NOTES)
+        decision->note_count++;
+    decision->notes[decision->note_count - 1].text[0] = '\0';
+    return &decision->notes[decision->note_count - 1];
+}
+
+struct gl_message *gl_decision_refuse(struct gl_decision *decision, struct gl_cause cause)
+{
+    decision->refused = true;
+    decision->refusal_cause = cause;
+    decision->refusal.text[0] = '\0';
+    return &decision->refusal;
+}
+
+static void undo_changes(const struct gl_request *request, struct gl_decision *decision)
+{
+    decision->after = *request;
+    decision->change_count = 0;
+}
 
 /* Field by field, since the texts make a decision too large to clear for every job. */
 static void leave_alone(const struct gl_request *request, struct gl_decision *decision)
 {
+    undo_changes(request, decision);
     decision->refused = false;
     decision->refusal.text[0] = '\0';
     decision->refusal_cause = (struct gl_cause){0};
-    decision->after = *request;
     decision->min_cpus = 0;
-    decision->change_count = 0;
     decision->note_count = 0;
     decision->log.text[0] = '\0';
     decision->audit.text[0] = '\0';
     decision->tagged = false;
     decision->tag = (struct gl_tag){0};
     decision->storage.changes.text[0] = '\0';
+    decision->storage.typeable.text[0] = '\0';
 }
 
-/* The clients work this out from the options, and the controller relies on it. */
-static uint32_t total_cpus(const struct gl_draft *draft)
+static void list_changes(const struct gl_decision *decision, bool all, struct gl_message *list)
 {
-    const struct gl_request *after = draft->request;
+    char *end = list->text;
 
-    if (after->overcommit || !draft->decision->change_count)
-        return 0;
-
-    uint64_t tasks = gl_part_whole(draft, draft->demand.min_nodes).tasks;
-    return (uint32_t)gl_min(gl_times(tasks, gl_max(after->cpus_per_task, 1)), INT32_MAX);
-}
-
-static void list_changes(struct gl_decision *decision)
-{
-    char *end = decision->storage.changes.text;
-    const char *limit = end + sizeof decision->storage.changes.text;
-
-    for (size_t i = 0; i < decision->change_count; i++) {
-        if (end + strlen(decision->changes[i].option) + 2 > limit)
+    for (const struct gl_change *change = decision->changes;
+         change < decision->changes + decision->change_count; change++) {
+        if (end + strlen(change->option) + 2 > list->text + sizeof list->text)
             break;
-        end = stpcpy(i ? stpcpy(end, " ") : end, decision->changes[i].option);
+        if (all || change->option[0] == '-')
+            end = stpcpy(end > list->text ? stpcpy(end, " ") : end, change->option);
     }
 }
 
-static void write_tag(const struct gl_draft *draft)
+static void write_tag(const struct gl_job *job, const struct gl_plan *plan,
+                      struct gl_decision *decision)
 {
-    struct gl_decision *decision = draft->decision;
-    bool concerned = gl_draft_uses_gpus(draft) &&
-                     (draft->option.level != GL_LEVEL_UNSET || draft->mode != GL_MODE_ENFORCE);
-    struct gl_tag earlier;
+    const struct gl_request *before = job->request;
+    const struct gl_request *after = &decision->after;
+    bool concerned = gl_job_uses_gpus(job) &&
+                     (job->option.level != GL_LEVEL_UNSET || job->mode != GL_MODE_ENFORCE);
+    bool sized_by_gpu = (plan->additions & GL_ADDED_CPUS) && plan->target.cpus_per_gpu;
+    bool held = after->tres_per_socket != before->tres_per_socket ||
+                after->cores_per_socket != before->cores_per_socket ||
+                (after->cpus_per_tres != before->cpus_per_tres && !sized_by_gpu);
 
+    list_changes(decision, true, &decision->storage.changes);
+    list_changes(decision, false, &decision->storage.typeable);
     decision->tagged = concerned || decision->change_count;
     decision->tag = (struct gl_tag){
-        .option = concerned ? draft->option : (struct gl_option){0},
-        .chooser = concerned ? draft->chooser : GL_BY_NOBODY,
-        .mode = draft->mode,
-        .socket = draft->holds_sockets ? GL_SOCKET_HELD : GL_SOCKET_FREE,
-        .task_per_node = draft->task_per_node,
+        .option = concerned ? job->option : (struct gl_option){0},
+        .chooser = concerned ? job->chooser : GL_BY_NOBODY,
+        .mode = job->mode,
+        .socket = held ? GL_SOCKET_HELD : GL_SOCKET_FREE,
+        .task_per_node = sized_by_gpu && (plan->traits & GL_HAS_NO_TASK_COUNT),
         .changes = gl_span_of(decision->storage.changes.text),
     };
-    /* A job comes by again on each cluster of a federation. */
-    if (!decision->change_count && gl_tag_find(draft->request->admin_comment, &earlier, NULL)) {
-        decision->tag.socket = earlier.socket;
-        decision->tag.task_per_node = earlier.task_per_node;
-        decision->tag.changes = earlier.changes;
+    if (held && job->option.has_wait_limit && before->client == GL_CLIENT_CRON)
+        gl_message_set(gl_decision_note(decision),
+                       "the wait limit cannot act: Slurm refuses to update a scrontab job");
+}
+
+static void plan_and_emit(struct gl_job *job, struct gl_bars *bars, struct gl_plan *plan,
+                          struct gl_decision *decision)
+{
+    size_t note_count = decision->note_count;
+
+    for (;;) {
+        gl_plan(job, bars, plan, decision);
+        if (decision->refused || gl_emit(job, plan, decision))
+            return;
+        if (!plan->additions) {
+            gl_message_set(gl_decision_refuse(decision, (struct gl_cause){"caps", NULL}),
+                           "the job would pass a cap on too many nodes to list; name a GPU type");
+            return;
+        }
+        undo_changes(job->request, decision);
+        decision->note_count = note_count;
+        gl_bar(bars, GL_ALL_ADDITIONS, "its list of GRES or of excluded nodes is too long");
     }
 }
 
-/* Slurm may run what we cannot read, so that must be no way round the caps. */
-static bool take_for_one_gpu(struct gl_draft *draft)
+static void rewrite(struct gl_job *job, struct gl_decision *decision)
 {
-    struct gl_request plain = *draft->request;
+    size_t note_count = decision->note_count;
+    struct gl_bars bars;
+    struct gl_plan plan;
+
+    gl_classify(job, &bars);
+    do {
+        undo_changes(job->request, decision);
+        decision->note_count = note_count;
+        plan_and_emit(job, &bars, &plan, decision);
+        if (decision->refused)
+            return;
+        plan.target.tasks_per_node = decision->after.tasks_per_node;
+    } while (gl_enforce_caps(job, &plan.target, true, decision));
+    if (decision->refused)
+        return;
+    if (job->exclusion.text[0])
+        *gl_decision_note(decision) = job->exclusion;
+    /* Clients work the total out from the options, and the controller relies on it. */
+    if (plan.additions && !job->request->overcommit) {
+        uint64_t tasks = gl_part_whole(&plan.target, plan.target.min_nodes).tasks;
+
+        decision->min_cpus =
+            (uint32_t)gl_min(gl_times(tasks, gl_max(plan.target.cpus_per_task, 1)), INT32_MAX);
+    }
+    write_tag(job, &plan, decision);
+}
+
+/* Slurm may run what we cannot read, so that counts as one GPU against the caps. */
+static bool read_job(struct gl_job *job, struct gl_request *plain, struct gl_decision *decision)
+{
     struct gl_message cause;
 
-    plain.tres_per_job = plain.tres_per_socket = plain.tres_per_task = NULL;
-    plain.tres_per_node = "gpu:1";
-    if (!gl_demand_of(&plain, &draft->demand, &cause))
-        return false;
-    *draft->request = plain;
-    return true;
+    if (gl_form_of(job->request, &job->form, &cause))
+        return true;
+    gl_message_set(&decision->log, "left unchanged: %s", cause.text);
+    *plain = *job->request;
+    plain->tres_per_job = plain->tres_per_socket = plain->tres_per_task = NULL;
+    plain->tres_per_node = "gpu:1";
+    job->request = gl_form_of(plain, &job->form, &cause) ? plain : NULL;
+    return false;
+}
+
+/* A job comes by again on each cluster of a federation, and must then stay as it is. */
+static bool was_rewritten(const struct gl_request *request)
+{
+    struct gl_tag tag;
+
+    return gl_tag_find(request->admin_comment, &tag, NULL) && tag.changes.length;
+}
+
+static void fail_for_memory(const struct gl_site *site, const struct gl_request *request,
+                            struct gl_decision *decision)
+{
+    leave_alone(request, decision);
+    gl_message_set(&decision->log, "left unchanged: out of memory");
+    if (site->rules && gl_rules_may_refuse(site->rules))
+        gl_message_set(gl_decision_refuse(decision, (struct gl_cause){"caps", NULL}),
+                       "the controller is out of memory, and cannot check the job; try again");
 }
 
 /* Returns the mode of the job's partitions. */
-static enum gl_mode run(stage_fn *const *stage, const struct gl_site *site,
-                        const struct gl_request *request, bool rehearsal,
+static enum gl_mode run(enum occasion occasion, const struct gl_site *site,
+                        const struct gl_request *request, bool audit_as_enforce,
                         struct gl_decision *decision)
 {
-    struct gl_draft draft = {.site = site, .decision = decision, .request = &decision->after};
+    struct gl_job job = {.site = site, .request = request};
     struct gl_pool pool = {0};
-    struct gl_message cause;
+    struct gl_request plain;
 
     leave_alone(request, decision);
-    bool understood = gl_demand_of(request, &draft.demand, &cause);
-    if (!understood) {
-        gl_message_set(&decision->log, "left unchanged: %s", cause.text);
-        if (!take_for_one_gpu(&draft))
-            return GL_MODE_ENFORCE;
-        stage = update;
-    }
-    if (gl_venues_find(&draft, &pool))
-        gl_find_policy(&draft, &pool, rehearsal);
+    bool understood = read_job(&job, &plain, decision);
+    if (job.request)
+        gl_job_look_up(&job, audit_as_enforce, &pool, decision);
     if (pool.exhausted) {
-        /* What was found until then rests on part of the facts. */
-        leave_alone(request, decision);
-        gl_message_set(&decision->log, "%s", out_of_memory);
-        gl_pool_free(&pool);
-        return GL_MODE_ENFORCE;
-    }
-    for (; *stage && !decision->refused; stage++)
-        (*stage)(&draft);
-    if (decision->refused || !understood) {
-        decision->after = *request;
-        decision->change_count = 0;
-        decision->note_count = 0;
+        fail_for_memory(site, request, decision);
+    } else if (!job.request || decision->refused) {
+        job.mode = GL_MODE_ENFORCE;
+    } else if (occasion == UPDATE || !understood || was_rewritten(request)) {
+        gl_enforce_caps(&job, &job.form, false, decision);
     } else {
-        decision->min_cpus = total_cpus(&draft);
-        list_changes(decision);
-        write_tag(&draft);
+        if (job.mode != GL_MODE_OFF && gl_job_uses_gpus(&job))
+            gl_job_choose_level(&job, decision);
+        rewrite(&job, decision);
+    }
+    if (decision->refused) {
+        undo_changes(request, decision);
+        decision->note_count = 0;
+        decision->tagged = false;
     }
     gl_pool_free(&pool);
-    return draft.mode;
+    return job.mode;
 }
 
-static void rehearse(stage_fn *const *stages, const struct gl_site *site,
-                     const struct gl_request *request, struct gl_decision *decision)
+static void audit(enum occasion occasion, const struct gl_site *site,
+                  const struct gl_request *request, struct gl_decision *decision)
 {
     struct gl_decision enforced;
 
-    run(stages, site, request, true, &enforced);
-    if (strcmp(enforced.log.text, out_of_memory) == 0)
-        gl_message_set(&decision->audit, "not made: out of memory");
-    else if (enforced.refused)
+    run(occasion, site, request, true, &enforced);
+    if (enforced.refused)
         gl_message_set(&decision->audit, "would refuse: %s", enforced.refusal.text);
+    else if (enforced.log.text[0] && !decision->log.text[0])
+        gl_message_set(&decision->audit, "would be %s", enforced.log.text);
     else if (strcmp(enforced.storage.changes.text, decision->storage.changes.text) != 0)
         gl_message_set(&decision->audit, "would set %s", enforced.storage.changes.text);
     /* So that each step can log what that level would do at launch. */
@@ -156,25 +228,46 @@ static void rehearse(stage_fn *const *stages, const struct gl_site *site,
     }
 }
 
-static void decide(stage_fn *const *stages, const struct gl_site *site,
+static void decide(enum occasion occasion, const struct gl_site *site,
                    const struct gl_request *request, struct gl_decision *decision)
 {
     if ((!site->rules || gl_rules_empty(site->rules)) && !request->choice &&
         !request->default_choice)
         leave_alone(request, decision);
-    else if (run(stages, site, request, false, decision) == GL_MODE_AUDIT && !decision->refused)
-        rehearse(stages, site, request, decision);
+    else if (run(occasion, site, request, false, decision) == GL_MODE_AUDIT && !decision->refused)
+        audit(occasion, site, request, decision);
 }
 
 void gl_decide(const struct gl_site *site, const struct gl_request *request,
                struct gl_decision *decision)
 {
-    decide(submission, site, request, decision);
+    decide(SUBMISSION, site, request, decision);
 }
 
 void gl_decide_update(const struct gl_site *site, const struct gl_request *request,
                       struct gl_decision *decision)
 {
-    decide(update, site, request, decision);
-    decision->tagged = false;
+    decide(UPDATE, site, request, decision);
+}
+
+bool gl_can_run(const struct gl_site *site, const struct gl_request *request)
+{
+    struct gl_job job = {.site = site, .request = request};
+    struct gl_decision decision;
+    struct gl_pool pool = {0};
+    bool fits = false;
+
+    leave_alone(request, &decision);
+    if (!gl_form_of(request, &job.form, &decision.log))
+        return false;
+    gl_job_look_up(&job, false, &pool, &decision);
+    for (size_t i = 0; !pool.exhausted && i < job.kind_count && !fits; i++) {
+        uint64_t nodes = gl_nodes_needed(&job.form, &job.kinds[i].on);
+
+        fits = nodes && gl_kind_allows(&job.kinds[i], &job.form, nodes);
+    }
+    if (fits)
+        gl_enforce_caps(&job, &job.form, false, &decision);
+    gl_pool_free(&pool);
+    return fits && !decision.refused;
 }

@@ -25,6 +25,7 @@ enum {
     GL_MAX_CHANGES = 16,
     GL_MAX_NOTES = 4,
     GL_TRES_TEXT_MAX = 256,
+    GL_EXCLUDE_TEXT_MAX = 8192,
     GL_CHANGE_TEXT_MAX = 96
 };
 
@@ -55,11 +56,12 @@ struct gl_decision {
 
     struct {
         struct gl_message changes;
-        char per_job[GL_TRES_TEXT_MAX];
+        struct gl_message typeable; /* the same, less what sbatch would not take */
         char per_node[GL_TRES_TEXT_MAX];
         char per_socket[GL_TRES_TEXT_MAX];
         char cpus_per[GL_TRES_TEXT_MAX];
         char mem_per[GL_TRES_TEXT_MAX];
+        char exclude[GL_EXCLUDE_TEXT_MAX];
     } storage;
 };
 
@@ -70,5 +72,8 @@ void gl_decide(const struct gl_site *site, const struct gl_request *request,
 /* Only the caps, for a job as "scontrol update" would leave it. */
 void gl_decide_update(const struct gl_site *site, const struct gl_request *request,
                       struct gl_decision *decision);
+
+/* Whether a queued job fits some nodes within Slurm's limits, and passes no cap. */
+bool gl_can_run(const struct gl_site *site, const struct gl_request *request);
 
 #endif

@@ -27,12 +27,12 @@ static void count_error(const char *error, void *errors)
 static void apply(struct gl_rules *rules)
 {
     static const struct gl_request request = {.account = "a", .qos = "q", .constraint = "x&y"};
-    static const struct gl_demand demand = {.wants_gpus = true, .gpus = 2, .min_nodes = 1};
+    static const struct gl_form form = {.wants_gpus = true, .gpus = 2, .min_nodes = 1};
     static const struct gl_shape shape = {.sockets = 2, .cpus = 16, .gpus = 4};
     static const struct gl_node_set sets = {.shape = &shape, .nodes = 2};
     static const struct gl_span type = {"t4", 2};
     static const struct gl_subject job = {.request = &request,
-                                          .demand = &demand,
+                                          .form = &form,
                                           .partition = "gpu",
                                           .gpu_types = &type,
                                           .gpu_type_count = 1,

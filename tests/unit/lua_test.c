@@ -118,7 +118,7 @@ static void its_tables_have_exactly_the_documented_fields(void **state)
                                               .cpus_per_task = 3,
                                               .mem_per_cpu = 10,
                                               .mem_per_node = GL_ALL_MEMORY};
-    static const struct gl_demand demand = {.gpus = 4,
+    static const struct gl_form form = {.gpus = 4,
                                             .min_nodes = 2,
                                             .max_nodes = 3,
                                             .tasks = 8,
@@ -142,7 +142,7 @@ static void its_tables_have_exactly_the_documented_fields(void **state)
 
     (void)state;
     job.request = &request;
-    job.demand = &demand;
+    job.form = &form;
     job.sets = &sets;
     job.set_count = 1;
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)

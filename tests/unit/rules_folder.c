@@ -106,11 +106,11 @@ const char *gl_settings_text(const struct gl_settings *settings)
 struct gl_subject gl_plain_job(void)
 {
     static const struct gl_request request = {.uid = 1000};
-    static const struct gl_demand demand = {.wants_gpus = true, .gpus = 2, .min_nodes = 1};
+    static const struct gl_form form = {.wants_gpus = true, .gpus = 2, .min_nodes = 1};
     static const struct gl_span type = {"a100", 4};
 
     return (struct gl_subject){.request = &request,
-                               .demand = &demand,
+                               .form = &form,
                                .partition = "gpu",
                                .gpu_types = &type,
                                .gpu_type_count = 1,

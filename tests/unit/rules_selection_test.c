@@ -20,7 +20,7 @@ static bool selects(const char *selectors, const struct job *job)
 {
     struct gl_span types[] = {gl_span_of(job->types[0]), gl_span_of(job->types[1])};
     struct gl_subject subject = {.request = &job->request,
-                                 .demand = &(struct gl_demand){0},
+                                 .form = &(struct gl_form){0},
                                  .partition = job->partition,
                                  .gpu_types = types,
                                  .gpu_type_count = (size_t) !!job->types[0] + !!job->types[1],

@@ -8,6 +8,7 @@ bare_gpus  on several sockets, and a GPU has no CPU beside it
 resized    other counts of GPUs, CPUs or tasks than it asked for
 refused    though some node can run it
 waited     still pending after --patience, beside room on the fewest sockets of some node
+uneven     no fault: split, but its GPUs do not divide by those sockets, so Slurm cannot be asked
 late       no fault: it started within --patience, but not at once
 """
 
@@ -156,7 +157,7 @@ def faults_of(request, answer, had_room):
         needed = part.shape.fewest_sockets(request.kind, len(part.gpus), request.cpus) or 1
         cores = len(part.cpus) // part.shape.threads
         checks = {
-            "split": len(part.gpu_sockets) > needed,
+            "uneven" if request.gpus % needed else "split": len(part.gpu_sockets) > needed,
             "far_cpus": len(part.gpu_sockets) <= needed < len(part.gpu_sockets | part.cpu_sockets),
             "bare_gpus": 1 < needed
             and len(part.gpu_sockets) <= cores
@@ -181,7 +182,7 @@ def submit(client, options, as_batch, patience):
 
 
 def send_requests(client, arguments):
-    counts = collections.Counter(dict.fromkeys(["sent", "ran", "late", *FAULTS], 0))
+    counts = collections.Counter(dict.fromkeys(["sent", "ran", "late", "uneven", *FAULTS], 0))
     is_site = arguments.cluster == "mixed"
     level = [] if arguments.stock else [f"--gpu-locality={arguments.level}"]
     running = []

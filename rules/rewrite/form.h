@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The normal form of a request: what it needs, however that was spelled. */
-#ifndef GL_RULES_REWRITE_DEMAND_H
-#define GL_RULES_REWRITE_DEMAND_H
+/* The normal form of a request: its nodes, tasks, CPUs, GPUs and memory, however they were spelled.
+ */
+#ifndef GL_RULES_REWRITE_FORM_H
+#define GL_RULES_REWRITE_FORM_H
 
 #include "common/message.h"
 #include "common/span.h"
@@ -32,38 +33,45 @@ struct gl_other_gres {
 };
 
 /* A count is 0 where the request leaves it to the scheduler. */
-struct gl_demand {
+struct gl_form {
+    const struct gl_request *request; /* for the options that no rule writes */
     bool wants_gpus;
     bool wants_gpu_share;           /* shards or MPS */
     struct gl_span gpu_type;        /* empty if untyped */
     bool mixes_gpu_types;           /* then the counts are sums, and gpu_type is empty */
-    uint64_t asked[GL_SCOPE_COUNT]; /* the GPUs as they were spelled */
-    uint32_t gpus;                  /* in the whole job */
-    uint32_t gpus_per_node;
-    uint32_t gpus_per_task;
+    uint64_t typed[GL_SCOPE_COUNT]; /* the GPUs as they were spelled */
+
     uint32_t min_nodes; /* at least 1 */
     uint32_t max_nodes;
+    uint32_t gpus; /* in the whole job */
+    uint32_t gpus_per_node;
     uint32_t tasks;
+    uint32_t tasks_per_node;
+    uint32_t cpus_per_task;
     uint32_t cpus_per_gpu;
-    uint64_t mem_per_gpu; /* MiB */
+    uint64_t mem_per_node; /* MiB, or GL_ALL_MEMORY */
+    uint64_t mem_per_gpu;
+
     size_t other_count;
     struct gl_other_gres other[GL_MAX_OTHER_GRES];
 };
 
-/* Returns false, with the cause, for a request that we do not understand. */
-bool gl_demand_of(const struct gl_request *request, struct gl_demand *demand,
-                  struct gl_message *error);
+/* Returns false, with the cause, for a request that we cannot read. The form points to it. */
+bool gl_form_of(const struct gl_request *request, struct gl_form *form, struct gl_message *error);
 
 /*
- * The last part of that: the counts that follow from the others, as the controller derives them.
- * It reads none of the request's texts. Returns false if a count is far too large.
+ * Fills in the counts that follow from the others, as the controller does. Call it after a change.
+ * Returns false if a count is far too large.
  */
-bool gl_demand_derive(const struct gl_request *request, struct gl_demand *demand);
+bool gl_form_derive(struct gl_form *form);
+
+/* Whether each node of the job gets the same count of GPUs, and the same count of tasks. */
+bool gl_form_is_even(const struct gl_form *form);
 
 /*
  * Slurm also has a total of CPUs. Where no other count explains it, as from slurmrestd or after
  * "scontrol update", it becomes a least count for each node.
  */
-void gl_demand_add_total_cpus(struct gl_request *request, uint32_t total);
+void gl_request_add_total_cpus(struct gl_request *request, uint32_t total);
 
 #endif

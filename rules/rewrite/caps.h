@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* RequireGpu, MaxCpusPerGpu and MaxMemPerGpu, against the most that Slurm could give a job. */
+#ifndef GL_RULES_REWRITE_CAPS_H
+#define GL_RULES_REWRITE_CAPS_H
+
+#include "rules/rewrite/plan.h"
+
+/* Whether the job would pass a cap on some count of these nodes. */
+bool gl_passes_cap(const struct gl_job *job, const struct gl_form *form,
+                   const struct gl_kind *kind);
+
+/*
+ * Refuses a job that would pass a cap. With may_exclude, one that does so only on some nodes has
+ * those marked as excluded instead. It then returns true: the job is to be planned anew.
+ */
+bool gl_enforce_caps(struct gl_job *job, const struct gl_form *form, bool may_exclude,
+                     struct gl_decision *decision);
+
+#endif

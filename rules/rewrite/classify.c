@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The allow-list: which mixes of options we understand, and what each may be given. */
+#include "common/arithmetic.h"
+#include "rules/rewrite/plan.h"
+
+/*
+ * Counts of nodes, of tasks and of GPUs, -c, any one way to name memory, and all that only selects
+ * nodes are ordinary, and go with everything. These are the other options.
+ */
+enum option {
+    CPUS_PER_GPU,
+    TASKS_PER_GPU,
+    ENFORCE_BINDING,
+    OTHER_GRES,
+    THREADS_PER_CORE,
+    TASKS_PER_CORE,
+    GPUS_PER_SOCKET,
+    TASKS_PER_SOCKET,
+    SOCKETS_PER_NODE,
+    CORES_PER_SOCKET,
+    DISABLE_BINDING,
+    MINCPUS,
+    OVERCOMMIT,
+    GPU_SHARE,
+    SPREAD,
+    SEVERAL_TYPES,
+    SPARE_TASKS,
+    LOOSE_TASKS,
+    CPUS_TWICE,
+    GPUS_TWICE,
+    OPTION_COUNT,
+};
+
+/* Where a job has several, the last is named: the rarest. */
+static const char *const reasons[OPTION_COUNT] = {
+    [CPUS_PER_GPU] = "its other options do not go with --cpus-per-gpu; use -c",
+    [TASKS_PER_GPU] = "its other options do not go with --ntasks-per-gpu; use -n",
+    [ENFORCE_BINDING] = "it has its own --gres-flags=enforce-binding",
+    [OTHER_GRES] = "it has another GRES beside --cpus-per-gpu or --ntasks-per-gpu; use -c and -n",
+    [THREADS_PER_CORE] = "it leaves threads idle beside --cpus-per-gpu or --ntasks-per-gpu; use -c "
+                         "and -n",
+    [TASKS_PER_CORE] = "it has --ntasks-per-core beside --cpus-per-gpu or --ntasks-per-gpu; use -c "
+                       "and -n",
+    [GPUS_PER_SOCKET] = "its other options do not go with --gpus-per-socket; use --gpus-per-node",
+    [TASKS_PER_SOCKET] = "it has its own --ntasks-per-socket",
+    [SOCKETS_PER_NODE] = "it has its own --sockets-per-node",
+    [CORES_PER_SOCKET] = "it has its own --cores-per-socket",
+    [DISABLE_BINDING] = "it has --gres-flags=disable-binding",
+    [MINCPUS] = "it has a --mincpus above what its tasks use; use -c",
+    [OVERCOMMIT] = "it has --overcommit",
+    [GPU_SHARE] = "Slurm has no count of shards or MPS by the socket",
+    [SPREAD] = "it asks to be spread",
+    [SEVERAL_TYPES] = "it asks for GPUs of several types; use a heterogeneous job",
+    [SPARE_TASKS] = "it has more tasks than its --cpus-per-gpu gives CPUs; use -c",
+    [LOOSE_TASKS] = "its -n is not its nodes times its --ntasks-per-node; leave one of them out",
+    [CPUS_TWICE] = "it has both -c and --cpus-per-gpu; leave one of them out",
+    [GPUS_TWICE] = "it counts its GPUs by the socket and in another way; leave one of them out",
+};
+
+#define HAS(option) (1U << (option))
+
+enum {
+    SIZES = GL_ADDED_CPUS | GL_ADDED_MEMORY,
+    THREADS = HAS(THREADS_PER_CORE) | HAS(TASKS_PER_CORE),
+    BY_GPU = HAS(CPUS_PER_GPU) | HAS(TASKS_PER_GPU),
+    OWN_PLACEMENT = HAS(TASKS_PER_SOCKET) | HAS(SOCKETS_PER_NODE) | HAS(CORES_PER_SOCKET) |
+                    HAS(DISABLE_BINDING) | HAS(MINCPUS)
+};
+
+/* A job gets the additions of each row that has all its options. */
+static const struct {
+    unsigned options;
+    unsigned additions;
+} allowed[] = {
+    {BY_GPU | HAS(ENFORCE_BINDING), GL_ALL_ADDITIONS},
+    {THREADS | HAS(OTHER_GRES) | HAS(ENFORCE_BINDING), GL_ALL_ADDITIONS},
+    {HAS(GPUS_PER_SOCKET) | HAS(CPUS_PER_GPU) | HAS(ENFORCE_BINDING), GL_ALL_ADDITIONS},
+    {OWN_PLACEMENT | HAS(THREADS_PER_CORE), GL_ADDED_NODES | SIZES},
+    {HAS(DISABLE_BINDING) | BY_GPU, GL_ADDED_NODES | SIZES},
+    {HAS(OVERCOMMIT), GL_ADDED_NODES | GL_ADDED_MEMORY},
+    {HAS(GPU_SHARE) | HAS(OTHER_GRES) | THREADS, GL_ADDED_NODES},
+};
+
+static unsigned when(bool condition, enum option option)
+{
+    return condition ? HAS(option) : 0;
+}
+
+static unsigned options_of(const struct gl_form *form)
+{
+    const struct gl_request *request = form->request;
+    const uint64_t *typed = form->typed;
+    struct gl_part part = gl_part_even(form, form->min_nodes);
+    uint64_t per_node = gl_max(form->tasks_per_node, 1);
+
+    return when(form->cpus_per_gpu, CPUS_PER_GPU) | when(request->tasks_per_gpu, TASKS_PER_GPU) |
+           when(request->enforce_binding, ENFORCE_BINDING) | when(form->other_count, OTHER_GRES) |
+           when(request->threads_per_core, THREADS_PER_CORE) |
+           when(request->tasks_per_core, TASKS_PER_CORE) |
+           when(typed[GL_PER_SOCKET], GPUS_PER_SOCKET) |
+           when(request->tasks_per_socket, TASKS_PER_SOCKET) |
+           when(request->sockets_per_node && !typed[GL_PER_SOCKET], SOCKETS_PER_NODE) |
+           when(request->cores_per_socket, CORES_PER_SOCKET) |
+           when(request->disable_binding, DISABLE_BINDING) |
+           when(request->min_cpus_per_node > per_node * gl_max(form->cpus_per_task, 1), MINCPUS) |
+           when(request->overcommit, OVERCOMMIT) | when(form->wants_gpu_share, GPU_SHARE) |
+           when(request->spread, SPREAD) | when(form->mixes_gpu_types, SEVERAL_TYPES) |
+           when(form->cpus_per_gpu && part.tasks > part.gpus * form->cpus_per_gpu, SPARE_TASKS) |
+           when(form->tasks && form->tasks_per_node && form->tasks != form->min_nodes * per_node,
+                LOOSE_TASKS) |
+           /* Clients derive -c from --gpus-per-task. */
+           when(form->cpus_per_gpu && form->cpus_per_task && !typed[GL_PER_TASK], CPUS_TWICE) |
+           when(typed[GL_PER_SOCKET] && (typed[GL_PER_JOB] || typed[GL_PER_TASK]), GPUS_TWICE);
+}
+
+void gl_bar(struct gl_bars *bars, unsigned additions, const char *reason)
+{
+    for (int i = 0; i < GL_ADDITION_COUNT; i++) {
+        if (additions & ~bars->additions & (1U << i))
+            bars->reasons[i] = reason;
+    }
+    bars->additions |= additions;
+}
+
+void gl_classify(const struct gl_job *job, struct gl_bars *bars)
+{
+    unsigned options = options_of(&job->form);
+    unsigned additions = 0;
+    int last = 0;
+
+    for (size_t i = 0; i < sizeof allowed / sizeof *allowed; i++)
+        additions |= options & ~allowed[i].options ? 0 : allowed[i].additions;
+    while (options >>= 1)
+        last++;
+    *bars = (struct gl_bars){0};
+    gl_bar(bars, GL_ALL_ADDITIONS & ~additions, reasons[last]);
+    if (job->kind_count && job->kinds->on.candidate->partition->no_tres)
+        gl_bar(bars, GL_ADDED_HOLD, "that needs SelectType=select/cons_tres");
+}

@@ -1,0 +1,307 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "rules/rewrite/estimate.h"
+
+#include "common/arithmetic.h"
+#include "rules/cluster/shape.h"
+
+static struct gl_part part_with(const struct gl_form *form, uint64_t gpus, uint64_t tasks)
+{
+    uint64_t per_task = form->typed[GL_PER_TASK];
+
+    if (form->gpus_per_node)
+        gpus = form->gpus_per_node;
+    if (form->request->tasks_per_gpu && gpus)
+        tasks = gpus * form->request->tasks_per_gpu;
+    else if (per_task && form->gpus_per_node)
+        tasks = gl_divide_up(gpus, per_task);
+    else if (per_task)
+        gpus = tasks * per_task;
+    return (struct gl_part){gpus, tasks, 1};
+}
+
+struct gl_part gl_part_even(const struct gl_form *form, uint64_t nodes)
+{
+    return part_with(form, gl_divide_up(form->gpus, nodes),
+                     form->tasks ? gl_divide_up(form->tasks, nodes)
+                                 : gl_max(form->tasks_per_node, 1));
+}
+
+struct gl_part gl_part_whole(const struct gl_form *form, uint64_t nodes)
+{
+    struct gl_part each = gl_part_even(form, nodes);
+
+    return (struct gl_part){form->gpus ? form->gpus : gl_times(each.gpus, nodes),
+                            form->tasks ? form->tasks : gl_times(each.tasks, nodes), nodes};
+}
+
+struct gl_part gl_part_least(const struct gl_form *form, const struct gl_candidate *candidate)
+{
+    if (gl_nodes_most(form, candidate) == 1)
+        return gl_part_even(form, 1);
+    return part_with(form, form->wants_gpus, 1);
+}
+
+uint64_t gl_threads_used(const struct gl_form *form, const struct gl_shape *shape)
+{
+    return gl_stricter(form->request->threads_per_core, shape->cpus_per_core);
+}
+
+uint64_t gl_cpus_per_gpu(const struct gl_form *form, const struct gl_partition *partition)
+{
+    return form->cpus_per_gpu || form->cpus_per_task ? form->cpus_per_gpu
+                                                     : partition->def_cpus_per_gpu;
+}
+
+static uint64_t cpus_asked(const struct gl_form *form, const struct gl_nodes *on,
+                           struct gl_part part)
+{
+    const struct gl_request *request = form->request;
+    const struct gl_partition *partition = on->candidate->partition;
+    uint64_t threads = gl_threads_used(form, on->shape);
+    uint64_t per_task = gl_max(form->cpus_per_task, 1);
+    uint64_t per_node = request->min_cpus_per_node;
+    uint64_t tasks = request->overcommit ? part.nodes : part.tasks;
+
+    /* Above MaxMemPerCPU, Slurm gives the memory by adding CPUs. */
+    if (partition->max_mem_per_cpu && request->mem_per_cpu)
+        per_task =
+            gl_times(per_task, gl_divide_up(request->mem_per_cpu, partition->max_mem_per_cpu));
+    if (partition->max_mem_per_cpu && form->mem_per_node) {
+        uint64_t memory = form->mem_per_node == GL_ALL_MEMORY ? 0 : form->mem_per_node;
+
+        per_node = gl_max(per_node, gl_divide_up(memory, partition->max_mem_per_cpu));
+    }
+    if (request->tasks_per_core == 1 || (partition->task_per_core && !request->tasks_per_core))
+        per_task = gl_times(gl_divide_up(per_task, threads), threads);
+    return gl_max(
+        gl_max(gl_times(tasks, per_task), gl_times(part.gpus, gl_cpus_per_gpu(form, partition))),
+        gl_times(part.nodes, per_node));
+}
+
+static void count_memory(const struct gl_form *form, const struct gl_nodes *on, struct gl_part part,
+                         struct gl_estimate *estimate)
+{
+    const struct gl_partition *partition = on->candidate->partition;
+    uint64_t per_node = form->mem_per_node;
+    uint64_t per_cpu = gl_min(form->request->mem_per_cpu,
+                              partition->max_mem_per_cpu ? partition->max_mem_per_cpu : UINT64_MAX);
+    /* After an update a job can have both, and then --mem-per-gpu counts for nothing. */
+    uint64_t per_gpu = part.gpus && !per_node && !per_cpu ? form->mem_per_gpu : 0;
+
+    if (!per_node && !per_cpu && !per_gpu) {
+        if (!partition->counts_memory)
+            return;
+        per_gpu = part.gpus ? partition->def_mem_per_gpu : 0;
+        per_cpu = partition->def_mem_per_cpu;
+        per_node = partition->def_mem_per_node;
+    }
+    if (per_gpu) {
+        estimate->memory = gl_times(part.gpus, per_gpu);
+    } else if (per_cpu) {
+        estimate->memory = gl_times(
+            form->request->threads_per_core ? estimate->usable_cpus : estimate->cpus, per_cpu);
+    } else {
+        estimate->all_memory = !per_node || per_node == GL_ALL_MEMORY;
+        estimate->memory =
+            gl_times(part.nodes, estimate->all_memory ? on->shape->memory : per_node);
+    }
+}
+
+struct gl_estimate gl_estimate(const struct gl_form *form, const struct gl_nodes *on,
+                               struct gl_part part)
+{
+    uint64_t threads = gl_threads_used(form, on->shape);
+    struct gl_estimate estimate = {.usable_cpus = cpus_asked(form, on, part)};
+
+    estimate.cpus = estimate.usable_cpus;
+    if (on->candidate->partition->whole_cores || threads < on->shape->cpus_per_core) {
+        /* Each node rounds up for itself, unless its CPUs come in whole cores anyway. */
+        uint64_t unit = gl_cpus_per_gpu(form, on->candidate->partition);
+        bool whole = (unit ? unit : gl_max(form->cpus_per_task, 1)) % threads == 0;
+        uint64_t cores = whole ? gl_divide_up(estimate.cpus, threads)
+                               : (estimate.cpus + part.nodes * (threads - 1)) / threads;
+
+        estimate.cpus = gl_times(cores, on->shape->cpus_per_core);
+    }
+    count_memory(form, on, part, &estimate);
+    return estimate;
+}
+
+struct gl_estimate gl_estimate_whole_nodes(const struct gl_form *form, const struct gl_nodes *on,
+                                           uint64_t nodes)
+{
+    const struct gl_shape *shape = on->shape;
+    struct gl_estimate estimate = {.cpus = gl_times(nodes, shape->cpus)};
+
+    estimate.usable_cpus = estimate.cpus / shape->cpus_per_core * gl_threads_used(form, shape);
+    count_memory(form, on, (struct gl_part){gl_times(nodes, shape->gpus), 0, nodes}, &estimate);
+    return estimate;
+}
+
+static uint64_t other_needed(const struct gl_form *form, const struct gl_other_gres *gres,
+                             struct gl_part part)
+{
+    return gl_max(gl_max(gres->per_node, gl_times(gres->per_task, part.tasks)),
+                  gl_divide_up(gres->per_job, form->min_nodes));
+}
+
+bool gl_fits(const struct gl_form *form, const struct gl_nodes *on, struct gl_part part)
+{
+    const struct gl_request *request = form->request;
+    const struct gl_partition *partition = on->candidate->partition;
+    const struct gl_shape *shape = on->shape;
+
+    if (part.gpus > gl_shape_gpus(shape, form->gpu_type) ||
+        request->sockets_per_node > shape->sockets ||
+        request->cores_per_socket > shape->cores_per_socket ||
+        request->threads_per_core > shape->cpus_per_core ||
+        (request->tasks_per_socket &&
+         part.tasks > (uint64_t)request->tasks_per_socket * shape->sockets))
+        return false;
+    for (size_t i = 0; i < form->other_count; i++) {
+        const struct gl_other_gres *gres = &form->other[i];
+
+        if (other_needed(form, gres, part) > gl_shape_count(shape, gres->name, gres->type))
+            return false;
+    }
+    if (request->enforce_binding && !gl_fits_near(form, on, part))
+        return false;
+
+    struct gl_estimate estimate = gl_estimate(form, on, part);
+    uint64_t most_cpus = gl_stricter(partition->max_cpus_per_node,
+                                     (uint64_t)partition->max_cpus_per_socket * shape->sockets);
+    return estimate.cpus <= gl_stricter(most_cpus, shape->cpus) &&
+           (estimate.all_memory || !partition->counts_memory ||
+            estimate.memory <= gl_stricter(partition->max_mem_per_node, shape->memory));
+}
+
+static uint64_t cpus_on_socket(const struct gl_nodes *on, uint32_t socket)
+{
+    return gl_min(on->shape->socket_cpus[socket],
+                  gl_stricter(on->candidate->partition->max_cpus_per_socket, UINT32_MAX));
+}
+
+bool gl_fits_near(const struct gl_form *form, const struct gl_nodes *on, struct gl_part part)
+{
+    uint64_t per_gpu = gl_cpus_per_gpu(form, on->candidate->partition);
+    uint64_t served = 0;
+    uint64_t cpus = 0;
+
+    if (!part.gpus || !gl_has_choice_of_socket(form, on->shape))
+        return true;
+    for (uint32_t socket = 0; socket < on->shape->sockets && served < part.gpus; socket++) {
+        uint64_t gpus = gl_shape_gpus_on(on->shape, form->gpu_type, socket);
+
+        served += per_gpu ? gl_min(gpus, cpus_on_socket(on, socket) / per_gpu) : gpus;
+        cpus += gpus ? cpus_on_socket(on, socket) : 0;
+    }
+    return served >= part.gpus && cpus >= gl_estimate(form, on, part).cpus;
+}
+
+static bool is_located(const struct gl_shape *shape, struct gl_span name, struct gl_span type)
+{
+    for (size_t i = 0; i < shape->gres_count; i++) {
+        if (!shape->gres[i].located && gl_gres_matches(&shape->gres[i], name, type))
+            return false;
+    }
+    return true;
+}
+
+bool gl_has_choice_of_socket(const struct gl_form *form, const struct gl_shape *shape)
+{
+    return shape->sockets > 1 && is_located(shape, gl_span_of("gpu"), form->gpu_type);
+}
+
+/* Slurm keeps CPUs beside every GRES that has Cores=, not beside GPUs alone. */
+static bool has_other_gres(const struct gl_form *form, const struct gl_shape *shape,
+                           struct gl_part part, uint32_t socket)
+{
+    for (size_t i = 0; i < form->other_count; i++) {
+        const struct gl_other_gres *gres = &form->other[i];
+
+        if (is_located(shape, gres->name, gres->type) &&
+            gl_shape_on_socket(shape, gres->name, gres->type, socket) <
+                other_needed(form, gres, part))
+            return false;
+    }
+    return true;
+}
+
+bool gl_fits_sockets(const struct gl_form *form, const struct gl_nodes *on, struct gl_part part,
+                     uint32_t sockets)
+{
+    uint64_t cpus = gl_divide_up(gl_estimate(form, on, part).cpus, sockets);
+    uint32_t roomy = 0;
+
+    for (uint32_t socket = 0; socket < on->shape->sockets; socket++)
+        roomy += cpus_on_socket(on, socket) >= cpus &&
+                 gl_shape_gpus_on(on->shape, form->gpu_type, socket) >= part.gpus / sockets &&
+                 has_other_gres(form, on->shape, part, socket);
+    return roomy >= sockets && part.gpus % (sockets * gl_max(form->typed[GL_PER_TASK], 1)) == 0;
+}
+
+uint32_t gl_sockets_needed(const struct gl_form *form, const struct gl_nodes *on,
+                           struct gl_part part)
+{
+    uint64_t cpus = gl_estimate(form, on, part).cpus;
+    uint64_t taken = 0;
+    uint32_t count = 0;
+
+    /* The sockets with the most GPUs first, and of those the ones with the most CPUs. */
+    for (; (part.gpus || cpus) && count < on->shape->sockets; count++) {
+        uint64_t best = 0;
+        uint32_t socket = 0;
+
+        for (uint32_t i = 0; i < on->shape->sockets; i++) {
+            uint64_t rank =
+                (gl_shape_gpus_on(on->shape, form->gpu_type, i) << 32 | cpus_on_socket(on, i)) + 1;
+
+            if (!(taken >> i & 1) && rank > best) {
+                best = rank;
+                socket = i;
+            }
+        }
+        taken |= UINT64_C(1) << socket;
+        part.gpus -= gl_min(part.gpus, (best - 1) >> 32);
+        cpus -= gl_min(cpus, cpus_on_socket(on, socket));
+    }
+    return count;
+}
+
+uint64_t gl_nodes_least(const struct gl_form *form, const struct gl_candidate *candidate)
+{
+    uint64_t least = gl_max(form->min_nodes, candidate->partition->min_nodes);
+
+    return form->max_nodes ? least : gl_max(least, candidate->required);
+}
+
+uint64_t gl_nodes_most(const struct gl_form *form, const struct gl_candidate *candidate)
+{
+    /* Slurm adds nodes only for a total that does not fit, and each node needs a part of each. */
+    uint64_t most = gl_stricter(form->tasks, form->gpus);
+
+    most = gl_stricter(form->max_nodes ? gl_stricter(most, form->max_nodes) : gl_max(most, 1),
+                       candidate->partition->max_nodes);
+    return gl_max(most, gl_nodes_least(form, candidate));
+}
+
+uint64_t gl_nodes_needed(const struct gl_form *form, const struct gl_nodes *on)
+{
+    uint64_t low = gl_nodes_least(form, on->candidate);
+
+    if (gl_fits(form, on, gl_part_even(form, low)))
+        return low;
+
+    uint64_t high = gl_nodes_most(form, on->candidate);
+    if (!gl_fits(form, on, gl_part_even(form, high)))
+        return 0;
+    while (high - low > 1) {
+        uint64_t middle = low + (high - low) / 2;
+
+        if (gl_fits(form, on, gl_part_even(form, middle)))
+            high = middle;
+        else
+            low = middle;
+    }
+    return high;
+}

@@ -1,0 +1,243 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "rules/rewrite/job.h"
+
+#include "common/arithmetic.h"
+
+enum {
+    MAX_TYPES = 64
+};
+
+/* The types of GPU that a job could get, each once. */
+struct types {
+    size_t count;
+    struct gl_span names[MAX_TYPES];
+};
+
+static bool is_gpu(const struct gl_gres *gres)
+{
+    return strcmp(gres->name, "gpu") == 0;
+}
+
+static void add_types(const struct gl_shape *shape, struct types *types)
+{
+    for (const struct gl_gres *gres = shape->gres; gres < shape->gres + shape->gres_count; gres++) {
+        size_t i = 0;
+
+        while (i < types->count && !gl_span_is(types->names[i], gres->type))
+            i++;
+        if (i == types->count && i < MAX_TYPES && is_gpu(gres))
+            types->names[types->count++] = gl_span_of(gres->type);
+    }
+}
+
+bool gl_job_gets_whole_nodes(const struct gl_job *job, const struct gl_partition *partition)
+{
+    const struct gl_cluster *cluster = job->site->cluster;
+
+    return job->request->exclusive || partition->whole_nodes ||
+           (job->request->core_spec && cluster && cluster->allows_core_spec);
+}
+
+bool gl_job_uses_gpus(const struct gl_job *job)
+{
+    for (size_t i = 0; job->whole_nodes && i < job->kind_count; i++) {
+        const struct gl_nodes *on = &job->kinds[i].on;
+
+        if (on->shape->gpus && gl_job_gets_whole_nodes(job, on->candidate->partition))
+            return true;
+    }
+    return job->form.wants_gpus || job->form.wants_gpu_share;
+}
+
+/* For Gpus= in the rules. */
+static uint64_t gpus_on_node(const struct gl_job *job, const struct gl_policy *policy)
+{
+    const struct gl_form *form = &job->form;
+    uint64_t whole = 0;
+    uint64_t nodes = 0;
+
+    if (gl_job_gets_whole_nodes(job, policy->candidate->partition)) {
+        for (size_t i = 0; i < policy->kind_count; i++)
+            whole = gl_stricter(whole, policy->kinds[i].on.shape->gpus);
+    }
+    if (whole || form->gpus_per_node || !form->wants_gpus)
+        return whole ? whole : form->gpus_per_node;
+    for (size_t i = 0; i < policy->kind_count; i++)
+        nodes = gl_stricter(nodes, gl_nodes_needed(form, &policy->kinds[i].on));
+    return gl_part_even(form, nodes ? nodes : gl_nodes_least(form, policy->candidate)).gpus;
+}
+
+static enum gl_rules_outcome apply_rules(const struct gl_job *job, const struct gl_policy *policy,
+                                         const struct gl_span *types, size_t type_count,
+                                         struct gl_settings *settings, struct gl_message *message)
+{
+    struct gl_request request = *job->request;
+    struct gl_subject subject = {
+        .request = &request,
+        .form = &job->form,
+        .partition = policy->candidate->partition->name,
+        .gpu_types = types,
+        .gpu_type_count = type_count,
+        .gpus_on_node = (uint32_t)gl_min(gpus_on_node(job, policy), UINT32_MAX),
+        .sets = policy->candidate->sets,
+        .set_count = policy->candidate->set_count,
+    };
+
+    request.qos = policy->candidate->qos;
+    return gl_rules_apply(job->site->rules, &subject, settings, message);
+}
+
+/* Leaves only the mode of settings that are not to be enforced, and tells whether they are. */
+static bool enforce(struct gl_settings *settings, bool audit_as_enforce)
+{
+    uint64_t mode = settings->value[GL_SET_MODE];
+
+    if (mode == GL_MODE_AUDIT && audit_as_enforce)
+        settings->value[GL_SET_MODE] = GL_MODE_ENFORCE;
+    else if (mode != GL_MODE_ENFORCE)
+        *settings = (struct gl_settings){.value[GL_SET_MODE] = mode};
+    return settings->value[GL_SET_MODE] == GL_MODE_ENFORCE;
+}
+
+static void take_stricter_caps(struct gl_settings *caps, const struct gl_settings *other)
+{
+    static const enum gl_setting all[] = {GL_SET_MAX_CPUS_PER_GPU, GL_SET_MAX_MEM_PER_GPU};
+
+    for (const enum gl_setting *cap = all; cap < all + sizeof all / sizeof *all; cap++) {
+        if (gl_stricter(caps->value[*cap], other->value[*cap]) != caps->value[*cap]) {
+            caps->value[*cap] = other->value[*cap];
+            caps->origin[*cap] = other->origin[*cap];
+        }
+    }
+}
+
+/* A job that names no type gets the caps of the type that it lands on. */
+static void find_caps_by_type(const struct gl_job *job, const struct gl_policy *policy,
+                              bool audit_as_enforce, struct gl_pool *pool)
+{
+    struct gl_settings *caps = gl_pool_alloc(pool, policy->kind_count, sizeof *caps);
+
+    for (size_t i = 0; caps && i < policy->kind_count; i++) {
+        struct types types;
+        struct gl_settings settings;
+        struct gl_message unused;
+
+        types.count = 0;
+        add_types(policy->kinds[i].on.shape, &types);
+        for (size_t t = 0; t < types.count; t++) {
+            apply_rules(job, policy, &types.names[t], 1, &settings, &unused);
+            if (enforce(&settings, audit_as_enforce))
+                take_stricter_caps(&caps[i], &settings);
+        }
+        if (types.count)
+            policy->kinds[i].caps = &caps[i];
+    }
+}
+
+static void find_settings(const struct gl_job *job, struct gl_policy *policy, bool audit_as_enforce,
+                          struct gl_pool *pool, struct gl_decision *decision)
+{
+    struct types types;
+    struct gl_message message;
+
+    types.names[0] = job->form.gpu_type;
+    types.count = job->form.gpu_type.length > 0;
+    if (!types.count && (job->form.wants_gpu_share || gpus_on_node(job, policy))) {
+        for (size_t i = 0; i < policy->kind_count; i++)
+            add_types(policy->kinds[i].on.shape, &types);
+    }
+
+    enum gl_rules_outcome outcome =
+        apply_rules(job, policy, types.names, types.count, &policy->settings, &message);
+    if (outcome == GL_RULES_LUA_FAILED)
+        decision->log = message;
+    if (enforce(&policy->settings, audit_as_enforce) && outcome == GL_RULES_REFUSED)
+        *gl_decision_refuse(decision, (struct gl_cause){"LuaRules", NULL}) = message;
+    if (types.count > 1 && gl_rules_may_refuse(job->site->rules))
+        find_caps_by_type(job, policy, audit_as_enforce, pool);
+}
+
+struct gl_span gl_job_cap_type(const struct gl_job *job, const struct gl_kind *kind,
+                               enum gl_setting cap)
+{
+    struct types types = {job->form.gpu_type.length > 0, {job->form.gpu_type}};
+    struct gl_settings settings;
+    struct gl_message unused;
+
+    if (!types.count)
+        add_types(kind->on.shape, &types);
+    apply_rules(job, kind->policy, NULL, 0, &settings, &unused);
+    if (settings.value[cap] == kind->caps->value[cap])
+        return (struct gl_span){0};
+    for (size_t i = 0; i < types.count; i++) {
+        apply_rules(job, kind->policy, &types.names[i], 1, &settings, &unused);
+        if (settings.value[cap] == kind->caps->value[cap])
+            return types.names[i];
+    }
+    return (struct gl_span){0};
+}
+
+/* Also drops the candidate's node sets that can hold no part of the job, which Lua is shown. */
+static void find_kinds(struct gl_job *job, struct gl_candidate *candidate, struct gl_policy *policy)
+{
+    struct gl_part least = gl_part_least(&job->form, candidate);
+
+    *policy = (struct gl_policy){.candidate = candidate, .kinds = job->kinds + job->kind_count};
+    for (size_t i = 0; i < candidate->set_count; i++) {
+        struct gl_node_set set = candidate->sets[i];
+        struct gl_kind kind = {.on = {candidate, set.shape},
+                               .policy = policy,
+                               .caps = &policy->settings,
+                               .count = set.nodes,
+                               .up = set.nodes - set.down,
+                               .required = set.required,
+                               .usable = true};
+
+        if (gl_fits(&job->form, &kind.on, least)) {
+            candidate->sets[policy->kind_count] = set;
+            policy->kinds[policy->kind_count++] = kind;
+        }
+    }
+    candidate->set_count = policy->kind_count;
+    job->kind_count += policy->kind_count;
+    job->whole_nodes |= policy->kind_count && gl_job_gets_whole_nodes(job, candidate->partition);
+}
+
+/* A list of partitions is off if all are, and is audited unless all are enforced. */
+static enum gl_mode common_mode(const struct gl_job *job)
+{
+    uint64_t mode = job->policies->settings.value[GL_SET_MODE];
+
+    for (size_t i = 1; i < job->policy_count; i++) {
+        if (job->policies[i].settings.value[GL_SET_MODE] != mode)
+            return GL_MODE_AUDIT;
+    }
+    return (enum gl_mode)mode;
+}
+
+void gl_job_look_up(struct gl_job *job, bool audit_as_enforce, struct gl_pool *pool,
+                    struct gl_decision *decision)
+{
+    const struct gl_site *site = job->site;
+    const struct gl_form *form = &job->form;
+    uint64_t most = gl_stricter(form->tasks, form->gpus);
+    struct gl_candidate *candidates = NULL;
+    size_t sets = 0;
+
+    most = form->max_nodes ? gl_stricter(most, form->max_nodes) : gl_max(most, form->min_nodes);
+    job->release = site->cluster ? site->cluster->slurm_release : 0;
+    job->policy_count = gl_candidates_find(site->cluster, site->hostlist, job->request,
+                                           (uint32_t)most, pool, &candidates);
+    for (size_t i = 0; i < job->policy_count; i++)
+        sets += candidates[i].set_count;
+    job->policies = gl_pool_alloc(pool, job->policy_count, sizeof *job->policies);
+    job->kinds = gl_pool_alloc(pool, sets, sizeof *job->kinds);
+    if (pool->exhausted)
+        return;
+    for (size_t i = 0; i < job->policy_count; i++) {
+        find_kinds(job, &candidates[i], &job->policies[i]);
+        if (site->rules && !gl_rules_empty(site->rules) && !decision->refused)
+            find_settings(job, &job->policies[i], audit_as_enforce, pool, decision);
+    }
+    job->mode = common_mode(job);
+}

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The steps of a decision. Classify says which additions a request may get. Plan makes a target of
+ * the rules and the level, and verifies each part of it. Emit turns the target into job fields.
+ */
+#ifndef GL_RULES_REWRITE_PLAN_H
+#define GL_RULES_REWRITE_PLAN_H
+
+#include "rules/rewrite/job.h"
+
+enum {
+    GL_ADDITION_COUNT = 4,
+    GL_ALL_ADDITIONS = GL_ADDED_HOLD | GL_ADDED_CPUS | GL_ADDED_MEMORY | GL_ADDED_NODES
+};
+
+/* The gl_additions that a job may not get, and for each the reason, as a user reads it. */
+struct gl_bars {
+    unsigned additions;
+    const char *reasons[GL_ADDITION_COUNT];
+};
+
+/* A cause has no name where that part of the target is as typed. */
+struct gl_plan {
+    struct gl_form target;
+    unsigned additions; /* gl_additions */
+    struct gl_cause nodes;
+    struct gl_cause tasks;
+    struct gl_cause cpus;
+    struct gl_cause memory;
+    uint32_t sockets; /* on each node; 0 if a hold only asks for CPUs beside the GPUs */
+    uint32_t traits;  /* gl_traits of the finished target, if anything was added */
+
+    const struct gl_bars *bars;
+    unsigned barred;              /* what the job would have got, but for those */
+    struct gl_decision *decision; /* for notes, and for strict's refusal */
+};
+
+/* classify.c */
+void gl_classify(const struct gl_job *job, struct gl_bars *bars);
+void gl_bar(struct gl_bars *bars, unsigned additions, const char *reason);
+
+/* plan.c: marks the kinds that stay usable. */
+void gl_plan(struct gl_job *job, struct gl_bars *bars, struct gl_plan *plan,
+             struct gl_decision *decision);
+
+/* Asks for an addition. False if it is barred, which the user is then told. */
+bool gl_plan_may_add(struct gl_plan *plan, enum gl_addition addition);
+
+/* The level cannot be had: the message to fill is a refusal under strict, and otherwise a note. */
+struct gl_message *gl_plan_tell_unmet(const struct gl_job *job, struct gl_plan *plan);
+
+/* plan_nodes.c, plan_sockets.c and plan_sizes.c, in the order in which they run. */
+void gl_plan_nodes(struct gl_job *job, struct gl_plan *plan);
+void gl_plan_sockets(struct gl_job *job, struct gl_plan *plan);
+void gl_plan_tasks(struct gl_job *job, struct gl_plan *plan);
+void gl_plan_sizes(struct gl_job *job, struct gl_plan *plan);
+
+/* emit.c: fills in the decision's request and changes. False if a list would grow too long. */
+bool gl_emit(const struct gl_job *job, const struct gl_plan *plan, struct gl_decision *decision);
+
+#endif

@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* How many nodes a job gets, and how its tasks lie on them. */
+#include "common/arithmetic.h"
+#include "rules/cluster/shape.h"
+#include "rules/rewrite/verify.h"
+
+/* plugstack.conf ranks below the rules, so its "none" does not undo them. */
+static bool opted_out(const struct gl_job *job)
+{
+    return job->option.level == GL_LEVEL_NONE && job->chooser != GL_BY_PLUGSTACK;
+}
+
+/* The cause of a setting that has this value wherever the job could run; else it has no name. */
+static struct gl_cause agreed(const struct gl_job *job, enum gl_setting setting, uint64_t value)
+{
+    struct gl_cause cause = {0};
+
+    for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
+        if (kind->policy->settings.value[setting] != value)
+            return (struct gl_cause){0};
+        cause = gl_setting_cause(&kind->policy->settings, setting);
+    }
+    return cause;
+}
+
+static struct gl_form on_nodes(struct gl_form form, uint64_t least, uint64_t most)
+{
+    form.min_nodes = (uint32_t)least;
+    form.max_nodes = (uint32_t)most;
+    (void)gl_form_derive(&form); /* no count grows past one that it had */
+    return form;
+}
+
+static void adopt(struct gl_job *job, struct gl_plan *plan, const struct gl_form *form,
+                  struct gl_cause cause)
+{
+    plan->target = *form;
+    plan->nodes = cause;
+    plan->additions |= GL_ADDED_NODES;
+    for (struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));)
+        kind->usable = form->min_nodes < form->max_nodes || gl_kind_takes(kind, form, 0);
+}
+
+/* A total that fills several nodes evenly gets the fewest. */
+static void keep_to_fewest_nodes(struct gl_job *job, struct gl_plan *plan)
+{
+    const struct gl_form *typed = &job->form;
+    uint64_t nodes = 0;
+
+    for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));)
+        nodes = gl_stricter(nodes, gl_nodes_needed(typed, &kind->on));
+    if (nodes < 2 || !typed->gpus || typed->gpus % nodes || typed->tasks % nodes ||
+        typed->tasks_per_node)
+        return;
+
+    struct gl_form form = on_nodes(*typed, nodes, nodes);
+    if (!gl_verify_placement(job, &form, 0))
+        adopt(job, plan, &form, job->option_cause);
+}
+
+static void keep_to_one_node(struct gl_job *job, struct gl_plan *plan, struct gl_cause cause)
+{
+    struct gl_form form = on_nodes(job->form, 1, 1);
+    const struct gl_policy *lacking = gl_verify_placement(job, &form, 0);
+
+    if (!lacking) {
+        adopt(job, plan, &form, cause);
+        return;
+    }
+
+    struct gl_message *message = gl_plan_tell_unmet(job, plan);
+    gl_message_append(message, "the job does not fit on one node: ");
+    gl_tell_what_is_short(&form, lacking, false, message);
+    if (job->option.strict)
+        return;
+    if (!job->form.tasks && !job->form.tasks_per_node)
+        gl_message_append(message, ". Slurm will make it several tasks, one on each node");
+    if (job->option.level >= GL_LEVEL_SOCKET)
+        keep_to_fewest_nodes(job, plan);
+}
+
+/* With nodes of several sizes it sets a range, so that the small ones can still serve. */
+static void pack(struct gl_job *job, struct gl_plan *plan, struct gl_cause cause)
+{
+    uint64_t least = 0;
+    uint64_t most = 0;
+
+    for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
+        uint64_t nodes = gl_nodes_needed(&job->form, &kind->on);
+
+        if (!nodes || !gl_kind_allows(kind, &job->form, nodes))
+            return;
+        least = gl_stricter(least, nodes);
+        most = gl_max(most, nodes);
+    }
+    /* Slurm takes --ntasks-per-gpu only on one count of nodes, which divides the GPUs. */
+    if (most && !(job->request->tasks_per_gpu && (least < most || job->form.gpus % most))) {
+        struct gl_form form = on_nodes(job->form, least, most);
+
+        adopt(job, plan, &form, cause);
+    }
+}
+
+/* No node that we know of can hold the job. Slurm has the last word, unless strict is asked. */
+static void tell_no_nodes(const struct gl_job *job, struct gl_plan *plan)
+{
+    const struct gl_partition *partition = job->policies->candidate->partition;
+    struct gl_message *message = gl_plan_tell_unmet(job, plan);
+
+    if (!job->site->cluster) {
+        gl_message_append(message, "the job cannot be placed, since the nodes' shapes are not "
+                                   "known yet; try again in a few seconds");
+    } else if (!partition->set_count) {
+        gl_message_append(message, "the job is not placed, since no node of partition %s is known",
+                          partition->name);
+    } else {
+        gl_message_append(message, "%s", job->option.strict ? "" : "the job fits on no node: ");
+        gl_tell_what_is_short(&job->form, job->policies, false, message);
+    }
+}
+
+void gl_plan_nodes(struct gl_job *job, struct gl_plan *plan)
+{
+    const struct gl_form *typed = &job->form;
+    const struct gl_kind *first = gl_next_kind(job, NULL);
+    bool asks_gpus = typed->wants_gpus || typed->wants_gpu_share;
+    struct gl_cause one = {0};
+
+    if (asks_gpus)
+        one = job->option.level >= GL_LEVEL_NODE ? job->option_cause
+                                                 : agreed(job, GL_SET_SINGLE_NODE, 1);
+    if (one.name && !first)
+        tell_no_nodes(job, plan);
+    if (!first || opted_out(job) || typed->max_nodes || typed->min_nodes > 1 ||
+        first->on.candidate->required > 1)
+        return;
+    if (one.name && gl_plan_may_add(plan, GL_ADDED_NODES))
+        keep_to_one_node(job, plan, one);
+
+    struct gl_cause packing = agreed(job, GL_SET_TASKS_PER_NODE, GL_PACK);
+    if (packing.name && !plan->nodes.name && job->request->tasks > 1 && !typed->tasks_per_node &&
+        !job->request->overcommit && gl_plan_may_add(plan, GL_ADDED_NODES))
+        pack(job, plan, packing);
+}
+
+/* A total is even only if no node has more than its share to give. */
+static bool has_even_gpus(const struct gl_job *job, const struct gl_form *form)
+{
+    if (form->gpus_per_node || form->typed[GL_PER_TASK])
+        return true;
+    for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
+        if (gl_shape_gpus(kind->on.shape, form->gpu_type) * form->min_nodes > form->gpus)
+            return false;
+    }
+    return true;
+}
+
+void gl_plan_tasks(struct gl_job *job, struct gl_plan *plan)
+{
+    struct gl_form form = plan->target;
+    struct gl_cause cause = agreed(job, GL_SET_TASKS_PER_NODE, GL_AUTO);
+    uint32_t nodes = form.max_nodes;
+
+    if (!cause.name && (plan->additions & GL_ADDED_HOLD) && !form.typed[GL_PER_TASK])
+        cause = job->option_cause;
+    if (!cause.name || opted_out(job) || !form.wants_gpus || nodes < 2 || form.min_nodes != nodes ||
+        form.tasks <= nodes || form.tasks % nodes || form.tasks_per_node ||
+        job->request->tasks_per_gpu || job->request->overcommit || !has_even_gpus(job, &form) ||
+        (plan->bars->additions & GL_ADDED_NODES))
+        return;
+    form.tasks_per_node = form.tasks / nodes;
+    (void)gl_form_derive(&form);
+    /* A hold has left only the nodes that take an even part. */
+    for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
+        if (!gl_kind_takes(kind, &form, 0))
+            return;
+    }
+    plan->target = form;
+    plan->tasks = cause;
+    plan->additions |= GL_ADDED_NODES;
+}

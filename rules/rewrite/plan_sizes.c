@@ -1,0 +1,201 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* CpusPerGpu and MemPerGpu: each GPU's share, or less if the full share would stop the job. */
+#include "common/arithmetic.h"
+#include "rules/cluster/shape.h"
+#include "rules/rewrite/verify.h"
+
+/* MemPerGpu=auto leaves one part in so many, or a small job on a node would keep a GPU idle. */
+enum {
+    MEMORY_RESERVE = 20
+};
+
+/* Writes so much for each GPU into a form. */
+typedef void give_fn(const struct gl_job *job, struct gl_form *form, uint64_t per_gpu);
+
+/* A GPU's share of so much on this shape. A slice counts only if the job must get one. */
+static uint64_t share_of(const struct gl_form *form, const struct gl_shape *shape, uint64_t all)
+{
+    uint64_t slices = 0;
+
+    for (size_t i = 0; i < shape->gres_count && slices != GL_MIG_SLICES; i++) {
+        uint64_t here = gl_gres_slices(&shape->gres[i]);
+
+        if (gl_gres_matches(&shape->gres[i], gl_span_of("gpu"), form->gpu_type))
+            slices = here == GL_MIG_SLICES ? here : gl_stricter(slices, here);
+    }
+    return gl_times(all, slices) / (gl_max(gl_shape_cards(shape), 1) * GL_MIG_SLICES);
+}
+
+static uint64_t cpus_on(const struct gl_form *form, const struct gl_kind *kind)
+{
+    const struct gl_partition *partition = kind->on.candidate->partition;
+    const struct gl_shape *shape = kind->on.shape;
+    uint64_t cpus = kind->policy->settings.value[GL_SET_CPUS_PER_GPU];
+    uint64_t most = kind->caps->value[GL_SET_MAX_CPUS_PER_GPU];
+
+    if (cpus == GL_AUTO) {
+        cpus = share_of(form, shape, gl_stricter(partition->max_cpus_per_node, shape->cpus));
+        cpus = gl_stricter(gl_max(cpus, 1), most);
+        /* A job that is charged a whole core for a part of one would take another GPU's share. */
+        if (partition->whole_cores && cpus > shape->cpus_per_core)
+            cpus -= cpus % shape->cpus_per_core;
+    }
+    cpus = gl_stricter(cpus, most);
+    /* A job that counts its GPUs by the socket gets no more CPUs than those sockets have. */
+    for (uint32_t socket = 0; form->typed[GL_PER_SOCKET] && socket < shape->sockets; socket++)
+        cpus = gl_min(cpus, shape->socket_cpus[socket] / form->typed[GL_PER_SOCKET]);
+    /* Above MaxMemPerCPU, Slurm multiplies the CPUs that we give. */
+    if (partition->max_mem_per_cpu && form->request->mem_per_cpu)
+        cpus /= gl_divide_up(form->request->mem_per_cpu, partition->max_mem_per_cpu);
+    return gl_min(gl_max(cpus * gl_threads_used(form, shape) / shape->cpus_per_core, 1), INT16_MAX);
+}
+
+static uint64_t memory_on(const struct gl_form *form, const struct gl_kind *kind)
+{
+    const struct gl_partition *partition = kind->on.candidate->partition;
+    const struct gl_shape *shape = kind->on.shape;
+    uint64_t memory = kind->policy->settings.value[GL_SET_MEM_PER_GPU];
+
+    if (!partition->counts_memory)
+        return 0;
+    if (memory == GL_AUTO)
+        memory = share_of(form, shape,
+                          gl_stricter(partition->max_mem_per_node,
+                                      shape->memory - shape->memory / MEMORY_RESERVE));
+    /* Free to fill a node, Slurm would hand out more memory than that has, or too few GPUs. */
+    if (!gl_form_is_even(form))
+        memory = gl_min(memory, shape->memory / gl_max(shape->gpus, 1));
+    memory = gl_min(memory, GL_MAX_MEMORY);
+    return memory ? gl_stricter(memory, kind->caps->value[GL_SET_MAX_MEM_PER_GPU]) : 0;
+}
+
+/* The least over all the nodes that the job could get; 0 if some have no such rule. */
+static uint64_t wanted(const struct gl_job *job, const struct gl_form *form,
+                       enum gl_setting setting, struct gl_cause *cause)
+{
+    uint64_t least = 0;
+
+    for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
+        uint64_t here = !kind->policy->settings.value[setting] ? 0
+                        : setting == GL_SET_CPUS_PER_GPU       ? cpus_on(form, kind)
+                                                               : memory_on(form, kind);
+
+        if (!here)
+            return 0;
+        if (!least || here < least)
+            *cause = gl_setting_cause(&kind->policy->settings, setting);
+        least = gl_stricter(least, here);
+    }
+    return least;
+}
+
+/* A part of the job whose GPUs and tasks stand in the same ratio on every node; or none. */
+static struct gl_part ratio_of(const struct gl_form *form)
+{
+    if (form->typed[GL_PER_TASK])
+        return (struct gl_part){.gpus = form->typed[GL_PER_TASK], .tasks = 1};
+    if (form->request->tasks_per_gpu)
+        return (struct gl_part){.gpus = 1, .tasks = form->request->tasks_per_gpu};
+    if (gl_form_is_even(form) || form->gpus == 1 || form->tasks == 1)
+        return gl_part_even(form, form->min_nodes);
+    return (struct gl_part){0};
+}
+
+/* As -c wherever that says the same: it keeps SLURM_TASKS_PER_NODE, by which mpirun counts. */
+static void give_cpus(const struct gl_job *job, struct gl_form *form, uint64_t per_gpu)
+{
+    const struct gl_request *request = job->request;
+    const struct gl_partition *partition = gl_next_kind(job, NULL)->on.candidate->partition;
+    struct gl_part ratio = ratio_of(form);
+    uint64_t cpus = (ratio.tasks ? ratio : gl_part_whole(form, form->min_nodes)).gpus * per_gpu;
+    bool only_by_task =
+        partition->no_tres || form->other_count || request->threads_per_core ||
+        request->tasks_per_core || request->tasks_per_socket ||
+        (partition->max_mem_per_cpu && request->mem_per_cpu > partition->max_mem_per_cpu);
+
+    if (cpus <= (ratio.tasks ? ratio.tasks : gl_max(form->tasks, form->tasks_per_node)))
+        form->cpus_per_task = partition->def_cpus_per_gpu ? 1 : 0;
+    else if (ratio.tasks && (cpus % ratio.tasks == 0 || only_by_task))
+        form->cpus_per_task = (uint32_t)gl_min(cpus / ratio.tasks, INT16_MAX);
+    else if (!only_by_task)
+        form->cpus_per_gpu = (uint32_t)per_gpu;
+}
+
+static void give_memory(const struct gl_job *job, struct gl_form *form, uint64_t per_gpu)
+{
+    (void)job;
+    form->mem_per_gpu = per_gpu;
+}
+
+/* Gives the most that the job can run with, up to what is wanted. */
+static void give_most(const struct gl_job *job, struct gl_plan *plan, give_fn *give, uint64_t most)
+{
+    uint64_t low = 0;
+
+    for (uint64_t high = most + 1, next = most; high - low > 1; next = low + (high - low) / 2) {
+        struct gl_form sized = plan->target;
+
+        give(job, &sized, next);
+        *(gl_verify_sizes(job, plan, &sized) ? &low : &high) = next;
+    }
+    if (low)
+        give(job, &plan->target, low);
+}
+
+/* Above MaxMemPerCPU, Slurm would refuse the job or add CPUs to it. */
+static void keep_within_memory_per_cpu(const struct gl_job *job, struct gl_form *form)
+{
+    for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
+        uint64_t most = kind->on.candidate->partition->max_mem_per_cpu;
+        struct gl_part part = gl_part_even(form, gl_nodes_least(form, kind->on.candidate));
+
+        if (most) {
+            most = gl_times(most, gl_estimate(form, &kind->on, part).usable_cpus);
+            form->mem_per_gpu = gl_min(form->mem_per_gpu, gl_max(most / gl_max(part.gpus, 1), 1));
+        }
+    }
+}
+
+/* Even a fixed size may be more than any node has, so none is given. */
+static void tell_no_shapes(const struct gl_job *job, struct gl_plan *plan, bool has_cpus,
+                           bool has_memory)
+{
+    for (size_t i = 0; i < job->policy_count; i++) {
+        const uint64_t *value = job->policies[i].settings.value;
+
+        if ((value[GL_SET_CPUS_PER_GPU] && !has_cpus) ||
+            (value[GL_SET_MEM_PER_GPU] && !has_memory)) {
+            gl_message_set(gl_decision_note(plan->decision),
+                           "the job does not get the site's CPUs and memory for each GPU, since "
+                           "the nodes' shapes are not known yet; try again in a few seconds");
+            return;
+        }
+    }
+}
+
+void gl_plan_sizes(struct gl_job *job, struct gl_plan *plan)
+{
+    struct gl_form *form = &plan->target;
+    bool has_cpus = form->cpus_per_task || form->cpus_per_gpu;
+    bool has_memory = form->mem_per_node || form->mem_per_gpu || job->request->mem_per_cpu;
+
+    if (!form->wants_gpus || job->whole_nodes || job->request->exclusive)
+        return;
+    if (!job->site->cluster)
+        tell_no_shapes(job, plan, has_cpus, has_memory);
+
+    /* Memory comes first, or DefMemPerCPU would seem to limit the CPUs. */
+    uint64_t memory = has_memory ? 0 : wanted(job, form, GL_SET_MEM_PER_GPU, &plan->memory);
+    if (memory && gl_plan_may_add(plan, GL_ADDED_MEMORY))
+        give_most(job, plan, give_memory, memory);
+
+    uint64_t cpus = has_cpus ? 0 : wanted(job, form, GL_SET_CPUS_PER_GPU, &plan->cpus);
+    if (cpus && gl_plan_may_add(plan, GL_ADDED_CPUS))
+        give_most(job, plan, give_cpus, cpus);
+    if (cpus && (form->cpus_per_task || form->cpus_per_gpu))
+        plan->additions |= GL_ADDED_CPUS;
+    if (memory && form->mem_per_gpu) {
+        keep_within_memory_per_cpu(job, form);
+        plan->additions |= GL_ADDED_MEMORY;
+    }
+}

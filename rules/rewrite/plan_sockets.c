@@ -1,0 +1,182 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The sockets that a job is held to on each node. Slurm takes one count for all nodes, so it is the
+ * fewest of any kind. The plugin's thread offers the job the other kinds when they have room.
+ */
+#include <inttypes.h>
+
+#include "common/arithmetic.h"
+#include "rules/cluster/shape.h"
+#include "rules/rewrite/verify.h"
+
+/* What the usable kinds have in common, for a node's part of the job. */
+struct findings {
+    uint32_t sockets; /* the fewest on a kind that has a choice of them; 0 if none has */
+    uint64_t cores;   /* the fewest that the part gets */
+    bool unlocated;   /* some kind has several sockets, and its GPUs on no known one */
+    bool spare_gpus;  /* some kind has more sockets with GPUs than the part needs */
+    bool near;        /* on every kind, its CPUs fit beside its GPUs */
+    const struct gl_kind *best;
+};
+
+static struct findings examine(const struct gl_job *job, const struct gl_form *form)
+{
+    struct findings found = {.near = true};
+
+    for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
+        const struct gl_shape *shape = kind->on.shape;
+        struct gl_part part = gl_part_even(form, gl_nodes_least(form, kind->on.candidate));
+        bool choice = gl_has_choice_of_socket(form, shape);
+
+        if (!gl_fits(form, &kind->on, part))
+            continue;
+        found.cores = gl_stricter(found.cores, gl_divide_up(gl_estimate(form, &kind->on, part).cpus,
+                                                            shape->cpus_per_core));
+        found.unlocated |= !choice && shape->sockets > 1;
+        if (!choice)
+            continue;
+
+        uint32_t sockets = gl_sockets_needed(form, &kind->on, part);
+        /* Nodes that are down count only if all are, or the job would rather wait for them. */
+        bool counts = kind->up || job->option.strict;
+        if (!found.best || (counts && (sockets < found.sockets || !found.best->up))) {
+            found.best = kind;
+            found.sockets = sockets;
+        }
+        found.spare_gpus |= sockets < gl_shape_gpu_sockets(shape, form->gpu_type);
+        found.near &= sockets == 1 || gl_fits_near(form, &kind->on, part);
+    }
+    return found;
+}
+
+/* Only a count for each node can be held, so a total over several nodes is made even. */
+static bool make_even(const struct gl_job *job, struct gl_form *form)
+{
+    uint64_t unit = form->min_nodes * gl_max(form->typed[GL_PER_TASK], 1);
+
+    if (form->gpus_per_node)
+        return true;
+    if (form->min_nodes != form->max_nodes || form->gpus % unit)
+        return false;
+    form->gpus_per_node = form->gpus / form->min_nodes;
+    return !gl_verify_placement(job, form, 0);
+}
+
+/* Whether the constraint would keep the job from nodes that could run it. */
+static bool rules_out_nodes(const struct gl_job *job, const struct gl_form *form, uint32_t sockets)
+{
+    for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
+        /* Under enforce-binding, --gpus-per-socket needs GPUs that are beside only some cores. */
+        if (gl_kind_takes(kind, form, 0) &&
+            (!gl_kind_takes(kind, form, sockets) ||
+             (job->request->enforce_binding && !gl_has_choice_of_socket(form, kind->on.shape))))
+            return true;
+    }
+    return false;
+}
+
+static void hold(struct gl_job *job, struct gl_plan *plan, const struct gl_form *form,
+                 uint32_t sockets)
+{
+    for (struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
+        kind->usable = gl_kind_takes(kind, form, job->option.strict ? sockets : 0);
+        kind->held = kind->usable && gl_kind_takes(kind, form, sockets);
+    }
+    plan->target = *form;
+    plan->sockets = sockets;
+    plan->additions |= GL_ADDED_HOLD;
+}
+
+/* Tells why the job is not held to so many sockets, and returns false; or returns true. */
+static bool can_hold(const struct gl_job *job, struct gl_plan *plan, const struct gl_form *form,
+                     const struct findings *found)
+{
+    const struct gl_policy *lacking = gl_verify_placement(job, form, found->sockets);
+    bool too_large = found->sockets > 1;
+
+    if (!lacking && found->cores >= found->sockets && !(too_large && job->option.strict)) {
+        if (!rules_out_nodes(job, form, found->sockets) || job->option.strict)
+            return true;
+        /* Where it needs every socket that has GPUs, there is nothing to choose. */
+        if (too_large && !found->spare_gpus)
+            return false;
+        /* The thread cannot move such a job, so a level that is not its own must not narrow it. */
+        if (job->chooser == GL_BY_USER || gl_job_can_be_moved(job))
+            return true;
+        gl_message_set(gl_decision_note(plan->decision),
+                       "the job is not kept to the fewest sockets: that would keep it from nodes "
+                       "of other kinds, and it cannot be moved to them later");
+        return false;
+    }
+    /* A job that takes all of a node's GPUs knows that it gets all their sockets. */
+    if (too_large && !job->option.strict &&
+        form->gpus_per_node == gl_shape_gpus(found->best->on.shape, form->gpu_type))
+        return false;
+
+    struct gl_message *message = gl_plan_tell_unmet(job, plan);
+    gl_message_append(message, "the job does not fit on one socket: ");
+    gl_tell_what_is_short(form, too_large ? found->best->policy : lacking, true, message);
+    if (too_large && !job->option.strict)
+        gl_message_append(message, ". Slurm chooses its sockets, and divides its CPUs evenly");
+    return false;
+}
+
+/* Its own --gpus-per-socket fixes the count. It then only lacks CPUs beside those GPUs. */
+static void follow_own_sockets(struct gl_job *job, struct gl_plan *plan,
+                               const struct findings *found)
+{
+    uint32_t sockets = job->request->sockets_per_node;
+
+    if (found->cores >= sockets && !rules_out_nodes(job, &plan->target, sockets))
+        hold(job, plan, &plan->target, sockets);
+    else
+        gl_message_append(gl_plan_tell_unmet(job, plan),
+                          "the job's CPUs are not kept beside its GPUs: they do not fit its own "
+                          "--sockets-per-node=%" PRIu32,
+                          sockets);
+}
+
+static bool has_choice(const struct gl_job *job, struct gl_plan *plan, const struct findings *found)
+{
+    if (!found->sockets && found->unlocated)
+        gl_message_set(gl_decision_note(plan->decision),
+                       "%s acts as node: Slurm does not know on which sockets the GPUs of "
+                       "partition %s are",
+                       gl_level_name(job->option.level),
+                       gl_next_kind(job, NULL)->on.candidate->partition->name);
+    return found->sockets;
+}
+
+void gl_plan_sockets(struct gl_job *job, struct gl_plan *plan)
+{
+    struct gl_form form = plan->target;
+    bool unplaced = !form.max_nodes && form.min_nodes == 1 && !job->request->nodelist;
+
+    /* A job that could not be given a count of nodes has been told so. */
+    if (job->option.level < GL_LEVEL_SOCKET || job->whole_nodes || unplaced ||
+        (!form.wants_gpus && !form.wants_gpu_share))
+        return;
+    if (!form.max_nodes && form.tasks && form.tasks_per_node)
+        form.max_nodes = form.min_nodes;
+
+    bool even = make_even(job, &form);
+    struct findings found = examine(job, &form);
+    if (!has_choice(job, plan, &found) || !gl_plan_may_add(plan, GL_ADDED_HOLD))
+        return;
+    if (!even) {
+        gl_message_append(gl_plan_tell_unmet(job, plan),
+                          "the job is not kept to one socket a node: that needs the same count of "
+                          "GPUs on each, as with --gpus-per-node");
+    } else if (form.typed[GL_PER_SOCKET]) {
+        follow_own_sockets(job, plan, &found);
+    } else if (can_hold(job, plan, &form, &found)) {
+        hold(job, plan, &form, found.sockets);
+        if (found.sockets > 1 && found.spare_gpus)
+            gl_message_set(gl_decision_note(plan->decision),
+                           "the job does not fit on one socket. It gets %" PRIu32 " sockets",
+                           found.sockets);
+    } else if (found.near && found.cores > 1 && form.gpus_per_node > 1 &&
+               !plan->decision->refused) {
+        hold(job, plan, &form, 0);
+    }
+}

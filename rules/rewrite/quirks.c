@@ -1,0 +1,209 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "rules/rewrite/quirks.h"
+
+#include "common/arithmetic.h"
+#include "rules/cluster/shape.h"
+
+enum {
+    PLACEMENT = GL_ADDED_NODES | GL_ADDED_HOLD
+};
+
+/* clang-format off */
+const struct gl_quirk gl_quirks[] = {
+    {0, 0, GL_HAS_ENFORCE_BINDING | GL_HAS_NO_TASK_COUNT | GL_HAS_CPUS_BY_TASK,
+     GL_ADD_TASK_COUNT, 0,
+     "under enforce-binding, a job with no task count gets every free CPU beside its GPUs",
+     "gres_filter_sock_core",
+     "enforce-binding adds no CPU to a job with no task count"},
+    {0, 2311, GL_SPANS_SOCKETS | GL_IS_HELD | GL_HAS_NO_TASK_COUNT,
+     GL_ADD_TASK_COUNT, 0,
+     "a job with no task count gets its CPUs on one of its GPUs' sockets",
+     "gres_select_filter_sock_core",
+     "a job of two sockets has CPUs on both"},
+    {0, 2302, GL_IS_NODE_RANGE | GL_HAS_NO_TASK_COUNT,
+     GL_AVOID_ENFORCE_BINDING, 0,
+     "with the task count that enforce-binding needs, a range of nodes shrinks to its fewest",
+     "choose_nodes",
+     "a range of nodes does not shrink to its fewest"},
+    {2505, 0, GL_IS_ONE_NODE | GL_HAS_GPU_TOTAL | GL_MEETS_SMALL_NODES,
+     GL_ADD_GPUS_PER_NODE, 0,
+     "the GPUs of a node that is too small count towards the total, and the job never starts",
+     "gres_sched_add",
+     "a job starts on one node beside a node with too few GPUs"},
+    {0, 0, GL_HAS_GPUS_BY_SOCKET,
+     GL_ADD_GPUS_PER_NODE, 0,
+     "--gpus-per-socket alone gives GPUs on every socket that the CPUs reach",
+     "_set_sock_bits",
+     "CPUs from a rule add no GPU to a job that counts them by the socket"},
+    {0, 2411, GL_SPANS_SOCKETS | GL_HAS_CPUS_BY_GPU,
+     GL_AVOID_ENFORCE_BINDING, 0,
+     "enforce-binding refuses CPUs that are counted by the GPU on several sockets",
+     "_allocate_sc",
+     "--cpus-per-gpu starts on two sockets"},
+    {0, 2411, GL_HAS_GPU_TOTAL,
+     GL_AVOID_ROUNDED_CPUS_PER_GPU, 0,
+     "beside a total of GPUs, a count of CPUs for each GPU cuts off the rest of -c",
+     "gres_sched_add",
+     "a -c that does not divide by the GPUs is kept under a wait limit"},
+    {2505, 0, GL_IS_HELD,
+     GL_DISTRUST_CPUS_PER_GPU, 0,
+     "a socket that lacks the CPUs for its GPUs is passed over only in a first try",
+     "gres_filter_sock_core",
+     "a job with a wait limit waits for a socket that has its CPUs"},
+    {0, 0, GL_HAS_ODD_TASKS,
+     GL_AVOID_ENFORCE_BINDING, 0,
+     "free CPUs are rounded down to a multiple of -c, and enforce-binding then wants whole cores",
+     "_can_job_run_on_node",
+     "an odd -c is held on nodes with SMT"},
+    {0, 2411, GL_HAS_PAIRED_TASKS | GL_HAS_MEMORY_BY_CPU,
+     GL_ADD_TASKS_PER_SOCKET, 0,
+     "with a fixed count of tasks, that rounding loses a thread, and the job is refused",
+     "gres_select_filter_sock_core",
+     "an odd -c with memory by the CPU starts on one node with SMT"},
+    {0, 2411, GL_HAS_PAIRED_TASKS | GL_HAS_MEMORY_BY_CPU | GL_OUTGROWS_SOCKET,
+     GL_BAR_ADDITIONS, PLACEMENT | GL_ADDED_CPUS,
+     "this Slurm would refuse so many tasks of an odd -c on one node; use an even -c, or --mem",
+     "gres_select_filter_sock_core",
+     "an odd -c with memory by the CPU starts on one node with SMT"},
+    {0, 0, GL_HAS_ODD_TASKS,
+     GL_GIVE_MEMORY_BY_NODE, 0,
+     "a job that must queue is tested with DefMemPerCPU in place of its --mem-per-gpu",
+     "_can_job_run_on_node",
+     "an odd -c with memory from a rule is taken into the queue"},
+    {0, 2411, GL_IS_HELD | GL_HAS_LARGE_MEMORY_BY_GPU,
+     GL_GIVE_MEMORY_BY_NODE, 0,
+     "the GPUs of a socket that is short of cores are counted off twice",
+     "gres_select_filter_sock_core",
+     "memory from a rule does not keep a job from a socket that has room"},
+    {0, 0, GL_HAS_CPUS_BY_GPU | GL_HAS_OTHER_GRES,
+     GL_BAR_ADDITIONS, PLACEMENT | GL_ADDED_CPUS,
+     "Slurm would drop CPUs that are counted by the GPU beside another GRES; use -c",
+     "gres_filter_sock_core",
+     "--cpus-per-gpu beside another GRES is kept"},
+    {0, 2411, GL_HAS_CPUS_BY_GPU | GL_HAS_IDLE_THREADS,
+     GL_BAR_ADDITIONS, PLACEMENT | GL_ADDED_CPUS,
+     "this Slurm would never start CPUs that are counted by the GPU with idle threads; use -c",
+     "gres_select_filter_sock_core",
+     "CPUs from a rule do not strand a job that uses one thread of each core"},
+    {0, 0, GL_HAS_CPUS_BY_GPU | GL_HAS_TYPED_GPUS_BY_TASK,
+     GL_BAR_ADDITIONS, GL_ADDED_HOLD,
+     "Slurm misreads a typed --gpus-per-task beside --cpus-per-gpu; use -c",
+     "_merge_generic_data",
+     "a typed --gpus-per-task beside --cpus-per-gpu starts"},
+    {0, 0, GL_HAS_UNEVEN_TASKS | GL_HAS_CPUS_BY_TASK,
+     GL_BAR_ADDITIONS, GL_ADDED_HOLD,
+     "its tasks do not divide evenly over its nodes; use --ntasks-per-node",
+     "gres_filter_sock_core",
+     "tasks that do not divide by the nodes get no more CPUs"},
+    {0, 2605, GL_IS_SALLOC_SHELL | GL_HAS_NO_TASK_COUNT,
+     GL_BAR_ADDITIONS, GL_ADDED_CPUS,
+     "salloc would count each as a task, and mpirun would start that many ranks; add -n1, or -c",
+     "env_array_for_job",
+     "mpirun starts as many ranks in salloc as without the rules"},
+    {2605, 0, GL_IS_SALLOC_SHELL | GL_HAS_NO_TASK_COUNT | GL_HAS_CPUS_BY_GPU,
+     GL_BAR_ADDITIONS, GL_ADDED_CPUS,
+     "salloc would count each as a task, and mpirun would start that many ranks; add -n, or -c",
+     "env_array_for_job",
+     "mpirun starts as many ranks in salloc as without the rules"},
+    {0},
+};
+/* clang-format on */
+
+static bool applies(const struct gl_quirk *quirk, const struct gl_job *job, uint32_t traits)
+{
+    return (traits & quirk->traits) == quirk->traits && job->release >= quirk->since &&
+           (!quirk->until || job->release < quirk->until);
+}
+
+bool gl_quirk_needs(const struct gl_job *job, uint32_t traits, enum gl_remedy remedy)
+{
+    for (const struct gl_quirk *quirk = gl_quirks; quirk->traits; quirk++) {
+        if (quirk->remedy == remedy && applies(quirk, job, traits))
+            return true;
+    }
+    return false;
+}
+
+const struct gl_quirk *gl_quirk_barring(const struct gl_job *job, uint32_t traits,
+                                        unsigned additions)
+{
+    for (const struct gl_quirk *quirk = gl_quirks; quirk->traits; quirk++) {
+        if ((quirk->additions & additions) && applies(quirk, job, traits))
+            return quirk;
+    }
+    return NULL;
+}
+
+static uint32_t when(bool condition, enum gl_trait trait)
+{
+    return condition ? trait : 0;
+}
+
+/* Slurm also tries the nodes that do not suit the job. */
+static bool has_small_nodes(const struct gl_form *form, const struct gl_candidate *candidate)
+{
+    const struct gl_partition *partition = candidate->partition;
+
+    for (size_t i = 0; i < partition->set_count; i++) {
+        struct gl_nodes on = {candidate, partition->sets[i].shape};
+
+        if (gl_shape_gpus(on.shape, form->gpu_type) && !gl_fits(form, &on, gl_part_even(form, 1)))
+            return true;
+    }
+    return false;
+}
+
+static uint32_t traits_on(const struct gl_form *form, const struct gl_kind *kind)
+{
+    const struct gl_request *request = form->request;
+    const struct gl_partition *partition = kind->on.candidate->partition;
+    const struct gl_shape *shape = kind->on.shape;
+    uint64_t threads = gl_threads_used(form, shape);
+    uint64_t cpus = gl_part_even(form, form->min_nodes).tasks * form->cpus_per_task;
+    bool odd = form->cpus_per_task > 1 && form->cpus_per_task % threads;
+    bool by_gpu = gl_cpus_per_gpu(form, partition);
+
+    return (by_gpu ? GL_HAS_CPUS_BY_GPU : GL_HAS_CPUS_BY_TASK) |
+           when(threads < shape->cpus_per_core || (threads > 1 && request->tasks_per_core == 1),
+                GL_HAS_IDLE_THREADS) |
+           when(odd, GL_HAS_ODD_TASKS) |
+           when(odd && cpus % threads == 0 && gl_form_is_even(form), GL_HAS_PAIRED_TASKS) |
+           when(odd && cpus > shape->socket_cpus[shape->sockets - 1], GL_OUTGROWS_SOCKET) |
+           when(partition->counts_memory && !form->mem_per_node &&
+                    (request->mem_per_cpu || partition->def_mem_per_cpu),
+                GL_HAS_MEMORY_BY_CPU) |
+           when(form->mem_per_gpu * shape->gpus > shape->memory, GL_HAS_LARGE_MEMORY_BY_GPU) |
+           when(kind == kind->policy->kinds && form->max_nodes == 1 && !form->typed[GL_PER_NODE] &&
+                    has_small_nodes(form, kind->on.candidate),
+                GL_MEETS_SMALL_NODES);
+}
+
+uint32_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan)
+{
+    const struct gl_request *request = job->request;
+    const struct gl_form *form = &plan->target;
+    bool held = plan->additions & GL_ADDED_HOLD;
+    uint32_t traits =
+        when(form->max_nodes == 1, GL_IS_ONE_NODE) |
+        when(form->max_nodes > form->min_nodes, GL_IS_NODE_RANGE) |
+        when(request->client == GL_CLIENT_SALLOC && !request->no_shell, GL_IS_SALLOC_SHELL) |
+        when(held, GL_IS_HELD) | when(held && plan->sockets != 1, GL_SPANS_SOCKETS) |
+        when(!form->tasks && !form->tasks_per_node && !request->tasks_per_gpu,
+             GL_HAS_NO_TASK_COUNT) |
+        when(!gl_form_is_even(form), GL_HAS_UNEVEN_TASKS) |
+        when(form->typed[GL_PER_JOB] || form->typed[GL_PER_TASK] ||
+                 !(form->typed[GL_PER_NODE] || form->typed[GL_PER_SOCKET]),
+             GL_HAS_GPU_TOTAL) |
+        when(form->typed[GL_PER_SOCKET], GL_HAS_GPUS_BY_SOCKET) |
+        when(form->typed[GL_PER_TASK] && form->gpu_type.length && form->cpus_per_gpu,
+             GL_HAS_TYPED_GPUS_BY_TASK) |
+        when(form->other_count, GL_HAS_OTHER_GRES) |
+        when(request->enforce_binding, GL_HAS_ENFORCE_BINDING);
+
+    for (size_t i = 0; form->wants_gpus && i < job->kind_count; i++) {
+        uint32_t here = traits_on(form, &job->kinds[i]);
+
+        traits |= job->kinds[i].usable ? here : here & GL_MEETS_SMALL_NODES;
+    }
+    return traits;
+}

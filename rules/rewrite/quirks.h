@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What Slurm gets wrong about a request, in which releases, and what we do about it. */
+#ifndef GL_RULES_REWRITE_QUIRKS_H
+#define GL_RULES_REWRITE_QUIRKS_H
+
+#include "rules/rewrite/plan.h"
+
+/* What is true of a job as planned, on some node that it could get. */
+enum gl_trait {
+    GL_IS_ONE_NODE = 1 << 0,
+    GL_IS_NODE_RANGE = 1 << 1,
+    GL_IS_SALLOC_SHELL = 1 << 2,
+    GL_IS_HELD = 1 << 3,
+    GL_HAS_NO_TASK_COUNT = 1 << 4,
+    GL_HAS_UNEVEN_TASKS = 1 << 5,
+    GL_HAS_GPU_TOTAL = 1 << 6,
+    GL_HAS_GPUS_BY_SOCKET = 1 << 7,
+    GL_HAS_TYPED_GPUS_BY_TASK = 1 << 8,
+    GL_HAS_OTHER_GRES = 1 << 9,
+    GL_HAS_CPUS_BY_GPU = 1 << 10,  /* --cpus-per-gpu, or DefCpuPerGPU */
+    GL_HAS_CPUS_BY_TASK = 1 << 11, /* neither */
+    GL_HAS_IDLE_THREADS = 1 << 12,
+    GL_HAS_ODD_TASKS = 1 << 13,     /* with SMT, a -c above 1 that is no count of whole cores */
+    GL_HAS_PAIRED_TASKS = 1 << 14,  /* the same, but a node's tasks together fill whole cores */
+    GL_HAS_MEMORY_BY_CPU = 1 << 15, /* also DefMemPerCPU beside --mem-per-gpu */
+    GL_HAS_LARGE_MEMORY_BY_GPU = 1 << 16, /* more than a node has for each of its GPUs */
+    GL_HAS_ENFORCE_BINDING = 1 << 17,
+    GL_SPANS_SOCKETS = 1 << 18,
+    GL_OUTGROWS_SOCKET = 1 << 19,   /* by its CPUs */
+    GL_MEETS_SMALL_NODES = 1 << 20, /* its partition has GPU nodes that cannot hold it */
+};
+
+enum gl_remedy {
+    GL_BAR_ADDITIONS,
+    GL_ADD_TASK_COUNT,
+    GL_ADD_GPUS_PER_NODE,
+    GL_ADD_TASKS_PER_SOCKET,
+    GL_GIVE_MEMORY_BY_NODE,
+    GL_AVOID_ENFORCE_BINDING,
+    GL_AVOID_ROUNDED_CPUS_PER_GPU,
+    GL_DISTRUST_CPUS_PER_GPU,
+};
+
+struct gl_quirk {
+    uint32_t since; /* the first release that has it, as 2311; 0 for all */
+    uint32_t until; /* the first that has not; 0 for none */
+    uint32_t traits;
+    enum gl_remedy remedy;
+    unsigned additions;   /* for GL_BAR_ADDITIONS */
+    const char *fault;    /* for GL_BAR_ADDITIONS it is shown to the user, with a way out */
+    const char *function; /* Slurm's */
+    const char *test;     /* in tests/cluster/quirks.bats */
+};
+
+/* The last row has no traits. */
+extern const struct gl_quirk gl_quirks[];
+
+uint32_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan);
+
+/* Whether a quirk with this remedy applies to a job of these traits. */
+bool gl_quirk_needs(const struct gl_job *job, uint32_t traits, enum gl_remedy remedy);
+
+/* A quirk that applies and bars one of these gl_additions, or NULL. */
+const struct gl_quirk *gl_quirk_barring(const struct gl_job *job, uint32_t traits,
+                                        unsigned additions);
+
+#endif

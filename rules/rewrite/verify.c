@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "rules/rewrite/verify.h"
+
+#include "rules/rewrite/caps.h"
+
+bool gl_kind_allows(const struct gl_kind *kind, const struct gl_form *form, uint64_t nodes)
+{
+    struct gl_part part = gl_part_even(form, nodes);
+    struct gl_estimate estimate = gl_estimate(form, &kind->on, part);
+
+    return gl_candidate_allows(kind->on.candidate, &(struct gl_usage){.nodes = nodes,
+                                                                      .cpus = estimate.cpus,
+                                                                      .memory = estimate.memory,
+                                                                      .gpus = part.gpus});
+}
+
+bool gl_kind_takes(const struct gl_kind *kind, const struct gl_form *form, uint32_t sockets)
+{
+    struct gl_part part = gl_part_even(form, gl_nodes_least(form, kind->on.candidate));
+
+    if (!gl_fits(form, &kind->on, part))
+        return false;
+    if (!sockets || !gl_has_choice_of_socket(form, kind->on.shape))
+        return sockets <= kind->on.shape->sockets;
+    return gl_fits_sockets(form, &kind->on, part, sockets);
+}
+
+static bool suffices(const struct gl_job *job, const struct gl_policy *policy,
+                     const struct gl_form *form, uint32_t sockets)
+{
+    uint64_t nodes = gl_nodes_least(form, policy->candidate);
+    uint64_t taking = 0;
+    uint64_t taking_up = 0;
+    uint64_t up = 0;
+
+    for (const struct gl_kind *kind = policy->kinds; kind < policy->kinds + policy->kind_count;
+         kind++) {
+        if (!kind->usable)
+            continue;
+        up += kind->up;
+        /* A hold changes no count that Slurm's limits look at. */
+        if (gl_kind_takes(kind, form, sockets) && (sockets || gl_kind_allows(kind, form, nodes))) {
+            taking += kind->count;
+            taking_up += kind->up;
+        } else if (kind->required || policy->candidate->uncertain) {
+            return false;
+        }
+    }
+    /* Nodes that are down count if the job has to wait for them anyway, or would rather. */
+    return (up < nodes || job->option.strict ? taking : taking_up) >= nodes &&
+           (!form->max_nodes || nodes <= form->max_nodes);
+}
+
+const struct gl_policy *gl_verify_placement(const struct gl_job *job, const struct gl_form *form,
+                                            uint32_t sockets)
+{
+    const struct gl_policy *lacking = NULL;
+    const struct gl_policy *last = NULL;
+
+    for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind)); last = kind->policy) {
+        if (kind->policy == last)
+            continue;
+        if (!suffices(job, kind->policy, form, sockets))
+            lacking = kind->policy;
+        else if (job->option.strict)
+            return NULL;
+    }
+    return lacking;
+}
+
+/*
+ * To keep CPUs beside their GPUs, Slurm takes more nodes, or refuses the job. Only on one node
+ * does it give a -c wherever there is room.
+ */
+static bool stays_near(const struct gl_plan *plan, const struct gl_form *sized,
+                       const struct gl_kind *kind, uint64_t nodes)
+{
+    const struct gl_form *before = &plan->target;
+
+    if (gl_nodes_most(sized, kind->on.candidate) == 1 && !sized->tasks_per_node &&
+        !sized->cpus_per_gpu && !(plan->additions & GL_ADDED_HOLD))
+        return true;
+    return gl_fits_near(sized, &kind->on, gl_part_even(sized, nodes)) ||
+           !gl_fits_near(before, &kind->on, gl_part_even(before, nodes));
+}
+
+bool gl_verify_sizes(const struct gl_job *job, const struct gl_plan *plan,
+                     const struct gl_form *sized)
+{
+    const struct gl_form *before = &plan->target;
+
+    for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
+        uint64_t nodes = gl_nodes_needed(sized, &kind->on);
+
+        if (nodes != gl_nodes_least(sized, kind->on.candidate)) {
+            /* With --ntasks-per-node, each node that Slurm adds for CPUs brings more tasks. */
+            if (nodes != gl_nodes_needed(before, &kind->on) || (sized->tasks_per_node && nodes))
+                return false;
+            if (!nodes)
+                continue;
+        }
+        if ((kind->held && plan->sockets && !gl_kind_takes(kind, sized, plan->sockets)) ||
+            !stays_near(plan, sized, kind, nodes) || !gl_kind_allows(kind, sized, nodes) ||
+            (gl_passes_cap(job, sized, kind) && !gl_passes_cap(job, before, kind)))
+            return false;
+    }
+    return true;
+}

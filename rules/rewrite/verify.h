@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Whether a target can still run: on the nodes, within Slurm's limits, and under the caps. */
+#ifndef GL_RULES_REWRITE_VERIFY_H
+#define GL_RULES_REWRITE_VERIFY_H
+
+#include "rules/rewrite/plan.h"
+
+/* Whether one of these nodes takes its even part of the job, on so many sockets unless that is 0.
+ */
+bool gl_kind_takes(const struct gl_kind *kind, const struct gl_form *form, uint32_t sockets);
+
+/* Whether the QOS, the association and the reservation let the job have so many of these nodes. */
+bool gl_kind_allows(const struct gl_kind *kind, const struct gl_form *form, uint64_t nodes);
+
+/*
+ * A candidate in which too few nodes take the job, or NULL. Slurm may refuse a job for any one of
+ * them. strict makes do with those that suit.
+ */
+const struct gl_policy *gl_verify_placement(const struct gl_job *job, const struct gl_form *form,
+                                            uint32_t sockets);
+
+/* Whether a sized target runs on every kind of node that the plan's does, as compactly. */
+bool gl_verify_sizes(const struct gl_job *job, const struct gl_plan *plan,
+                     const struct gl_form *sized);
+
+/* reasons.c: appends what the job needs, and what the candidate's best node or socket has. */
+void gl_tell_what_is_short(const struct gl_form *form, const struct gl_policy *policy,
+                           bool on_socket, struct gl_message *message);
+
+#endif
