@@ -100,7 +100,7 @@ static void plan_and_emit(struct gl_job *job, struct gl_bars *bars, struct gl_pl
     size_t note_count = decision->note_count;
 
     for (;;) {
-        gl_plan(job, bars, plan, decision);
+        gl_plan_job(job, bars, plan, decision);
         if (decision->refused || gl_emit(job, plan, decision))
             return;
         if (!plan->additions) {

@@ -95,8 +95,8 @@ static void plan_once(struct gl_job *job, struct gl_plan *plan)
 }
 
 /* Each round bars one more addition, so there are few. CPUs go first: they may be all the cause. */
-void gl_plan(struct gl_job *job, struct gl_bars *bars, struct gl_plan *plan,
-             struct gl_decision *decision)
+void gl_plan_job(struct gl_job *job, struct gl_bars *bars, struct gl_plan *plan,
+                 struct gl_decision *decision)
 {
     size_t note_count = decision->note_count;
 

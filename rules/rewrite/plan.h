@@ -40,8 +40,8 @@ void gl_classify(const struct gl_job *job, struct gl_bars *bars);
 void gl_bar(struct gl_bars *bars, unsigned additions, const char *reason);
 
 /* plan.c: marks the kinds that stay usable. */
-void gl_plan(struct gl_job *job, struct gl_bars *bars, struct gl_plan *plan,
-             struct gl_decision *decision);
+void gl_plan_job(struct gl_job *job, struct gl_bars *bars, struct gl_plan *plan,
+                 struct gl_decision *decision);
 
 /* Asks for an addition. False if it is barred, which the user is then told. */
 bool gl_plan_may_add(struct gl_plan *plan, enum gl_addition addition);
