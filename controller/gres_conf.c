@@ -97,7 +97,7 @@ static uint64_t sockets_of(struct gl_span list, uint32_t sockets, uint64_t width
  * Slurm takes lines in their order until it has the count of slurm.conf, of any type if that names
  * none. It counts a GPU on the first of its sockets, and on none if it is beside them all.
  */
-static bool count_gpus(const struct gl_tres *gpus, void *context, struct gl_socket_counts *counts)
+static bool count_gpus(const struct gl_tres *gpus, void *context, struct gl_layout *layout)
 {
     const struct gl_listed_node *node = context;
     const struct gl_node_facts *facts = &node->facts;
@@ -121,9 +121,9 @@ static bool count_gpus(const struct gl_tres *gpus, void *context, struct gl_sock
         if (!mask)
             return false;
         if (mask == all && !facts->restricted_cores_per_gpu)
-            counts->gpus[GL_MAX_SOCKETS] += taken;
+            gl_layout_add(layout, GL_MAX_SOCKETS, taken);
         else
-            counts->gpus[__builtin_ctzll(mask)] += taken;
+            gl_layout_add(layout, (uint64_t)__builtin_ctzll(mask), taken);
         touched |= mask;
         left -= taken;
     }

@@ -5,16 +5,30 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void write_counts(struct gl_span type, const struct gl_socket_counts *counts, FILE *out)
+struct gl_layout {
+    FILE *out;
+    struct gl_span type;
+    uint64_t socket;
+    uint64_t gpus; /* on that socket, and not yet written */
+};
+
+static void write_entry(struct gl_layout *layout)
 {
-    for (int socket = 0; socket <= GL_MAX_SOCKETS; socket++) {
-        if (!counts->gpus[socket])
-            continue;
-        fprintf(out, ",gpu:%.*s%s%" PRIu64, GL_SPAN_ARGS(type), type.length ? ":" : "",
-                counts->gpus[socket]);
-        if (socket < GL_MAX_SOCKETS)
-            fprintf(out, "(S:%d)", socket);
-    }
+    if (!layout->gpus)
+        return;
+    fprintf(layout->out, ",gpu:%.*s%s%" PRIu64, GL_SPAN_ARGS(layout->type),
+            layout->type.length ? ":" : "", layout->gpus);
+    if (layout->socket < GL_MAX_SOCKETS)
+        fprintf(layout->out, "(S:%" PRIu64 ")", layout->socket);
+    layout->gpus = 0;
+}
+
+void gl_layout_add(struct gl_layout *layout, uint64_t socket, uint64_t gpus)
+{
+    if (socket != layout->socket)
+        write_entry(layout);
+    layout->socket = socket;
+    layout->gpus += gpus;
 }
 
 const char *gl_layout_of(const char *gres, gl_count_gpus_fn *count, void *context,
@@ -28,10 +42,10 @@ const char *gl_layout_of(const char *gres, gl_count_gpus_fn *count, void *contex
     bool counted = out != NULL;
 
     while (counted && gl_tres_next(&rest, &entry) == GL_TRES_ENTRY) {
-        struct gl_socket_counts counts = {0};
+        struct gl_layout part = {.out = out, .type = entry.type};
 
-        counted = !gl_span_is(entry.name, "gpu") || count(&entry, context, &counts);
-        write_counts(entry.type, &counts, out);
+        counted = !gl_span_is(entry.name, "gpu") || count(&entry, context, &part);
+        write_entry(&part);
     }
     pool->exhausted |= !out || fclose(out) != 0 || !text;
 

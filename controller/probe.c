@@ -96,7 +96,7 @@ static int64_t ask_counts(struct question *question, uint64_t places, uint64_t *
  * Slurm does not tell which socket is the fuller. It is taken to be the later one, from which
  * CoreSpecCount takes its cores first.
  */
-static bool count_gpus(const struct gl_tres *gpus, void *context, struct gl_socket_counts *on)
+static bool count_gpus(const struct gl_tres *gpus, void *context, struct gl_layout *layout)
 {
     struct question *question = context;
     uint32_t sockets = question->node->sockets;
@@ -126,9 +126,9 @@ static bool count_gpus(const struct gl_tres *gpus, void *context, struct gl_sock
     while (used < places && counts[used])
         used++;
     if (!used)
-        on->gpus[GL_MAX_SOCKETS] = gpus->count;
+        gl_layout_add(layout, GL_MAX_SOCKETS, gpus->count);
     for (uint64_t i = 0; i < used; i++)
-        on->gpus[named[i * places / used]] = counts[used - 1 - i];
+        gl_layout_add(layout, named[i * places / used], counts[used - 1 - i]);
     return true;
 }
 

@@ -50,7 +50,7 @@ struct gl_shape {
     size_t gres_count;
     const struct gl_gres *gres;
     const char *gres_text; /* as Slurm wrote it */
-    const char *layout;    /* the GPUs of gres_text, an entry for each socket; or NULL */
+    const char *layout;    /* the GPUs of gres_text, socket by socket in their order; or NULL */
     const char *nodes;     /* a host list of all the nodes of this shape */
     uint32_t restricted_cores_per_gpu; /* cores that only a job with that GPU may use */
 };

@@ -194,7 +194,8 @@ bool gl_shape_equal(const struct gl_shape *a, const struct gl_shape *b)
         a->cores_per_socket != b->cores_per_socket || a->cpus_per_core != b->cpus_per_core ||
         memcmp(a->socket_cpus, b->socket_cpus, sizeof a->socket_cpus) != 0 ||
         a->restricted_cores_per_gpu != b->restricted_cores_per_gpu ||
-        a->gres_count != b->gres_count || strcmp(a->gres_text, b->gres_text) != 0)
+        a->gres_count != b->gres_count || strcmp(a->gres_text, b->gres_text) != 0 ||
+        !gl_span_equal(gl_span_of(a->layout), gl_span_of(b->layout)))
         return false;
     for (size_t i = 0; i < a->gres_count; i++) {
         const struct gl_gres *x = &a->gres[i];
