@@ -186,7 +186,8 @@ unsigned gl_tag_additions(const struct gl_tag *tag)
         additions |= GL_ADDED_CPUS;
     if (gl_tag_added(tag, "--mem=") || gl_tag_added(tag, "--mem-per-gpu="))
         additions |= GL_ADDED_MEMORY;
-    if (gl_tag_added(tag, "-N"))
+    if (gl_tag_added(tag, "-N") || gl_tag_added(tag, "--gpus-per-node=") ||
+        gl_tag_added(tag, "--ntasks-per-node="))
         additions |= GL_ADDED_NODES;
     return additions & ~tag->taken_back;
 }

@@ -79,6 +79,18 @@ static bool has_ours(const struct gl_tag *tag, const char *option, uint64_t valu
     return value && gl_tag_added(tag, option) == value;
 }
 
+/* Beside the user's own count of nodes, we may have added what lies on each. */
+static bool has_our_nodes(const job_desc_msg_t *job, const struct gl_tag *tag)
+{
+    if (gl_tag_added(tag, "-N"))
+        return has_ours(tag, "-N", job->min_nodes) &&
+               (job->max_nodes == job->min_nodes || job->max_nodes == NO_VAL);
+    if (gl_tag_added(tag, "--gpus-per-node="))
+        return has_ours(tag, "--gpus-per-node=", gl_gpus_in(job->tres_per_node));
+    return has_ours(tag, "--ntasks-per-node=", job->ntasks_per_node) &&
+           job->num_tasks <= job->min_nodes * job->ntasks_per_node;
+}
+
 unsigned gl_additions_left(const job_desc_msg_t *job, const struct gl_tag *tag)
 {
     unsigned left = 0;
@@ -92,8 +104,7 @@ unsigned gl_additions_left(const job_desc_msg_t *job, const struct gl_tag *tag)
     if (has_ours(tag, "--mem=", job->pn_min_memory) ||
         has_ours(tag, "--mem-per-gpu=", gl_gpus_in(job->mem_per_tres)))
         left |= GL_ADDED_MEMORY;
-    if (has_ours(tag, "-N", job->min_nodes) &&
-        (job->max_nodes == job->min_nodes || job->max_nodes == NO_VAL))
+    if (has_our_nodes(job, tag))
         left |= GL_ADDED_NODES;
     return left & ~tag->taken_back;
 }
@@ -127,6 +138,8 @@ static void take_nodes(const job_desc_msg_t *job, const struct gl_tag *tag, uint
     if (gl_tag_added(tag, "--gpus-per-node=") &&
         (gl_gpus_in(job->tres_per_job) || gl_gpus_in(job->tres_per_task)))
         fill_without(&update->tres_per_node, job->tres_per_node, "gpu");
+    if (!gl_tag_added(tag, "-N"))
+        return;
     fill32(&update->min_nodes, task_per_node ? nodes : 1);
     fill32(&update->max_nodes, task_per_node ? nodes : 0);
     fill32(&update->num_tasks, task_per_node ? nodes : job->num_tasks);

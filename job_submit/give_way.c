@@ -18,7 +18,7 @@ static unsigned outdated_by(const job_desc_msg_t *job, const job_desc_msg_t *upd
     bool gpus = gpu_total || update->tres_per_node || update->tres_per_socket;
     unsigned outdated = nodes || tasks || cpus || gpus ? GL_ADDED_HOLD : 0;
 
-    if (nodes || gpu_total)
+    if (nodes || gpu_total || (tasks && job->min_nodes > 1))
         outdated |= GL_ADDED_NODES;
     if (cpus || (tasks && !gl_gpus_in(job->tres_per_task)) ||
         (nodes && gl_gpus_in(job->tres_per_job)))
@@ -62,8 +62,8 @@ static bool runs_without(const struct gl_site *site, const job_desc_msg_t *job,
     return runs;
 }
 
-unsigned gl_give_way(const struct gl_site *site, const job_desc_msg_t *job,
-                     const struct gl_tag *tag, job_desc_msg_t *update)
+void gl_give_way(const struct gl_site *site, const job_desc_msg_t *job, const struct gl_tag *tag,
+                 job_desc_msg_t *update)
 {
     static const unsigned further[] = {0, GL_ADDED_CPUS, GL_ADDED_MEMORY,
                                        GL_ADDED_CPUS | GL_ADDED_MEMORY};
@@ -72,7 +72,7 @@ unsigned gl_give_way(const struct gl_site *site, const job_desc_msg_t *job,
 
     /* One update passes by every part of a heterogeneous job, and would take our fields along. */
     if (!site->cluster || job->het_job_offset != NO_VAL)
-        return 0;
+        return;
     if (tag->option.strict)
         left &= GL_ADDED_CPUS | GL_ADDED_MEMORY;
     for (size_t i = 0; i < sizeof further / sizeof *further; i++) {
@@ -83,5 +83,4 @@ unsigned gl_give_way(const struct gl_site *site, const job_desc_msg_t *job,
         }
     }
     take_back(site, job, tag, going & left, update);
-    return going & left;
 }

@@ -7,10 +7,10 @@
 #include "rules/rewrite/decision.h"
 
 /*
- * Adds to the update of a pending job what takes those additions back, and returns them as
- * gl_additions. The plugin's thread then corrects the tag.
+ * Adds to the update of a pending job what takes those additions back. The plugin's thread then
+ * corrects the tag and logs it. A message here would make scontrol report an error.
  */
-unsigned gl_give_way(const struct gl_site *site, const job_desc_msg_t *job,
-                     const struct gl_tag *tag, job_desc_msg_t *update);
+void gl_give_way(const struct gl_site *site, const job_desc_msg_t *job, const struct gl_tag *tag,
+                 job_desc_msg_t *update);
 
 #endif

@@ -3,6 +3,7 @@
  * slurmctld's entry points. Both hooks run under its locks, and open no socket. Only an update that
  * bears on a cap or on what we added reads files: Slurm's copy of the job has its script.
  */
+#include <errno.h>
 #include <slurm/slurm_errno.h>
 
 #include "controller/probe.h"
@@ -159,15 +160,17 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
     /* The copy reads files, so it is made only where a cap or an addition of ours is at stake. */
     if (capped || changed) {
         job_desc_msg_t *now = gl_update_copy_job(job);
-        unsigned gone =
-            changed && !gl_update_is_ours(update) ? gl_give_way(site, now, &tag, update) : 0;
+        if (changed && !gl_update_is_ours(update))
+            gl_give_way(site, now, &tag, update);
 
         if (capped)
             result = check_caps(site, now, update, GL_MODIFY_MESSAGE);
-        if (gone && result == SLURM_SUCCESS)
-            tell(GL_MODIFY_MESSAGE, "the update takes back ", gl_additions_describe(gone).text);
+
         slurm_free_job_desc_msg(now);
     }
     gl_site_unlock();
+    /* Without accounting, Slurm takes whatever is in errno for the result of a change of partition.
+     */
+    errno = 0;
     return result;
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "spank/compat.h"
+#include "spank/sizes.h"
 #include "spank/variables.h"
 #include "workers/user_binding.h"
 
@@ -21,6 +22,7 @@ enum {
 
 static struct {
     uint64_t job_id;        /* of the job that this srun runs in; 0 if the client makes one */
+    uint32_t fetched;       /* the job whose tag it has asked for */
     unsigned parts;         /* of a heterogeneous job, read so far */
     struct gl_option typed; /* for the part being read */
 } client;
@@ -60,12 +62,13 @@ static bool under_batch_script(void)
 static void forget_parent_job(void)
 {
     static const char *const names[] = {GL_TAG_VARIABLE, GL_JOB_VARIABLE, GL_BY_PART_VARIABLE,
-                                        GL_OUTRANKED_VARIABLE};
+                                        GL_OUTRANKED_VARIABLE, GL_ALLOCATED_VARIABLE};
     bool nested = under_batch_script() && strcmp(program_invocation_short_name, "sbatch") != 0;
 
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         export(names[i], NULL);
     export(GL_NESTED_VARIABLE, nested ? "1" : NULL);
+    gl_sizes_forget();
 }
 
 /* A task has slurmd's masks in SLURM_CPU_BIND, where an srun that it starts takes them as given. */
@@ -119,6 +122,31 @@ static bool gpus_are_named(void)
            variable("SLURM_GPUS_PER_TASK") || command_line_has(names_gpus);
 }
 
+/* The controller gave a batch script its tag, if there is one; an outer srun fetched its own. */
+static bool tag_is_known(uint32_t job_id)
+{
+    return job_id == client.job_id && (job_id == client.fetched || variable(GL_TAG_VARIABLE) ||
+                                       (under_batch_script() && !variable(GL_NESTED_VARIABLE)));
+}
+
+static void fetch_tag(uint32_t job_id)
+{
+    struct gl_message text;
+    struct gl_tag tag;
+
+    client.fetched = job_id;
+    if (!gl_load_tag(job_id, &text)) {
+        slurm_error("gpu-locality: %s; the site's rules do not apply to this step", text.text);
+    } else if (gl_tag_find(text.text, &tag, NULL)) {
+        struct gl_message brief;
+
+        gl_sizes_export(&tag);
+        tag.changes = (struct gl_span){0};
+        gl_tag_format(&tag, &brief);
+        export(GL_TAG_VARIABLE, brief.text);
+    }
+}
+
 void gl_client_start(void)
 {
     static const char *const of_a_step[] = {
@@ -138,6 +166,12 @@ void gl_client_start(void)
     if (spank_context() != S_CTX_LOCAL ||
         !gl_span_number(gl_span_of(getenv("SLURM_JOB_ID")), UINT32_MAX, &client.job_id))
         forget_parent_job();
+    if (strcmp(program_invocation_short_name, "salloc") == 0 && command_line_has(names_gpus))
+        export(GL_ALLOCATED_VARIABLE, "1");
+    /* Now, so that srun reads the sizes that a rule gave its allocation with its options. */
+    if (client.job_id && variable(GL_ALLOCATED_VARIABLE) && !variable("SLURM_HET_SIZE") &&
+        !tag_is_known((uint32_t)client.job_id))
+        fetch_tag((uint32_t)client.job_id);
 }
 
 bool gl_client_take_option(const char *value)
@@ -214,17 +248,9 @@ bool gl_client_submit(spank_t spank, const struct gl_arguments *arguments)
     return true;
 }
 
-/* The controller gave a batch script its tag, if there is one; an outer srun fetched its own. */
-static bool tag_is_known(uint32_t job_id)
-{
-    return job_id == client.job_id &&
-           (variable(GL_TAG_VARIABLE) || (under_batch_script() && !variable(GL_NESTED_VARIABLE)));
-}
-
 void gl_client_launch(spank_t spank)
 {
     uint32_t job_id = 0;
-    struct gl_message tag;
 
     /* srun calls this for only one part of a heterogeneous step; there, the nodes ask. */
     if (client.parts > 1 || variable("SLURM_HET_SIZE") ||
@@ -234,8 +260,6 @@ void gl_client_launch(spank_t spank)
         forget_parent_job();
     if (!gpus_are_named())
         export(GL_ASK_VARIABLE, "1");
-    else if (!gl_load_tag(job_id, &tag))
-        slurm_error("gpu-locality: %s; the site's rules do not apply to this step", tag.text);
-    else if (tag.text[0])
-        export(GL_TAG_VARIABLE, tag.text);
+    else
+        fetch_tag(job_id);
 }

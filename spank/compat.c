@@ -44,10 +44,8 @@ bool gl_load_tag(uint32_t job_id, struct gl_message *text)
     for (uint32_t i = 0; i < jobs->record_count; i++) {
         const slurm_job_info_t *job = &jobs->job_array[i];
 
-        if (id_of(job) == job_id && gl_tag_find(job->admin_comment, &tag, NULL)) {
-            tag.changes = (struct gl_span){0};
+        if (id_of(job) == job_id && gl_tag_find(job->admin_comment, &tag, NULL))
             gl_tag_format(&tag, text);
-        }
     }
     slurm_free_job_info_msg(jobs);
     return true;

@@ -9,7 +9,7 @@
 #include "common/message.h"
 
 /*
- * The tag in a job's AdminComment, without its changes; "" if there is none.
+ * The tag in a job's AdminComment; "" if there is none.
  * On failure, *text has the cause.
  */
 bool gl_load_tag(uint32_t job_id, struct gl_message *text);

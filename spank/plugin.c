@@ -4,6 +4,7 @@
 
 #include "common/arguments.h"
 #include "spank/client.h"
+#include "spank/sizes.h"
 #include "spank/step.h"
 
 SPANK_PLUGIN(gpu_locality, 1)
@@ -81,6 +82,7 @@ int slurm_spank_user_init(spank_t spank, int ac, char *argv[])
 int slurm_spank_task_init(spank_t spank, int ac, char *argv[])
 {
     (void)ac, (void)argv;
+    gl_sizes_correct(spank);
     gl_step_bind_task(spank);
     return 0;
 }

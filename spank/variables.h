@@ -32,6 +32,9 @@
 /* Set if srun has not fetched the job's tag. A node asks for it if the step has GPUs there. */
 #define GL_ASK_VARIABLE "SLURM_GPU_LOCALITY_ASK"
 
+/* Set by a salloc that names GPUs. Slurm has no variable for --gres. */
+#define GL_ALLOCATED_VARIABLE "SLURM_GPU_LOCALITY_ALLOCATED"
+
 /* Set if the user gave --cpu-bind. srun also derives a type from --hint and others. */
 #define GL_CPU_BIND_VARIABLE "SLURM_GPU_LOCALITY_CPU_BIND"
 

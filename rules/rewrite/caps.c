@@ -75,15 +75,6 @@ static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64
                                (!on->shape->memory && form->mem_per_node == GL_ALL_MEMORY));
 }
 
-static uint64_t nodes_in(const struct gl_policy *policy)
-{
-    uint64_t nodes = 0;
-
-    for (size_t i = 0; i < policy->kind_count; i++)
-        nodes += policy->kinds[i].excluded ? 0 : policy->kinds[i].count;
-    return nodes;
-}
-
 /* Both ends count: with more nodes a job may get more GPUs, or more CPUs and memory. */
 static bool find_breach(const struct gl_job *job, const struct gl_form *form,
                         const struct gl_kind *kind, struct breach *breach)
@@ -99,7 +90,7 @@ static bool find_breach(const struct gl_job *job, const struct gl_form *form,
         return false;
 
     uint64_t fewest = gl_nodes_needed(form, on);
-    uint64_t most = gl_stricter(gl_nodes_most(form, on->candidate), nodes_in(kind->policy));
+    uint64_t most = gl_stricter(gl_nodes_most(form, on->candidate), gl_policy_nodes(kind->policy));
     if (exceeds(job, form, fewest ? fewest : gl_nodes_least(form, on->candidate), breach))
         return true;
     breach->when_spread = true;

@@ -3,6 +3,7 @@
 #include "common/arithmetic.h"
 #include "rules/cluster/tres.h"
 #include "rules/rewrite/quirks.h"
+#include "rules/rewrite/verify.h"
 
 struct emitter {
     const struct gl_job *job;
@@ -173,6 +174,7 @@ static struct near examine(const struct gl_job *job, const struct gl_plan *plan)
         .may_enforce = !job->option.has_wait_limit && gl_form_is_even(form) &&
                        !gl_quirk_needs(job, plan->traits, GL_AVOID_ENFORCE_BINDING)};
 
+    near.may_enforce &= !plan->sockets || gl_verify_enforced(job, form, plan->sockets);
     /* Slurm refuses a count that does not make -c of --gpus-per-task. */
     if (!trusted || (gpus_per_task && per_task % gpus_per_task) ||
         (part.tasks * per_task % part.gpus &&

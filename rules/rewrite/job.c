@@ -38,6 +38,15 @@ bool gl_job_gets_whole_nodes(const struct gl_job *job, const struct gl_partition
            (job->request->core_spec && cluster && cluster->allows_core_spec);
 }
 
+uint64_t gl_policy_nodes(const struct gl_policy *policy)
+{
+    uint64_t nodes = 0;
+
+    for (size_t i = 0; i < policy->kind_count; i++)
+        nodes += policy->kinds[i].excluded ? 0 : policy->kinds[i].count;
+    return nodes;
+}
+
 bool gl_job_uses_gpus(const struct gl_job *job)
 {
     for (size_t i = 0; job->whole_nodes && i < job->kind_count; i++) {

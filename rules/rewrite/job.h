@@ -58,6 +58,9 @@ void gl_job_look_up(struct gl_job *job, bool audit_as_enforce, struct gl_pool *p
 struct gl_span gl_job_cap_type(const struct gl_job *job, const struct gl_kind *kind,
                                enum gl_setting cap);
 
+/* How many nodes the job could get in that candidate. */
+uint64_t gl_policy_nodes(const struct gl_policy *policy);
+
 bool gl_job_gets_whole_nodes(const struct gl_job *job, const struct gl_partition *partition);
 
 /* Whether it asks for GPUs or shares of them, or gets whole nodes that have some. */

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "rules/rewrite/plan.h"
 
-#include "rules/cluster/shape.h"
 #include "rules/rewrite/quirks.h"
 
 bool gl_plan_may_add(struct gl_plan *plan, enum gl_addition addition)
@@ -50,46 +49,15 @@ static void tell_barred(const struct gl_job *job, struct gl_plan *plan)
                        "the job does not get the site's %s for each GPU: %s", sizes, size);
 }
 
-static bool has_only_slices(const struct gl_shape *shape)
-{
-    for (size_t i = 0; i < shape->gres_count; i++) {
-        if (strcmp(shape->gres[i].name, "gpu") == 0 &&
-            gl_gres_slices(&shape->gres[i]) == GL_MIG_SLICES)
-            return false;
-    }
-    return shape->gpus > 0;
-}
-
-/* A job that names no type is planned for whole GPUs, where enough nodes have them. */
-static void start_kinds(struct gl_job *job, const struct gl_policy *policy)
-{
-    struct gl_kind *end = policy->kinds + policy->kind_count;
-    bool has_whole_gpus = false;
-
-    for (struct gl_kind *kind = policy->kinds; kind < end; kind++) {
-        kind->usable = !kind->excluded;
-        kind->held = false;
-    }
-    if (policy->kind_count < 2 || !job->form.wants_gpus || job->form.gpu_type.length ||
-        policy->candidate->uncertain)
-        return;
-    for (const struct gl_kind *kind = policy->kinds; kind < end && !has_whole_gpus; kind++) {
-        uint64_t nodes = gl_nodes_needed(&job->form, &kind->on);
-
-        has_whole_gpus =
-            kind->usable && nodes && nodes <= kind->up && !has_only_slices(kind->on.shape);
-    }
-    for (struct gl_kind *kind = policy->kinds; has_whole_gpus && kind < end; kind++)
-        kind->usable &= kind->required || !has_only_slices(kind->on.shape);
-}
-
 static void plan_once(struct gl_job *job, struct gl_plan *plan)
 {
     static void (*const steps[])(struct gl_job *, struct gl_plan *) = {
-        gl_plan_nodes, gl_plan_sockets, gl_plan_tasks, gl_plan_sizes};
+        gl_plan_nodes, gl_plan_sockets, gl_plan_tasks, gl_plan_sizes, gl_plan_settle_hold};
 
-    for (size_t i = 0; i < job->policy_count; i++)
-        start_kinds(job, &job->policies[i]);
+    for (size_t i = 0; i < job->kind_count; i++) {
+        job->kinds[i].usable = !job->kinds[i].excluded;
+        job->kinds[i].held = false;
+    }
     for (size_t i = 0; i < sizeof steps / sizeof *steps && !plan->decision->refused; i++)
         steps[i](job, plan);
 }

@@ -54,6 +54,7 @@ void gl_plan_nodes(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_sockets(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_tasks(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_sizes(struct gl_job *job, struct gl_plan *plan);
+void gl_plan_settle_hold(struct gl_job *job, struct gl_plan *plan);
 
 /* emit.c: fills in the decision's request and changes. False if a list would grow too long. */
 bool gl_emit(const struct gl_job *job, const struct gl_plan *plan, struct gl_decision *decision);

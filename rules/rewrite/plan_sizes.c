@@ -110,7 +110,7 @@ static void give_cpus(const struct gl_job *job, struct gl_form *form, uint64_t p
     uint64_t cpus = (ratio.tasks ? ratio : gl_part_whole(form, form->min_nodes)).gpus * per_gpu;
     bool only_by_task =
         partition->no_tres || form->other_count || request->threads_per_core ||
-        request->tasks_per_core || request->tasks_per_socket ||
+        request->tasks_per_core ||
         (partition->max_mem_per_cpu && request->mem_per_cpu > partition->max_mem_per_cpu);
 
     if (cpus <= (ratio.tasks ? ratio.tasks : gl_max(form->tasks, form->tasks_per_node)))
@@ -173,6 +173,36 @@ static void tell_no_shapes(const struct gl_job *job, struct gl_plan *plan, bool 
     }
 }
 
+static bool has_only_slices(const struct gl_shape *shape)
+{
+    for (size_t i = 0; i < shape->gres_count; i++) {
+        if (strcmp(shape->gres[i].name, "gpu") == 0 &&
+            gl_gres_slices(&shape->gres[i]) == GL_MIG_SLICES)
+            return false;
+    }
+    return true;
+}
+
+/* A job that names no type is sized for whole GPUs, where enough nodes have them. */
+static void pass_over_slices(const struct gl_plan *plan, const struct gl_policy *policy)
+{
+    struct gl_kind *end = policy->kinds + policy->kind_count;
+    bool has_whole_gpus = false;
+
+    if (policy->kind_count < 2 || plan->target.gpu_type.length || policy->candidate->uncertain)
+        return;
+    for (const struct gl_kind *kind = policy->kinds; kind < end && !has_whole_gpus; kind++) {
+        uint64_t nodes = gl_nodes_needed(&plan->target, &kind->on);
+
+        has_whole_gpus = kind->usable && nodes && nodes <= kind->up &&
+                         !has_only_slices(kind->on.shape) &&
+                         (!plan->sockets ||
+                          (kind->held && gl_has_choice_of_socket(&plan->target, kind->on.shape)));
+    }
+    for (struct gl_kind *kind = policy->kinds; has_whole_gpus && kind < end; kind++)
+        kind->usable &= kind->required || !has_only_slices(kind->on.shape);
+}
+
 void gl_plan_sizes(struct gl_job *job, struct gl_plan *plan)
 {
     struct gl_form *form = &plan->target;
@@ -183,6 +213,8 @@ void gl_plan_sizes(struct gl_job *job, struct gl_plan *plan)
         return;
     if (!job->site->cluster)
         tell_no_shapes(job, plan, has_cpus, has_memory);
+    for (size_t i = 0; i < job->policy_count && !(has_cpus && has_memory); i++)
+        pass_over_slices(plan, &job->policies[i]);
 
     /* Memory comes first, or DefMemPerCPU would seem to limit the CPUs. */
     uint64_t memory = has_memory ? 0 : wanted(job, form, GL_SET_MEM_PER_GPU, &plan->memory);

@@ -82,6 +82,11 @@ static void hold(struct gl_job *job, struct gl_plan *plan, const struct gl_form 
         kind->usable = gl_kind_takes(kind, form, job->option.strict ? sockets : 0);
         kind->held = kind->usable && gl_kind_takes(kind, form, sockets);
     }
+    /* Slurm divides the tasks by the count of nodes as given, to find those of a socket. */
+    if (form->max_nodes && !plan->target.max_nodes) {
+        plan->nodes = job->option_cause;
+        plan->additions |= GL_ADDED_NODES;
+    }
     plan->target = *form;
     plan->sockets = sockets;
     plan->additions |= GL_ADDED_HOLD;
@@ -94,7 +99,9 @@ static bool can_hold(const struct gl_job *job, struct gl_plan *plan, const struc
     const struct gl_policy *lacking = gl_verify_placement(job, form, found->sockets);
     bool too_large = found->sockets > 1;
 
-    if (!lacking && found->cores >= found->sockets && !(too_large && job->option.strict)) {
+    if (job->request->enforce_binding && !gl_verify_enforced(job, form, found->sockets))
+        lacking = found->best->policy;
+    if (!lacking && !(too_large && job->option.strict)) {
         if (!rules_out_nodes(job, form, found->sockets) || job->option.strict)
             return true;
         /* Where it needs every socket that has GPUs, there is nothing to choose. */
@@ -122,12 +129,11 @@ static bool can_hold(const struct gl_job *job, struct gl_plan *plan, const struc
 }
 
 /* Its own --gpus-per-socket fixes the count. It then only lacks CPUs beside those GPUs. */
-static void follow_own_sockets(struct gl_job *job, struct gl_plan *plan,
-                               const struct findings *found)
+static void follow_own_sockets(struct gl_job *job, struct gl_plan *plan)
 {
     uint32_t sockets = job->request->sockets_per_node;
 
-    if (found->cores >= sockets && !rules_out_nodes(job, &plan->target, sockets))
+    if (!rules_out_nodes(job, &plan->target, sockets))
         hold(job, plan, &plan->target, sockets);
     else
         gl_message_append(gl_plan_tell_unmet(job, plan),
@@ -163,20 +169,39 @@ void gl_plan_sockets(struct gl_job *job, struct gl_plan *plan)
     struct findings found = examine(job, &form);
     if (!has_choice(job, plan, &found) || !gl_plan_may_add(plan, GL_ADDED_HOLD))
         return;
+    /* Nodes of one socket may be the only ones that meet it. */
+    if (even && job->option.strict && !gl_verify_placement(job, &form, 1))
+        found.sockets = 1;
     if (!even) {
         gl_message_append(gl_plan_tell_unmet(job, plan),
                           "the job is not kept to one socket a node: that needs the same count of "
                           "GPUs on each, as with --gpus-per-node");
     } else if (form.typed[GL_PER_SOCKET]) {
-        follow_own_sockets(job, plan, &found);
+        follow_own_sockets(job, plan);
     } else if (can_hold(job, plan, &form, &found)) {
         hold(job, plan, &form, found.sockets);
-        if (found.sockets > 1 && found.spare_gpus)
-            gl_message_set(gl_decision_note(plan->decision),
-                           "the job does not fit on one socket. It gets %" PRIu32 " sockets",
-                           found.sockets);
-    } else if (found.near && found.cores > 1 && form.gpus_per_node > 1 &&
-               !plan->decision->refused) {
+
+    } else if (found.near && form.gpus_per_node > 1 && !plan->decision->refused) {
         hold(job, plan, &form, 0);
+    }
+}
+
+/* Only once the job is sized does it show whether it has a core for each of its sockets. */
+void gl_plan_settle_hold(struct gl_job *job, struct gl_plan *plan)
+{
+    if (!(plan->additions & GL_ADDED_HOLD) || plan->sockets == 1)
+        return;
+
+    struct findings found = examine(job, &plan->target);
+    bool has_cores = found.cores >= (plan->sockets ? plan->sockets : 2);
+
+    if (plan->sockets && found.spare_gpus && !plan->target.typed[GL_PER_SOCKET])
+        gl_message_set(gl_decision_note(plan->decision),
+                       "the job does not fit on one socket. It %s %" PRIu32 " sockets%s",
+                       has_cores ? "gets" : "is not kept to", plan->sockets,
+                       has_cores ? "" : ", since it has fewer cores than that");
+    if (!has_cores) {
+        plan->additions &= ~(unsigned)GL_ADDED_HOLD;
+        plan->sockets = 0;
     }
 }

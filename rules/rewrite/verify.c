@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "rules/rewrite/verify.h"
 
+#include "common/arithmetic.h"
 #include "rules/rewrite/caps.h"
 
 bool gl_kind_allows(const struct gl_kind *kind, const struct gl_form *form, uint64_t nodes)
@@ -68,6 +69,33 @@ const struct gl_policy *gl_verify_placement(const struct gl_job *job, const stru
     return lacking;
 }
 
+bool gl_verify_enforced(const struct gl_job *job, const struct gl_form *form, uint32_t sockets)
+{
+    for (const struct gl_policy *policy = job->policies; policy < job->policies + job->policy_count;
+         policy++) {
+        uint64_t nodes = 0;
+        bool loses_some = false;
+
+        for (const struct gl_kind *kind = policy->kinds; kind < policy->kinds + policy->kind_count;
+             kind++) {
+            if (!kind->usable)
+                continue;
+            if (gl_has_choice_of_socket(form, kind->on.shape))
+                nodes += gl_kind_takes(kind, form, sockets) &&
+                                 gl_kind_allows(kind, form, form->min_nodes)
+                             ? kind->up
+                             : 0;
+            else if (kind->required || policy->candidate->uncertain)
+                return false;
+            else
+                loses_some = true;
+        }
+        if (loses_some && nodes < gl_max(form->min_nodes, form->max_nodes))
+            return false;
+    }
+    return true;
+}
+
 /*
  * To keep CPUs beside their GPUs, Slurm takes more nodes, or refuses the job. Only on one node
  * does it give a -c wherever there is room.
@@ -82,6 +110,18 @@ static bool stays_near(const struct gl_plan *plan, const struct gl_form *sized,
         return true;
     return gl_fits_near(sized, &kind->on, gl_part_even(sized, nodes)) ||
            !gl_fits_near(before, &kind->on, gl_part_even(before, nodes));
+}
+
+/* Of a range, Slurm takes as many nodes as it finds, and only then looks at the limits. */
+static bool stays_allowed(const struct gl_form *before, const struct gl_form *sized,
+                          const struct gl_kind *kind, uint64_t nodes)
+{
+    uint64_t most = gl_min(sized->max_nodes, gl_policy_nodes(kind->policy));
+
+    while (most > nodes && !gl_kind_allows(kind, before, most))
+        most = nodes + (most - nodes) / 2;
+    return gl_kind_allows(kind, sized, nodes) &&
+           (most <= nodes || gl_kind_allows(kind, sized, most));
 }
 
 bool gl_verify_sizes(const struct gl_job *job, const struct gl_plan *plan,
@@ -100,7 +140,7 @@ bool gl_verify_sizes(const struct gl_job *job, const struct gl_plan *plan,
                 continue;
         }
         if ((kind->held && plan->sockets && !gl_kind_takes(kind, sized, plan->sockets)) ||
-            !stays_near(plan, sized, kind, nodes) || !gl_kind_allows(kind, sized, nodes) ||
+            !stays_near(plan, sized, kind, nodes) || !stays_allowed(before, sized, kind, nodes) ||
             (gl_passes_cap(job, sized, kind) && !gl_passes_cap(job, before, kind)))
             return false;
     }

@@ -19,6 +19,12 @@ bool gl_kind_allows(const struct gl_kind *kind, const struct gl_form *form, uint
 const struct gl_policy *gl_verify_placement(const struct gl_job *job, const struct gl_form *form,
                                             uint32_t sockets);
 
+/*
+ * Whether the job would still have enough nodes with enforce-binding beside --gpus-per-socket,
+ * which rules out those whose GPUs are beside all their cores.
+ */
+bool gl_verify_enforced(const struct gl_job *job, const struct gl_form *form, uint32_t sockets);
+
 /* Whether a sized target runs on every kind of node that the plan's does, as compactly. */
 bool gl_verify_sizes(const struct gl_job *job, const struct gl_plan *plan,
                      const struct gl_form *sized);
