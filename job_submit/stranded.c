@@ -11,6 +11,7 @@
 #include "job_submit/description.h"
 #include "job_submit/site.h"
 #include "rules/cluster/candidates.h"
+#include "rules/cluster/shape.h"
 #include "rules/cluster/tres.h"
 
 enum {
@@ -89,7 +90,8 @@ static bool has_gpus(const struct gl_shape *shape, const job_desc_msg_t *job, ui
 static bool fits(const struct gl_partition *partition, const struct gl_shape *shape,
                  const job_desc_msg_t *job, const struct gl_usage *usage)
 {
-    return usage->cpus <= gl_stricter(shape->cpus, partition->max_cpus_per_node) &&
+    return usage->cpus <=
+               gl_stricter(gl_shape_cpus_for(shape, usage->gpus), partition->max_cpus_per_node) &&
            (!partition->counts_memory ||
             usage->memory <= gl_stricter(shape->memory, partition->max_mem_per_node)) &&
            given(job->cores_per_socket) <= shape->cores_per_socket &&

@@ -176,6 +176,8 @@ bool gl_shape_keep_cores(struct gl_shape *shape, const char *cores, bool some_gr
     for (uint32_t socket = 0; socket < shape->sockets; socket++)
         reserve(shape, socket,
                 shape->socket_cpus[socket] - gl_min(kept[socket], shape->socket_cpus[socket]));
+    /* Slurm does not tell whether they are the restricted ones. */
+    shape->restricted_cores_per_gpu = 0;
     if (!some_gres)
         return true;
 
@@ -232,6 +234,27 @@ uint64_t gl_shape_gpus(const struct gl_shape *shape, struct gl_span type)
 uint64_t gl_shape_gpus_on(const struct gl_shape *shape, struct gl_span type, uint32_t socket)
 {
     return gl_shape_on_socket(shape, gl_span_of("gpu"), type, socket);
+}
+
+static uint64_t less_restricted(const struct gl_shape *shape, uint64_t cpus, uint64_t gpus,
+                                uint64_t taken)
+{
+    uint64_t each = (uint64_t)shape->restricted_cores_per_gpu * shape->cpus_per_core;
+
+    return cpus - gl_min(cpus, gl_times(gpus - gl_min(gpus, taken), each));
+}
+
+uint64_t gl_shape_cpus_for(const struct gl_shape *shape, uint64_t gpus)
+{
+    return less_restricted(shape, shape->cpus, shape->gpus, gpus);
+}
+
+uint64_t gl_shape_socket_cpus_for(const struct gl_shape *shape, uint32_t socket, uint64_t gpus)
+{
+    if (!shape->restricted_cores_per_gpu)
+        return shape->socket_cpus[socket];
+    return less_restricted(shape, shape->socket_cpus[socket],
+                           gl_shape_gpus_on(shape, (struct gl_span){0}, socket), gpus);
 }
 
 uint32_t gl_shape_gpu_sockets(const struct gl_shape *shape, struct gl_span type)

@@ -40,6 +40,13 @@ uint64_t gl_shape_on_socket(const struct gl_shape *shape, struct gl_span name, s
                             uint32_t socket);
 uint64_t gl_shape_gpus_on(const struct gl_shape *shape, struct gl_span type, uint32_t socket);
 
+/*
+ * The CPUs that a job with so many GPUs can have, on the node and on one socket. Under
+ * RestrictedCoresPerGPU, each GPU that it does not take keeps some cores from it.
+ */
+uint64_t gl_shape_cpus_for(const struct gl_shape *shape, uint64_t gpus);
+uint64_t gl_shape_socket_cpus_for(const struct gl_shape *shape, uint32_t socket, uint64_t gpus);
+
 /* How many sockets have GPUs of this type. */
 uint32_t gl_shape_gpu_sockets(const struct gl_shape *shape, struct gl_span type);
 

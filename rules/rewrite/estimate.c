@@ -170,14 +170,15 @@ bool gl_fits(const struct gl_form *form, const struct gl_nodes *on, struct gl_pa
     struct gl_estimate estimate = gl_estimate(form, on, part);
     uint64_t most_cpus = gl_stricter(partition->max_cpus_per_node,
                                      (uint64_t)partition->max_cpus_per_socket * shape->sockets);
-    return estimate.cpus <= gl_stricter(most_cpus, shape->cpus) &&
+    return estimate.cpus <=
+               gl_min(gl_stricter(most_cpus, UINT64_MAX), gl_shape_cpus_for(shape, part.gpus)) &&
            (estimate.all_memory || !partition->counts_memory ||
             estimate.memory <= gl_stricter(partition->max_mem_per_node, shape->memory));
 }
 
-static uint64_t cpus_on_socket(const struct gl_nodes *on, uint32_t socket)
+static uint64_t cpus_on_socket(const struct gl_nodes *on, uint32_t socket, uint64_t gpus)
 {
-    return gl_min(on->shape->socket_cpus[socket],
+    return gl_min(gl_shape_socket_cpus_for(on->shape, socket, gpus),
                   gl_stricter(on->candidate->partition->max_cpus_per_socket, UINT32_MAX));
 }
 
@@ -192,8 +193,8 @@ bool gl_fits_near(const struct gl_form *form, const struct gl_nodes *on, struct 
     for (uint32_t socket = 0; socket < on->shape->sockets && served < part.gpus; socket++) {
         uint64_t gpus = gl_shape_gpus_on(on->shape, form->gpu_type, socket);
 
-        served += per_gpu ? gl_min(gpus, cpus_on_socket(on, socket) / per_gpu) : gpus;
-        cpus += gpus ? cpus_on_socket(on, socket) : 0;
+        served += per_gpu ? gl_min(gpus, cpus_on_socket(on, socket, part.gpus) / per_gpu) : gpus;
+        cpus += gpus ? cpus_on_socket(on, socket, part.gpus) : 0;
     }
     return served >= part.gpus && cpus >= gl_estimate(form, on, part).cpus;
 }
@@ -234,7 +235,7 @@ bool gl_fits_sockets(const struct gl_form *form, const struct gl_nodes *on, stru
     uint32_t roomy = 0;
 
     for (uint32_t socket = 0; socket < on->shape->sockets; socket++)
-        roomy += cpus_on_socket(on, socket) >= cpus &&
+        roomy += cpus_on_socket(on, socket, part.gpus / sockets) >= cpus &&
                  gl_shape_gpus_on(on->shape, form->gpu_type, socket) >= part.gpus / sockets &&
                  has_other_gres(form, on->shape, part, socket);
     return roomy >= sockets && part.gpus % (sockets * gl_max(form->typed[GL_PER_TASK], 1)) == 0;
@@ -253,8 +254,9 @@ uint32_t gl_sockets_needed(const struct gl_form *form, const struct gl_nodes *on
         uint32_t socket = 0;
 
         for (uint32_t i = 0; i < on->shape->sockets; i++) {
-            uint64_t rank =
-                (gl_shape_gpus_on(on->shape, form->gpu_type, i) << 32 | cpus_on_socket(on, i)) + 1;
+            uint64_t rank = (gl_shape_gpus_on(on->shape, form->gpu_type, i) << 32 |
+                             cpus_on_socket(on, i, part.gpus)) +
+                            1;
 
             if (!(taken >> i & 1) && rank > best) {
                 best = rank;
@@ -262,8 +264,8 @@ uint32_t gl_sockets_needed(const struct gl_form *form, const struct gl_nodes *on
             }
         }
         taken |= UINT64_C(1) << socket;
+        cpus -= gl_min(cpus, cpus_on_socket(on, socket, part.gpus));
         part.gpus -= gl_min(part.gpus, (best - 1) >> 32);
-        cpus -= gl_min(cpus, cpus_on_socket(on, socket));
     }
     return count;
 }
