@@ -162,6 +162,13 @@ except ChildProcessError: print("no child")'
     wait_until 10 has_ended "$output"
 }
 
+@test "a step with a terminal has its workers bound, and ends" {
+    launch python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' srun --pty -N1 -n1 -c2 --gpus=2 \
+        --gpu-locality=socket launcher 2 sh -c 'sleep 1; exec worker' </dev/null
+    output=$(grep -ao 'rank=[0-9]* cpus=[-,0-9]*' <<<"$output")
+    bound
+}
+
 @test "exec binds a launcher's workers without the plugins, and its follower ends with the command" {
     : >"$GL_CLUSTER/etc/plugstack.conf"
     launch srun -N1 -n1 -c2 --gpus=2 bash -c \
@@ -193,4 +200,11 @@ except ChildProcessError: print("no child")'
     [[ $(field cpus) == "$FIRST" && $stderr == *'not bound beside GPU 1: '* ]]
     launch_fails "${one[@]}" gpu-locality exec --gpu=2 -- "$WHERE"
     [[ $status == 2 && $stderr == *'no GPU 2; those visible here are 0 to 1'* ]]
+}
+
+@test "where Slurm tracks only the task's descendants, the follower ends by itself" {
+    cluster set ProctrackType=proctrack/linuxproc
+    for daemon in slurmctld g1 g2; do cluster restart "$daemon"; done
+    step follower
+    wait_until 10 has_ended "$output"
 }

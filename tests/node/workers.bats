@@ -65,6 +65,13 @@ OPEN_MPI='OMPI_MCA_btl=self,vader OMPI_MCA_pml=ob1 mpirun.openmpi'
     node_is_not_drained
 }
 
+@test "a step that waits for all its processes does not wait for the follower" {
+    [[ $(node exec srun --help) == *wait-for-children* ]] || skip 'this Slurm has no --wait-for-children'
+    launch timeout 60 srun --wait-for-children -c8 --gpus=4 --gpu-locality=socket \
+        /share/workers/follower
+    [[ $output =~ ^[0-9]+$ ]]
+}
+
 @test "without a cgroup, ranks get only the job's own CPUs" {
     node slurm 'plugins spank' 'cgroup none'
     launch salloc --no-shell -n2 --distribution=block:cyclic

@@ -8,7 +8,7 @@ boot_for_workers() {
     local tests=$BATS_TEST_DIRNAME/..
     start_node "$@"
     install "$tests/node/where" "$GL_NODE/share/bin"
-    install -D -t "$GL_NODE/share/workers" "$tests"/workers/{launcher,worker,where,*.py}
+    install -D -t "$GL_NODE/share/workers" "$tests"/workers/{follower,launcher,worker,where,*.py}
 }
 
 # job LEVEL OPTIONS... COMMANDS: a batch job with the whole node. With a level, `where` waits for
