@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-#   make test-workers    real PyTorch on the emulated node; accelerate and Apptainer if installed
+#   make test-workers    real PyTorch; accelerate and Apptainer too, if they are in PATH or named
+#                        by GL_ACCELERATE and GL_APPTAINER
 #   make bench-workers   what the follower costs, and how soon it binds a worker
 
 .PHONY: test-workers bench bench-workers

@@ -10,7 +10,6 @@ import pathlib
 import statistics
 import subprocess
 import sys
-import time
 
 TESTS = pathlib.Path(__file__).resolve().parents[2] / "tests"
 PYTHON = "/usr/bin/python3"

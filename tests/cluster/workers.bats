@@ -84,6 +84,16 @@ has_ended() {
     unbound
 }
 
+@test "the --cpu-bind=none of Open MPI's own srun is the user's only if mpirun was told to bind" {
+    local srun='srun --ntasks-per-node=1 --mpi=none --cpu-bind=none --ntasks=1'
+    if srun --help | grep -q external-launcher; then srun+=' --external-launcher'; fi
+    local mpirun="exec -a prterun bash -c '$srun launcher 2 sh -c \"sleep 1; exec worker\"; true'"
+    launch salloc -N1 -n2 --gpus=2 --gpu-locality=socket bash -c "$mpirun"
+    bound
+    launch salloc -N1 -n2 --gpus=2 --gpu-locality=socket bash -c "$mpirun --bind-to core"
+    unbound
+}
+
 @test "a worker that takes all its CPUs back keeps them" {
     step launcher 2 bash -c 'worker "$SAID" >/dev/null; exec taskset --cpu-list "$BOTH" worker'
     unbound
@@ -137,7 +147,8 @@ running_job() {
 }
 
 @test "the follower is no child of the program, holds nothing of Slurm's, and ends with the task" {
-    step bash -c 'pid=$(follower); echo "$pid $(ps -o ppid= "$pid") $$"; readlink /proc/$pid/fd/*'
+    step bash -c 'pid=$(follower); echo "$pid $(cut -d" " -f4 /proc/$pid/stat) $$"
+        readlink /proc/$pid/fd/*'
     read -r pid parent task <<<"$output"
     ((parent != task))
     [[ $output != *socket:* && $(grep -c pipe: <<<"$output") == 1 ]]

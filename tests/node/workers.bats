@@ -31,7 +31,8 @@ OPEN_MPI='OMPI_MCA_btl=self,vader OMPI_MCA_pml=ob1 mpirun.openmpi'
 }
 
 @test "ranks under the daemon that Open MPI starts with srun, as on other nodes, are bound" {
-    local by_daemon='OMPI_MCA_ras_base_launch_orted_on_hn=1 PRTE_MCA_ras_base_launch_orted_on_hn=1'
+    local by_daemon=OMPI_MCA_ras_base_launch_orted_on_hn=1
+    [[ -x /usr/bin/orted ]] || skip "Open MPI 5's daemon does not start with only a loopback"
     # mpirun discards what that srun prints, so there is no line to wait for.
     job socket -n8 "SAID= $by_daemon $OPEN_MPI -n 4 sh -c 'sleep 3; exec where'"
     all_local 4 2

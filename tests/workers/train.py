@@ -7,13 +7,16 @@ Before that attempt, counted from 0, one worker fails instead, so that torchrun 
 import os
 import subprocess
 import sys
+import time
+
+rank = os.environ["LOCAL_RANK"]
+if int(os.environ.get("TORCHELASTIC_RESTART_COUNT", 0)) < int((sys.argv[2:] or [0])[0]):
+    time.sleep(5)
+    sys.exit(rank == "0")
 
 import torch
 
 imported_on = os.sched_getaffinity(0)
-rank = os.environ["LOCAL_RANK"]
-if int(os.environ.get("TORCHELASTIC_RESTART_COUNT", 0)) < int((sys.argv[2:] or [0])[0]):
-    sys.exit(rank == "0")
 subprocess.run(
     ["taskset", "--cpu-list", ",".join(map(str, imported_on)), sys.argv[1]],
     env={**os.environ, "SLURM_LOCALID": rank, "SLURM_PROCID": rank},
