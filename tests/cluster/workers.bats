@@ -86,7 +86,7 @@ has_ended() {
 
 @test "the --cpu-bind=none of Open MPI's own srun is the user's only if mpirun was told to bind" {
     local srun='srun --ntasks-per-node=1 --mpi=none --cpu-bind=none --ntasks=1'
-    if srun --help | grep -q external-launcher; then srun+=' --external-launcher'; fi
+    slurm_is_before 23.11 || srun+=' --external-launcher'
     local mpirun="exec -a prterun bash -c '$srun launcher 2 sh -c \"sleep 1; exec worker\"; true'"
     launch salloc -N1 -n2 --gpus=2 --gpu-locality=socket bash -c "$mpirun"
     bound
