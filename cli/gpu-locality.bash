@@ -30,7 +30,7 @@ _gpu_locality() {
         offer=(-u)
     elif [[ $word == -* ]]; then
         offer=(-W "$(_gpu_locality_options "$1" "$command")")
-    elif [[ $before == --job || $command == doctor || $command == show || $command == release ]]; then
+    elif [[ $before == --job || $command =~ ^(doctor|show|release|report)$ ]]; then
         offer=(-W '')
     fi
     mapfile -t COMPREPLY < <(compgen "${offer[@]}" -- "$word")

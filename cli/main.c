@@ -11,8 +11,8 @@
 
 /* In the order of the help. */
 static const struct gl_command *const commands[] = {
-    &gl_explain_command, &gl_check_command, &gl_doctor_command,  &gl_plan_command,
-    &gl_show_command,    &gl_exec_command,  &gl_release_command,
+    &gl_report_command, &gl_explain_command, &gl_check_command, &gl_doctor_command,
+    &gl_plan_command,   &gl_show_command,    &gl_exec_command,  &gl_release_command,
 };
 
 enum {
@@ -30,6 +30,7 @@ static void print_help(FILE *out)
         (void)fprintf(out, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
     (void)fputs("\n"
                 "Examples:\n"
+                "  gpu-locality report\n"
                 "  gpu-locality explain --gpus=2 --gpu-locality=socket\n"
                 "  gpu-locality check new-rules.conf\n"
                 "  gpu-locality plan -n4 -c8\n"

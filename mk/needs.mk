@@ -9,6 +9,7 @@ NEEDS_demo := $(NEEDS_build) $(NEEDS_cluster) $(NEEDS_node)
 NEEDS_test := $(NEEDS_demo) perl bats libcmocka-dev python3 jq hwloc-nox numactl \
 	openmpi-bin libopenmpi-dev slurmdbd slurmrestd slurm-wlm-mysql-plugin mariadb-server-core mariadb-client-core
 NEEDS_test += groff-base
+NEEDS_test += prometheus
 NEEDS_test += mpich libmpich-dev
 NEEDS_workers := $(NEEDS_demo) perl bats python3-torch
 NEEDS_lint := $(NEEDS_build) libcmocka-dev libopenmpi-dev clang-format clang-tidy shellcheck mypy pyflakes3

@@ -6,7 +6,7 @@ bats_require_minimum_version 1.5.0
 setup() {
     PATH=${GL_BUILD:-$PWD/build}:$PATH
     export SLURM_CONF=$BATS_TEST_TMPDIR/slurm.conf
-    commands=(explain check doctor plan show exec release)
+    commands=(report explain check doctor plan show exec release)
     # shellcheck source=cli/gpu-locality.bash
     . cli/gpu-locality.bash
 }
@@ -42,7 +42,7 @@ offers() {
 
 @test "without a slurm.conf, what needs the controller says so in one line" {
     local words
-    for words in doctor 'explain -G1' 'explain --job 1'; do
+    for words in doctor report 'explain -G1' 'explain --job 1'; do
         # shellcheck disable=SC2086
         run -3 gpu-locality $words
         [[ ${#lines[@]} == 1 && $output == "gpu-locality: $SLURM_CONF: "* ]]

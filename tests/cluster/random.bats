@@ -51,3 +51,9 @@ needs_ordinary_user() {
     holds '.started > .sent / 5 and .updated > 0 and .past_a_cap == 0' \
         ./adversary.py --clusters "${GL_CLUSTERS:-3}"
 }
+
+@test "report agrees with scontrol on the mixed site, and its rules leave fewer jobs split or far" {
+    needs_ordinary_user
+    holds 'all(.[]; .faults == 0 and .unknown == 0) and .before.split > 0 and .before.far > 0 and
+        .after.split + .after.far < (.before.split + .before.far) / 2' ./report_agrees.py
+}
