@@ -29,6 +29,7 @@ struct report {
     size_t lines;
     struct json_object *errors;
     struct json_object *warnings;
+    struct json_object *notes;
     struct gl_message no_cluster; /* why the rules were not compared with one, or empty */
 };
 
@@ -54,6 +55,11 @@ void gl_check_warn(struct gl_check *check, const struct gl_origin *origin, const
     add_finding(check->warnings, *origin, cause);
 }
 
+void gl_check_note(struct gl_check *check, const struct gl_origin *origin, const char *text)
+{
+    add_finding(check->notes, *origin, text);
+}
+
 static void add_error(struct gl_origin origin, const char *cause, void *errors)
 {
     add_finding(errors, origin, cause);
@@ -73,7 +79,7 @@ static struct gl_cluster *ask_for_cluster(struct gl_message *error)
 static void examine(struct report *report, bool offline)
 {
     struct gl_rules *rules = gl_rules_examine(report->path, add_error, report->errors);
-    struct gl_check check = {.rules = rules, .warnings = report->warnings};
+    struct gl_check check = {.rules = rules, .warnings = report->warnings, .notes = report->notes};
     struct gl_message cause = {"--offline"};
 
     if (!rules) {
@@ -121,6 +127,7 @@ static void print_text(const struct report *report)
 
     print_findings(report->errors, "");
     print_findings(report->warnings, "warning: ");
+    print_findings(report->notes, "note: ");
     if (json_object_array_length(report->errors))
         return;
     if (report->lines)
@@ -147,6 +154,7 @@ static void print_json(const struct report *report)
     json_object_object_add(result, "rules", gl_need(json_object_new_int64((int64_t)report->lines)));
     json_object_object_add(result, "errors", json_object_get(report->errors));
     json_object_object_add(result, "warnings", json_object_get(report->warnings));
+    json_object_object_add(result, "notes", json_object_get(report->notes));
     json_object_object_add(result, "not_compared", gl_json_text(*no_cluster ? no_cluster : NULL));
     gl_print_json(result);
 }
@@ -164,6 +172,7 @@ static enum gl_exit check_file(const char *path, const struct arguments *argumen
 
     report.errors = gl_need(json_object_new_array());
     report.warnings = gl_need(json_object_new_array());
+    report.notes = gl_need(json_object_new_array());
     examine(&report, arguments->offline);
     if (arguments->json)
         print_json(&report);
@@ -173,6 +182,7 @@ static enum gl_exit check_file(const char *path, const struct arguments *argumen
     enum gl_exit status = json_object_array_length(report.errors) ? GL_EXIT_FOUND : GL_EXIT_OK;
     json_object_put(report.errors);
     json_object_put(report.warnings);
+    json_object_put(report.notes);
     return status;
 }
 

@@ -11,10 +11,14 @@ struct gl_check {
     const struct gl_rules *rules;
     const struct gl_cluster *cluster; /* without the corrections; NULL with no controller */
     struct json_object *warnings;
+    struct json_object *notes;
 };
 
 void gl_check_warn(struct gl_check *check, const struct gl_origin *origin, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+/* What is as it should be, but may surprise. */
+void gl_check_note(struct gl_check *check, const struct gl_origin *origin, const char *text);
 
 /* Each line by itself and beside the others. It needs no cluster. */
 void gl_check_lines(struct gl_check *check);

@@ -82,13 +82,19 @@ static void compare_with_others(struct gl_check *check, const struct gl_rule *ru
 static void check_alone(struct gl_check *check, const struct gl_rule *rule, size_t *unknown_users)
 {
     const struct gl_selection *users = &rule->selections[GL_SELECT_USER];
-    bool does_something = rule->calls_lua;
+    const struct gl_selection *groups = &rule->selections[GL_SELECT_GROUP];
+    bool does_something = rule->calls_lua || rule->settings.help;
 
     for (enum gl_setting setting = 0; setting < GL_SETTING_COUNT; setting++)
         does_something |= rule->settings.origin[setting] != NULL;
     if (!does_something)
         gl_check_warn(check, &rule->origin,
                       "the line sets nothing; to go on in the next line, end it with \\");
+    for (size_t i = 0; i < groups->count; i++) {
+        if (groups->items[i].least > groups->items[i].most)
+            gl_check_warn(check, &rule->origin, "this host knows no group \"%s\"",
+                          groups->items[i].name.start);
+    }
     for (size_t i = 0; i < users->count; i++) {
         if (users->items[i].least <= users->items[i].most)
             continue;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/arithmetic.h"
+#include "rules/cluster/shape.h"
 
 /* What holds for any job in one partition. */
 struct scope {
@@ -92,6 +93,63 @@ static void check_default(const struct scope *scope, enum gl_setting share, enum
     }
 }
 
+/* 0 for a node without whole GPUs: a job that names no type is not sized for MIG slices. */
+static uint64_t share_on(const struct gl_shape *shape, enum gl_setting setting)
+{
+    for (size_t i = 0; i < shape->gres_count; i++) {
+        if (strcmp(shape->gres[i].name, "gpu") == 0 && shape->gres[i].count &&
+            gl_gres_slices(&shape->gres[i]) == GL_MIG_SLICES)
+            return (setting == GL_SET_MEM_PER_GPU ? shape->memory : shape->cpus) /
+                   gl_shape_cards(shape);
+    }
+    return 0;
+}
+
+static void check_auto(const struct scope *scope, enum gl_setting setting)
+{
+    const struct gl_partition *partition = scope->partition;
+    const uint64_t *value = scope->settings.value;
+    const char *unit = setting == GL_SET_MEM_PER_GPU ? "M" : " CPUs";
+    struct gl_message nodes = {""};
+    struct gl_message cause;
+    uint64_t least = 0;
+    uint64_t most = 0;
+
+    for (size_t i = 0; i < partition->set_count; i++) {
+        least = gl_stricter(least, share_on(partition->sets[i].shape, setting));
+        most = gl_max(most, share_on(partition->sets[i].shape, setting));
+    }
+    if (value[setting] != GL_AUTO || least == most || value[GL_SET_REQUIRE_GPU_TYPE] ||
+        value[GL_SET_DEFAULT_GPU_TYPE])
+        return;
+    for (size_t i = 0; i < partition->set_count; i++) {
+        if (share_on(partition->sets[i].shape, setting) == least)
+            gl_message_append(&nodes, "%s%s", nodes.text[0] ? "," : "",
+                              partition->sets[i].shape->nodes);
+    }
+    gl_message_set(&cause,
+                   "%s=auto in partition %s is sized for %.200s, with %" PRIu64
+                   "%s for each GPU, though other nodes "
+                   "have up to %" PRIu64 "%s. A job gets more if it names a GPU type or a feature",
+                   gl_setting_name(setting), partition->name, nodes.text, least, unit, most, unit);
+    gl_check_note(scope->check, scope->settings.origin[setting], cause.text);
+}
+
+static void check_default_type(const struct scope *scope)
+{
+    struct gl_span type = gl_span_of(scope->settings.default_gpu_type);
+
+    for (size_t i = 0; i < scope->partition->set_count; i++) {
+        const struct gl_shape *shape = scope->partition->sets[i].shape;
+
+        for (size_t j = 0; j < shape->gres_count; j++) {
+            if (gl_span_is_nocase(type, shape->gres[j].type))
+                return;
+        }
+    }
+    warn(scope, GL_SET_DEFAULT_GPU_TYPE, "no node there has that type");
+}
+
 static void check_memory(const struct scope *scope)
 {
     static const char uncounted[] = "Slurm does not allocate memory there; add _Memory to "
@@ -106,6 +164,7 @@ static void check_memory(const struct scope *scope)
             warn(scope, GL_SET_MAX_MEM_PER_GPU, uncounted);
         return;
     }
+    check_auto(scope, GL_SET_MEM_PER_GPU);
     check_default(scope, GL_SET_MEM_PER_GPU, GL_SET_MAX_MEM_PER_GPU, "DefMemPerGPU",
                   partition->def_mem_per_gpu);
     if (value[GL_SET_MAX_MEM_PER_GPU] && !value[GL_SET_MEM_PER_GPU] &&
@@ -128,11 +187,14 @@ static void check_partition(const struct scope *scope)
     }
     if (value[GL_SET_SINGLE_NODE] && scope->partition->min_nodes > 1)
         warn(scope, GL_SET_SINGLE_NODE, "its MinNodes allows no job on one node");
+    if (value[GL_SET_DEFAULT_GPU_TYPE])
+        check_default_type(scope);
     if (scope->partition->whole_nodes)
         return;
     if (scope->settings.locality.level >= GL_LEVEL_SOCKET && !scope->locates_gpus)
         warn(scope, GL_SET_LOCALITY,
              "Slurm knows the socket of no GPU there; give Cores= in gres.conf");
+    check_auto(scope, GL_SET_CPUS_PER_GPU);
     check_default(scope, GL_SET_CPUS_PER_GPU, GL_SET_MAX_CPUS_PER_GPU, "DefCpuPerGPU",
                   scope->partition->def_cpus_per_gpu);
     check_memory(scope);

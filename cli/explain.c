@@ -143,6 +143,7 @@ static bool complete(const struct gl_explain_site *site, const char *user, struc
     }
     if (user && !gl_user_id(user, &request->uid, error))
         return false;
+    gl_user_identify(request, pool);
     if (!site->rules || !gl_rules_need_account(site->rules) || (request->account && request->qos))
         return true;
     if (site->controller)

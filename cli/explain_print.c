@@ -181,6 +181,8 @@ void gl_explain_print(const struct gl_request *request, const struct gl_decision
                describe(&decision->refusal_cause).text);
     else
         print_changes(decision);
+    if (decision->help)
+        printf("Help: %s\n", decision->help);
     if (!decision->refused && decision->tagged && decision->tag.option.level != GL_LEVEL_UNSET)
         printf("Level: %s\n", gl_describe_level(&decision->tag).text);
     for (size_t i = 0; i < decision->note_count; i++)
@@ -250,6 +252,7 @@ struct json_object *gl_explain_json(const struct gl_request *request,
         refused ? json_with_cause("text", decision->refusal.text, &decision->refusal_cause) : NULL);
     json_object_object_add(object, "tag",
                            !refused && decision->tagged ? gl_tag_json(&decision->tag) : NULL);
+    json_object_object_add(object, "help", gl_json_text(decision->help));
     json_object_object_add(object, "notes", notes);
     json_object_object_add(object, "audit", json_unless_empty(&decision->audit));
     json_object_object_add(object, "log", json_unless_empty(&decision->log));

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "cli/connection.h"
 #include "cli/output.h"
@@ -137,6 +138,14 @@ static assoc_mgr_info_msg_t *load_database(uint32_t uid)
 static const char *keep(struct gl_pool *pool, const char *text)
 {
     return text ? gl_need(gl_pool_string(pool, gl_span_of(text))) : NULL;
+}
+
+void gl_user_identify(struct gl_request *request, struct gl_pool *pool)
+{
+    const struct passwd *entry = getpwuid(request->uid);
+
+    request->user = keep(pool, entry ? entry->pw_name : NULL);
+    request->gid = request->uid == getuid() ? getgid() : entry ? entry->pw_gid : NO_VAL;
 }
 
 bool gl_user_defaults(struct gl_request *request, struct gl_pool *pool, struct gl_message *error)

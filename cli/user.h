@@ -11,6 +11,9 @@
 /* name may be a number. */
 bool gl_user_id(const char *name, uint32_t *uid, struct gl_message *error);
 
+/* Fills in the name and the group of the request's uid, with a string from the pool. */
+void gl_user_identify(struct gl_request *request, struct gl_pool *pool);
+
 /*
  * Fills in an account or a QOS that was left out, with strings from the pool. It asks for the
  * controller's own copy of the database, so call gl_connect first.

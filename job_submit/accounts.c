@@ -12,21 +12,22 @@ static struct assoc_mgr_locks reading = {.assoc = ASSOC_MGR_READ_LOCK,
                                          .tres = ASSOC_MGR_READ_LOCK,
                                          .user = ASSOC_MGR_READ_LOCK};
 
-static char *default_account(uint32_t uid)
+/* It borrows the cache's strings, which are NULL for a user that is not there. */
+static slurmdb_user_rec_t find_user(uint32_t uid)
 {
     slurmdb_user_rec_t user = {.uid = uid};
 
     return assoc_mgr_fill_in_user(acct_db_conn, &user, accounting_enforce, NULL, true) ==
                    SLURM_SUCCESS
-               ? user.default_acct
-               : NULL;
+               ? user
+               : (slurmdb_user_rec_t){0};
 }
 
 static slurmdb_assoc_rec_t *find_association(uint32_t uid, const char *account,
                                              const char *partition)
 {
     slurmdb_assoc_rec_t wanted = {.uid = uid,
-                                  .acct = account ? (char *)account : default_account(uid),
+                                  .acct = account ? (char *)account : find_user(uid).default_acct,
                                   .partition = (char *)partition};
     slurmdb_assoc_rec_t *found = NULL;
 
@@ -54,8 +55,12 @@ void gl_accounts_fill_in(struct gl_request *request, struct gl_account_names *na
     if (partition)
         partition[strcspn(partition, ",")] = '\0';
     assoc_mgr_lock(&reading);
+
+    slurmdb_user_rec_t user = find_user(request->uid);
+
+    request->user = names->user = slurm_xstrdup(user.name);
     if (!request->account)
-        request->account = names->account = slurm_xstrdup(default_account(request->uid));
+        request->account = names->account = slurm_xstrdup(user.default_acct);
     if (!request->qos) {
         const slurmdb_qos_rec_t *qos =
             find_qos(NULL, find_association(request->uid, request->account, partition));
@@ -68,6 +73,7 @@ void gl_accounts_fill_in(struct gl_request *request, struct gl_account_names *na
 
 void gl_accounts_free(struct gl_account_names *names)
 {
+    slurm_xfree((void **)&names->user);
     slurm_xfree((void **)&names->account);
     slurm_xfree((void **)&names->qos);
 }

@@ -7,11 +7,13 @@
 
 /* Copies of names from the controller's cache, which may change once its lock is dropped. */
 struct gl_account_names {
+    char *user;
     char *account;
     char *qos;
 };
 
-/* Gives the request the account and QOS that Slurm will, where the user named none. */
+/* Gives the request its user's name, and the account and QOS that Slurm will, where the user named
+ * none. */
 void gl_accounts_fill_in(struct gl_request *request, struct gl_account_names *names);
 void gl_accounts_free(struct gl_account_names *names);
 

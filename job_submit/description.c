@@ -68,6 +68,8 @@ void gl_description_read(const job_desc_msg_t *job, struct gl_request *request)
     *request = (struct gl_request){
         .client = client_of(job),
         .uid = job->user_id,
+        .gid = job->group_id,
+        .name = job->name,
         .account = given_text(job->account),
         .qos = given_text(job->qos),
         .partitions = given_text(job->partition),
@@ -232,6 +234,8 @@ void gl_description_rewrite(job_desc_msg_t *job, const struct gl_request *before
     write16(&job->sockets_per_node, before->sockets_per_node, after->sockets_per_node);
     write16(&job->cores_per_socket, before->cores_per_socket, after->cores_per_socket);
     write_text(&job->exc_nodes, before->exclude, after->exclude);
+    write_text(&job->tres_per_job, before->tres_per_job, after->tres_per_job);
+    write_text(&job->tres_per_task, before->tres_per_task, after->tres_per_task);
     write_text(&job->tres_per_node, before->tres_per_node, after->tres_per_node);
     write_text(&job->tres_per_socket, before->tres_per_socket, after->tres_per_socket);
     write_text(&job->cpus_per_tres, before->cpus_per_tres, after->cpus_per_tres);

@@ -55,6 +55,8 @@ static int report(const struct gl_request *request, const struct gl_decision *de
     if (decision->refused) {
         slurm_info("gpu-locality: uid %u: refused: %s", request->uid, decision->refusal.text);
         tell(message, "", decision->refusal.text);
+        if (decision->help)
+            tell(message, "", decision->help);
         return ESLURM_REQUESTED_PART_CONFIG_UNAVAILABLE;
     }
     if (decision->storage.typeable.text[0])

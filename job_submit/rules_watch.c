@@ -18,6 +18,7 @@
 #define STILL_IF_SHRUNK 2.4
 #define BETWEEN_SAVES 2.0
 #define BETWEEN_READINGS 30.0
+#define BETWEEN_GROUP_LOOKUPS 600.0 /* the default of Slurm's own GroupUpdateTime */
 
 enum {
     LOGGED_ERRORS = 20
@@ -46,6 +47,7 @@ struct gl_rules_watch {
 
     char *in_force; /* the rules last handed out, packed */
     size_t unknown_users;
+    uint64_t members_digest;
 
     bool in_charge;
     bool unsaved;
@@ -102,15 +104,19 @@ static double stillness_needed(const struct gl_rules_watch *watch)
 /* Returns the rules if they are news. A directory service that is down unmakes no User= line. */
 static struct gl_rules *put_in_force(struct gl_rules_watch *watch, struct gl_rules *rules)
 {
+    size_t unknown = gl_rules_unknown_users(rules);
+    bool same_members = gl_rules_members_digest(rules) == watch->members_digest;
+
     if (watch->in_force && gl_span_is(gl_rules_pack(rules), watch->in_force) &&
-        gl_rules_unknown_users(rules) >= watch->unknown_users) {
+        (unknown > watch->unknown_users || (unknown == watch->unknown_users && same_members))) {
         gl_rules_destroy(rules);
         return NULL;
     }
     free(watch->in_force);
     /* Without memory for it, the next reading is taken for news, and is saved then. */
     watch->in_force = strdup(gl_rules_pack(rules).start);
-    watch->unknown_users = gl_rules_unknown_users(rules);
+    watch->unknown_users = unknown;
+    watch->members_digest = gl_rules_members_digest(rules);
     return rules;
 }
 
@@ -158,7 +164,7 @@ static void log_rules(const struct gl_rules_watch *watch, const struct gl_rules 
         lines++;
     slurm_info("gpu-locality: rules in force from %s: %zu", watch->path, lines);
     if (watch->unknown_users)
-        slurm_error("gpu-locality: names after User= that are unknown here: %zu; "
+        slurm_error("gpu-locality: names after User= or Group= that are unknown here: %zu; "
                     "\"gpu-locality check\" lists them",
                     watch->unknown_users);
 }
@@ -181,6 +187,8 @@ static struct gl_rules *settle(struct gl_rules_watch *watch)
     rules = put_in_force(watch, rules);
     if (rules)
         log_rules(watch, rules);
+    if (watch->in_force && !watch->unknown_users)
+        watch->next_reading = now() + BETWEEN_GROUP_LOOKUPS;
     return rules;
 }
 
@@ -201,7 +209,7 @@ static struct gl_rules *follow_files(struct gl_rules_watch *watch)
         unsettle(watch);
         return NULL;
     }
-    if (!may_heal || now() < watch->next_reading)
+    if (!(may_heal || watch->members_digest) || now() < watch->next_reading)
         return NULL;
 
     /* Read anew: a write in the same clock tick as the last one leaves a stamp as it was. */

@@ -39,6 +39,7 @@ struct search {
 
     /* The nodes that are being searched: the cluster's, or a reservation's. */
     const struct gl_reservation *reservation;
+    const char *reservation_name;
     struct gl_node_table table;
     struct tally listed;
     struct tally excluded;
@@ -146,7 +147,8 @@ static void add(struct search *search, const struct gl_partition *partition, con
                               sizeof *candidate.sets),
         .set_count = partition->set_count,
         .uncertain = search->uncertain,
-        .reservation = search->reservation};
+        .reservation = search->reservation,
+        .reservation_name = search->reservation_name};
 
     note_limits(search, &candidate);
     search->found = gl_pool_grow(search->pool, search->found, search->count, sizeof candidate);
@@ -261,6 +263,7 @@ static void add_nodes_of(struct search *search, const struct gl_reservation *res
                    !strchr(request->reservation, ',');
 
     search->first = search->count;
+    search->reservation_name = reservation ? reservation->name : request->reservation;
     search->reservation =
         reservation && !reservation->any_nodes && !reservation->replaces_nodes ? reservation : NULL;
     if (cluster)

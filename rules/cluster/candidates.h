@@ -18,6 +18,7 @@ struct gl_candidate {
     uint32_t required; /* how many nodes --nodelist demands */
     bool uncertain;    /* Slurm may keep the job from some of the sets, and we cannot tell which */
     const struct gl_reservation *reservation; /* NULL unless it keeps the job to its nodes */
+    const char *reservation_name;             /* also of one that does not; or NULL */
     struct gl_candidate_limits *limits;       /* NULL where Slurm enforces none */
 };
 

@@ -20,6 +20,9 @@ enum gl_client {
 struct gl_request {
     enum gl_client client;
     uint32_t uid;
+    uint32_t gid;
+    const char *user; /* as accounting knows it, where gl_rules_need_account */
+    const char *name;
     const char *account; /* with the user's default filled in, where gl_rules_need_account */
     const char *qos;     /* the same */
     const char *partitions;

@@ -10,6 +10,7 @@
 #include "rules/conf/scanner.h"
 
 enum {
+    HELP_MAX = 400,
     QUOTED_MAX = 60
 };
 
@@ -20,6 +21,7 @@ enum key {
     KEY_NODE_NAME,
     KEY_GPUS_PER_SOCKET,
     KEY_INCLUDE,
+    KEY_HELP,
     KEY_COUNT
 };
 
@@ -51,7 +53,8 @@ struct line {
 
 static const char *key_name(enum key key)
 {
-    static const char *const others[] = {"LuaRules", "NodeName", "GpusPerSocket", "Include"};
+    static const char *const others[] = {"LuaRules", "NodeName", "GpusPerSocket", "Include",
+                                         "Help"};
 
     if (key < FIRST_SETTING)
         return gl_selector_name((enum gl_selector)key);
@@ -177,6 +180,18 @@ static bool parse_gpus_per_socket(struct gl_correction *correction, const char *
     return true;
 }
 
+static bool parse_help(struct gl_pool *pool, const char *text, struct gl_settings *settings,
+                       struct gl_message *error)
+{
+    struct gl_message printable;
+
+    if (strlen(text) > HELP_MAX)
+        return gl_message_set(error, "Help: the limit is %d bytes; give a link", HELP_MAX);
+    gl_message_set(&printable, "%s", gl_span_is_nocase(gl_span_of(text), "no") ? "" : text);
+    settings->help = gl_pool_string(pool, gl_span_of(printable.text));
+    return true;
+}
+
 static bool parse_pair(struct reader *reader, struct line *line, const struct gl_pair *pair,
                        struct gl_message *error)
 {
@@ -197,6 +212,8 @@ static bool parse_pair(struct reader *reader, struct line *line, const struct gl
     case KEY_LUA_RULES:
         rule->calls_lua = true;
         return parse_lua_rules(reader, pair->value, error);
+    case KEY_HELP:
+        return parse_help(pool, pair->value, &rule->settings, error);
     case KEY_NODE_NAME:
         line->correction.nodes = gl_pool_string(pool, gl_span_of(pair->value));
         return check_host_list(pair->value, error);

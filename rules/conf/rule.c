@@ -6,6 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "rules/conf/group.h"
+
 enum {
     MAX_GPUS = UINT16_MAX,
     PASSWD_ENTRY_MAX = 16384,
@@ -24,6 +26,8 @@ static const struct {
     [GL_SELECT_USER] = {"User", false},
     [GL_SELECT_ACCOUNT] = {"Account", true},
     [GL_SELECT_QOS] = {"QOS", true},
+    [GL_SELECT_GROUP] = {"Group", false},
+    [GL_SELECT_RESERVATION] = {"Reservation", false},
 };
 
 const char *gl_selector_name(enum gl_selector selector)
@@ -81,7 +85,7 @@ static const char *complete(struct gl_item *item, enum gl_selector selector)
         return parse_counts(item) ? NULL : "is not a count or a range such as 1-4, up to 65535";
     if (!is_plain_name(item->name.start))
         return "is not one name; list whole names, with commas between them";
-    if (selector == GL_SELECT_USER)
+    if (selector == GL_SELECT_USER || selector == GL_SELECT_GROUP)
         item->least = item->most + 1;
     return NULL;
 }
@@ -183,6 +187,10 @@ static bool selects(const struct gl_selection *selection, enum gl_selector selec
         return gl_selection_has_number(selection, subject->gpus_on_node);
     case GL_SELECT_USER:
         return gl_selection_has_number(selection, subject->request->uid);
+    case GL_SELECT_GROUP:
+        return gl_selection_has_member(selection, subject->request);
+    case GL_SELECT_RESERVATION:
+        return gl_selection_has_name(selection, selector, gl_span_of(subject->reservation));
     case GL_SELECT_ACCOUNT:
         return gl_selection_has_name(selection, selector, gl_span_of(subject->request->account));
     default:

@@ -14,14 +14,18 @@ enum gl_selector {
     GL_SELECT_USER,
     GL_SELECT_ACCOUNT,
     GL_SELECT_QOS,
+    GL_SELECT_GROUP,
+    GL_SELECT_RESERVATION,
     GL_SELECTOR_COUNT,
 };
 
 struct gl_item {
     struct gl_span name; /* as written; a NUL follows it */
-    /* For Gpus, the counts. For User, the uid twice; least > most if there is no such user. */
+    /* For Gpus, the counts. For User and Group, the id twice; least > most if it is unknown. */
     uint32_t least;
     uint32_t most;
+    uint32_t *members; /* a group's uids, sorted */
+    size_t member_count;
 };
 
 /* Without items it selects every job, as PartitionName=DEFAULT does. */

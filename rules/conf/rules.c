@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "rules/conf/group.h"
 #include "rules/conf/reader.h"
 
 struct gl_rules {
@@ -12,6 +13,7 @@ struct gl_rules {
     struct gl_policy policy;
     struct gl_span packed;
     size_t unknown_users;
+    uint64_t members_digest;
     bool need_account;
     bool may_refuse;
 };
@@ -53,10 +55,14 @@ static void report_as_text(struct gl_origin origin, const char *cause, void *con
 static void look_up_users(struct gl_rules *rules, const struct gl_rule *rule, size_t most_unknown)
 {
     const struct gl_selection *users = &rule->selections[GL_SELECT_USER];
+    const struct gl_selection *groups = &rule->selections[GL_SELECT_GROUP];
 
     for (size_t i = 0; i < users->count; i++)
         rules->unknown_users +=
             rules->unknown_users >= most_unknown || !gl_item_look_up_user(&users->items[i]);
+    for (size_t i = 0; i < groups->count; i++)
+        rules->unknown_users +=
+            !gl_item_look_up_group(&groups->items[i], &rules->pool, &rules->members_digest);
 }
 
 static struct gl_rules *read_rules(struct gl_rules *rules, const char *path, size_t most_unknown,
@@ -77,6 +83,7 @@ static struct gl_rules *read_rules(struct gl_rules *rules, const char *path, siz
         rules->need_account |= rule->calls_lua || rule->selections[GL_SELECT_ACCOUNT].count ||
                                rule->selections[GL_SELECT_QOS].count;
         rules->may_refuse |= rule->calls_lua || rule->settings.value[GL_SET_REQUIRE_GPU] ||
+                             rule->settings.value[GL_SET_REQUIRE_GPU_TYPE] ||
                              rule->settings.value[GL_SET_MAX_CPUS_PER_GPU] ||
                              rule->settings.value[GL_SET_MAX_MEM_PER_GPU];
     }
@@ -126,6 +133,16 @@ struct gl_span gl_rules_pack(const struct gl_rules *rules)
 size_t gl_rules_unknown_users(const struct gl_rules *rules)
 {
     return rules->unknown_users;
+}
+
+uint64_t gl_rules_members_digest(const struct gl_rules *rules)
+{
+    return rules->members_digest;
+}
+
+bool gl_rules_have_function(const struct gl_rules *rules)
+{
+    return rules->policy.function != NULL;
 }
 
 const char *gl_rules_file(const struct gl_rules *rules, size_t index)

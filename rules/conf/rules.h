@@ -51,8 +51,11 @@ struct gl_rules *gl_rules_examine(const char *path, gl_fault_fn *fault, void *co
 struct gl_span gl_rules_pack(const struct gl_rules *rules);
 struct gl_rules *gl_rules_unpack(struct gl_span packed, gl_report_fn *report, void *context);
 
-/* How many names after User= had no uid when the rules were read, and so match no job. */
+/* How many names after User= or Group= had no id when the rules were read, and so match no job. */
 size_t gl_rules_unknown_users(const struct gl_rules *rules);
+
+/* It differs where the members of the groups after Group= do. 0 without such a line. */
+uint64_t gl_rules_members_digest(const struct gl_rules *rules);
 
 /* The paths that the rules were read from, the main one first; NULL after the last. */
 const char *gl_rules_file(const struct gl_rules *rules, size_t index);
@@ -66,11 +69,23 @@ bool gl_rules_need_account(const struct gl_rules *rules);
 /* Whether they have a cap or a Lua function. */
 bool gl_rules_may_refuse(const struct gl_rules *rules);
 
+bool gl_rules_have_function(const struct gl_rules *rules);
+
+/* The most that a job would get as typed, on the fewest nodes that hold it. Memory is in MiB. */
+struct gl_totals {
+    uint64_t cpus;
+    uint64_t memory;
+    uint64_t cpus_on_node;
+    uint64_t memory_on_node;
+};
+
 /* A job in one partition, as the rules see it. */
 struct gl_subject {
     const struct gl_request *request;
     const struct gl_form *form;
     const char *partition;
+    const char *reservation; /* one name, or NULL */
+    struct gl_totals totals; /* only for the Lua function */
     /* The type asked for, or else each type on the nodes that it could get: GpuType= needs all. */
     const struct gl_span *gpu_types;
     size_t gpu_type_count;

@@ -15,6 +15,8 @@ enum {
     QUOTED_MAX = 60
 };
 
+_Static_assert((int)GL_GPU_TYPE_MAX <= (int)GL_OPTION_TEXT_MAX, "gl_setting_format copies a type");
+
 struct keyword {
     const char *name;
     uint64_t value;
@@ -27,7 +29,8 @@ static const struct keyword switches[] = {{"yes", 1}, {"no", 0}, {"true", 1}, {"
                                           {"1", 1},   {"0", 0},  {0}};
 static const struct keyword shares[] = {{"auto", GL_AUTO}, {"no", 0}, {0}};
 static const struct keyword layouts[] = {{"auto", GL_AUTO}, {"pack", GL_PACK}, {"no", 0}, {0}};
-static const struct keyword caps[] = {{"unlimited", 0}, {"no", 0}, {"infinite", 0}, {0}};
+static const struct keyword caps[] = {
+    {"unlimited", 0}, {"no", 0}, {"infinite", 0}, {"auto", GL_AUTO}, {0}};
 
 /* Returns NULL, or what is wrong with text. */
 typedef const char *number_fn(struct gl_span text, uint64_t *value);
@@ -100,10 +103,12 @@ static const struct syntax {
     [GL_SET_TASKS_PER_NODE] = {"TasksPerNode", layouts, NULL, "auto, pack or no"},
     [GL_SET_LOCALITY] = {"Locality", NULL, NULL, NULL},
     [GL_SET_MAX_CPUS_PER_GPU] = {"MaxCpusPerGpu", caps, parse_cpus,
-                                 "unlimited or a count such as 8"},
+                                 "auto, unlimited or a count such as 8"},
     [GL_SET_MAX_MEM_PER_GPU] = {"MaxMemPerGpu", caps, parse_size,
-                                "unlimited or a size such as 64G"},
+                                "auto, unlimited or a size such as 64G"},
     [GL_SET_REQUIRE_GPU] = {"RequireGpu", switches, NULL, "yes or no"},
+    [GL_SET_REQUIRE_GPU_TYPE] = {"RequireGpuType", switches, NULL, "yes or no"},
+    [GL_SET_DEFAULT_GPU_TYPE] = {"DefaultGpuType", NULL, NULL, NULL},
 };
 
 const char *gl_setting_name(enum gl_setting setting)
@@ -128,6 +133,24 @@ static bool parse_locality(struct gl_option *option, const char *text, struct gl
            gl_message_set(error, "Locality: %s", cause.text);
 }
 
+static bool parse_gpu_type(struct gl_settings *settings, struct gl_span type,
+                           struct gl_message *error)
+{
+    bool is_name = type.length && type.length < GL_GPU_TYPE_MAX;
+
+    for (size_t i = 0; i < type.length; i++)
+        is_name &= isalnum((unsigned char)type.start[i]) || strchr("_-.+", type.start[i]);
+    if (!is_name)
+        return gl_message_set(
+            error,
+            "DefaultGpuType: \"%.*s\" is not one type of up to %d characters; use "
+            "no, or a name such as a100",
+            QUOTED_MAX, type.start, GL_GPU_TYPE_MAX - 1);
+    settings->value[GL_SET_DEFAULT_GPU_TYPE] = !gl_span_is_nocase(type, "no");
+    (void)snprintf(settings->default_gpu_type, GL_GPU_TYPE_MAX, "%.*s", GL_SPAN_ARGS(type));
+    return true;
+}
+
 bool gl_setting_parse(struct gl_settings *settings, enum gl_setting setting, const char *text,
                       struct gl_message *error)
 {
@@ -138,6 +161,8 @@ bool gl_setting_parse(struct gl_settings *settings, enum gl_setting setting, con
 
     if (setting == GL_SET_LOCALITY)
         return parse_locality(&settings->locality, text, error);
+    if (setting == GL_SET_DEFAULT_GPU_TYPE)
+        return parse_gpu_type(settings, word, error);
     for (const struct keyword *keyword = syntax->keywords; keyword->name; keyword++) {
         if (gl_span_is_nocase(word, keyword->name)) {
             settings->value[setting] = keyword->value;
@@ -166,6 +191,10 @@ const char *gl_setting_format(const struct gl_settings *settings, enum gl_settin
 {
     if (setting == GL_SET_LOCALITY)
         return gl_option_format(&settings->locality, buffer);
+    if (setting == GL_SET_DEFAULT_GPU_TYPE)
+        return settings->value[setting]
+                   ? memcpy(buffer, settings->default_gpu_type, GL_GPU_TYPE_MAX)
+                   : "no";
     for (const struct keyword *keyword = syntaxes[setting].keywords; keyword->name; keyword++) {
         if (keyword->value == settings->value[setting])
             return keyword->name;
@@ -184,6 +213,10 @@ void gl_settings_overlay(struct gl_settings *to, const struct gl_settings *from)
     }
     if (from->origin[GL_SET_LOCALITY])
         to->locality = from->locality;
+    if (from->origin[GL_SET_DEFAULT_GPU_TYPE])
+        memcpy(to->default_gpu_type, from->default_gpu_type, GL_GPU_TYPE_MAX);
+    if (from->help)
+        to->help = from->help;
 }
 
 const char *gl_origin_format(const struct gl_origin *origin, struct gl_message *place)

@@ -21,10 +21,16 @@ enum gl_setting {
     GL_SET_MEM_PER_GPU,      /* 0, MiB or GL_AUTO */
     GL_SET_TASKS_PER_NODE,   /* 0, GL_AUTO or GL_PACK */
     GL_SET_LOCALITY,         /* in gl_settings.locality */
-    GL_SET_MAX_CPUS_PER_GPU, /* 0 or a count */
-    GL_SET_MAX_MEM_PER_GPU,  /* 0 or MiB */
+    GL_SET_MAX_CPUS_PER_GPU, /* 0, a count or GL_AUTO */
+    GL_SET_MAX_MEM_PER_GPU,  /* 0, MiB or GL_AUTO */
     GL_SET_REQUIRE_GPU,      /* 0 or 1 */
+    GL_SET_REQUIRE_GPU_TYPE, /* 0 or 1 */
+    GL_SET_DEFAULT_GPU_TYPE, /* 0, or 1 for gl_settings.default_gpu_type */
     GL_SETTING_COUNT,
+};
+
+enum {
+    GL_GPU_TYPE_MAX = 64
 };
 
 #define GL_AUTO UINT64_MAX
@@ -34,6 +40,8 @@ enum gl_setting {
 struct gl_settings {
     uint64_t value[GL_SETTING_COUNT];
     struct gl_option locality;
+    char default_gpu_type[GL_GPU_TYPE_MAX];
+    const char *help; /* the rules own it; NULL where no line set it, and empty if lifted */
     const struct gl_origin *origin[GL_SETTING_COUNT]; /* NULL where no line set it */
 };
 

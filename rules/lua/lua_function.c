@@ -99,8 +99,15 @@ static void push_job(lua_State *lua, const struct gl_subject *subject)
     const struct gl_request *request = subject->request;
     const struct gl_form *form = subject->form;
 
-    lua_createtable(lua, 0, FIELDS);
+    lua_createtable(lua, 0, 2 * FIELDS);
     set_integer(lua, "uid", request->uid);
+    set_text(lua, "user", request->user);
+    set_text(lua, "name", request->name);
+    set_if_given(lua, "time_limit", request->time_limit);
+    set_integer(lua, "cpus", subject->totals.cpus);
+    set_integer(lua, "cpus_on_node", subject->totals.cpus_on_node);
+    set_integer(lua, "memory", subject->totals.memory);
+    set_integer(lua, "memory_on_node", subject->totals.memory_on_node);
     set_text(lua, "account", request->account);
     set_text(lua, "qos", request->qos);
     set_text(lua, "partition", subject->partition);

@@ -5,6 +5,8 @@
 
 #include "common/arithmetic.h"
 #include "rules/cluster/shape.h"
+#include "rules/rewrite/allowance.h"
+#include "rules/rewrite/gpu_type.h"
 
 /* Stands in where no node is known, so that the caps hold even then. */
 static const struct gl_shape any_shape = {.sockets = 1, .cpus_per_core = 1};
@@ -47,7 +49,6 @@ static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64
 {
     const struct gl_nodes *on = &breach->kind.on;
     const struct gl_partition *partition = on->candidate->partition;
-    const uint64_t *caps = breach->kind.caps->value;
     /* No job can be given less than this on each node. */
     uint64_t unit = partition->whole_sockets ? on->shape->socket_cpus[0] : on->shape->cpus_per_core;
 
@@ -66,11 +67,11 @@ static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64
         breach->part.gpus = part.gpus ? part.gpus : nodes; /* a share counts as a GPU */
     }
     breach->cap = GL_SET_MAX_CPUS_PER_GPU;
-    breach->allowed = gl_times(caps[breach->cap], breach->part.gpus);
+    breach->allowed = gl_allowance(form, on, breach->kind.caps, breach->cap, breach->part);
     if (breach->allowed && breach->given.cpus > gl_max(breach->allowed, gl_times(nodes, unit)))
         return true;
     breach->cap = GL_SET_MAX_MEM_PER_GPU;
-    breach->allowed = gl_times(caps[breach->cap], breach->part.gpus);
+    breach->allowed = gl_allowance(form, on, breach->kind.caps, breach->cap, breach->part);
     return breach->allowed && (breach->given.memory > breach->allowed ||
                                (!on->shape->memory && form->mem_per_node == GL_ALL_MEMORY));
 }
@@ -131,7 +132,8 @@ static void describe_cap(const struct gl_job *job, const struct breach *breach,
                          struct gl_message *message)
 {
     const char *partition = breach->kind.on.candidate->partition->name;
-    uint64_t cap = breach->kind.caps->value[breach->cap];
+    const struct gl_kind *kind = &breach->kind;
+    uint64_t cap = gl_allowance_per_gpu(&job->form, &kind->on, kind->caps, breach->cap);
 
     gl_message_append(message, "%s%s allows ", *partition ? "partition " : "the default partition",
                       partition);
@@ -146,6 +148,8 @@ static void describe_cap(const struct gl_job *job, const struct breach *breach,
                       : cap == 1                            ? " CPU"
                                                             : " CPUs",
                       type.length ? " of type " : "", GL_SPAN_ARGS(type));
+    if (kind->caps->value[breach->cap] == GL_AUTO && kind->on.shape->nodes)
+        gl_message_append(message, " on %.100s", kind->on.shape->nodes);
 }
 
 static struct gl_cause cause_of(const struct breach *breach)
@@ -245,6 +249,10 @@ bool gl_enforce_caps(struct gl_job *job, const struct gl_form *form, bool may_ex
 {
     struct breach worst = {0};
 
+    gl_require_known_shares(job, decision);
+    gl_require_type(job, decision);
+    if (decision->refused)
+        return false;
     may_exclude &= !job->request->nodelist;
     for (size_t i = 0; i < job->policy_count; i++) {
         struct breach breach = {0};

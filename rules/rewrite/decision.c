@@ -5,6 +5,7 @@
 
 #include "common/arithmetic.h"
 #include "rules/rewrite/caps.h"
+#include "rules/rewrite/gpu_type.h"
 #include "rules/rewrite/quirks.h"
 #include "rules/rewrite/verify.h"
 
@@ -43,6 +44,7 @@ static void leave_alone(const struct gl_request *request, struct gl_decision *de
     decision->refused = false;
     decision->refusal.text[0] = '\0';
     decision->refusal_cause = (struct gl_cause){0};
+    decision->help = NULL;
     decision->min_cpus = 0;
     decision->note_count = 0;
     decision->log.text[0] = '\0';
@@ -189,6 +191,9 @@ static enum gl_mode run(enum occasion occasion, const struct gl_site *site,
     bool understood = read_job(&job, &plain, decision);
     if (job.request)
         gl_job_look_up(&job, audit_as_enforce, &pool, decision);
+    if (occasion == SUBMISSION && understood && !pool.exhausted && !decision->refused &&
+        !was_rewritten(request))
+        gl_give_default_type(&job, audit_as_enforce, &pool, decision);
     if (pool.exhausted) {
         fail_for_memory(site, request, decision);
     } else if (!job.request || decision->refused) {
@@ -204,6 +209,7 @@ static enum gl_mode run(enum occasion occasion, const struct gl_site *site,
         undo_changes(request, decision);
         decision->note_count = 0;
         decision->tagged = false;
+        decision->help = gl_job_help(&job, decision->refusal_cause);
     }
     gl_pool_free(&pool);
     return job.mode;
@@ -242,6 +248,12 @@ void gl_decide(const struct gl_site *site, const struct gl_request *request,
                struct gl_decision *decision)
 {
     decide(SUBMISSION, site, request, decision);
+}
+
+void gl_decide_as_enforced(const struct gl_site *site, const struct gl_request *request,
+                           struct gl_decision *decision)
+{
+    run(SUBMISSION, site, request, true, decision);
 }
 
 void gl_decide_update(const struct gl_site *site, const struct gl_request *request,

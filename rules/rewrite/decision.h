@@ -39,6 +39,7 @@ struct gl_decision {
     bool refused;
     struct gl_message refusal;
     struct gl_cause refusal_cause;
+    const char *help; /* the site's words after a refusal, or NULL */
 
     /* The rewritten request. A string that was not changed is the same pointer as before. */
     struct gl_request after;
@@ -61,6 +62,7 @@ struct gl_decision {
         char per_socket[GL_TRES_TEXT_MAX];
         char cpus_per[GL_TRES_TEXT_MAX];
         char mem_per[GL_TRES_TEXT_MAX];
+        char typed[GL_SCOPE_COUNT][GL_TRES_TEXT_MAX];
         char exclude[GL_EXCLUDE_TEXT_MAX];
     } storage;
 };
@@ -68,6 +70,10 @@ struct gl_decision {
 /* No I/O. Messages do not have the "gpu-locality: " in front. */
 void gl_decide(const struct gl_site *site, const struct gl_request *request,
                struct gl_decision *decision);
+
+/* The same, as if Mode=audit were Mode=enforce. */
+void gl_decide_as_enforced(const struct gl_site *site, const struct gl_request *request,
+                           struct gl_decision *decision);
 
 /* Only the caps, for a job as "scontrol update" would leave it. */
 void gl_decide_update(const struct gl_site *site, const struct gl_request *request,

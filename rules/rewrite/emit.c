@@ -302,5 +302,12 @@ bool gl_emit(const struct gl_job *job, const struct gl_plan *plan, struct gl_dec
     if (decision->change_count)
         emit_remedies(&out);
     emit_exclusions(&out);
+    /* The request has the type already. Only the tag and "explain" are yet to hear of it. */
+    if (job->type_cause.name) {
+        out.cause = job->type_cause;
+
+        struct writer change = record(&out, "GpuType=");
+        put(&change, job->form.gpu_type);
+    }
     return out.fits;
 }

@@ -2,6 +2,7 @@
 #include "rules/rewrite/job.h"
 
 #include "common/arithmetic.h"
+#include "rules/rewrite/allowance.h"
 
 enum {
     MAX_TYPES = 64
@@ -85,6 +86,7 @@ static enum gl_rules_outcome apply_rules(const struct gl_job *job, const struct 
         .request = &request,
         .form = &job->form,
         .partition = policy->candidate->partition->name,
+        .reservation = policy->candidate->reservation_name,
         .gpu_types = types,
         .gpu_type_count = type_count,
         .gpus_on_node = (uint32_t)gl_min(gpus_on_node(job, policy), UINT32_MAX),
@@ -93,6 +95,8 @@ static enum gl_rules_outcome apply_rules(const struct gl_job *job, const struct 
     };
 
     request.qos = policy->candidate->qos;
+    if (gl_rules_have_function(job->site->rules))
+        subject.totals = gl_job_totals(job, policy);
     return gl_rules_apply(job->site->rules, &subject, settings, message);
 }
 
@@ -108,12 +112,15 @@ static bool enforce(struct gl_settings *settings, bool audit_as_enforce)
     return settings->value[GL_SET_MODE] == GL_MODE_ENFORCE;
 }
 
-static void take_stricter_caps(struct gl_settings *caps, const struct gl_settings *other)
+static void take_stricter_caps(const struct gl_form *form, const struct gl_nodes *on,
+                               struct gl_settings *caps, const struct gl_settings *other)
 {
     static const enum gl_setting all[] = {GL_SET_MAX_CPUS_PER_GPU, GL_SET_MAX_MEM_PER_GPU};
 
     for (const enum gl_setting *cap = all; cap < all + sizeof all / sizeof *all; cap++) {
-        if (gl_stricter(caps->value[*cap], other->value[*cap]) != caps->value[*cap]) {
+        uint64_t so_far = gl_allowance_per_gpu(form, on, caps, *cap);
+
+        if (gl_stricter(so_far, gl_allowance_per_gpu(form, on, other, *cap)) != so_far) {
             caps->value[*cap] = other->value[*cap];
             caps->origin[*cap] = other->origin[*cap];
         }
@@ -136,7 +143,7 @@ static void find_caps_by_type(const struct gl_job *job, const struct gl_policy *
         for (size_t t = 0; t < types.count; t++) {
             apply_rules(job, policy, &types.names[t], 1, &settings, &unused);
             if (enforce(&settings, audit_as_enforce))
-                take_stricter_caps(&caps[i], &settings);
+                take_stricter_caps(&job->form, &policy->kinds[i].on, &caps[i], &settings);
         }
         if (types.count)
             policy->kinds[i].caps = &caps[i];
@@ -184,6 +191,24 @@ struct gl_span gl_job_cap_type(const struct gl_job *job, const struct gl_kind *k
             return types.names[i];
     }
     return (struct gl_span){0};
+}
+
+const char *gl_job_help(const struct gl_job *job, struct gl_cause cause)
+{
+    const char *help = NULL;
+
+    /* Of several partitions, one in which the refusing line holds. */
+    for (size_t i = 0; job->policies && i < job->policy_count; i++) {
+        const struct gl_settings *settings = &job->policies[i].settings;
+
+        for (enum gl_setting setting = 0; cause.origin && setting < GL_SETTING_COUNT; setting++) {
+            if (settings->origin[setting] == cause.origin)
+                return settings->help && *settings->help ? settings->help : NULL;
+        }
+        if (!help && settings->help && *settings->help)
+            help = settings->help;
+    }
+    return help;
 }
 
 /* Also drops the candidate's node sets that can hold no part of the job, which Lua is shown. */

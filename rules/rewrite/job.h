@@ -41,6 +41,7 @@ struct gl_job {
     bool whole_nodes;            /* in some candidate */
     struct gl_message exclusion; /* why some kinds are excluded, or empty */
 
+    struct gl_cause type_cause; /* has a name if the request's type of GPU is the default one */
     enum gl_mode mode;
     struct gl_option option;
     enum gl_chooser chooser;
@@ -92,6 +93,12 @@ static inline const char *gl_plural(uint64_t count)
 {
     return count == 1 ? "" : "s";
 }
+
+/* The site's words for a job that is refused for this cause, or NULL. */
+const char *gl_job_help(const struct gl_job *job, struct gl_cause cause);
+
+/* totals.c */
+struct gl_totals gl_job_totals(const struct gl_job *job, const struct gl_policy *policy);
 
 /* level.c: who chooses the level, once the policies are known. */
 void gl_job_choose_level(struct gl_job *job, struct gl_decision *decision);

@@ -2,6 +2,7 @@
 /* CpusPerGpu and MemPerGpu: each GPU's share, or less if the full share would stop the job. */
 #include "common/arithmetic.h"
 #include "rules/cluster/shape.h"
+#include "rules/rewrite/allowance.h"
 #include "rules/rewrite/verify.h"
 
 /* MemPerGpu=auto leaves one part in so many, or a small job on a node would keep a GPU idle. */
@@ -31,7 +32,7 @@ static uint64_t cpus_on(const struct gl_form *form, const struct gl_kind *kind)
     const struct gl_partition *partition = kind->on.candidate->partition;
     const struct gl_shape *shape = kind->on.shape;
     uint64_t cpus = kind->policy->settings.value[GL_SET_CPUS_PER_GPU];
-    uint64_t most = kind->caps->value[GL_SET_MAX_CPUS_PER_GPU];
+    uint64_t most = gl_allowance_per_gpu(form, &kind->on, kind->caps, GL_SET_MAX_CPUS_PER_GPU);
 
     if (cpus == GL_AUTO) {
         cpus = share_of(form, shape, gl_stricter(partition->max_cpus_per_node, shape->cpus));
@@ -66,7 +67,9 @@ static uint64_t memory_on(const struct gl_form *form, const struct gl_kind *kind
     if (!gl_form_is_even(form))
         memory = gl_min(memory, shape->memory / gl_max(shape->gpus, 1));
     memory = gl_min(memory, GL_MAX_MEMORY);
-    return memory ? gl_stricter(memory, kind->caps->value[GL_SET_MAX_MEM_PER_GPU]) : 0;
+    return memory ? gl_stricter(memory, gl_allowance_per_gpu(form, &kind->on, kind->caps,
+                                                             GL_SET_MAX_MEM_PER_GPU))
+                  : 0;
 }
 
 /* The least over all the nodes that the job could get; 0 if some have no such rule. */

@@ -104,6 +104,9 @@ static void its_tables_have_exactly_the_documented_fields(void **state)
     static const struct gl_node_set sets = {.shape = &shape, .nodes = 5};
     static const struct gl_request request = {.client = GL_CLIENT_SRUN,
                                               .uid = 7,
+                                              .user = "u",
+                                              .name = "n",
+                                              .time_limit = 9,
                                               .account = "ac",
                                               .qos = "q",
                                               .partitions = "gpu,b",
@@ -119,16 +122,18 @@ static void its_tables_have_exactly_the_documented_fields(void **state)
                                               .mem_per_cpu = 10,
                                               .mem_per_node = GL_ALL_MEMORY};
     static const struct gl_form form = {.gpus = 4,
-                                            .min_nodes = 2,
-                                            .max_nodes = 3,
-                                            .tasks = 8,
-                                            .cpus_per_gpu = 6,
-                                            .mem_per_gpu = 60};
+                                        .min_nodes = 2,
+                                        .max_nodes = 3,
+                                        .tasks = 8,
+                                        .cpus_per_gpu = 6,
+                                        .mem_per_gpu = 60};
     static const char *const rows[][2] = {
         {SHOW "job.request = nil; return {Refuse = show(job)}",
-         "{account=ac cpus_per_gpu=6 features={x=true y=true} gpu_type=a100 gpus=4 gpus_on_node=2 "
-         "interactive=true max_nodes=3 mem_per_gpu=60 min_nodes=2 partition=gpu qos=q "
-         "shares_gpu=false tasks=8 uid=7}"},
+         "{account=ac cpus=0 cpus_on_node=0 cpus_per_gpu=6 features={x=true y=true} gpu_type=a100 "
+         "gpus=4 gpus_on_node=2 "
+         "interactive=true max_nodes=3 mem_per_gpu=60 memory=0 memory_on_node=0 min_nodes=2 name=n "
+         "partition=gpu qos=q "
+         "shares_gpu=false tasks=8 time_limit=9 uid=7 user=u}"},
         {SHOW "return {Refuse = show(job.request)}",
          "{constraint=x&y cpus_per_task=3 exclude=n2 exclusive=false gpu_locality=numa mem=0 "
          "mem_per_cpu=10 nodelist=n1 ntasks=8 ntasks_per_gpu=2 ntasks_per_node=4 partition=gpu,b "
