@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The allow-list: which mixes of options we understand, and what each may be given. */
 #include "common/arithmetic.h"
+#include "rules/cluster/shape.h"
 #include "rules/rewrite/plan.h"
 
 /*
@@ -28,6 +29,7 @@ enum option {
     LOOSE_TASKS,
     CPUS_TWICE,
     GPUS_TWICE,
+    MISSING_SOCKETS,
     OPTION_COUNT,
 };
 
@@ -55,6 +57,7 @@ static const char *const reasons[OPTION_COUNT] = {
     [LOOSE_TASKS] = "its -n is not its nodes times its --ntasks-per-node; leave one of them out",
     [CPUS_TWICE] = "it has both -c and --cpus-per-gpu; leave one of them out",
     [GPUS_TWICE] = "it counts its GPUs by the socket and in another way; leave one of them out",
+    [MISSING_SOCKETS] = "some nodes have its --gpus-per-socket on fewer sockets than it asks for",
 };
 
 #define HAS(option) (1U << (option))
@@ -111,7 +114,24 @@ static unsigned options_of(const struct gl_form *form)
                 LOOSE_TASKS) |
            /* Clients derive -c from --gpus-per-task. */
            when(form->cpus_per_gpu && form->cpus_per_task && !typed[GL_PER_TASK], CPUS_TWICE) |
-           when(typed[GL_PER_SOCKET] && (typed[GL_PER_JOB] || typed[GL_PER_TASK]), GPUS_TWICE);
+           when(typed[GL_PER_SOCKET] && !typed[GL_PER_NODE] && (typed[GL_PER_JOB] || typed[GL_PER_TASK]), GPUS_TWICE);
+}
+
+/* Slurm runs such a job with fewer GPUs than it asks for. */
+static bool lacks_sockets(const struct gl_job *job)
+{
+    const struct gl_form *form = &job->form;
+
+    for (size_t i = 0; form->typed[GL_PER_SOCKET] && i < job->kind_count; i++) {
+        const struct gl_shape *shape = job->kinds[i].on.shape;
+        uint32_t sockets = 0;
+
+        for (uint32_t socket = 0; socket < shape->sockets; socket++)
+            sockets += gl_shape_gpus_on(shape, form->gpu_type, socket) >= form->typed[GL_PER_SOCKET];
+        if (gl_has_choice_of_socket(form, shape) && sockets && sockets < job->request->sockets_per_node)
+            return true;
+    }
+    return false;
 }
 
 void gl_bar(struct gl_bars *bars, unsigned additions, const char *reason)
@@ -125,7 +145,7 @@ void gl_bar(struct gl_bars *bars, unsigned additions, const char *reason)
 
 void gl_classify(const struct gl_job *job, struct gl_bars *bars)
 {
-    unsigned options = options_of(&job->form);
+    unsigned options = options_of(&job->form) | when(lacks_sockets(job), MISSING_SOCKETS);
     unsigned additions = 0;
     int last = 0;
 

@@ -14,6 +14,8 @@ enum occasion {
     UPDATE,
 };
 
+static const char out_of_memory[] = "left unchanged: out of memory";
+
 struct gl_message *gl_decision_note(struct gl_decision *decision)
 {
     /* Past the limit, the last one is overwritten. */
@@ -172,7 +174,7 @@ static void fail_for_memory(const struct gl_site *site, const struct gl_request 
                             struct gl_decision *decision)
 {
     leave_alone(request, decision);
-    gl_message_set(&decision->log, "left unchanged: out of memory");
+    gl_message_set(&decision->log, "%s", out_of_memory);
     if (site->rules && gl_rules_may_refuse(site->rules))
         gl_message_set(gl_decision_refuse(decision, (struct gl_cause){"caps", NULL}),
                        "the controller is out of memory, and cannot check the job; try again");
@@ -221,10 +223,10 @@ static void audit(enum occasion occasion, const struct gl_site *site,
     struct gl_decision enforced;
 
     run(occasion, site, request, true, &enforced);
-    if (enforced.refused)
-        gl_message_set(&decision->audit, "would refuse: %s", enforced.refusal.text);
-    else if (enforced.log.text[0] && !decision->log.text[0])
-        gl_message_set(&decision->audit, "would be %s", enforced.log.text);
+    if (strcmp(enforced.log.text, out_of_memory) == 0)
+ gl_message_set(&decision->audit, "not made: out of memory");
+ else if (enforced.refused)
+ gl_message_set(&decision->audit, "would refuse: %s", enforced.refusal.text);
     else if (strcmp(enforced.storage.changes.text, decision->storage.changes.text) != 0)
         gl_message_set(&decision->audit, "would set %s", enforced.storage.changes.text);
     /* So that each step can log what that level would do at launch. */

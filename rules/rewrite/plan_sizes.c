@@ -122,6 +122,12 @@ static void give_cpus(const struct gl_job *job, struct gl_form *form, uint64_t p
         form->cpus_per_task = (uint32_t)gl_min(cpus / ratio.tasks, INT16_MAX);
     else if (!only_by_task)
         form->cpus_per_gpu = (uint32_t)per_gpu;
+    /* A task that has its cores to itself would be charged a whole one for a part. */
+    for (const struct gl_kind *kind = NULL; request->tasks_per_core == 1 && (kind = gl_next_kind(job, kind));) {
+        uint32_t threads = (uint32_t)gl_threads_used(form, kind->on.shape);
+
+        form->cpus_per_task -= form->cpus_per_task > threads ? form->cpus_per_task % threads : 0;
+    }
 }
 
 static void give_memory(const struct gl_job *job, struct gl_form *form, uint64_t per_gpu)

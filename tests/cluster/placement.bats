@@ -128,7 +128,7 @@ teardown() { cancel_jobs; }
     end_job "$job"
     for _ in 1 2 3 4; do
         job=$(hold -p shared --gpus=1)
-        is '5 10000' "$(job_field "$job" NumCPUs) $(job_field "$job" Mem)"
+        is '5 9500' "$(job_field "$job" NumCPUs) $(job_field "$job" Mem)"
     done
 }
 

@@ -188,6 +188,6 @@ move() {
     stored >"$BATS_TEST_TMPDIR/once"
     cluster set JobSubmitPlugins=gpu_locality,gpu_locality
     cluster restart
-    [[ $(said --gpus=3 | grep -c 'does not fit') == 2 ]]
+    [[ $(said -N1 --gpus=1 -c1 --gres-flags=disable-binding | grep -c 'not kept') == 2 ]]
     stored | diff - "$BATS_TEST_TMPDIR/once"
 }

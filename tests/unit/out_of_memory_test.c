@@ -91,7 +91,9 @@ struct attempt {
 static void expect_untouched(const struct gl_request *request, const struct gl_decision *decision)
 {
     assert_memory_equal(&decision->after, request, sizeof *request);
-    assert_false(decision->refused || decision->tagged);
+    assert_true(decision->refused); /* the rules have caps */
+    assert_non_null(strstr(decision->refusal.text, "try again"));
+    assert_false(decision->tagged);
     assert_int_equal(decision->change_count + decision->note_count + decision->min_cpus, 0);
 }
 
@@ -113,7 +115,7 @@ static void try_deciding(void *context)
     assert_string_equal(decision.storage.changes.text, attempt->whole.storage.changes.text);
 }
 
-static void without_memory_a_job_is_left_as_it_came_and_the_log_says_so(void **state)
+static void without_memory_no_job_passes_the_caps_unchecked(void **state)
 {
     (void)state;
     for (const struct row *row = rows; row < rows + sizeof rows / sizeof *rows; row++) {
@@ -147,7 +149,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(without_memory_there_are_no_shapes_rather_than_some),
-        cmocka_unit_test(without_memory_a_job_is_left_as_it_came_and_the_log_says_so),
+        cmocka_unit_test(without_memory_no_job_passes_the_caps_unchecked),
     };
 
     return cmocka_run_group_tests(tests, load_site, gl_folder_leave);

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Requests that the obvious rewrite would resize, or have Slurm refuse. Each test first types that
 # rewrite where the plugin leaves it alone: in partition stock, or in one without rules.
+# The table in rules/rewrite/quirks.c names one of them for each of its rows.
 
 bats_require_minimum_version 1.5.0
 load ../harness/cluster.bash
@@ -28,7 +29,8 @@ setup_file() {
         'PartitionName=pack Nodes=t[1-2]' 'rules PartitionName=pack TasksPerNode=pack' \
         'PartitionName=small Nodes=g[1-2] DefCpuPerGPU=4' 'rules PartitionName=small CpusPerGpu=4' \
         'PartitionName=memory Nodes=g[1-2] MaxMemPerCPU=2000' \
-        'rules PartitionName=memory MemPerGpu=10G'
+        'rules PartitionName=memory MemPerGpu=10G' \
+        'PartitionName=large Nodes=g1' 'rules PartitionName=large MemPerGpu=20000'
 }
 teardown_file() { cluster stop; }
 teardown() { cancel_jobs; }
@@ -64,7 +66,7 @@ only_typed_goes_wrong() {
         --gres=gpu:1 --cpus-per-gpu=4
 }
 
-@test "--cpus-per-gpu beside another GRES is kept, without a count of tasks" {
+@test "--cpus-per-gpu beside another GRES is kept" {
     only_typed_goes_wrong '8 4' --ntasks-per-node=1 --gpu-locality=socket \
         -N2 --gres=gpu:2,nic:1 --cpus-per-gpu=2
 }
@@ -235,15 +237,15 @@ only_typed_goes_wrong() {
         -N2 --gpus=8 --ntasks-per-node=2
 }
 
-@test "an odd -c with memory by the GPU is queued where a socket has no GPU" {
+@test "an odd -c with memory from a rule is taken into the queue" {
     local job=(sbatch --begin=now+1hour --wrap=true -n1 -c3 --gpus-per-task=1)
     run ! "${job[@]}" -p side -N1 --mem-per-gpu=1000 --gpus-per-node=1 --gpus-per-socket=1 \
         --sockets-per-node=1 --gres-flags=enforce-binding
     [[ $output == *'node configuration is not available'* ]]
     run -0 "${job[@]}" -p side --gpu-locality=socket --mem-per-gpu=1000
-    [[ $output == *'needs a -c of whole cores'* ]]
+    [[ $(job_field "${output##* }" TresPerSocket) == *gpu:1 ]]
     run -0 "${job[@]}" -p fill --gpu-locality=socket
-    is 16000M "$(job_field "${output##* }" MinMemoryNode)"
+    is 15200M "$(job_field "${output##* }" MinMemoryNode)"
 }
 
 @test "a range of nodes does not shrink to its fewest" {
@@ -257,4 +259,73 @@ only_typed_goes_wrong() {
 @test "socket acts as node where only nodes without Cores= have the GPUs for a total" {
     run -0 salloc --no-shell -p part -N2 --gpus=8 --gpu-locality=socket
     [[ $output == *'socket acts as node'* ]]
+}
+
+HOLD_2='-N1 --gpus-per-node=2 --gpus-per-socket=2 --sockets-per-node=1'
+
+# take GPUS OPTION...: an allocation on one socket of g1, as stock Slurm makes it.
+take() {
+    hold -p stock -w g1 -n1 "--gpus-per-node=$1" "--gpus-per-socket=$1" --sockets-per-node=1 \
+        --gres-flags=enforce-binding --mem=100 "${@:2}"
+}
+
+@test "enforce-binding adds no CPU to a job with no task count" {
+    only_typed_goes_wrong '6 4' '-p typed --gres-flags=enforce-binding' '-p typed --gpu-locality=socket' \
+        -N2 --gres=gpu:2 -c3
+}
+
+@test "a job of two sockets has CPUs on both" {
+    local job
+    job=$(hold -p stock -N1 --gres=gpu:8 -c8 --gpu-locality=none)
+    if slurm_is_before 23.02; then is 0-7 "$(job_field "$job" CPU_IDs)"; fi
+    end_job "$job"
+    for level in socket socket@30; do
+        job=$(hold --gres=gpu:8 -c8 --gpu-locality=$level)
+        is 0-3,8-11 "$(job_field "$job" CPU_IDs)"
+        end_job "$job"
+    done
+}
+
+@test "--cpus-per-gpu starts on two sockets" {
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    only_typed_goes_wrong '14 7' '--gpus-per-node=7 --ntasks-per-node=1 --gres-flags=enforce-binding' \
+        --gpu-locality=socket -N1 --gpus=7 --cpus-per-gpu=2
+}
+
+@test "a -c that does not divide by the GPUs is kept under a wait limit" {
+    is '7 3' "$(given -p typed --gpus=3 -n1 -c7 --gpu-locality=socket@30)"
+}
+
+@test "a job with a wait limit waits for a socket that has its CPUs" {
+    local job
+    take 1 -c6
+    take 4 -c2
+    read -ra typed <<<"$HOLD_2"
+    job=$(hold -p stock -w g1 "${typed[@]}" -c4)
+    is 6-7,10-11 "$(job_field "$job" CPU_IDs)"
+    end_job "$job"
+    waits "$(queue -w g1 --gpus=2 -c4 --gpu-locality=socket@30)"
+}
+
+@test "an odd -c is held on nodes with SMT" {
+    local job=(-w g1 --gres=gpu:1 -n1 -c5 --mem-per-cpu=100)
+    take 1 -c2
+    take 4 -c8
+    only_typed_goes_wrong '6 1' '--gpus-per-socket=1 --sockets-per-node=1 --gres-flags=enforce-binding' \
+        --gpu-locality=socket -N1 "${job[@]}"
+}
+
+@test "memory from a rule does not keep a job from a socket that has room" {
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    take 1 -c6
+    only_typed_goes_wrong '4 2' "-w g1 ${HOLD_2/--gpus-per-node=2/} --mem-per-gpu=20000" '-p large --gpu-locality=socket' \
+        --gres=gpu:2 --cpus-per-gpu=2
+}
+
+@test "mpirun starts as many ranks in salloc as without the rules" {
+    local ranks=(printenv SLURM_TASKS_PER_NODE) stock
+    stock=$(salloc --quiet -p typed --gpus=2 "${ranks[@]}")
+    is "$stock" "$(salloc --quiet -p far --gpus=2 "${ranks[@]}")"
+    is "$stock" "$(salloc --quiet -p far --gres=gpu:1 "${ranks[@]}")"
+    is '1 8' "$(salloc --quiet -p far -n1 --gpus=1 "${ranks[@]}" SLURM_JOB_CPUS_PER_NODE | xargs)"
 }

@@ -1,0 +1,124 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Ways round a cap. Partition open has the same nodes and no caps, and shows what Slurm would give.
+
+bats_require_minimum_version 1.5.0
+load ../harness/cluster.bash
+load jobs.bash
+load rules.bash
+
+setup_file() {
+    local forever='StartTime=now Duration=1-0 Users=root'
+    start_cluster 'node g[1-4] cores=16 gpus=a100:2,2' 'node v1 cores=16 gpus=v100:2,2' 'node c1' \
+        'PartitionName=gpu Nodes=g[1-4] Default=YES' 'PartitionName=open Nodes=g[1-4],v1,c1' \
+        'PartitionName=types Nodes=v1,g1' 'PartitionName=some Nodes=c1,g1' 'with slurmdbd' \
+        'sacctmgr add qos low,high' 'sacctmgr modify account root set qos=normal,low,high' \
+        "scontrol create reservation ReservationName=capped PartitionName=gpu Nodes=g3 $forever" \
+        "scontrol create reservation ReservationName=free PartitionName=open Nodes=g4 $forever" \
+        'rules PartitionName=gpu RequireGpu=yes MaxCpusPerGpu=8 MaxMemPerGpu=16G' \
+        'rules PartitionName=types GpuType=v100 MaxCpusPerGpu=8' \
+        'rules PartitionName=some RequireGpu=yes' 'rules QOS=low MaxCpusPerGpu=2'
+}
+teardown_file() { cluster stop; }
+teardown() { cancel_jobs; }
+
+# got ID: "CPUS GPUS", once it runs.
+got() {
+    wait_for_job "$1" RUNNING || return
+    echo "$(job_field "$1" NumCPUs) $(job_field "$1" JOB_GRES | grep -oP 'gpu:\w+:\K\d+' || echo 0)"
+}
+
+@test "--core-spec gives no whole node where Slurm ignores it" {
+    is '30 0' "$(got "$(queue -p open -w g1 -S1 -c30)")"
+    refused 'only jobs that use a GPU' -S1 -c30
+}
+
+@test "no part of an update passes a cap, though the rest fails" {
+    local job
+    job=$(queue --hold -p open --gres=gpu:1)
+    run ! scontrol update JobId="$job" NumCPUs=16 Gres=gpu:4 Features=typo
+    is 16 "$(job_field "$job" NumCPUs)"
+
+    job=$(queue --hold --gres=gpu:1)
+    for failing in Features=typo TimeMin=99999-0 Deadline=2001-01-01 NumNodes=2-1; do
+        scontrol update JobId="$job" TimeLimit=5
+        run ! scontrol update JobId="$job" NumCPUs=16 Gres=gpu:4 "$failing"
+    done
+    scontrol release "$job"
+    is '1 1' "$(got "$job")"
+}
+
+@test "an update of CPUs and GPUs together is made where nothing between them can fail" {
+    local job
+    job=$(queue --hold --gres=gpu:1)
+    scontrol update JobId="$job" CPUsPerTask=16 MinCPUsNode=16 Gres=gpu:2
+    scontrol release "$job"
+    is '16 2' "$(got "$job")"
+}
+
+@test "a job that names only a reservation is judged in that reservation's partition" {
+    refused 'partition gpu allows at most 8' --reservation=capped --gres=gpu:1 -c16
+    is '16 1' "$(got "$(queue --reservation=free --gres=gpu:1 -c16)")"
+}
+
+@test "the strictest cap of a list of QOS holds, also for a later update" {
+    ! slurm_is_before 24.11 || skip 'this Slurm takes no list of QOS'
+    local job
+    refused 'at most 2 CPUs' -p open --qos=high,low --gres=gpu:1 -c4
+    for list in high,low low,high; do
+        job=$(queue --hold -p open --qos=$list --gres=gpu:1 -c2)
+        run ! scontrol update JobId="$job" CPUsPerTask=4
+    done
+    is '4 1' "$(got "$(queue -p open --qos=high --gres=gpu:1 -c4)")"
+}
+
+@test "an untyped job never runs on a type of GPU whose cap it passes" {
+    local busy job
+    busy=$(hold -p open -w g1 --gres=gpu:4)
+    job=$(hold -p open -x g2 --gres=gpu:1 -c16)
+    is v1 "$(job_field "$job" Nodes)"
+    end_job "$job"
+
+    run -0 sbatch -p types --gres=gpu:1 -c16 --wrap='sleep 600'
+    [[ $output == *'kept off some nodes'*'at most 8 CPUs for each GPU of type v100'* ]]
+    job=${output##* }
+    waits "$job"
+    run ! scontrol update JobId="$job" ExcNodeList=
+    is v1 "$(job_field "$(hold -p types --gres=gpu:1 -c8)" Nodes)"
+    end_job "$busy"
+    is '16 1 g1' "$(got "$job") $(job_field "$job" Nodes)"
+    refused 'for each GPU of type v100' -p types -x g1 --gres=gpu:1 -c16
+}
+
+@test "a job of whole nodes does not land on one without GPUs" {
+    is c1 "$(job_field "$(hold -p open -x 'g[1-2],v1' --exclusive)" Nodes)"
+    cancel_jobs
+    hold -p open -w g1 --gres=gpu:1
+    waits "$(queue -p some --exclusive)"
+}
+
+@test "a job's own enforce-binding is counted as Slurm counts it" {
+    local job=(-N2 --gres=gpu:1 -c2 --gres-flags=enforce-binding) cpus
+    cpus=$(got "$(queue -p open "${job[@]}")")
+    ((${cpus% *} > 16))
+    cancel_jobs
+    refused 'under its enforce-binding' "${job[@]}"
+    is '4 2' "$(got "$(queue "${job[@]}" --ntasks-per-node=1)")"
+}
+
+@test "a total of GPUs is counted on as many nodes as Slurm could give it" {
+    hold -p open -w g1 --gres=gpu:3
+    hold -p open -w g2 --gres=gpu:3
+    is '32 2' "$(got "$(queue -p open -x v1 -G2 -c16)")"
+    refused 'could get 32 for 2 GPUs on 2 nodes' -G2 -c16
+    refused 'on 2 nodes' -G2 --mem=32G
+    queue -G2 -c16 -N1
+}
+
+@test "a running job may give up nodes" {
+    local job
+    job=$(start_job -N2 -n16 --gres=gpu:1)
+    scontrol update JobId="$job" NumNodes=1
+    is 1 "$(job_field "$job" NumNodes)"
+    run ! scontrol update JobId="$(queue --hold -N2 -n16 --gres=gpu:1)" NumNodes=1
+}

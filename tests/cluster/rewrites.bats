@@ -1,0 +1,160 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# A site's full rules, on requests that they could harm. Partition stock has none.
+
+bats_require_minimum_version 1.5.0
+load ../harness/cluster.bash
+load jobs.bash
+
+setup_file() {
+    local all='SingleNode=yes CpusPerGpu=auto MemPerGpu=auto TasksPerNode=auto Locality=socket@30'
+    start_cluster 'node g[1-3] cores=16 gpus=a100:2,2' 'node t[1-2] gpus=t4:1,0 Features=t4' \
+        'node m1 cores=4 memory=8000 gpus=a100_1g.5gb:4,3' 'node r1 cores=16 gpus=a100:2,2' \
+        'node s1 cores=4 memory=8000 gpus=a100:2,2' \
+        'PartitionName=gpu Nodes=g[1-3] Default=YES' 'PartitionName=stock Nodes=g[1-3],t[1-2]' \
+        'PartitionName=mig Nodes=g1,m1' 'PartitionName=old Nodes=g1,t[1-2]' \
+        'PartitionName=eight Nodes=g[1-3]' 'PartitionName=scavenger Nodes=g[1-3]' \
+        'PartitionName=cores Nodes=r1' 'PartitionName=small Nodes=s1' \
+        'with slurmdbd' 'AccountingStorageEnforce=associations,limits,qos' \
+        'sacctmgr add qos job MaxTRESPerJob=cpu=6,mem=4000' 'sacctmgr add qos user MaxTRESPerUser=cpu=6' \
+        'sacctmgr add qos deny MaxTRESPerJob=cpu=6 Flags=DenyOnLimit' \
+        'sacctmgr modify account root set qos=normal,job,user,deny defaultqos=normal' \
+        'sacctmgr add account lab,tight' 'sacctmgr add user daemon account=lab' \
+        'sacctmgr add user daemon account=tight MaxTRESPerJob=cpu=6' \
+        'scontrol create reservation ReservationName=r Users=daemon StartTime=now Duration=1-0 PartitionName=cores Nodes=r1 CoreCnt=4' \
+        "rules PartitionName=gpu,mig,old,cores,small $all" \
+        'rules PartitionName=eight CpusPerGpu=8 Locality=socket@30'
+}
+teardown_file() { cluster stop; }
+teardown() { cancel_jobs; }
+
+# sizes_seen OPTION...: the variables for sizes in a script, and then in each task of its step.
+sizes_seen() {
+    local show='env | grep -E "^SLURM_(CPUS_PER|MEM_PER|TRES_PER|NTASKS=|TASKS_PER)" | sort | xargs'
+    job_output "$(sbatch --parsable --error=/dev/null "$@" --wrap="$show; srun sh -c '$show'")"
+}
+
+as_user() {
+    ((EUID == 0)) || skip 'it takes root to submit as an ordinary user'
+}
+
+user_job() {
+    cluster user sbatch --parsable --output=/dev/null --chdir=/ --wrap='sleep 600' "$@"
+}
+
+@test "what a rule fills in is in the script's variables and its steps, as if typed" {
+    local typed
+    typed=$(sizes_seen -p stock -N1 -n2 --gpus=2 -c8 --mem-per-gpu=15200M)
+    [[ $typed == *SLURM_CPUS_PER_TASK=8* && $(sizes_seen -p stock -N1 -n2 --gpus=2) != "$typed" ]]
+    is "$typed" "$(sizes_seen -n2 --gpus=2)"
+    is "$(sizes_seen -p stock -N1 -n3 --gpus=2 --cpus-per-gpu=8 --mem-per-gpu=15200M)" \
+        "$(sizes_seen -n3 --gpus=2)"
+}
+
+@test "the steps of salloc and of a bare srun have it too" {
+    local show=(printenv SLURM_CPUS_PER_TASK)
+    is '8 8' "$(salloc --quiet -n2 --gres=gpu:2 srun "${show[@]}" | xargs)"
+    is '8 8' "$(srun --quiet -n2 --gpus=2 "${show[@]}" | xargs)"
+}
+
+@test "a job that such a script submits does not inherit it" {
+    local inner="sbatch --wait --quiet -p stock --output=$BATS_TEST_TMPDIR/out --wrap='srun echo ran'"
+    job_output "$(sbatch --parsable -n3 --gpus=2 --wrap="$inner")"
+    is ran "$(<"$BATS_TEST_TMPDIR/out")"
+}
+
+@test "steps still start once an update has taken the sizes back" {
+    local job
+    for tasks in 2 3; do
+        job=$(sbatch --parsable --hold --error=/dev/null -n$tasks --gpus=2 --wrap='srun echo ran')
+        scontrol update JobId="$job" CPUsPerTask=1 MinMemoryNode=500
+        scontrol release "$job"
+        is "$tasks $tasks" "$(job_output "$job" | wc -l) $(job_field "$job" NumCPUs)"
+    done
+}
+
+@test "a typed option is never spelled another way" {
+    local options
+    for options in '-c3 --mem-per-cpu=100' '--cpus-per-gpu=3 --mem=500'; do
+        read -ra options <<<"-N1 -n2 --gpus=2 $options"
+        is "$(sizes_seen -p stock "${options[@]}")" "$(sizes_seen "${options[@]}")"
+    done
+}
+
+@test "auto stays within the limits of a QOS, an association and a reservation of cores" {
+    as_user
+    local limited job
+    for limited in --qos={job,user,deny} --account=tight --reservation=r; do
+        job=$(user_job --gpus=2 "$limited")
+        wait_for_job "$job" RUNNING
+        (($(job_field "$job" NumCPUs) > 1 && $(job_field "$job" NumCPUs) <= 6))
+        end_job "$job"
+    done
+}
+
+@test "a job that is moved to a stricter QOS or to smaller nodes runs" {
+    as_user
+    local change job
+    for change in QOS=deny Account=tight Partition=small NumTasks=6 TresPerJob=; do
+        job=$(user_job --hold --gpus=2)
+        if [[ $change == TresPerJob= ]]; then change+=$(job_field "$job" TresPerJob | tr 2 4); fi
+        cluster user scontrol update JobId="$job" "$change"
+        cluster user scontrol release "$job"
+        wait_for_job "$job" RUNNING
+        end_job "$job"
+    done
+}
+
+@test "auto memory leaves room for a small job on the node" {
+    hold -p stock -w g1 --mem=1G
+    run ! hold -p stock -w g1 --gpus=4 -c4 --mem-per-gpu=16000
+    is 60800 "$(job_field "$(hold -w g1 --gpus=4 -c4)" Mem)"
+}
+
+@test "MIG slices do not set the share of a job that names no type" {
+    is '8 15200' "$(job=$(hold -p mig --gpus=1) && echo "$(job_field "$job" NumCPUs) $(job_field "$job" Mem)")"
+    is 1 "$(job_field "$(hold -p mig --gpus=a100_1g.5gb:1)" NumCPUs)"
+}
+
+@test "a job may prefer nodes of which it needs two" {
+    run ! hold -p stock -N1 -G2 --prefer=t4
+    is 't[1-2]' "$(job_field "$(hold -p old -G2 --prefer=t4)" NodeList)"
+}
+
+@test "-n beside a larger --ntasks-per-node runs as without the rules" {
+    local job=(-N1 -n2 --ntasks-per-node=4 --gres=gpu:2 -c8)
+    is "$(size_of "$(hold -p stock -w g1 "${job[@]}")")" "$(size_of "$(hold -w g2 "${job[@]}")")"
+}
+
+@test "tasks that do not divide by the nodes get a whole rewrite" {
+    local job
+    job=$(hold -p eight -N2 -n3 --gres=gpu:2)
+    is '2 3 32' "$(size_of "$job")"
+    [[ $(gpus_of "$job") =~ ^(0-1|2-3)( (0-1|2-3))?$ ]]
+}
+
+@test "a list of partitions whose levels differ is told so" {
+    run -0 sbatch --hold -p gpu,scavenger --gpus=2 --wrap=true
+    [[ $output == *'not kept to one socket as in partition gpu'*'--gpu-locality=socket'* ]]
+}
+
+@test "a job of all a node's GPUs has CPUs beside each, and no warning" {
+    run -0 salloc --no-shell --immediate --gres=gpu:4 -c8
+    [[ $output != *'does not fit'* ]]
+    is 0-3,16-19 "$(job_field "$(squeue --noheader --format=%i)" CPU_IDs)"
+}
+
+@test "GPUs that do not divide by their sockets have CPUs beside each, and the user is told" {
+    run -0 salloc --no-shell --immediate --gres=gpu:3 -c12
+    [[ $output == *'divides its CPUs evenly'* ]]
+    is 0-5,16-21 "$(job_field "$(squeue --noheader --format=%i)" CPU_IDs)"
+}
+
+@test "a job too large for a node gets the fewest" {
+    local job
+    hold -p stock -w g1 --gres=gpu:1
+    job=$(hold -p stock -x 't[1-2]' -n8 --gpus-per-task=1)
+    is 3 "$(job_field "$job" NumNodes)"
+    end_job "$job"
+    is '2 8 64' "$(size_of "$(hold -n8 --gpus-per-task=1)")"
+}
