@@ -138,7 +138,7 @@ static void take_nodes(const job_desc_msg_t *job, const struct gl_tag *tag, uint
     if (gl_tag_added(tag, "--gpus-per-node=") &&
         (gl_gpus_in(job->tres_per_job) || gl_gpus_in(job->tres_per_task)))
         fill_without(&update->tres_per_node, job->tres_per_node, "gpu");
-    if (!gl_tag_added(tag, "-N"))
+    if (!gl_tag_added(tag, "-N") || update->min_nodes != NO_VAL)
         return;
     fill32(&update->min_nodes, task_per_node ? nodes : 1);
     fill32(&update->max_nodes, task_per_node ? nodes : 0);
@@ -184,7 +184,8 @@ static void take_memory(const job_desc_msg_t *job, const struct gl_tag *tag,
 /* min_cpus does not count --cpus-per-gpu in every release. */
 static uint64_t cpus_of(const job_desc_msg_t *job)
 {
-    return gl_max(gl_max(job->num_tasks, job->min_nodes) * gl_max(given(job->cpus_per_task), 1),
+    return gl_max(gl_max(job->num_tasks, job->min_nodes * gl_max(given(job->ntasks_per_node), 1)) *
+                      gl_max(given(job->cpus_per_task), 1),
                   gl_gpus_in(job->cpus_per_tres) * gpus_of(job));
 }
 
@@ -201,12 +202,14 @@ static void recount_cpus(const job_desc_msg_t *job, job_desc_msg_t *update)
  * From 23.02 Slurm works a job's tasks and CPUs out anew in an update, from less than it knew at
  * submission. Sent as they are, they count as unchanged.
  */
-static void keep_size(const job_desc_msg_t *job, job_desc_msg_t *update)
+static void keep_size(const job_desc_msg_t *job, bool is_resized, job_desc_msg_t *update)
 {
     if (GL_SLURM_RELEASE < 2302)
         return;
     if (given(job->ntasks_per_tres))
         fill16(&update->ntasks_per_tres, job->ntasks_per_tres);
+    if (is_resized)
+        return;
     if (given(job->ntasks_per_tres) || given(job->ntasks_per_node))
         fill32(&update->num_tasks, job->num_tasks);
     if (update->tres_per_socket || update->mem_per_tres || update->cpus_per_tres)
@@ -220,6 +223,9 @@ void gl_take_back(const job_desc_msg_t *job, const struct gl_tag *tag,
     /* Also where an update has taken --gpus-per-socket, and left the rest. */
     bool hold = (what->additions & GL_ADDED_HOLD) && tag->socket == GL_SOCKET_HELD;
     unsigned going = left & what->additions;
+    /* Someone's own update may come with counts, from which Slurm is to work out the rest. */
+    bool own_nodes = update->min_nodes != NO_VAL;
+    bool own_counts = own_nodes || update->num_tasks != NO_VAL;
 
     if (hold)
         take_hold(job, tag, update);
@@ -232,7 +238,7 @@ void gl_take_back(const job_desc_msg_t *job, const struct gl_tag *tag,
         take_cpus(&placed, tag, what->partition, update);
     if (going & GL_ADDED_MEMORY)
         take_memory(&placed, tag, what->partition, update);
-    if (going & (GL_ADDED_CPUS | GL_ADDED_NODES))
+    if (going & (own_counts ? GL_ADDED_CPUS : GL_ADDED_CPUS | GL_ADDED_NODES))
         recount_cpus(job, update);
     /* A hold that stays asks for the job's own cores, which are now fewer. */
     if ((going & GL_ADDED_CPUS) && (left & GL_ADDED_HOLD) &&
@@ -241,13 +247,13 @@ void gl_take_back(const job_desc_msg_t *job, const struct gl_tag *tag,
                gl_divide_up(given(job->cores_per_socket) * gl_min(update->min_cpus, cpus_of(job)),
                             cpus_of(job)));
     /* 22.05 checks a hold that stays against the update's count of sockets alone. */
-    if (going && !hold && gl_gpus_in(job->tres_per_socket))
+    if ((hold || going) && gl_gpus_in(placed.tres_per_socket))
         fill16(&update->sockets_per_node, job->sockets_per_node);
     /* Slurm counts the job's memory again only if the update names it. */
     if ((going & (GL_ADDED_CPUS | GL_ADDED_NODES)) && !gl_gpus_in(job->mem_per_tres))
         fill64(&update->pn_min_memory, job->pn_min_memory);
     if (hold || going)
-        keep_size(job, update);
+        keep_size(job, own_counts, update);
 }
 
 void gl_take_back_task_limits(const job_desc_msg_t *job, const struct gl_tag *tag,
@@ -263,7 +269,7 @@ void gl_take_back_task_limits(const job_desc_msg_t *job, const struct gl_tag *ta
         (gl_tag_added(tag, "--ntasks-per-node=") ||
          (per_task && gl_tag_added(tag, "--gpus-per-node="))))
         fill16(&update->ntasks_per_node, 0);
-    keep_size(job, update);
+    keep_size(job, false, update);
 }
 
 job_desc_msg_t gl_take_back_result(const job_desc_msg_t *job, const job_desc_msg_t *update)

@@ -178,9 +178,9 @@ static bool judge(const struct trial *trial, uint32_t reason, struct gl_take_bac
         reason == WAIT_NO_REASON || reason == WAIT_PRIORITY || reason == WAIT_RESOURCES;
 
     *what = (struct gl_take_back){0};
-    /* Where Slurm finds no node although we do, it has tripped over the hold. */
+    /* Where Slurm finds no node although we do, the hold goes first, and then all the rest. */
     if (could_run_without(trial, what)) {
-        what->additions = left & GL_ADDED_HOLD;
+        what->additions = left & GL_ADDED_HOLD ? GL_ADDED_HOLD : left;
         return what->additions && reason == FAIL_BAD_CONSTRAINTS;
     }
     /* Slurm may divide a job of several nodes unevenly, which is not tried here. */

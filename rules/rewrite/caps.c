@@ -119,6 +119,11 @@ static void advise_on_cpus(const struct gl_form *form, const struct breach *brea
     else if (part->tasks > usable)
         gl_message_append(message, "Ask for at most %" PRIu64 " task%s, or for more GPUs", usable,
                           gl_plural(usable));
+    else if (gl_max(part->tasks * form->cpus_per_task, part->gpus * form->cpus_per_gpu) <= usable &&
+             breach->kind.on.candidate->partition->max_mem_per_cpu &&
+             (form->request->mem_per_cpu || form->mem_per_node))
+        gl_message_append(message,
+                          "Slurm adds CPUs for its memory: ask for less, or for more GPUs");
     else if (form->cpus_per_gpu && !form->cpus_per_task)
         gl_message_append(message, "Ask for --cpus-per-gpu=%" PRIu64 ", or for more GPUs",
                           gl_max(usable / part->gpus, 1));

@@ -135,7 +135,8 @@ static void emit_sizes(struct emitter *out)
     }
     if (plan->additions & GL_ADDED_MEMORY) {
         bool by_node = gl_next_kind(out->job, NULL)->on.candidate->partition->no_tres ||
-                       gl_quirk_needs(out->job, plan->traits, GL_GIVE_MEMORY_BY_NODE);
+                       (gl_quirk_needs(out->job, plan->traits, GL_GIVE_MEMORY_BY_NODE) &&
+                        !gl_quirk_needs(out->job, plan->traits, GL_AVOID_MEMORY_BY_NODE));
         struct writer change;
 
         out->cause = plan->memory;
@@ -251,8 +252,8 @@ static void emit_remedies(struct emitter *out)
     if (!(plan->additions & GL_ADDED_HOLD) &&
         gl_quirk_needs(out->job, traits, GL_ADD_GPUS_PER_NODE))
         emit_gpus_per_node(out);
-    if (gl_quirk_needs(out->job, traits, GL_ADD_TASK_COUNT) && plan->target.max_nodes &&
-        plan->target.max_nodes == plan->target.min_nodes)
+    if (gl_quirk_needs(out->job, traits, GL_ADD_TASK_COUNT) && !(traits & GL_IS_NODE_RANGE) &&
+        plan->target.gpus_per_node)
         set_count(out, &after->tasks_per_node, "--ntasks-per-node=", 1);
     /* From --gpus-per-task and --gpus-per-socket, Slurm derives it. */
     if (!after->mem_per_node && !(plan->sockets && plan->target.typed[GL_PER_TASK]) &&

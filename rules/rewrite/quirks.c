@@ -15,14 +15,14 @@ const struct gl_quirk gl_quirks[] = {
      "under enforce-binding, a job with no task count gets every free CPU beside its GPUs",
      "gres_filter_sock_core",
      "enforce-binding adds no CPU to a job with no task count"},
-    {0, 2311, GL_SPANS_SOCKETS | GL_IS_HELD | GL_HAS_NO_TASK_COUNT,
+    {0, 2311, GL_SPANS_SOCKETS | GL_HAS_NO_TASK_COUNT | GL_HAS_CPUS_BY_TASK,
      GL_ADD_TASK_COUNT, 0,
      "a job with no task count gets its CPUs on one of its GPUs' sockets",
      "gres_select_filter_sock_core",
      "a job of two sockets has CPUs on both"},
-    {0, 2302, GL_IS_NODE_RANGE | GL_HAS_NO_TASK_COUNT,
+    {0, 0, GL_IS_NODE_RANGE | GL_HAS_NO_TASK_COUNT,
      GL_AVOID_ENFORCE_BINDING, 0,
-     "with the task count that enforce-binding needs, a range of nodes shrinks to its fewest",
+     "enforce-binding needs a task count, with which 22.05 gives a range its fewest nodes",
      "choose_nodes",
      "a range of nodes does not shrink to its fewest"},
     {2505, 0, GL_IS_ONE_NODE | GL_HAS_GPU_TOTAL | GL_MEETS_SMALL_NODES,
@@ -75,6 +75,11 @@ const struct gl_quirk gl_quirks[] = {
      "the GPUs of a socket that is short of cores are counted off twice",
      "gres_select_filter_sock_core",
      "memory from a rule does not keep a job from a socket that has room"},
+    {0, 0, GL_HAS_MEMORY_LIMIT_BY_CPU,
+     GL_AVOID_MEMORY_BY_NODE, 0,
+     "under MaxMemPerCPU, --mem makes Slurm work out a -c of its own",
+     "_valid_pn_min_mem",
+     "memory from a rule adds no CPU above MaxMemPerCPU"},
     {0, 0, GL_HAS_CPUS_BY_GPU | GL_HAS_OTHER_GRES,
      GL_BAR_ADDITIONS, PLACEMENT | GL_ADDED_CPUS,
      "Slurm would drop CPUs that are counted by the GPU beside another GRES; use -c",
@@ -167,6 +172,7 @@ static uint32_t traits_on(const struct gl_form *form, const struct gl_kind *kind
            when(threads < shape->cpus_per_core || (threads > 1 && request->tasks_per_core == 1),
                 GL_HAS_IDLE_THREADS) |
            when(odd, GL_HAS_ODD_TASKS) |
+           when(partition->max_mem_per_cpu, GL_HAS_MEMORY_LIMIT_BY_CPU) |
            when(odd && cpus % threads == 0 && gl_form_is_even(form), GL_HAS_PAIRED_TASKS) |
            when(odd && cpus > shape->socket_cpus[shape->sockets - 1], GL_OUTGROWS_SOCKET) |
            when(partition->counts_memory && !form->mem_per_node &&

@@ -24,10 +24,11 @@ enum gl_trait {
     GL_HAS_PAIRED_TASKS = 1 << 14,  /* the same, but a node's tasks together fill whole cores */
     GL_HAS_MEMORY_BY_CPU = 1 << 15, /* also DefMemPerCPU beside --mem-per-gpu */
     GL_HAS_LARGE_MEMORY_BY_GPU = 1 << 16, /* more than a node has for each of its GPUs */
-    GL_HAS_ENFORCE_BINDING = 1 << 17,
-    GL_SPANS_SOCKETS = 1 << 18,
-    GL_OUTGROWS_SOCKET = 1 << 19,   /* by its CPUs */
-    GL_MEETS_SMALL_NODES = 1 << 20, /* its partition has GPU nodes that cannot hold it */
+    GL_HAS_MEMORY_LIMIT_BY_CPU = 1 << 17, /* MaxMemPerCPU */
+    GL_HAS_ENFORCE_BINDING = 1 << 18,
+    GL_SPANS_SOCKETS = 1 << 19,
+    GL_OUTGROWS_SOCKET = 1 << 20,   /* by its CPUs */
+    GL_MEETS_SMALL_NODES = 1 << 21, /* its partition has GPU nodes that cannot hold it */
 };
 
 enum gl_remedy {
@@ -36,6 +37,7 @@ enum gl_remedy {
     GL_ADD_GPUS_PER_NODE,
     GL_ADD_TASKS_PER_SOCKET,
     GL_GIVE_MEMORY_BY_NODE,
+    GL_AVOID_MEMORY_BY_NODE,
     GL_AVOID_ENFORCE_BINDING,
     GL_AVOID_ROUNDED_CPUS_PER_GPU,
     GL_DISTRUST_CPUS_PER_GPU,

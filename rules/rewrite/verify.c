@@ -2,6 +2,7 @@
 #include "rules/rewrite/verify.h"
 
 #include "common/arithmetic.h"
+#include "rules/cluster/shape.h"
 #include "rules/rewrite/caps.h"
 
 bool gl_kind_allows(const struct gl_kind *kind, const struct gl_form *form, uint64_t nodes)
@@ -104,12 +105,23 @@ static bool stays_near(const struct gl_plan *plan, const struct gl_form *sized,
                        const struct gl_kind *kind, uint64_t nodes)
 {
     const struct gl_form *before = &plan->target;
+    bool one_node = sized->max_nodes ? sized->max_nodes == 1
+                                     : sized->min_nodes == 1 && !sized->gpus && !sized->tasks;
 
-    if (gl_nodes_most(sized, kind->on.candidate) == 1 && !sized->tasks_per_node &&
-        !sized->cpus_per_gpu && !(plan->additions & GL_ADDED_HOLD))
+    if (one_node && !sized->tasks_per_node && !sized->cpus_per_gpu &&
+        !(plan->additions & GL_ADDED_HOLD))
         return true;
     return gl_fits_near(sized, &kind->on, gl_part_even(sized, nodes)) ||
            !gl_fits_near(before, &kind->on, gl_part_even(before, nodes));
+}
+
+/* A total of GPUs may fill one node, and leave little for the others. */
+static bool allows_fullest_node(const struct gl_kind *kind, struct gl_form form)
+{
+    form.gpus = form.gpus_per_node =
+        (uint32_t)gl_min(form.gpus, gl_shape_gpus(kind->on.shape, form.gpu_type));
+    form.tasks = (uint32_t)gl_min(form.tasks, form.gpus);
+    return gl_kind_allows(kind, &form, 1);
 }
 
 /* Of a range, Slurm takes as many nodes as it finds, and only then looks at the limits. */
@@ -118,6 +130,9 @@ static bool stays_allowed(const struct gl_form *before, const struct gl_form *si
 {
     uint64_t most = gl_min(sized->max_nodes, gl_policy_nodes(kind->policy));
 
+    if (nodes > 1 && !sized->gpus_per_node && !allows_fullest_node(kind, *sized) &&
+        allows_fullest_node(kind, *before))
+        return false;
     while (most > nodes && !gl_kind_allows(kind, before, most))
         most = nodes + (most - nodes) / 2;
     return gl_kind_allows(kind, sized, nodes) &&

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Which options a request is given. That Slurm then does as meant is tested on a cluster. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <setjmp.h>
@@ -10,11 +11,14 @@
 
 #include <cmocka.h>
 
-#include "rules/rewrite/decision.h"
+#include "rules/rewrite/quirks.h"
 #include "tests/unit/host_letters.h"
 #include "tests/unit/rules_folder.h"
 
-#define HOLD(gpus) "--gpus-per-socket=" #gpus " --sockets-per-node=1 --gres-flags=enforce-binding"
+#define HOLD(gpus) "--gpus-per-socket=" #gpus " --sockets-per-node=1"
+#define ENFORCE " --gres-flags=enforce-binding"
+
+static FILE *quirk_tests;
 
 static const char nodes[] =
     "PartitionName=gpu Default=1 WholeCores=1 CountsMemory=1 DefMemPerCpu=100\n"
@@ -58,6 +62,10 @@ static void expect(unsigned release, struct row row)
     assert_int_equal(once.note_count > 0, row.note != NULL);
     if (row.note && !strstr(once.notes[0].text, row.note))
         fail_msg("no \"%s\" in \"%s\"", row.note, once.notes[0].text);
+    struct gl_message tag;
+
+    gl_tag_format(&once.tag, &tag);
+    once.after.admin_comment = tag.text;
     gl_decide(&site, &once.after, &twice);
     assert_string_equal(twice.storage.changes.text, "");
     gl_cluster_destroy(cluster);
@@ -72,24 +80,36 @@ static void a_job_is_held_by_the_options_that_suit_its_nodes(void **state)
     const char *rules = "Locality=socket";
 
     (void)state;
-    EXPECT(2205, rules, "-N1 " HOLD(2), NULL, .tres_per_node = "gres:gpu:2");
-    EXPECT(2411, rules, "-N1 " HOLD(2) " --ntasks-per-node=1", NULL, .tres_per_node = "gres/gpu:2");
-    EXPECT(2411, rules, "-N1 --gpus-per-node=2 " HOLD(2), NULL, .tres_per_job = "gres/gpu:2",
-           .tasks = 2);
-    EXPECT(2411, rules, "-N1 --gpus=2 --ntasks-per-socket=2 --gres-flags=enforce-binding", NULL,
-           .tres_per_node = "gres/gpu:2", .tasks = 2, .partitions = "mixed");
-    EXPECT(2411, rules, "-N1 --gpus-per-node=2 --ntasks-per-socket=4 --gres-flags=enforce-binding",
-           NULL, .tres_per_job = "gres/gpu:2", .tasks = 1, .cpus_per_tres = "gres/gpu:2",
+    EXPECT(2205, rules, "-N1 " HOLD(2) ENFORCE " --ntasks-per-node=1", NULL,
+           .tres_per_node = "gres:gpu:2");
+    EXPECT(2411, rules, "-N1 --gpus-per-node=2 " HOLD(2) " CpusPerTres=1", NULL,
+           .tres_per_job = "gres/gpu:2", .tasks = 2);
+    EXPECT(2605, rules, "-N1 " HOLD(2) ENFORCE, NULL, .tres_per_node = "gres/gpu:2", .tasks = 2,
            .partitions = "mixed");
-    EXPECT(2605, rules, "-N1 --gres-flags=enforce-binding", NULL, .tres_per_node = "gres/gpu:1",
-           .tasks = 2, .partitions = "mixed");
-    EXPECT(2605, rules, "-N1", "add strict", .tres_per_node = "gres/gpu:2", .tasks = 2,
-           .partitions = "mixed");
-    EXPECT(2605, "Locality=socket,strict", "-N1 " HOLD(2), NULL, .tres_per_node = "gres/gpu:2",
-           .tasks = 2, .partitions = "mixed");
-    EXPECT(2411, rules, "-N1 --gpus-per-socket=2 --sockets-per-node=2 --gres-flags=enforce-binding",
+    EXPECT(2605, rules, "-N1 " HOLD(2) " --cores-per-socket=2", NULL, .tres_per_node = "gres/gpu:2",
+           .tasks = 2, .partitions = "mixed", .immediate = true);
+    EXPECT(2411, rules, "-N1 --gpus-per-socket=2 --sockets-per-node=2 CpusPerTres=1",
            "It gets 2 sockets", .tres_per_node = "gres/gpu:4", .tasks = 4, .partitions = "quad");
+    EXPECT(2411, rules,
+           "-N2 --gpus-per-node=4 --gpus-per-socket=2 --sockets-per-node=2 CpusPerTres=1",
+           "does not fit on one node", .tres_per_task = "gres/gpu:1", .tasks = 8);
     EXPECT(2411, rules, "-N1", NULL, .tres_per_node = "gres/gpu:2", .partitions = "lumi");
+}
+
+static void a_hold_with_a_wait_limit_has_no_enforce_binding(void **state)
+{
+    const char *rules = "Locality=socket@30";
+
+    (void)state;
+    EXPECT(2205, rules, "-N1 " HOLD(2), NULL, .tres_per_node = "gres:gpu:2");
+    EXPECT(2411, rules, "-N1 " HOLD(2) " CpusPerTres=2", NULL, .tres_per_node = "gres/gpu:2",
+           .cpus_per_task = 4);
+    EXPECT(2411, rules, "-N1 " HOLD(2) " CpusPerTres=2 --cores-per-socket=5", NULL,
+           .tres_per_node = "gres/gpu:2", .cpus_per_task = 5);
+    EXPECT(2205, rules, "-N1 --gpus-per-node=2 " HOLD(2) " --cores-per-socket=5", NULL,
+           .tres_per_job = "gres:gpu:2", .cpus_per_task = 5);
+    EXPECT(2605, rules, "-N1 " HOLD(2) " --cores-per-socket=4", NULL, .tres_per_node = "gres/gpu:2",
+           .cpus_per_task = 8, .partitions = "smt");
 }
 
 static void what_cannot_be_held_is_told(void **state)
@@ -98,26 +118,35 @@ static void what_cannot_be_held_is_told(void **state)
 
     (void)state;
     EXPECT(2411, rules, "-N1", "has 2 GPUs, and the job needs 3", .tres_per_node = "gres/gpu:3");
-    EXPECT(2411, rules, "", "several tasks", .tres_per_job = "gres/gpu:6");
+    EXPECT(2411, rules, "", "several tasks", .tres_per_job = "gres/gpu:7");
     EXPECT(2411, rules, "", "same count of GPUs", .tres_per_job = "gres/gpu:3", .min_nodes = 2,
            .max_nodes = 2);
-    EXPECT(2411, rules, "", "same count of tasks", .tres_per_node = "gres/gpu:2", .tasks = 3,
+    EXPECT(2411, rules, "", "do not divide evenly", .tres_per_node = "gres/gpu:2", .tasks = 3,
            .min_nodes = 2, .max_nodes = 2);
     EXPECT(2411, rules, "", "another GRES", .tres_per_node = "gres/gpu:2,gres/nic:1",
            .tasks_per_gpu = 1);
-    EXPECT(2411, rules, "", "add strict", .tres_per_node = "gres/gpu:2", .min_nodes = 1,
-           .max_nodes = 1, .spread = true, .partitions = "mixed");
+    EXPECT(2411, rules, "", "spread", .tres_per_node = "gres/gpu:2", .spread = true);
     EXPECT(2411, rules, "-N1", "--cores-per-socket", .tres_per_node = "gres/gpu:2",
            .cores_per_socket = 4);
     EXPECT(2411, rules, "-N1", "disable-binding", .tres_per_node = "gres/gpu:2",
            .disable_binding = true);
 }
 
-static void an_odd_count_of_threads_keeps_its_memory_and_does_not_wait(void **state)
+static void each_quirk_names_a_test_that_exists(void **state)
 {
+    char *text = NULL;
+    size_t size = 0;
+
+    assert_true(getdelim(&text, &size, '\0', quirk_tests) > 0);
+    for (const struct gl_quirk *quirk = gl_quirks; quirk->traits; quirk++) {
+        struct gl_message line;
+
+        gl_message_set(&line, "@test \"%s\" {", quirk->test);
+        if (!strstr(text, line.text))
+            fail_msg("quirks.bats lacks %s", line.text);
+    }
+    free(text);
     (void)state;
-    EXPECT(2411, "Locality=socket", "-N1 " HOLD(1) " --mem=1200M", NULL,
-           .tres_per_node = "gres/gpu:1", .tasks = 1, .cpus_per_task = 11, .partitions = "smt");
 }
 
 static void a_share_is_the_least_among_the_nodes_that_the_job_could_get(void **state)
@@ -131,7 +160,7 @@ static void a_share_is_the_least_among_the_nodes_that_the_job_could_get(void **s
     EXPECT(2411, rules, "-c4", NULL, .tres_per_node = "gres/gpu:1", .partitions = "mixed",
            .exclude = "e");
     EXPECT(2411, rules, "-c7", NULL, .tres_per_node = "gres/gpu:1", .partitions = "lumi");
-    EXPECT(2411, "MemPerGpu=auto", "--mem-per-gpu=16000M", NULL, .tres_per_node = "gres/gpu:2");
+    EXPECT(2411, "MemPerGpu=auto", "--mem-per-gpu=15200M", NULL, .tres_per_node = "gres/gpu:2");
 }
 
 static void a_share_is_given_only_in_ways_that_slurm_takes(void **state)
@@ -142,7 +171,7 @@ static void a_share_is_given_only_in_ways_that_slurm_takes(void **state)
     EXPECT(2411, "CpusPerGpu=auto", "-c2", NULL, .tres_per_node = "gres/gpu:2,gres/nic:1",
            .tasks = 3, .min_nodes = 1, .max_nodes = 1);
     EXPECT(2411, "MemPerGpu=20000", "--mem-per-gpu=16000M", NULL, .tres_per_job = "gres/gpu:2");
-    EXPECT(2411, "CpusPerGpu=auto", "", NULL, .tres_per_node = "gres/gpu:1,gres/nic:1",
+    EXPECT(2411, "CpusPerGpu=auto", "", "another GRES", .tres_per_node = "gres/gpu:1,gres/nic:1",
            .tasks_per_gpu = 2);
     EXPECT(2411, "CpusPerGpu=16", "-c8 --gpus-per-node=1", NULL, .tres_per_socket = "gres/gpu:1",
            .sockets_per_node = 1);
@@ -181,12 +210,14 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_job_is_held_by_the_options_that_suit_its_nodes),
         cmocka_unit_test(what_cannot_be_held_is_told),
-        cmocka_unit_test(an_odd_count_of_threads_keeps_its_memory_and_does_not_wait),
+        cmocka_unit_test(a_hold_with_a_wait_limit_has_no_enforce_binding),
+        cmocka_unit_test(each_quirk_names_a_test_that_exists),
         cmocka_unit_test(a_share_is_the_least_among_the_nodes_that_the_job_could_get),
         cmocka_unit_test(a_share_is_given_only_in_ways_that_slurm_takes),
         cmocka_unit_test(what_the_user_gave_stays),
         cmocka_unit_test(a_job_that_cannot_be_sized_for_want_of_shapes_is_told),
     };
 
-    return cmocka_run_group_tests(tests, gl_folder_enter, gl_folder_leave);
+    quirk_tests = fopen("tests/cluster/quirks.bats", "re");
+    return !quirk_tests || cmocka_run_group_tests(tests, gl_folder_enter, gl_folder_leave);
 }

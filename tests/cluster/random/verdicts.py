@@ -130,6 +130,12 @@ def could_pass_a_cap(request, site, off):
     names = caps.names_of(off)
     if "gpu,part" in request.command():
         names["PartitionName"] = {"gpu", "part"}
+    if any(
+        cap.passed_by(off.cpus, off.memory, off.gpus)
+        for cap in caps.selected(site.caps, names)
+        if cap.selector != "GpuType"
+    ):
+        return True
     # A cap on a type of GPU only keeps a job off the other nodes that have it.
     return any(
         cap.passed_by(*counts)
@@ -150,6 +156,9 @@ def excuse(request, site, off, on):
             fits and all(fits_a_socket(request, site, size, part) for part in off.parts)
         ):
             return "refused_by_strict"
+    # Without accounting, stock Slurm fails a change of partition at random: the two jobs differ.
+    if "temporarily unavailable" in off.said and not on.failed_updates:
+        return "stock_update_failed"
     # What the rules filled in counts against a cap too, and only the plugins' run shows that.
     if site.caps and request.reshaped and on.failed_updates and not off.failed_updates:
         return "updates_refused_by_caps"
