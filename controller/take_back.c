@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "controller/take_back.h"
 
+#include <inttypes.h>
+
 #include "common/arithmetic.h"
 #include "controller/compat.h"
 #include "rules/cluster/tres.h"
@@ -82,6 +84,12 @@ static bool has_ours(const struct gl_tag *tag, const char *option, uint64_t valu
 /* Beside the user's own count of nodes, we may have added what lies on each. */
 static bool has_our_nodes(const job_desc_msg_t *job, const struct gl_tag *tag)
 {
+    struct gl_message range;
+
+    gl_message_set(&range, "-N%" PRIu64 "-", gl_tag_added(tag, "-N"));
+    /* Slurm does not show the most nodes of a job that has run. */
+    if (gl_tag_added(tag, range.text))
+        return has_ours(tag, range.text, job->max_nodes) || job->max_nodes == NO_VAL;
     if (gl_tag_added(tag, "-N"))
         return has_ours(tag, "-N", job->min_nodes) &&
                (job->max_nodes == job->min_nodes || job->max_nodes == NO_VAL);

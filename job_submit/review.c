@@ -149,6 +149,20 @@ static bool review_pending(const struct review *review, const struct gl_followed
     return false;
 }
 
+/* The update that took something of ours has often let the job start before we look. */
+static void correct_tag(struct review *review)
+{
+    job_desc_msg_t description = gl_job_describe(review->job);
+    unsigned gone = gl_tag_additions(&review->tag) & ~gl_additions_left(&description, &review->tag);
+
+    if (!gone)
+        return;
+    gl_tag_take_back(&review->tag, gone, GL_BACK_UPDATED);
+    if (!gl_job_write_tag(review->job, &review->tag))
+        slurm_info("gpu-locality: JobId=%u was updated: took back %s", gl_job_id(review->job),
+                   gl_additions_describe(gone).text);
+}
+
 /* A later plugin may overwrite the tag in each update too; then the spare has to serve. */
 static bool find_spare(struct review *review, bool write_it, struct gl_message *text)
 {
@@ -179,6 +193,8 @@ bool gl_review(const slurm_job_info_t *job, const struct gl_followed_job *before
         !(gl_tag_find(job->admin_comment, &review.tag, NULL) ||
           find_spare(&review, before->unseen || before->updated, &spare)))
         return false;
+    if (before->updated && (job->job_state & JOB_STATE_BASE) == JOB_RUNNING)
+        correct_tag(&review);
     /* A batch job can be requeued for as long as Slurm keeps its record. */
     if (!gl_tag_additions(&review.tag) || !(gl_job_is_pending(job) || job->batch_flag))
         return false;

@@ -28,7 +28,7 @@ def check_same_policy(small: Site, *others: Site) -> None:
         lua = ask(small, "lua", 0, job)[1]
         for where in small, *others:
             ours = ask(where, OURS, 0, job)[1]
-            if ours != lua or ("binding=1" in ours) != (job in GPU_JOBS):
+            if ours != lua or ("sockets=1 " in ours) != (job in GPU_JOBS):
                 raise RuntimeError(f"{job}: Lua gives {lua}, and gpu-locality {ours}")
 
 

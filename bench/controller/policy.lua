@@ -49,15 +49,9 @@ function slurm_job_submit(job)
             set[#set + 1] = "--gpus-per-node=" .. gpus
         end
         job.tres_per_socket, job.sockets_per_node = asked, 1
-        if math.floor(job.bitflags / slurm.GRES_ENFORCE_BIND) % 2 == 0 then
-            job.bitflags = job.bitflags + slurm.GRES_ENFORCE_BIND
-        end
+        job.cpus_per_tres = asked:gsub("%d+$", math.floor(cpus / gpus))
         set[#set + 1] = "--gpus-per-socket=" .. gpus
-        set[#set + 1] = "--sockets-per-node=1 --gres-flags=enforce-binding"
-        if job.num_tasks == slurm.NO_VAL then
-            job.ntasks_per_node = 1
-            set[#set + 1] = "--ntasks-per-node=1"
-        end
+        set[#set + 1] = "--sockets-per-node=1"
     end
     if set[1] then slurm.log_user("set %s", table.concat(set, " ")) end
     return slurm.SUCCESS

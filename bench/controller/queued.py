@@ -22,7 +22,8 @@ def slow_rpc(where: Site, job: str, _: int) -> float:
 
 def measure(rounds: int) -> None:
     """It starts as the last job is queued, while the plugin still reads each for the first time."""
-    closed = "PartitionName=closed Nodes=g1 State=DOWN"
+    # Without "defer", each submission would go through the queue.
+    closed = "PartitionName=closed Nodes=g1 State=DOWN\nSchedulerParameters=defer"
     with (site("", closed) as off,
           site("gpu_locality", closed, RULES,
                "rules PartitionName=closed Locality=socket@60") as on):

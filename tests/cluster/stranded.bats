@@ -25,11 +25,11 @@ setup_file() {
 teardown_file() { cluster stop; }
 teardown() { cancel_jobs; }
 
-# moved CHANGE KEYS ADDED OPTION...: such a job, after that update.
+# moved CHANGE KEYS ADDED OPTION...: such a job, after a change that job_modify could not mend.
 moved() {
     local job
-    job=$(queue_tagged "$2" "$3" --begin=now+1day "${@:4}") &&
-        cluster user scontrol update "JobId=$job" "$1" StartTime=now && echo "$job"
+    job=$(queue_added "$3" "${@:4}") && cluster user scontrol update "JobId=$job" "$1" &&
+        tag_and_release "$job" "$2" "$3"
 }
 
 # runs_with ID "NODES TASKS CPUS" TAG
@@ -121,4 +121,13 @@ runs_with() {
         StartTime=now Duration=1-0
     job=$(moved ReservationName=cores level=node '-N1 -c8' --gpus=1)
     runs_with "$job" '1 1 1' back=cpus
+}
+
+@test "what goes in the owner's update is noted in the tag, also if the job starts at once" {
+    local job range
+    range=$(queue_tagged level=node '-N1-2 --use-min-nodes -c8' --begin=now+1day -n2)
+    job=$(queue_tagged level=node '-N1 -c8' --begin=now+1day --gpus=2)
+    cluster user scontrol update "JobId=$job" Partition=small StartTime=now
+    runs_with "$job" '1 1 1' 'back=cpus;why=updated'
+    comment_has "$range" 'level=node;set='
 }

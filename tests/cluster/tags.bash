@@ -2,14 +2,22 @@
 # shellcheck shell=bash
 # For tests of what is done to a queued job by its tag.
 
-# queue_tagged KEYS ADDED OPTION...: an ordinary user's job, as if we had added those options.
+# queue_added ADDED OPTION...: an ordinary user's job, on hold.
+queue_added() {
+    # shellcheck disable=SC2086
+    cluster user sbatch --parsable --hold --chdir=/ --output=/dev/null $1 "${@:2}" --wrap='sleep 600'
+}
+
+# tag_and_release ID KEYS ADDED: prints the id.
+tag_and_release() {
+    scontrol update "JobId=$1" "AdminComment=gpu-locality($2;set=$3)" && scontrol release "$1" &&
+        echo "$1"
+}
+
+# queue_tagged KEYS ADDED OPTION...: such a job, as if we had added those options.
 queue_tagged() {
     local job
-    # shellcheck disable=SC2086
-    job=$(cluster user sbatch --parsable --hold --chdir=/ --output=/dev/null $2 "${@:3}" \
-        --wrap='sleep 600') &&
-        scontrol update "JobId=$job" "AdminComment=gpu-locality($1;set=$2)" &&
-        scontrol release "$job" && echo "$job"
+    job=$(queue_added "${@:2}") && tag_and_release "$job" "$1" "$2"
 }
 
 comment_of() {

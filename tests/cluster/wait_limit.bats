@@ -66,6 +66,18 @@ whole_queue_reads() {
     done
 }
 
+@test "one GPU, or all of a 4+0 node, starts at its limit though its socket is short of CPUs" {
+    local one all
+    hold -p lopsided --gpus=1 -n1 -c6 --gres-flags=enforce-binding --job-name=wrap
+    hold -p short --gpus=2 -N1 -n1 -c2 --gres-flags=enforce-binding --job-name=wrap
+    all=$(queue -p lopsided --gpus=3 -c4 --gpu-locality=socket@0:02)
+    one=$(queue -p short --gpus=1 -c8 --gpu-locality=socket@0:02)
+    wait_for_job "$all" RUNNING
+    wait_for_job "$one" RUNNING
+    (($(seconds_waited "$all") >= 2))
+    is '4 8' "$(job_field "$all" NumCPUs) $(job_field "$one" NumCPUs)"
+}
+
 @test "each task of an array and each part of a heterogeneous job is relaxed" {
     local array parts
     array=$(queue --array=1-3 --gpus=2 -c4 --gpu-locality=socket@0:01)
