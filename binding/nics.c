@@ -13,6 +13,7 @@ enum {
 };
 
 struct cards {
+    int count;
     hwloc_obj_t device[GL_MAX_NICS]; /* the PCI function */
     int gpus[GL_MAX_NICS];           /* how many have it as their nearest so far */
 };
@@ -49,11 +50,11 @@ static void add_nics(hwloc_topology_t topology, struct gl_sysfs *sysfs, bool fab
 {
     hwloc_obj_t object = NULL;
 
-    while (machine->nic_count < GL_MAX_NICS && (object = hwloc_get_next_osdev(topology, object))) {
+    while (cards->count < GL_MAX_NICS && (object = hwloc_get_next_osdev(topology, object))) {
         if (!is_wanted(object, sysfs, fabric))
             continue;
 
-        struct gl_nic *nic = &machine->nics[machine->nic_count];
+        struct gl_nic *nic = &machine->nics[cards->count];
         struct gl_cpus on_socket = gl_topology_cpus(topology, object);
         struct gl_cpus on_node = on_socket;
         struct gl_message name;
@@ -63,7 +64,7 @@ static void add_nics(hwloc_topology_t topology, struct gl_sysfs *sysfs, bool fab
         nic->port = active_port(object);
         nic->socket = gl_machine_widen(machine, GL_PART_SOCKET, &on_socket);
         nic->numa = gl_machine_widen(machine, GL_PART_NUMA, &on_node);
-        cards->device[machine->nic_count++] = object->parent;
+        cards->device[cards->count++] = object->parent;
     }
 }
 
@@ -81,10 +82,10 @@ static int shared_ancestors(hwloc_obj_t a, hwloc_obj_t b)
 /* The nearer; else the one with the faster link; else the one that fewer GPUs have. */
 static bool is_better(const struct cards *cards, hwloc_obj_t gpu, int nic, int than)
 {
-    int nearer =
-        shared_ancestors(gpu, cards->device[nic]) - shared_ancestors(gpu, cards->device[than]);
     float speed = cards->device[nic]->attr->pcidev.linkspeed;
     float other_speed = cards->device[than]->attr->pcidev.linkspeed;
+    int nearer =
+        shared_ancestors(gpu, cards->device[nic]) - shared_ancestors(gpu, cards->device[than]);
 
     if (nearer != 0)
         return nearer > 0;
@@ -99,15 +100,16 @@ void gl_topology_read_nics(hwloc_topology_t topology, struct gl_sysfs *sysfs,
     struct cards cards = {0};
 
     add_nics(topology, sysfs, true, machine, &cards);
-    if (machine->nic_count == 0)
+    if (cards.count == 0)
         add_nics(topology, sysfs, false, machine, &cards);
-    for (int i = 0; i < machine->gpu_count && machine->nic_count > 0; i++) {
+    machine->nic_count = cards.count;
+    for (int i = 0; i < machine->gpu_count && cards.count > 0; i++) {
         hwloc_obj_t gpu = gl_topology_find_gpu(topology, &machine->gpus[i]);
         int best = 0;
 
         if (!gpu)
             continue;
-        for (int nic = 1; nic < machine->nic_count; nic++)
+        for (int nic = 1; nic < cards.count; nic++)
             best = is_better(&cards, gpu, nic, best) ? nic : best;
         machine->gpus[i].nic = best;
         cards.gpus[best]++;

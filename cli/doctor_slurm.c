@@ -50,37 +50,50 @@ static bool is_yes(const char *value)
                      strcasecmp(value, "up") == 0 || strcmp(value, "1") == 0);
 }
 
-/* check is the finding's name, and lack what goes wrong without the key. */
-static void check_constraint(struct gl_doctor *doctor, const char *key, const char *check,
-                             const char *lack)
+/* cgroup.conf, which may be absent. */
+struct cgroup_conf {
+    char *path;
+    struct gl_conf conf;
+};
+
+/* Returns whether the key is known not to be set, and if so where it belongs. */
+static bool lacks(struct gl_doctor *doctor, struct cgroup_conf *file, const char *key,
+                  struct gl_origin *place)
 {
-    char *path = gl_config_path("cgroup.conf");
-    struct gl_conf conf = {0};
     struct gl_message error;
 
-    if (!gl_file_is_absent(path) && !gl_conf_load(&conf, path, &error)) {
+    gl_conf_clear(&file->conf);
+    if (!gl_file_is_absent(file->path) && !gl_conf_load(&file->conf, file->path, &error)) {
         gl_doctor_skip(doctor, "%s: %s", key, error.text);
-    } else if (!is_yes(gl_conf_value(&conf, key))) {
-        const struct gl_conf_line *line = gl_conf_find(&conf, key);
-
-        gl_doctor_find(doctor, check, line ? line->origin : (struct gl_origin){path, 0}, "%s",
-                       lack);
-        gl_doctor_line(doctor, "%s=yes", key);
-        gl_doctor_action(doctor, "restart each slurmd");
+        return false;
     }
-    gl_conf_clear(&conf);
-    free(path);
+
+    const struct gl_conf_line *line = gl_conf_find(&file->conf, key);
+
+    *place = line ? line->origin : (struct gl_origin){file->path, 0};
+    return !is_yes(gl_conf_line_value(line, key));
 }
 
-static void check_devices(struct gl_doctor *doctor)
+static void check_cgroup(struct gl_doctor *doctor)
 {
-    if (says(doctor, "TaskPlugin", "cgroup"))
-        check_constraint(doctor, "ConstrainDevices", "devices",
-                         "a job can open other jobs' GPUs, and the numbers in its GPU variables "
-                         "may name other cards than Slurm meant");
-    else
-        gl_doctor_skip(doctor, "that jobs keep to their own GPUs: that takes task/cgroup in "
-                               "TaskPlugin, and ConstrainDevices=yes in cgroup.conf");
+    struct cgroup_conf file = {.path = gl_config_path("cgroup.conf")};
+    struct gl_origin place;
+
+    if (!says(doctor, "TaskPlugin", "affinity") && lacks(doctor, &file, "ConstrainCores", &place)) {
+        gl_doctor_find(doctor, "task", place,
+                       "task/cgroup, the only task plugin, does not hold a step to its CPUs");
+        gl_doctor_line(doctor, "ConstrainCores=yes");
+        gl_doctor_action(doctor, "restart each slurmd");
+    }
+    if (lacks(doctor, &file, "ConstrainDevices", &place)) {
+        gl_doctor_find(doctor, "devices", place,
+                       "a job can open other jobs' GPUs, and the numbers in its GPU variables may "
+                       "name other cards than Slurm meant");
+        gl_doctor_line(doctor, "ConstrainDevices=yes");
+        gl_doctor_action(doctor, "restart each slurmd");
+    }
+    gl_conf_clear(&file.conf);
+    free(file.path);
 }
 
 static void check_task(struct gl_doctor *doctor)
@@ -88,13 +101,14 @@ static void check_task(struct gl_doctor *doctor)
     const char *others = gl_conf_value(&doctor->slurm_conf, "TaskPlugin");
     bool keeps_others = others && *others && !says(doctor, "TaskPlugin", "none");
 
-    if (says(doctor, "TaskPlugin", "affinity"))
-        return;
     if (says(doctor, "TaskPlugin", "cgroup")) {
-        check_constraint(doctor, "ConstrainCores", "task",
-                         "task/cgroup, the only task plugin, does not hold a step to its CPUs");
+        check_cgroup(doctor);
         return;
     }
+    gl_doctor_skip(doctor, "that jobs keep to their own GPUs: that takes task/cgroup in "
+                           "TaskPlugin, and ConstrainDevices=yes in cgroup.conf");
+    if (says(doctor, "TaskPlugin", "affinity"))
+        return;
     gl_doctor_find(doctor, "task", gl_doctor_place(doctor, "TaskPlugin"),
                    "no task plugin holds a step to its CPUs, so tasks cannot be bound beside "
                    "their GPUs");
@@ -108,5 +122,4 @@ void gl_doctor_check_slurm(struct gl_doctor *doctor)
     check_select(doctor);
     check_gres_types(doctor);
     check_task(doctor);
-    check_devices(doctor);
 }

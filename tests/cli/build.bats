@@ -58,8 +58,8 @@ libraries() {
     readelf --dynamic "$JOB_SUBMIT" | grep NODELETE
 }
 
-@test "the SPANK plugin brings no library into a step, and job_submit only Lua into the controller" {
-    [ "$(libraries "$SPANK")" = '' ]
+@test "the SPANK plugin brings only hwloc into a step, and job_submit only Lua into the controller" {
+    [ "$(libraries "$SPANK")" = libhwloc ]
     [[ $(libraries "$JOB_SUBMIT") =~ ^(liblua[-0-9.]*)?$ ]]
     run ! grep -E ' (lua|gl_)' <(nm --dynamic --undefined-only "$SPANK")
 }

@@ -119,7 +119,7 @@ teardown_file() {
 }
 
 @test "but not where each task has one GPU of its own" {
-    local request=(-n4 -c2 --gpus-per-task=1 --gpu-bind=map_gpu:3,2,1,0 --cpu-bind=cores where)
+    local request=(-n4 -c2 --gpus-per-task=1 '--gpu-bind=map_gpu:3,2,1,0' --cpu-bind=cores where)
     node plugstack off
     launch srun "${request[@]}"
     some_not_local

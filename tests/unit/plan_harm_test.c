@@ -15,6 +15,7 @@
 
 #include "binding/plan.h"
 #include "tests/unit/layout.h"
+#include "tests/unit/masks.h"
 
 enum {
     MOST_TASKS = 12,
@@ -44,18 +45,6 @@ struct trial {
     struct gl_task tasks[MOST_TASKS];
     struct gl_binding bindings[MOST_TASKS];
 };
-
-static unsigned short seed[3];
-
-static int below(int bound)
-{
-    return (int)(nrand48(seed) % bound);
-}
-
-static int count_of(uint64_t mask)
-{
-    return __builtin_popcountll(mask);
-}
 
 static uint64_t part_of(const struct trial *trial, enum gl_part kind, int index)
 {
@@ -127,8 +116,8 @@ static void make_trial(struct trial *trial)
 static bool is_local(const struct trial *trial, int task, enum gl_map map, uint64_t cpus)
 {
     const struct gl_visible *visible = &trial->tasks[task].visible;
-    int index = map == GL_MAP_BLOCK ? task * visible->count / trial->step.task_count
-                                    : task % visible->count;
+    int gpus = visible->count > 1 ? visible->count : 1;
+    int index = map == GL_MAP_BLOCK ? task * gpus / trial->step.task_count : task % gpus;
     int numa = (trial->gpus[visible->gpus[index]] - 'a') / trial->layout.caches;
 
     return !(cpus & ~(trial->step.level == GL_LEVEL_NUMA
@@ -189,6 +178,7 @@ static void a_sites_level_costs_no_step_a_local_task_or_a_cpu(void **state)
     uint64_t cases;
 
     (void)state;
+    srand48(1);
     if (!gl_span_number(gl_span_of(getenv("GL_PLAN_CASES")), INT_MAX, &cases))
         cases = 10000;
     for (int number = 0; number < (int)cases; number++) {

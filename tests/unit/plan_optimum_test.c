@@ -15,6 +15,7 @@
 
 #include "binding/plan.h"
 #include "tests/unit/layout.h"
+#include "tests/unit/masks.h"
 
 enum {
     MOST_CPUS = 12, /* of a step; a machine has up to 64 */
@@ -39,18 +40,6 @@ struct trial {
     uint64_t near[MOST_TASKS];
     bool pinned[MOST_TASKS];
 };
-
-static unsigned short seed[3];
-
-static int below(int bound)
-{
-    return (int)(nrand48(seed) % bound);
-}
-
-static int count_of(uint64_t mask)
-{
-    return __builtin_popcountll(mask);
-}
 
 static uint64_t part_of(const struct trial *trial, enum gl_part kind, int index)
 {
@@ -267,7 +256,7 @@ static void try_cases(void **state)
 
     if (!gl_span_number(gl_span_of(getenv("GL_PLAN_CASES")), INT_MAX, &cases))
         cases = 2000;
-    memset(seed, 0, sizeof seed);
+    srand48(1);
     for (int number = 0; number < (int)cases; number++)
         with_moves += try_case(*state, number);
     assert_true(with_moves > cases / 8);
