@@ -293,10 +293,12 @@ static bool look(struct gl_workers *workers, struct entry *entry)
 }
 
 /* A process gets its rank with an exec, which nothing tells us of. Most do that at once. */
-static int64_t wait_at(int64_t age)
+static int64_t wait_at(const struct entry *entry, int64_t age)
 {
     int64_t wait = age < 1000 ? age : 1000 + age / 4;
 
+    if (entry->state == KEPT || (entry->state == PLACED && !entry->is_shell))
+        wait = 8 * age;
     return wait > LEAST_WAIT ? wait : LEAST_WAIT;
 }
 
@@ -310,7 +312,7 @@ static void look_at_those_due(struct gl_workers *workers, bool all)
             continue;
         if (!look(workers, entry))
             *entry = (struct entry){0};
-        entry->due = now + wait_at(now - entry->start);
+        entry->due = now + wait_at(entry, now - entry->start);
     }
 }
 

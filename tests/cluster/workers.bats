@@ -22,8 +22,10 @@ said() {
     [[ $(grep -c "^gpu-locality: g.: worker [0-9]*: .*$2" "$SAID") == "$1" ]]
 }
 
+# The cluster has process ids of its own, so only a step can look.
 has_ended() {
-    [[ $1 =~ ^[0-9]+$ ]] && ! grep -qs '^State:.[^Z]' "/proc/$1/status"
+    [[ $1 =~ ^[0-9]+$ ]] &&
+        srun --quiet -N1 -n1 sh -c '! grep -qs "^State:.[^Z]" "/proc/$0/status"' "$1"
 }
 
 @test "workers under srun are bound, and are not without a level" {
@@ -153,6 +155,7 @@ running_job() {
     ((parent != task))
     [[ $output != *socket:* && $(grep -c pipe: <<<"$output") == 1 ]]
     wait_until 10 has_ended "$pid"
+    run ! has_ended "$parent"
     step python3 -c 'import os
 try: os.wait()
 except ChildProcessError: print("no child")'
