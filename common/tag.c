@@ -2,6 +2,7 @@
 #include "common/tag.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "common/arithmetic.h"
@@ -45,6 +46,18 @@ static unsigned read_additions(struct gl_span list)
     return additions & ~(unsigned)GL_ADDED_HOLD;
 }
 
+static struct gl_offer read_offer(struct gl_span list)
+{
+    uint64_t numbers[5] = {0};
+
+    for (size_t i = 0; i < COUNT(numbers); i++) {
+        if (!gl_span_number(gl_span_cut(&list, ','), UINT32_MAX, &numbers[i]))
+            return (struct gl_offer){0};
+    }
+    return (struct gl_offer){(uint16_t)numbers[0], (uint16_t)numbers[1], (uint32_t)numbers[2],
+                             (uint32_t)numbers[3], numbers[4]};
+}
+
 bool gl_tag_find(const char *text, struct gl_tag *tag, struct gl_span *place)
 {
     const char *start = NULL;
@@ -76,6 +89,8 @@ bool gl_tag_find(const char *text, struct gl_tag *tag, struct gl_span *place)
             found.taken_back = read_additions(value);
         else if (gl_span_is(key, "why"))
             found.why = index_of(value, whys, COUNT(whys));
+        else if (gl_span_is(key, "offer"))
+            found.offer = read_offer(value);
         else if (gl_span_is(key, "set"))
             found.changes = value;
     }
@@ -96,7 +111,7 @@ static void add(char **at, const char *key, struct gl_span value)
 static void add_changes(char **at, struct gl_span rest)
 {
     enum {
-        ROOM = GL_MESSAGE_MAX - GL_OPTION_TEXT_MAX - 128,
+        ROOM = GL_MESSAGE_MAX - GL_OPTION_TEXT_MAX - 160,
         LONGEST = 100 /* so that a list of nodes leaves room for what is taken back */
     };
     char text[ROOM];
@@ -118,6 +133,15 @@ static void add_changes(char **at, struct gl_span rest)
     }
     if (length)
         add(at, "set=", (struct gl_span){text, length - 1});
+}
+
+static void add_offer(char **at, const struct gl_offer *offer)
+{
+    char text[sizeof "65535,65535,4294967295,4294967295,1"];
+
+    (void)snprintf(text, sizeof text, "%hu,%hu,%u,%u,%d", offer->sockets, offer->held_cores,
+                   offer->length, offer->hash, offer->task_count);
+    add(at, "offer=", gl_span_of(text));
 }
 
 void gl_tag_format(const struct gl_tag *tag, struct gl_message *text)
@@ -145,6 +169,8 @@ void gl_tag_format(const struct gl_tag *tag, struct gl_message *text)
     }
     if (tag->why != GL_BACK_UNTOLD)
         add(&at, "why=", gl_span_of(whys[tag->why]));
+    if (gl_tag_has_offer(tag))
+        add_offer(&at, &tag->offer);
     add_changes(&at, tag->changes);
     stpcpy(at, ")");
 }

@@ -71,6 +71,15 @@ enum gl_why_back {
     GL_BACK_UPDATED,  /* it went in someone's update of the job */
 };
 
+/* While a held job is offered other kinds of node, and after it has started there. */
+struct gl_offer {
+    uint16_t sockets;    /* that it is held to there, or 0 */
+    uint16_t held_cores; /* our --cores-per-socket before, or 0 */
+    uint32_t length;     /* of what the offer added to its excluded nodes */
+    uint32_t hash;       /* of the same */
+    bool task_count;     /* the offer added --ntasks-per-node=1 */
+};
+
 struct gl_tag {
     struct gl_option option; /* its level may be unset */
     enum gl_chooser chooser;
@@ -79,8 +88,14 @@ struct gl_tag {
     bool task_per_node;  /* it named no tasks, and the CPUs that we added are not to count as any */
     unsigned taken_back; /* gl_additions; for the hold, socket tells */
     enum gl_why_back why;
+    struct gl_offer offer;
     struct gl_span changes; /* as options; after gl_tag_find it points into the text */
 };
+
+static inline bool gl_tag_has_offer(const struct gl_tag *tag)
+{
+    return tag->offer.length;
+}
 
 /*
  * Reads the last tag in text, which may be NULL, and is untrusted. Unknown keys are passed over.

@@ -5,6 +5,7 @@
 #include <slurm/slurm_errno.h>
 
 #include "controller/compat.h"
+#include "controller/offer.h"
 
 /* A job's strings that slurm_free_job_info_msg leaves behind. */
 #if GL_SLURM_RELEASE < 2302
@@ -178,7 +179,36 @@ int gl_job_take_back(const slurm_job_info_t *job, struct gl_tag tag,
             return error;
         slurm_init_job_desc_msg(&update);
     }
+    gl_offer_withdraw(&now, &tag, &update);
+    gl_offer_forget(&tag, &update);
     gl_take_back_task_limits(&now, &tag, what->additions, &update);
     gl_tag_take_back(&tag, what->additions, why);
     return update_with_tag(job, &tag, &update);
+}
+
+int gl_job_offer(const slurm_job_info_t *job, struct gl_tag tag, uint32_t sockets,
+                 const char *exclusion)
+{
+    job_desc_msg_t now = gl_job_describe(job);
+    job_desc_msg_t update;
+
+    slurm_init_job_desc_msg(&update);
+    gl_offer_make(&now, sockets, exclusion, &tag, &update);
+    gl_take_back_task_limits(&now, &tag, 0, &update);
+
+    slurm_job_info_t offered = *job;
+
+    offered.exc_nodes = slurm_xstrdup(update.exc_nodes);
+
+    int error = update_with_tag(job, &tag, &update);
+
+    if (error && error != ESLURM_JOB_NOT_PENDING)
+        (void)gl_job_withdraw_offer(&offered, tag);
+    slurm_xfree((void **)&offered.exc_nodes);
+    return error;
+}
+
+int gl_job_withdraw_offer(const slurm_job_info_t *job, struct gl_tag tag)
+{
+    return gl_job_take_back(job, tag, &(struct gl_take_back){0}, tag.why);
 }

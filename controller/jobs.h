@@ -40,6 +40,11 @@ int gl_job_write_tag(const slurm_job_info_t *job, const struct gl_tag *tag);
 int gl_job_take_back(const slurm_job_info_t *job, struct gl_tag tag,
                      const struct gl_take_back *what, enum gl_why_back why);
 
+/* For offer.h. An offer that Slurm refuses halfway is undone. */
+int gl_job_offer(const slurm_job_info_t *job, struct gl_tag tag, uint32_t sockets,
+                 const char *exclusion);
+int gl_job_withdraw_offer(const slurm_job_info_t *job, struct gl_tag tag);
+
 /* Sends an update for this one record, and frees what gl_take_back put in it. */
 int gl_job_update(const slurm_job_info_t *job, job_desc_msg_t *update);
 

@@ -10,6 +10,7 @@
 #include "controller/limits.h"
 #include "controller/nodes.h"
 #include "controller/reservations.h"
+#include "controller/room.h"
 #include "rules/cluster/shapes_file.h"
 
 struct answers {
@@ -18,13 +19,15 @@ struct answers {
     node_info_msg_t *nodes;
 };
 
-static bool ask(struct answers *answers)
+static bool ask(struct answers *answers, bool in_detail)
 {
     const uint16_t flags = SHOW_ALL | SHOW_LOCAL;
 
     return slurm_load_ctl_conf(0, &answers->conf) == SLURM_SUCCESS && answers->conf &&
            slurm_load_partitions(0, &answers->partitions, flags) == SLURM_SUCCESS &&
-           answers->partitions && slurm_load_node(0, &answers->nodes, flags) == SLURM_SUCCESS &&
+           answers->partitions &&
+           slurm_load_node(0, &answers->nodes, flags | (in_detail ? SHOW_DETAIL : 0)) ==
+               SLURM_SUCCESS &&
            answers->nodes;
 }
 
@@ -199,11 +202,13 @@ char *gl_controller_shapes(struct gl_shapes_query *query, struct gl_message *err
     struct answers answers = {0};
     char *nodes = NULL;
 
-    if (ask(&answers))
+    if (ask(&answers, query->room))
         nodes = write_shapes(&answers, query, error);
     else
         gl_message_set(error, "cannot ask the controller for its nodes and partitions: %s",
                        slurm_strerror(errno));
+    if (nodes && query->room)
+        gl_room_read(query->room, answers.nodes);
     free_answers(&answers);
 
     char *text = nodes ? gl_controller_renew_reservations(nodes, error) : NULL;

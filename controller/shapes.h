@@ -4,7 +4,7 @@
 #define GL_CONTROLLER_SHAPES_H
 
 #include "common/message.h"
-#include "rules/cluster/cluster.h"
+#include "rules/cluster/room.h"
 
 /* The plugin keeps the last shapes under this name in StateSaveLocation. */
 #define GL_SNAPSHOT_FILE_NAME "gpu_locality.shapes"
@@ -21,7 +21,8 @@ struct gl_shapes_query {
     const struct gl_cluster *known;
     const char *slurm_conf; /* the path on this host, or NULL on the controller's */
     enum gl_probing probing;
-    bool probe_failed; /* a result */
+    bool probe_failed;    /* a result */
+    struct gl_room *room; /* or NULL; it gets what is free, which costs the controller more */
 };
 
 /*

@@ -104,7 +104,8 @@ unsigned gl_additions_left(const job_desc_msg_t *job, const struct gl_tag *tag)
     unsigned left = 0;
 
     if (tag->socket == GL_SOCKET_HELD &&
-        (gl_gpus_in(job->tres_per_socket) || !gl_tag_added(tag, "--gpus-per-socket=")))
+        (gl_tag_has_offer(tag) || gl_gpus_in(job->tres_per_socket) ||
+         !gl_tag_added(tag, "--gpus-per-socket=")))
         left |= GL_ADDED_HOLD;
     if (has_ours(tag, "-c", job->cpus_per_task) ||
         has_ours(tag, "--cpus-per-gpu=", gl_gpus_in(job->cpus_per_tres)))
@@ -296,4 +297,5 @@ void gl_take_back_free(job_desc_msg_t *update)
 {
 #define FREE(field, unset) slurm_xfree((void **)&update->field);
     STRINGS(FREE)
+    FREE(exc_nodes, NULL)
 }

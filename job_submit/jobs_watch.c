@@ -130,6 +130,14 @@ static uint32_t first_id(const slurm_job_info_t *job)
                                : gl_job_id(job);
 }
 
+void gl_jobs_watch_look_soon(const slurm_job_info_t *job)
+{
+    struct gl_followed_job *entry = gl_followed_add(&followed, first_id(job));
+
+    if (entry)
+        entry->deadline = (uint32_t)gl_stricter(entry->deadline, (uint64_t)time(NULL) + 1);
+}
+
 static bool read_whole_queue(void)
 {
     job_info_msg_t *jobs = gl_jobs_load(0, SHOW_LOCAL);

@@ -15,6 +15,9 @@ void gl_jobs_watch_note_update(const job_desc_msg_t *update, const struct job_re
 /* For the thread, twice a second while this controller is in charge. Sends RPCs. */
 void gl_jobs_watch_poll(const char *state_folder);
 
+/* For the thread, once it has changed a job itself. */
+void gl_jobs_watch_look_soon(const slurm_job_info_t *job);
+
 /* For the thread: another controller has been in charge, so its file is to be read. */
 void gl_jobs_watch_forget(void);
 

@@ -13,6 +13,7 @@
 #include "job_submit/description.h"
 #include "job_submit/give_way.h"
 #include "job_submit/jobs_watch.h"
+#include "job_submit/offer_update.h"
 #include "job_submit/record.h"
 #include "job_submit/site.h"
 #include "job_submit/slurmctld.h"
@@ -147,6 +148,7 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
     if (kind != GL_UPDATE_OTHER)
         return kind == GL_UPDATE_OURS ? SLURM_SUCCESS : SLURM_NO_CHANGE_IN_DATA;
     gl_jobs_watch_note_update(update, job);
+    gl_offer_update_reset(update);
     /* Slurm lets a job that runs only give up nodes. */
     if (!gl_update_stages(update) || test_job_nodes_ready(job))
         return SLURM_SUCCESS;
@@ -162,12 +164,14 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
     /* The copy reads files, so it is made only where a cap or an addition of ours is at stake. */
     if (capped || changed) {
         job_desc_msg_t *now = gl_update_copy_job(job);
+        char *excluded = changed ? gl_offer_update_begin(now, &tag) : NULL;
         if (changed && !gl_update_is_ours(update))
             gl_give_way(site, now, &tag, update);
 
         if (capped)
             result = check_caps(site, now, update, GL_MODIFY_MESSAGE);
 
+        gl_offer_update_finish(now, &tag, excluded, update);
         slurm_free_job_desc_msg(now);
     }
     gl_site_unlock();

@@ -5,9 +5,11 @@
 #include <time.h>
 
 #include "common/arithmetic.h"
+#include "common/hash.h"
 #include "controller/jobs.h"
 #include "job_submit/comment.h"
 #include "job_submit/description.h"
+#include "job_submit/offers.h"
 #include "job_submit/site.h"
 #include "job_submit/stranded.h"
 
@@ -85,11 +87,8 @@ static uint16_t kind_of(const slurm_job_info_t *job, const struct gl_tag *tag)
     uint32_t hash =
         (job->user_id * 31 + job->time_limit) * 31 + tag->socket * 2 + tag->option.strict;
 
-    /* FNV-1a */
-    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
-        for (const char *c = texts[i]; c && *c; c++)
-            hash = (hash ^ (unsigned char)*c) * 16777619U;
-    }
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
+        hash = gl_hash(hash, texts[i]);
     return (uint16_t)(hash % UINT16_MAX + 1);
 }
 
@@ -116,6 +115,8 @@ static bool review_eligible(const struct review *review)
         }
         look_again_at(&review->after->deadline, end + 1);
     }
+    if (gl_tag_has_offer(tag))
+        return false;
     review->after->kind = kind_of(job, tag);
     return gl_stranded_find(job, tag, &what) && take_back(review, &what, GL_BACK_STRANDED);
 }
@@ -195,11 +196,17 @@ bool gl_review(const slurm_job_info_t *job, const struct gl_followed_job *before
         return false;
     if (before->updated && (job->job_state & JOB_STATE_BASE) == JOB_RUNNING)
         correct_tag(&review);
+    gl_offers_note(job, &review.tag, kind_of(job, &review.tag));
     /* A batch job can be requeued for as long as Slurm keeps its record. */
     if (!gl_tag_additions(&review.tag) || !(gl_job_is_pending(job) || job->batch_flag))
         return false;
     after->dropped = false;
     look_again_at(&after->routine, review.now + ROUTINE_SECONDS);
+    /* A deadline is saved, so after a restart a job with an offer is read among the first. */
+    if (gl_tag_has_offer(&review.tag) && gl_job_is_pending(job))
+        look_again_at(&after->deadline, review.now + SOON_SECONDS);
+    else if (gl_tag_has_offer(&review.tag))
+        look_again_at(&after->routine, review.now + REQUEUE_SECONDS);
     if (gl_job_is_pending(job))
         return review_pending(&review, before);
     look_again_within_limit(&review, REQUEUE_SECONDS);

@@ -7,6 +7,7 @@
 
 #include "common/arithmetic.h"
 #include "controller/shapes.h"
+#include "job_submit/offers.h"
 #include "job_submit/site.h"
 #include "job_submit/slurmctld.h"
 #include "job_submit/state_file.h"
@@ -125,17 +126,21 @@ static void note_probes(struct gl_shapes_watch *watch, const struct gl_shapes_qu
 static void follow_nodes(struct gl_shapes_watch *watch)
 {
     time_t now = stamp_for_now();
-    struct gl_shapes_query query = {.known = watch->cluster};
+    struct gl_shapes_query query = {.known = watch->cluster, .room = gl_offers_room()};
     struct gl_message error;
 
     /* Once the nodes have registered, what the snapshot says of probed ones is tested again. */
     if (now >= watch->probe_at)
         query.probing = watch->polls == EAGER_POLLS ? GL_PROBE_ALL : GL_PROBE_NEW;
-    if (!nodes_changed(watch) && query.probing != GL_PROBE_ALL &&
+    if (!nodes_changed(watch) && !gl_offers_need_room() && query.probing != GL_PROBE_ALL &&
         !(watch->probe_at && query.probing == GL_PROBE_NEW))
         return;
-    if (take_answer(watch, gl_controller_shapes(&query, &error), &error))
+
+    bool taken = take_answer(watch, gl_controller_shapes(&query, &error), &error);
+
+    if (taken)
         watch->asked_at = watch->reservations_asked_at = now;
+    gl_offers_note_answer(taken && query.room);
     note_probes(watch, &query);
     /* The answer took 2 KB for each node, which glibc would keep for good. */
     if (is_large(watch))

@@ -12,6 +12,7 @@
 #include <time.h>
 
 #include "job_submit/jobs_watch.h"
+#include "job_submit/offers.h"
 #include "job_submit/rules_watch.h"
 #include "job_submit/shapes_watch.h"
 #include "job_submit/site.h"
@@ -71,6 +72,7 @@ static void *watch_controller(void *unused)
         if (in_charge) {
             gl_shapes_watch_poll(&shapes_watch);
             gl_jobs_watch_poll(shapes_watch.state_folder);
+            gl_offers_poll();
         }
     }
     return unused;

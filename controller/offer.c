@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "controller/offer.h"
+
+#include <inttypes.h>
+
+#include "common/arithmetic.h"
+#include "common/hash.h"
+#include "controller/compat.h"
+#include "controller/take_back.h"
+#include "rules/cluster/tres.h"
+#include "rules/rewrite/quirks.h"
+
+static uint64_t held_sockets(const struct gl_tag *tag)
+{
+    return gl_max(gl_tag_added(tag, "--sockets-per-node="), 1);
+}
+
+static void hold_to(const job_desc_msg_t *job, const struct gl_tag *tag, uint64_t sockets,
+                    job_desc_msg_t *update)
+{
+    const char *const lists[] = {job->tres_per_node, job->tres_per_job, job->tres_per_task};
+    struct gl_span type = gl_tres_gpu_type(lists, sizeof lists / sizeof *lists);
+    uint64_t gpus =
+        gl_tag_added(tag, "--gpus-per-socket=") * held_sockets(tag) / gl_max(sockets, 1);
+    uint64_t per_task = gl_gpus_in(job->tres_per_task);
+
+    /* 22.05 checks --gpus-per-socket against the update's count of sockets alone. */
+    if (update->sockets_per_node == NO_VAL16)
+        update->sockets_per_node = (uint16_t)gl_max(sockets, 1);
+    if (update->tres_per_socket)
+        return;
+    update->tres_per_socket = slurm_xstrdup("");
+    if (sockets)
+        slurm_xstrfmtcat(&update->tres_per_socket, "%sgpu:%.*s%s%" PRIu64,
+                         gl_tres_prefix(GL_SLURM_RELEASE), GL_SPAN_ARGS(type),
+                         type.length ? ":" : "", gpus);
+    /* Slurm has derived it, and refuses one that disagrees. */
+    if (per_task)
+        update->ntasks_per_socket = sockets ? (uint16_t)(gpus / per_task) : INFINITE16;
+}
+
+static bool lacks_task_count(const job_desc_msg_t *job)
+{
+    return gl_quirk_needs(&(struct gl_job){.release = GL_SLURM_RELEASE},
+                          GL_SPANS_SOCKETS | GL_IS_HELD | GL_HAS_NO_TASK_COUNT,
+                          GL_ADD_TASK_COUNT) &&
+           !(job->bitflags & JOB_NTASKS_SET) && job->num_tasks <= job->min_nodes &&
+           !job->ntasks_per_node && !gl_gpus_in(job->tres_per_task) &&
+           (!job->ntasks_per_tres || job->ntasks_per_tres >= NO_VAL16);
+}
+
+void gl_offer_make(const job_desc_msg_t *job, uint32_t sockets, const char *exclusion,
+                   struct gl_tag *tag, job_desc_msg_t *update)
+{
+    bool has_own = job->exc_nodes && *job->exc_nodes;
+
+    tag->offer = (struct gl_offer){.sockets = (uint16_t)sockets,
+                                   .length = (uint32_t)strlen(exclusion),
+                                   .hash = gl_hash(0, exclusion)};
+    slurm_xstrfmtcat(&update->exc_nodes, "%s%s%s", has_own ? job->exc_nodes : "",
+                     has_own ? "," : "", exclusion);
+    hold_to(job, tag, sockets, update);
+    tag->offer.task_count = lacks_task_count(job);
+    if (tag->offer.task_count)
+        update->ntasks_per_node = 1;
+    if (gl_tag_added(tag, "--cores-per-socket=")) {
+        tag->offer.held_cores = job->cores_per_socket;
+        update->cores_per_socket =
+            (uint16_t)gl_max(sockets ? job->cores_per_socket * held_sockets(tag) / sockets : 1, 1);
+    }
+}
+
+const char *gl_offer_exclusion(const char *excluded, const struct gl_tag *tag)
+{
+    size_t length = gl_span_of(excluded).length;
+
+    if (!gl_tag_has_offer(tag) || length < tag->offer.length)
+        return NULL;
+    excluded += length - tag->offer.length;
+    return gl_hash(0, excluded) == tag->offer.hash ? excluded : NULL;
+}
+
+char *gl_offer_own_exclusion(const char *excluded, const struct gl_tag *tag)
+{
+    const char *ours = gl_offer_exclusion(excluded, tag);
+    char *own = slurm_xstrdup(excluded ? excluded : "");
+
+    if (ours)
+        own[ours > excluded ? ours - excluded - 1 : 0] = '\0';
+    return own;
+}
+
+void gl_offer_withdraw(const job_desc_msg_t *job, const struct gl_tag *tag, job_desc_msg_t *update)
+{
+    if (!gl_offer_exclusion(job->exc_nodes, tag))
+        return;
+    if (!update->exc_nodes)
+        update->exc_nodes = gl_offer_own_exclusion(job->exc_nodes, tag);
+    hold_to(job, tag, held_sockets(tag), update);
+    if (tag->offer.held_cores && update->cores_per_socket == NO_VAL16)
+        update->cores_per_socket = tag->offer.held_cores;
+}
+
+void gl_offer_forget(struct gl_tag *tag, job_desc_msg_t *update)
+{
+    if (tag->offer.task_count)
+        update->ntasks_per_node = 0;
+    tag->offer = (struct gl_offer){0};
+}
