@@ -168,8 +168,10 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
         if (changed && !gl_update_is_ours(update))
             gl_give_way(site, now, &tag, update);
 
-        if (capped)
+        if (capped) {
+            gl_update_complete(now, update);
             result = check_caps(site, now, update, GL_MODIFY_MESSAGE);
+        }
 
         gl_offer_update_finish(now, &tag, excluded, update);
         slurm_free_job_desc_msg(now);

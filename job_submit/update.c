@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "common/arithmetic.h"
 #include "controller/jobs.h"
 #include "job_submit/environment.h"
 
@@ -126,6 +127,29 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
     if (merged.max_nodes && merged.min_nodes > merged.max_nodes)
         merged.max_nodes = merged.min_nodes;
     return merged;
+}
+
+static uint64_t at_least_one(uint64_t count, uint64_t unset)
+{
+    return count && count < unset ? count : 1;
+}
+
+void gl_update_complete(const job_desc_msg_t *job, job_desc_msg_t *update)
+{
+    const unsigned counts = 1U << GL_STAGE_TOTAL_CPUS | 1U << GL_STAGE_CPUS | 1U << GL_STAGE_TASKS;
+    job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
+    uint64_t nodes = at_least_one(after.min_nodes, NO_VAL);
+    uint64_t tasks = gl_max(at_least_one(after.num_tasks, NO_VAL),
+                            nodes * at_least_one(after.ntasks_per_node, NO_VAL16));
+    uint64_t cpus = gl_max(tasks * at_least_one(after.cpus_per_task, NO_VAL16),
+                           nodes * at_least_one(after.pn_min_cpus, NO_VAL16));
+    /* Slurm takes the total from these alone, where they are new. */
+    bool is_kept = update->min_cpus != NO_VAL ||
+                   (update->pn_min_cpus == NO_VAL16 && update->num_tasks == NO_VAL);
+
+    if ((gl_update_stages(update) & counts) && job->het_job_offset == NO_VAL &&
+        job->overcommit != 1 && !(is_kept && after.min_cpus >= cpus))
+        update->min_cpus = (uint32_t)gl_min(cpus, INT32_MAX);
 }
 
 job_desc_msg_t *gl_update_copy_job(struct job_record *job)

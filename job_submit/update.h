@@ -36,6 +36,12 @@ unsigned gl_update_stops(const job_desc_msg_t *job, const job_desc_msg_t *update
 job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *update,
                                enum gl_update_stage stage);
 
+/*
+ * Raises the update's total of CPUs to what the job's tasks will need. Slurm does not, and 22.05
+ * may then give such a job a whole node and no GPU.
+ */
+void gl_update_complete(const job_desc_msg_t *job, job_desc_msg_t *update);
+
 /* The job as it is. It reads the job's script and environment from disk. */
 job_desc_msg_t *gl_update_copy_job(struct job_record *job);
 

@@ -2,6 +2,7 @@
 #include "rules/rewrite/caps.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "common/arithmetic.h"
 #include "rules/cluster/shape.h"
@@ -24,7 +25,7 @@ struct breach {
 
 /*
  * Under enforce-binding, Slurm reserves on each node the CPUs of as many tasks as it could put
- * there: all the job's, or with no count, as many as its GPUs' sockets have room for.
+ * there: as many as its GPUs' sockets have room for, and after 24.11 at most all the job's.
  */
 static uint64_t cpus_under_enforce_binding(const struct gl_job *job, const struct gl_form *form,
                                            const struct gl_nodes *on, uint64_t nodes)
@@ -32,14 +33,16 @@ static uint64_t cpus_under_enforce_binding(const struct gl_job *job, const struc
     const struct gl_shape *shape = on->shape;
     uint64_t gpus = gl_part_even(form, nodes).gpus;
     uint64_t near = shape->cpus;
+    bool is_fixed = form->tasks == 1 || (form->tasks && form->max_nodes == 1) ||
+                    (form->tasks == form->min_nodes && form->tasks == form->max_nodes);
 
     if (!job->request->enforce_binding || !form->wants_gpus || form->tasks_per_node ||
-        job->request->tasks_per_gpu || form->typed[GL_PER_TASK] ||
-        gl_cpus_per_gpu(form, on->candidate->partition) || form->tasks == nodes)
+        job->request->tasks_per_gpu || form->typed[GL_PER_TASK] || is_fixed ||
+        (job->release >= 2411 && gl_cpus_per_gpu(form, on->candidate->partition)))
         return 0;
     if (gl_has_choice_of_socket(form, shape))
         near = gl_min(gpus, gl_shape_gpu_sockets(shape, form->gpu_type)) * shape->socket_cpus[0];
-    if (form->tasks)
+    if (form->tasks && job->release > 2411)
         near = gl_min(near, (uint64_t)form->tasks * gl_max(form->cpus_per_task, 1));
     return gl_times(near, nodes);
 }
@@ -76,6 +79,17 @@ static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64
                                (!on->shape->memory && form->mem_per_node == GL_ALL_MEMORY));
 }
 
+/* 22.05 gives no GPU to a job whose --constraint counts more nodes than it may have. */
+static bool loses_its_gpus(const struct gl_job *job, const struct gl_form *form)
+{
+    const char *star = job->release < 2302 && form->max_nodes ? job->request->constraint : NULL;
+    uint64_t counted = 0;
+
+    while (star && (star = strchr(star, '*')))
+        counted += gl_min(strtoul(++star, NULL, 10), GL_MAX_COUNT);
+    return counted > form->max_nodes;
+}
+
 /* Both ends count: with more nodes a job may get more GPUs, or more CPUs and memory. */
 static bool find_breach(const struct gl_job *job, const struct gl_form *form,
                         const struct gl_kind *kind, struct breach *breach)
@@ -85,7 +99,7 @@ static bool find_breach(const struct gl_job *job, const struct gl_form *form,
                       (on->shape->gpus || !on->candidate->partition->set_count);
 
     *breach = (struct breach){.kind = *kind, .cap = GL_SET_REQUIRE_GPU};
-    if (!form->wants_gpus && !form->wants_gpu_share && !whole_gpus)
+    if ((!form->wants_gpus && !form->wants_gpu_share && !whole_gpus) || loses_its_gpus(job, form))
         return kind->policy->settings.value[GL_SET_REQUIRE_GPU];
     if (!kind->caps->value[GL_SET_MAX_CPUS_PER_GPU] && !kind->caps->value[GL_SET_MAX_MEM_PER_GPU])
         return false;

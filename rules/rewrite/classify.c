@@ -24,6 +24,7 @@ enum option {
     OVERCOMMIT,
     GPU_SHARE,
     SPREAD,
+    COUNTED_FEATURES,
     SEVERAL_TYPES,
     SPARE_TASKS,
     LOOSE_TASKS,
@@ -52,6 +53,7 @@ static const char *const reasons[OPTION_COUNT] = {
     [OVERCOMMIT] = "it has --overcommit",
     [GPU_SHARE] = "Slurm has no count of shards or MPS by the socket",
     [SPREAD] = "it asks to be spread",
+    [COUNTED_FEATURES] = "its --constraint counts nodes",
     [SEVERAL_TYPES] = "it asks for GPUs of several types; use a heterogeneous job",
     [SPARE_TASKS] = "it has more tasks than its --cpus-per-gpu gives CPUs; use -c",
     [LOOSE_TASKS] = "its -n is not its nodes times its --ntasks-per-node; leave one of them out",
@@ -81,7 +83,7 @@ static const struct {
     {OWN_PLACEMENT | HAS(THREADS_PER_CORE), GL_ADDED_NODES | SIZES},
     {HAS(DISABLE_BINDING) | BY_GPU, GL_ADDED_NODES | SIZES},
     {HAS(OVERCOMMIT), GL_ADDED_NODES | GL_ADDED_MEMORY},
-    {HAS(TASKS_PER_SOCKET) | OWN_PLACEMENT | THREADS, GL_ADDED_MEMORY},
+    {HAS(TASKS_PER_SOCKET) | HAS(COUNTED_FEATURES) | OWN_PLACEMENT | THREADS, GL_ADDED_MEMORY},
     {HAS(GPU_SHARE) | HAS(OTHER_GRES) | THREADS, GL_ADDED_NODES},
 };
 
@@ -108,13 +110,17 @@ static unsigned options_of(const struct gl_form *form)
            when(request->disable_binding, DISABLE_BINDING) |
            when(request->min_cpus_per_node > per_node * gl_max(form->cpus_per_task, 1), MINCPUS) |
            when(request->overcommit, OVERCOMMIT) | when(form->wants_gpu_share, GPU_SHARE) |
-           when(request->spread, SPREAD) | when(form->mixes_gpu_types, SEVERAL_TYPES) |
+           when(request->spread, SPREAD) |
+           when(request->constraint && strchr(request->constraint, '*'), COUNTED_FEATURES) |
+           when(form->mixes_gpu_types, SEVERAL_TYPES) |
            when(form->cpus_per_gpu && part.tasks > part.gpus * form->cpus_per_gpu, SPARE_TASKS) |
            when(form->tasks && form->tasks_per_node && form->tasks != form->min_nodes * per_node,
                 LOOSE_TASKS) |
            /* Clients derive -c from --gpus-per-task. */
            when(form->cpus_per_gpu && form->cpus_per_task && !typed[GL_PER_TASK], CPUS_TWICE) |
-           when(typed[GL_PER_SOCKET] && !typed[GL_PER_NODE] && (typed[GL_PER_JOB] || typed[GL_PER_TASK]), GPUS_TWICE);
+           when(typed[GL_PER_SOCKET] && !typed[GL_PER_NODE] &&
+                    (typed[GL_PER_JOB] || typed[GL_PER_TASK]),
+                GPUS_TWICE);
 }
 
 /* Slurm runs such a job with fewer GPUs than it asks for. */
@@ -127,8 +133,10 @@ static bool lacks_sockets(const struct gl_job *job)
         uint32_t sockets = 0;
 
         for (uint32_t socket = 0; socket < shape->sockets; socket++)
-            sockets += gl_shape_gpus_on(shape, form->gpu_type, socket) >= form->typed[GL_PER_SOCKET];
-        if (gl_has_choice_of_socket(form, shape) && sockets && sockets < job->request->sockets_per_node)
+            sockets +=
+                gl_shape_gpus_on(shape, form->gpu_type, socket) >= form->typed[GL_PER_SOCKET];
+        if (gl_has_choice_of_socket(form, shape) && sockets &&
+            sockets < job->request->sockets_per_node)
             return true;
     }
     return false;

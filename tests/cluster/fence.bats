@@ -78,13 +78,13 @@ got() {
     job=$(hold -p open -x g2 --gres=gpu:1 -c16)
     is v1 "$(job_field "$job" Nodes)"
     end_job "$job"
+    is v1 "$(job_field "$(hold -p types --gres=gpu:1 -c8)" Nodes)"
 
     run -0 sbatch -p types --gres=gpu:1 -c16 --wrap='sleep 600'
     [[ $output == *'kept off some nodes'*'at most 8 CPUs for each GPU of type v100'* ]]
     job=${output##* }
     waits "$job"
     run ! scontrol update JobId="$job" ExcNodeList=
-    is v1 "$(job_field "$(hold -p types --gres=gpu:1 -c8)" Nodes)"
     end_job "$busy"
     is '16 1 g1' "$(got "$job") $(job_field "$job" Nodes)"
     refused 'for each GPU of type v100' -p types -x g1 --gres=gpu:1 -c16
@@ -98,6 +98,7 @@ got() {
 }
 
 @test "a job's own enforce-binding is counted as Slurm counts it" {
+    ! slurm_is_before 23.02 || skip 'this sbatch gives such a job a task count'
     local job=(-N2 --gres=gpu:1 -c2 --gres-flags=enforce-binding) cpus
     cpus=$(got "$(queue -p open "${job[@]}")")
     ((${cpus% *} > 16))
@@ -121,4 +122,19 @@ got() {
     scontrol update JobId="$job" NumNodes=1
     is 1 "$(job_field "$job" NumNodes)"
     run ! scontrol update JobId="$(queue --hold -N2 -n16 --gres=gpu:1)" NumNodes=1
+}
+
+@test "an update that leaves a job fewer CPUs than its tasks need gets it no whole node" {
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    local partition job gets=()
+    for partition in open gpu; do
+        job=$(queue --hold -p $partition --gres=gpu:1 -c2 -mplane=2)
+        scontrol update JobId="$job" CPUsPerTask=16 Gres=gpu:4
+        scontrol release "$job"
+        wait_for_job "$job" RUNNING
+        gets+=("$(job_field "$job" CPU_IDs | tr -d '\n') $(job_field "$job" GRES | cut -d'(' -f1)")
+        end_job "$job"
+    done
+    is '0-31 ' "${gets[0]}"
+    [[ ${gets[1]} == *' gpu:a100:4' && ${gets[1]} != 0-31* ]]
 }

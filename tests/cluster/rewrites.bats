@@ -58,8 +58,8 @@ user_job() {
 }
 
 @test "a job that such a script submits does not inherit it" {
-    local inner="sbatch --wait --quiet -p stock --output=$BATS_TEST_TMPDIR/out --wrap='srun echo ran'"
-    job_output "$(sbatch --parsable -n3 --gpus=2 --wrap="$inner")"
+    local inner="sbatch --wait --quiet -p stock -n3 --output=$BATS_TEST_TMPDIR/out --wrap='srun -n1 echo ran'"
+    job_output "$(sbatch --parsable -n3 --gres=gpu:2 --wrap="$inner")"
     is ran "$(<"$BATS_TEST_TMPDIR/out")"
 }
 
@@ -107,7 +107,7 @@ user_job() {
 
 @test "auto memory leaves room for a small job on the node" {
     hold -p stock -w g1 --mem=1G
-    run ! hold -p stock -w g1 --gpus=4 -c4 --mem-per-gpu=16000
+    run ! hold -p stock -w g1 -N1 --gpus=4 -c4 --mem-per-gpu=16000
     is 60800 "$(job_field "$(hold -w g1 --gpus=4 -c4)" Mem)"
 }
 
@@ -153,8 +153,13 @@ user_job() {
 @test "a job too large for a node gets the fewest" {
     local job
     hold -p stock -w g1 --gres=gpu:1
+    hold -p stock -w g2 --gres=gpu:1
     job=$(hold -p stock -x 't[1-2]' -n8 --gpus-per-task=1)
     is 3 "$(job_field "$job" NumNodes)"
     end_job "$job"
-    is '2 8 64' "$(size_of "$(hold -n8 --gpus-per-task=1)")"
+    job=$(queue -n8 --gpus-per-task=1)
+    waits "$job"
+    scancel --name=no-shell
+    wait_for_job "$job" RUNNING
+    is '2 8 64' "$(size_of "$job")"
 }
