@@ -24,6 +24,7 @@ extern const struct gl_command gl_exec_command;
 extern const struct gl_command gl_explain_command;
 extern const struct gl_command gl_plan_command;
 extern const struct gl_command gl_release_command;
+extern const struct gl_command gl_replay_command;
 extern const struct gl_command gl_report_command;
 extern const struct gl_command gl_show_command;
 

@@ -11,8 +11,9 @@
 
 /* In the order of the help. */
 static const struct gl_command *const commands[] = {
-    &gl_report_command, &gl_explain_command, &gl_check_command, &gl_doctor_command,
-    &gl_plan_command,   &gl_show_command,    &gl_exec_command,  &gl_release_command,
+    &gl_report_command, &gl_explain_command, &gl_check_command,
+    &gl_doctor_command, &gl_plan_command,    &gl_show_command,
+    &gl_exec_command,   &gl_replay_command,  &gl_release_command,
 };
 
 enum {

@@ -17,6 +17,7 @@ NEEDS_packages := $(NEEDS_build) slurm-wlm-basic-plugins build-essential debhelp
 NEEDS_versions := mmdebstrap debian-archive-keyring mount git perl bats
 NEEDS_fuzz := $(NEEDS_build) clang libclang-rt-dev perl
 NEEDS_replay := $(NEEDS_build) $(NEEDS_cluster) python3 jq gnuplot-nox
+NEEDS_history := $(NEEDS_build) python3 time
 
 needs-%: FORCE
 	@mk/install-packages $(or $(NEEDS_$*),$(error there is no list of packages for "$*"))
