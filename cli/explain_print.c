@@ -189,6 +189,8 @@ void gl_explain_print(const struct gl_request *request, const struct gl_decision
         printf("Note: %s\n", decision->notes[i].text);
     if (decision->audit.text[0])
         printf("Only logged, under Mode=audit: %s\n", decision->audit.text);
+    if (decision->audit_notes.text[0])
+        printf("  and would tell: %s\n", decision->audit_notes.text);
     if (decision->log.text[0])
         printf("For the controller's log: %s\n", decision->log.text);
 }

@@ -58,6 +58,13 @@ static struct gl_offer read_offer(struct gl_span list)
                              (uint32_t)numbers[3], numbers[4]};
 }
 
+static uint32_t read_number(struct gl_span text)
+{
+    uint64_t number = 0;
+
+    return gl_span_number(text, UINT32_MAX, &number) ? (uint32_t)number : 0;
+}
+
 bool gl_tag_find(const char *text, struct gl_tag *tag, struct gl_span *place)
 {
     const char *start = NULL;
@@ -91,6 +98,8 @@ bool gl_tag_find(const char *text, struct gl_tag *tag, struct gl_span *place)
             found.why = index_of(value, whys, COUNT(whys));
         else if (gl_span_is(key, "offer"))
             found.offer = read_offer(value);
+        else if (gl_span_is(key, "audit"))
+            found.audit = read_number(value);
         else if (gl_span_is(key, "set"))
             found.changes = value;
     }
@@ -111,7 +120,7 @@ static void add(char **at, const char *key, struct gl_span value)
 static void add_changes(char **at, struct gl_span rest)
 {
     enum {
-        ROOM = GL_MESSAGE_MAX - GL_OPTION_TEXT_MAX - 160,
+        ROOM = GL_MESSAGE_MAX - GL_OPTION_TEXT_MAX - 180,
         LONGEST = 100 /* so that a list of nodes leaves room for what is taken back */
     };
     char text[ROOM];
@@ -171,6 +180,12 @@ void gl_tag_format(const struct gl_tag *tag, struct gl_message *text)
         add(&at, "why=", gl_span_of(whys[tag->why]));
     if (gl_tag_has_offer(tag))
         add_offer(&at, &tag->offer);
+    if (tag->audit) {
+        char digits[sizeof "4294967295"];
+
+        (void)snprintf(digits, sizeof digits, "%u", tag->audit);
+        add(&at, "audit=", gl_span_of(digits));
+    }
     add_changes(&at, tag->changes);
     stpcpy(at, ")");
 }

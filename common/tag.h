@@ -89,6 +89,7 @@ struct gl_tag {
     unsigned taken_back; /* gl_additions; for the hold, socket tells */
     enum gl_why_back why;
     struct gl_offer offer;
+    uint32_t audit;         /* by which the controller finds the job of a line for its log; or 0 */
     struct gl_span changes; /* as options; after gl_tag_find it points into the text */
 };
 

@@ -15,10 +15,12 @@
 
 #include "common/arithmetic.h"
 #include "controller/jobs.h"
+#include "job_submit/audit.h"
 #include "job_submit/comment.h"
 #include "job_submit/record.h"
 #include "job_submit/review.h"
 #include "job_submit/site.h"
+#include "job_submit/update.h"
 
 enum {
     /* Records to read in one poll, by how pressing they are. */
@@ -73,8 +75,7 @@ void gl_jobs_watch_note_job(const job_desc_msg_t *job)
 
 void gl_jobs_watch_note_update(const job_desc_msg_t *update, const struct job_record *job)
 {
-    uint32_t id =
-        update->job_id_str ? (uint32_t)strtoul(update->job_id_str, NULL, 10) : GL_JOB_ID(update);
+    uint32_t id = gl_update_job_id(update);
     const char *comment = NULL;
     struct gl_tag tag;
 
@@ -149,7 +150,7 @@ static bool read_whole_queue(void)
         const slurm_job_info_t *job = &jobs->job_array[i];
         struct gl_tag tag;
 
-        if (gl_tag_find(job->admin_comment, &tag, NULL) ? gl_tag_additions(&tag)
+        if (gl_tag_find(job->admin_comment, &tag, NULL) ? gl_tag_additions(&tag) || tag.audit
                                                         : gl_comment_may_be_lost())
             complete &= gl_followed_add(&followed, first_id(job)) != NULL;
     }
@@ -208,8 +209,13 @@ static size_t look_at(size_t place, time_t now)
 
     if (!jobs && errno != ESLURM_INVALID_JOB_ID)
         return 0;
-    for (size_t i = 0; first == before.id && i < count; i++)
-        stranded |= gl_review(&jobs->job_array[i], &before, &after);
+    for (size_t i = 0; first == before.id && i < count; i++) {
+        const slurm_job_info_t *job = &jobs->job_array[i];
+
+        gl_audit_found_job(job->array_job_id ? job->array_job_id : gl_job_id(job),
+                           job->admin_comment);
+        stranded |= gl_review(job, &before, &after);
+    }
     if (jobs)
         gl_jobs_free(jobs);
     if (count > LARGE_ARRAY) {
@@ -311,5 +317,6 @@ void gl_jobs_watch_poll(const char *state_folder)
            look_at_each(is_of_unread_kind, ROUTINE_BUDGET, &kind_place, false) &&
            look_at_each(is_routine, ROUTINE_BUDGET, &routine_place, false));
     gl_followed_compact(&followed);
+    gl_audit_expire();
     save(state_folder, now);
 }

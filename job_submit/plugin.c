@@ -8,6 +8,7 @@
 
 #include "controller/probe.h"
 #include "job_submit/accounts.h"
+#include "job_submit/audit.h"
 #include "job_submit/comment.h"
 #include "job_submit/compat.h"
 #include "job_submit/description.h"
@@ -51,8 +52,6 @@ static int report(const struct gl_request *request, const struct gl_decision *de
 {
     if (decision->log.text[0])
         slurm_info("gpu-locality: uid %u: %s", request->uid, decision->log.text);
-    if (decision->audit.text[0])
-        slurm_info("gpu-locality: audit: uid %u: %s", request->uid, decision->audit.text);
     if (decision->refused) {
         slurm_info("gpu-locality: uid %u: refused: %s", request->uid, decision->refusal.text);
         tell(message, "", decision->refusal.text);
@@ -95,6 +94,7 @@ int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message)
     if (site->rules && gl_rules_need_account(site->rules))
         gl_accounts_fill_in(&request, &names);
     gl_decide(site, &request, &decision);
+    gl_audit_submission(&request, &decision);
 
     int result = report(&request, &decision, message);
     if (!decision.refused)
@@ -134,6 +134,8 @@ static int check_caps(const struct gl_site *site, const job_desc_msg_t *job,
             gl_message_set(&decision.refusal,
                            "if this update failed halfway, the job would pass a cap. Change one "
                            "field at a time, and GPUs first");
+        if (stops >> stage == 1)
+            gl_audit_update(gl_update_job_id(update), &request, &decision);
         result = report(&request, &decision, message);
         gl_accounts_free(&names);
     }

@@ -2,6 +2,7 @@
 #include "job_submit/update.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "common/arithmetic.h"
 #include "controller/jobs.h"
@@ -46,6 +47,11 @@
 #define GPUS "GPU_LOCALITY_GPUS"
 #define QOS_LIST "GPU_LOCALITY_QOS"
 #define PART "GPU_LOCALITY_PART"
+
+uint32_t gl_update_job_id(const job_desc_msg_t *update)
+{
+    return update->job_id_str ? (uint32_t)strtoul(update->job_id_str, NULL, 10) : GL_JOB_ID(update);
+}
 
 unsigned gl_update_stages(const job_desc_msg_t *update)
 {

@@ -200,6 +200,7 @@ static void add_totals(const struct gl_partition *partition, bool names_gpus, st
     struct gl_request *request = &job->sent.request;
 
     asked.nodes = gl_max(asked.nodes, 1);
+    job->doubts |= got.nodes ? 0 : 1U << GL_DOUBT_NOT_RUN;
     request->exclusive |= got.nodes == asked.nodes && got.gpus > asked.gpus && !got.shares;
     if (request->exclusive || partition->whole_nodes || got.nodes != asked.nodes)
         got = asked;

@@ -13,6 +13,7 @@
 /* What accounting leaves open about a job. */
 enum gl_doubt {
     GL_DOUBT_TOTALS,  /* its options were worked out from its totals */
+    GL_DOUBT_NOT_RUN, /* and it has none of an allocation */
     GL_DOUBT_ROUNDED, /* and sacct has rounded its memory */
     GL_DOUBT_NO_TYPE, /* and those name GPUs of no type */
     GL_DOUBT_NO_GPUS, /* or name no GPU, in a partition that has some */

@@ -51,6 +51,7 @@ static void leave_alone(const struct gl_request *request, struct gl_decision *de
     decision->note_count = 0;
     decision->log.text[0] = '\0';
     decision->audit.text[0] = '\0';
+    decision->audit_notes.text[0] = '\0';
     decision->tagged = false;
     decision->tag = (struct gl_tag){0};
     decision->storage.changes.text[0] = '\0';
@@ -217,6 +218,24 @@ static enum gl_mode run(enum occasion occasion, const struct gl_site *site,
     return job.mode;
 }
 
+/* The notes that the user does not get as it is. */
+static void list_audit_notes(const struct gl_decision *enforced, struct gl_decision *decision)
+{
+    struct gl_message *list = &decision->audit_notes;
+
+    for (size_t i = 0; i < enforced->note_count; i++) {
+        size_t same = 0;
+
+        while (same < decision->note_count &&
+               strcmp(decision->notes[same].text, enforced->notes[i].text) != 0)
+            same++;
+        if (same == decision->note_count)
+            gl_message_append(list, "%s%s", list->text[0] ? ". " : "", enforced->notes[i].text);
+    }
+    if (list->text[0] && !decision->audit.text[0])
+        gl_message_set(&decision->audit, "would change nothing");
+}
+
 static void audit(enum occasion occasion, const struct gl_site *site,
                   const struct gl_request *request, struct gl_decision *decision)
 {
@@ -224,11 +243,12 @@ static void audit(enum occasion occasion, const struct gl_site *site,
 
     run(occasion, site, request, true, &enforced);
     if (strcmp(enforced.log.text, out_of_memory) == 0)
- gl_message_set(&decision->audit, "not made: out of memory");
- else if (enforced.refused)
- gl_message_set(&decision->audit, "would refuse: %s", enforced.refusal.text);
+        gl_message_set(&decision->audit, "not made: out of memory");
+    else if (enforced.refused)
+        gl_message_set(&decision->audit, "would refuse: %s", enforced.refusal.text);
     else if (strcmp(enforced.storage.changes.text, decision->storage.changes.text) != 0)
         gl_message_set(&decision->audit, "would set %s", enforced.storage.changes.text);
+    list_audit_notes(&enforced, decision);
     /* So that each step can log what that level would do at launch. */
     if (enforced.tagged && decision->tag.chooser == GL_BY_NOBODY) {
         decision->tag.option = enforced.tag.option;

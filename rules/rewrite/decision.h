@@ -51,6 +51,7 @@ struct gl_decision {
     struct gl_message notes[GL_MAX_NOTES]; /* for the user: what could not be had, and why */
     struct gl_message log;                 /* for the admin, or empty */
     struct gl_message audit;               /* what Mode=audit held back, or empty */
+    struct gl_message audit_notes;         /* and what the user would then have been told */
 
     bool tagged; /* whether the job is to carry the tag */
     struct gl_tag tag;

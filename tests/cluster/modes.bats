@@ -55,6 +55,23 @@ waits() {
     logged 'would refuse' 'at most 3 CPUs'
 }
 
+@test "each line of the audit has its own job's id, the request, and what could not be had" {
+    local cpus jobs=()
+    for cpus in 4 5 6; do
+        run ! sbatch -p audit --gpus=1 -c7 --mem=9T --wrap=true
+        jobs[cpus]=$(queue --hold -p audit --gpus=1 -c$cpus --array=1-2)
+    done
+    for cpus in 4 5 6; do
+        logged "audit: JobId=${jobs[cpus]} uid $UID: asked for -p audit -c$cpus --gpus=1; would refuse"
+    done
+    job=$(queue --hold -p audit --gres=gpu:2 --spread-job)
+    logged "JobId=$job " '--gpus-per-node=2 --spread-job; would change nothing; would tell: the job is not'
+    scontrol update job "$job" cpuspertask=7
+    logged "JobId=$job uid $UID: updated to" 'would refuse'
+    [ "$(grep -c "audit: JobId=${jobs[4]} " "$GL_CLUSTER/log/slurmctld.log")" = 1 ]
+    scancel "${jobs[@]}" "$job"
+}
+
 @test "under audit a user's own option still acts, and under off it is only accepted" {
     waits -p audit --gpu-locality=socket
     run -0 runs_split -p off --gpu-locality=socket,strict

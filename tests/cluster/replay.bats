@@ -54,7 +54,8 @@ accounting() {
 }
 
 has_all_jobs() {
-    [[ $(sacct -aXnP -S now-1days -o State | grep -c 'COMPLETED\|CANCELLED') == "$(wc -l <taken)" ]]
+    sacct -aXnP -S now-1days -o JobName,State >states
+    grep -q '^odd|COMPLETED' states && ! grep -q 'PENDING\|RUNNING' states
 }
 
 setup_file() {
@@ -63,15 +64,16 @@ setup_file() {
         AccountingStorageTRES=gres/gpu,gres/gpu:a100,gres/gpu:v100,gres/gpu:l40s
     cd "$BATS_FILE_TMPDIR" || return
     printf '%s\n' "${RULES[@]}" >rules.conf
-    write_requests | while read -ra words; do
-        if submit "${words[@]}" &>/dev/null; then echo "${words[*]}"; fi
-    done >taken
+    write_requests >requests
+    while read -ra words; do submit "${words[@]}" &>/dev/null || true; done <requests
     srun -J odd --gres=gpu:v100:1 -c6 sh -c $'true | true\ntrue' 2>/dev/null
-    echo 'odd --gres=gpu:v100:1 -c6' >>taken
+    echo 'odd --gres=gpu:v100:1 -c6' >>requests
     wait_until 120 nothing_runs
     cancel_jobs
     wait_until 60 has_all_jobs
     accounting >month
+    # Accounting also has some of the jobs that Slurm itself refused.
+    cut -d'|' -f1 states | grep -wFf - requests >taken
 }
 
 setup() {
@@ -108,11 +110,15 @@ refused_in() {
             echo "${words[0]}"
         fi
     done <taken | sort >real
-    echo "# $(wc -l <real) of $(wc -l <taken) jobs are refused" >&3
+    echo "# $(wc -l <real) of $(wc -l <taken) jobs are refused;" \
+        "replay differs on $(comm -3 real replayed | wc -l)" >&3
     comm -3 real replayed | while read -r name; do
         grep -h "^$name \||$name|" taken month
     done
-    diff real replayed
+    # Until a job starts, accounting has no trace of a script's --cpus-per-gpu before 24.05.
+    grep -v COMPLETED states | cut -d'|' -f1 | grep -wFf - taken |
+        sed -n 's/^\(j[0-9]*s\) .*--cpus-per-gpu.*/\1/p' >untold
+    diff <(grep -vxFf untold real) <(grep -vxFf untold replayed)
     grep -q 's$' real
     (($(wc -l <real) < $(wc -l <taken) - 10))
 }
