@@ -172,6 +172,8 @@ static bool read_header(struct gl_sacct *sacct, struct gl_span header, struct gl
 {
     struct gl_message missing = {""};
 
+    if (memchr(header.start, '\r', header.length))
+        return gl_message_set(error, "the lines end in CR alone; convert them with tr '\\r' '\\n'");
     if (!find_delimiter(sacct, header, error))
         return false;
     split(sacct, header);
@@ -381,7 +383,10 @@ enum gl_row_result gl_sacct_next(struct gl_sacct *sacct, struct gl_row *row,
             if (memchr(sacct->cells[place].start, '.', sacct->cells[place].length))
                 continue;
             take_row(sacct, row);
-            return GL_ROW_JOB;
+            if (row->field[GL_COLUMN_ELAPSED].length)
+                return GL_ROW_JOB;
+            gl_message_set(error, "the job has no elapsed time");
+            return GL_ROW_MALFORMED;
         }
 
         struct gl_span id = gl_span_trim(place < sacct->piece_count ? sacct->pieces[place] : line);

@@ -77,6 +77,7 @@ END
     sed 1d "$month" | fails 'without -n'
     tr '|' ' ' <"$month" | fails 'run sacct with -P'
     tr '|' , <"$month" | fails 'delimiter "," is also in'
+    tr '\n' '\r' <"$month" | fails 'CR alone'
     iconv -t UTF-16 "$month" | fails 'NUL byte'
     fails 'NUL byte' </dev/zero
     cut -d'|' -f1,3-6 "$month" | fails 'lacks User,ReqTRES'
@@ -87,7 +88,8 @@ END
 }
 
 @test "a malformed line is named and left out, and the rest is counted" {
-    for pair in 's/|7200|/|2h|/:no such ElapsedRaw: "2h"' '4s/cpu=8/cpu=x/:ReqTRES has "cpu=x"' \
+    for pair in 's/|7200|/||/:no elapsed time' \
+        's/|7200|/|2h|/:no such ElapsedRaw: "2h"' '4s/cpu=8/cpu=x/:ReqTRES has "cpu=x"' \
         '4s/|7200.*//:it has 5 fields, and the header has 10' '4s/gpu=1/gpu=99999999999/:too large'; do
         run -1 --separate-stderr replay --json <(sed "${pair%%:*}" "$month")
         [[ $stderr == *":4: "*"${pair#*:}"* ]]
