@@ -6,7 +6,7 @@ bats_require_minimum_version 1.5.0
 setup() {
     PATH=${GL_BUILD:-$PWD/build}:$PATH
     export SLURM_CONF=$BATS_TEST_TMPDIR/slurm.conf
-    commands=(report explain check doctor plan show exec release)
+    commands=(report explain check doctor plan show exec replay release)
     # shellcheck source=cli/gpu-locality.bash
     . cli/gpu-locality.bash
 }
