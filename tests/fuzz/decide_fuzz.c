@@ -116,10 +116,7 @@ static void check_rewrite(const struct gl_request *before, const struct gl_decis
 #define KEPT(field) (!before->field || after->field == before->field)
     assert(KEPT(tasks) && KEPT(tasks_per_node) && KEPT(tasks_per_gpu) && KEPT(cpus_per_task));
     assert(KEPT(mem_per_node) && KEPT(mem_per_tres) && KEPT(max_nodes));
-    /* Beside a -c of no whole cores, memory by the CPU may be said another way. */
-    assert(KEPT(mem_per_cpu) ||
-           (after->cpus_per_task > 1 && !after->mem_per_cpu &&
-            (after->mem_per_tres || after->mem_per_node >= before->mem_per_cpu)));
+    assert(KEPT(mem_per_cpu) && KEPT(cpus_per_tres) && KEPT(cores_per_socket));
     assert(KEPT(tres_per_job) || strstr(after->tres_per_job, before->tres_per_job));
 }
 
