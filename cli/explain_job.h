@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* explain --job: what was done to a job that the controller still has. */
+/* explain --job: what was done to a job, why it waits, and what it got. */
 #ifndef GL_CLI_EXPLAIN_JOB_H
 #define GL_CLI_EXPLAIN_JOB_H
 

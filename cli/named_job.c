@@ -92,7 +92,7 @@ static bool visit(const struct wanted *wanted, const job_info_msg_t *jobs, gl_jo
     return found || unstarted_tasks;
 }
 
-enum gl_exit gl_named_job_visit(const char *id, gl_job_fn *each, void *context)
+enum gl_exit gl_named_job_visit(const char *id, gl_job_fn *each, void *context, bool *absent)
 {
     struct wanted wanted = {0};
     struct gl_message error;
@@ -104,12 +104,15 @@ enum gl_exit gl_named_job_visit(const char *id, gl_job_fn *each, void *context)
 
     job_info_msg_t *jobs = gl_jobs_load((uint32_t)wanted.job, SHOW_DETAIL);
 
-    if (!jobs)
+    if (!jobs && errno != ESLURM_INVALID_JOB_ID)
         return gl_fail(GL_EXIT_TROUBLE, "job %s: %s", id, slurm_strerror(errno));
 
-    bool found = visit(&wanted, jobs, each, context);
+    bool found = jobs && visit(&wanted, jobs, each, context);
 
-    gl_jobs_free(jobs);
-    return found ? GL_EXIT_OK
-                 : gl_fail(GL_EXIT_TROUBLE, "job %s: the controller has no such job", id);
+    if (jobs)
+        gl_jobs_free(jobs);
+    if (absent)
+        *absent = !found;
+    return found || absent ? GL_EXIT_OK
+                           : gl_fail(GL_EXIT_TROUBLE, "job %s: the controller has no such job", id);
 }

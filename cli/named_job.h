@@ -12,9 +12,10 @@ typedef void gl_job_fn(const slurm_job_info_t *job, void *context);
 
 /*
  * id is "12", which covers a whole array or heterogeneous job, "12_3" or "12+1". Calls each() for
- * its records, or tells the user what went wrong.
+ * its records, or tells the user what went wrong. Where absent is not NULL, a job that the
+ * controller does not have only sets that.
  */
-enum gl_exit gl_named_job_visit(const char *id, gl_job_fn *each, void *context);
+enum gl_exit gl_named_job_visit(const char *id, gl_job_fn *each, void *context, bool *absent);
 
 /* As squeue prints it. */
 struct gl_message gl_job_name(const slurm_job_info_t *job);

@@ -132,7 +132,7 @@ static enum gl_exit run(int argc, char **argv)
     enum gl_exit status = release.all ? release_all(&release) : GL_EXIT_OK;
 
     for (int i = optind; i < argc; i++) {
-        enum gl_exit result = gl_named_job_visit(argv[i], release_job, &release);
+        enum gl_exit result = gl_named_job_visit(argv[i], release_job, &release, NULL);
 
         status = result == GL_EXIT_OK ? status : result;
     }

@@ -147,7 +147,7 @@ struct gl_wait gl_wait_of(const slurm_job_info_t *job, const struct gl_tag *tag,
     /* A job that is held has no priority, and one that waits for another no eligible time. */
     bool is_eligible = job->priority && job->eligible_time && job->eligible_time <= time(NULL);
     bool is_first = job->state_reason == WAIT_RESOURCES;
-    struct gl_wait wait = {.cause = GL_WAITS_FOR_OTHER};
+    struct gl_wait wait = {.cause = is_eligible ? GL_WAITS_FOR_OTHER : GL_WAITS_TO_BE_ELIGIBLE};
 
     if (is_eligible && tag->option.has_wait_limit && !(job->bitflags & CRON_JOB))
         wait.until = job->eligible_time + tag->option.wait_seconds;

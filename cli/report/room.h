@@ -9,11 +9,12 @@
 #include "common/tag.h"
 
 enum gl_wait_cause {
-    GL_WAITS_FOR_OTHER, /* a dependency, a limit, a hold of Slurm's */
-    GL_WAITS_UNKNOWN,   /* the nodes are not to be had */
-    GL_WAITS_FOR_ROOM,  /* it would wait without our hold too */
-    GL_WAITS_IN_LINE,   /* there is room without the hold, but other jobs come first */
-    GL_WAITS_FOR_HOLD,  /* there is room without the hold, and Slurm finds none with it */
+    GL_WAITS_TO_BE_ELIGIBLE, /* a dependency, --begin, a hold of Slurm's */
+    GL_WAITS_FOR_OTHER,      /* a limit, a licence */
+    GL_WAITS_UNKNOWN,        /* the nodes are not to be had */
+    GL_WAITS_FOR_ROOM,       /* it would wait without our hold too */
+    GL_WAITS_IN_LINE,        /* there is room without the hold, but other jobs come first */
+    GL_WAITS_FOR_HOLD,       /* there is room without the hold, and Slurm finds none with it */
 };
 
 struct gl_wait {

@@ -122,7 +122,7 @@ agrees() {
     patient=$(submit --nodelist=a1 --gpus=2 -n2 --gpu-locality=socket@30)
     until=$(($(date +%s -d "$(job_field "$patient" EligibleTime)") + 30 * 60))
     run -0 gpu-locality explain --job "$patient"
-    [[ $output == *"waiting for a socket with room, until $(date +%FT%T -d "@$until")" ]]
+    [[ $output == *"waiting for a socket with room, until $(date +%FT%T -d "@$until")"* ]]
     job_has "$patient" ".[0] | .waits_for_socket and .wait_until == $until"
     job_is "$patient" PENDING
     scancel "$patient"
