@@ -61,15 +61,16 @@ struct json_object *gl_json_text(const char *text)
     char *clean = gl_need(calloc(room + 1, 1));
     char *from = (char *)text;
     char *to = clean;
-    iconv_t check = iconv_open("UTF-8", "UTF-8");
+    static iconv_t check; /* kept, since a report has many thousands of strings */
 
+    if (!check)
+        check = iconv_open("UTF-8", "UTF-8");
     while (iconv(check, &from, &left, &to, &room) == (size_t)-1) {
         to = stpcpy(to, replacement);
         room -= strlen(replacement);
         from++;
         left--;
     }
-    iconv_close(check);
 
     struct json_object *string = gl_need(json_object_new_string(clean));
 

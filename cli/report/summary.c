@@ -66,10 +66,13 @@ static const char *name_kind(const struct gl_shape *shape, struct gl_pool *pool)
 
 static void add_nodes(struct gl_summary *summary, const struct gl_cluster *cluster)
 {
+    summary->kind_count = cluster->shape_count;
+    summary->kinds =
+        gl_need(gl_pool_alloc(&summary->pool, cluster->shape_count + 1, sizeof *summary->kinds));
     for (size_t i = 0; i < cluster->shape_count; i++) {
         const struct gl_shape *shape = cluster->shapes[i];
 
-        *APPEND(summary, kinds, kind_count) =
+        summary->kinds[i] =
             (struct gl_row){.name = name_kind(shape, &summary->pool), .nodes = shape->nodes};
     }
     for (size_t i = 0; i < cluster->partition_count; i++) {

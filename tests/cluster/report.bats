@@ -42,8 +42,8 @@ placement_of() {
     is local "$(placement_of "$(hold -w g1 --gpus=1 -c9)")"
     is local "$(placement_of "$(hold -w g2 --sockets-per-node=2 --gpus-per-socket=1 -n2)")"
     cancel_jobs
-    hold -w g1 --gpus=1 -c7 --gres-flags=enforce-binding
-    hold -w g1 --gpus=2 -c2 --gres-flags=enforce-binding
+    hold -w g1 -N1 --ntasks-per-node=1 --gres=gpu:1 -c7 --gres-flags=enforce-binding
+    hold -w g1 -N1 --ntasks-per-node=1 --gres=gpu:2 -c2 --gres-flags=enforce-binding
     is far "$(placement_of "$(hold -w g1 --gpus=1 -c4)")"
 }
 
@@ -59,10 +59,10 @@ placement_of() {
 
 @test "GPUs are numbered as in gres.conf, also from the last socket and with two types" {
     for _ in 1 2 3 4; do
-        hold -w s1 --gpus=1 --gres-flags=enforce-binding
-        hold -w t1 --gpus=b:1 --gres-flags=enforce-binding
+        hold -w s1 -N1 --ntasks-per-node=1 --gres=gpu:1 --gres-flags=enforce-binding
+        hold -w t1 -N1 --ntasks-per-node=1 --gres=gpu:b:1 --gres-flags=enforce-binding
     done
-    hold -w t1 --gpus=a:1 --gres-flags=enforce-binding
+    hold -w t1 -N1 --ntasks-per-node=1 --gres=gpu:a:1 --gres-flags=enforce-binding
     is '9 9' "$(report '"\(.jobs | length) \(.placements.local)"')"
 }
 
