@@ -169,6 +169,9 @@ int gl_job_take_back(const slurm_job_info_t *job, struct gl_tag tag,
 
         now.min_nodes = counts.min_nodes;
         now.num_tasks = counts.num_tasks;
+        now.min_cpus = counts.min_cpus;
+        now.pn_min_cpus = counts.pn_min_cpus;
+        now.cpus_per_task = counts.cpus_per_task;
         update.user_id = job->user_id;
         update.spank_job_env = (char *[]){GL_UPDATE_SIZES "=1"};
         update.spank_job_env_size = 1;

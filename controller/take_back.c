@@ -278,6 +278,16 @@ void gl_take_back_task_limits(const job_desc_msg_t *job, const struct gl_tag *ta
         (gl_tag_added(tag, "--ntasks-per-node=") ||
          (per_task && gl_tag_added(tag, "--gpus-per-node="))))
         fill16(&update->ntasks_per_node, 0);
+    /*
+     * Slurm remembers the CPUs for each GPU that it first tried the job with, and gives them to a
+     * job with no task count.
+     */
+    if ((additions & GL_ADDED_CPUS) && has_task_per_node(job, tag) &&
+        !given(job->ntasks_per_node) && !given(job->ntasks_per_tres) &&
+        job->min_cpus <= job->min_nodes * job->cpus_per_task) {
+        fill16(&update->ntasks_per_node, 1);
+        fill16(&update->pn_min_cpus, job->pn_min_cpus);
+    }
     keep_size(job, false, update);
 }
 

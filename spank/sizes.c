@@ -55,8 +55,10 @@ void gl_sizes_correct(spank_t spank)
 {
     struct gl_message ours;
     const char *list = gl_environment_get(spank, GL_SIZES_VARIABLE);
+    const char *step = gl_environment_get(spank, "SLURM_STEP_ID");
 
-    if (!list || gl_environment_get(spank, "SLURM_STEP_ID"))
+    /* 26.05 gives a batch script a negative one. */
+    if (!list || (step && *step != '-'))
         return;
     gl_message_set(&ours, "%s", list);
     if (is_ours(ours.text, MEM_PER_GPU) &&

@@ -16,6 +16,7 @@ setup_file() {
         'PartitionName=big Nodes=big[1-2] Default=YES' 'PartitionName=split Nodes=split[1-2]' \
         'PartitionName=single Nodes=single[1-4]' 'PartitionName=small Nodes=small[1-4]' \
         'PartitionName=cpu Nodes=cpu' 'PartitionName=shrinking Nodes=big1,split1 State=DOWN' \
+        'rules QOS=later SingleNode=yes CpusPerGpu=auto MemPerGpu=auto Locality=socket@30' \
         'with slurmdbd' 'AccountingStorageEnforce=associations,limits,qos' \
         'sacctmgr add qos later' \
         'sacctmgr add qos each MaxTRESPerUser=cpu=8' \
@@ -103,15 +104,17 @@ runs_with() {
 @test "a limit or a partition that shrinks later frees the job within a minute" {
     local limited dropped
     scontrol update PartitionName=big State=DOWN
-    limited=$(queue_tagged level=node '-N1 -c8' --qos=later -w big1 --gpus=1)
+    limited=$(cluster user sbatch --parsable --chdir=/ --output=/dev/null --qos=later --gpus=2 \
+        --wrap='srun true')
     dropped=$(queue_tagged 'level=socket;socket=held' "-N1 -c4 $HOLD" -p shrinking --gpus=2)
     sleep 8 # past the looks that follow an update
-    comment_has "$limited" 'level=node;set='
-    sacctmgr --immediate --quiet modify qos later set MaxTRESPerJob=cpu=4
+    is 8 "$(job_field "$limited" CPUs/Task)"
+    sacctmgr --immediate --quiet modify qos later set MaxTRESPerJob=cpu=4,mem=4G
     scontrol update PartitionName=shrinking Nodes=split1 State=UP
     wait_until 60 comment_has "$limited" back=cpus
     scontrol update PartitionName=big State=UP
-    runs_with "$limited" '1 1 1' back=cpus
+    wait_for_job "$limited" COMPLETED
+    is 1 "$(job_field "$limited" NumCPUs)"
     runs_with "$dropped" '1 1 4' socket=relaxed
 }
 
