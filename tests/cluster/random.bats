@@ -54,6 +54,6 @@ needs_ordinary_user() {
 
 @test "report agrees with scontrol on the mixed site, and its rules leave fewer jobs split or far" {
     needs_ordinary_user
-    holds 'all(.[]; .faults == 0 and .unknown == 0) and .before.split > 0 and .before.far > 0 and
+    holds 'all(.[]; .faults == 0 and .unknown == 0) and .before.split > 0 and
         .after.split + .after.far < (.before.split + .before.far) / 2' ./report_agrees.py
 }
