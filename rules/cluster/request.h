@@ -20,7 +20,6 @@ enum gl_client {
 struct gl_request {
     enum gl_client client;
     uint32_t uid;
-    uint32_t gid;
     const char *user; /* as accounting knows it, where gl_rules_need_account */
     const char *name;
     const char *account; /* with the user's default filled in, where gl_rules_need_account */
@@ -32,8 +31,8 @@ struct gl_request {
     const char *nodelist;
     const char *exclude;
     const char *reservation;
-    uint32_t time_limit;   /* minutes */
-    bool keeps_partitions; /* a queued job stays in a partition that has been closed since */
+    uint32_t time_limit; /* minutes */
+    uint32_t gid;
 
     uint32_t min_nodes; /* -N2 sets both; -w or --ntasks-per-node may set this one alone */
     uint32_t max_nodes;
@@ -58,10 +57,11 @@ struct gl_request {
     const char *cpus_per_tres;   /* --cpus-per-gpu */
     const char *mem_per_tres;    /* --mem-per-gpu */
 
-    bool exclusive; /* not --exclusive=user */
-    bool core_spec; /* which means whole nodes, where Slurm allows it */
-    bool immediate; /* it is not to be queued */
-    bool no_shell;  /* salloc --no-shell */
+    bool keeps_partitions; /* a queued job stays in a partition that has been closed since */
+    bool exclusive;        /* not --exclusive=user */
+    bool core_spec;        /* which means whole nodes, where Slurm allows it */
+    bool immediate;        /* it is not to be queued */
+    bool no_shell;         /* salloc --no-shell */
     bool overcommit;
     bool spread; /* --spread-job, or -m arbitrary */
     bool use_min_nodes;

@@ -106,3 +106,14 @@ END
     replay --json "$BATS_TEST_TMPDIR/odd" | jq -e '.users[0].user == "u\u001b]0;x\u0007"'
     replay --json --refused "$BATS_TEST_TMPDIR/odd" | jq -e '.name == "a\"\\\u001b[2J\u009b\ufffd%s"'
 }
+
+@test "Group matches a user whom the group lists, and one whose primary group it is" {
+    unshare --map-root-user --mount true || skip 'no mount namespace for a group file of its own'
+    printf '%s\n' 'staff:x:50:nobody,daemon' "own:x:$(id -g bin):" >"$BATS_TEST_TMPDIR/group"
+    printf '%s\n' MaxCpusPerGpu=4 'Group=staff,own MaxCpusPerGpu=no' >"$rules"
+    # shellcheck disable=SC2016
+    { head -n1 "$month" && printf '1|%s|lab|gpu||60|cpu=8,gres/gpu=1|||\n' daemon bin sys; } |
+        unshare --map-root-user --mount sh -c 'mount --bind "$0" /etc/group && exec "$@"' \
+            "$BATS_TEST_TMPDIR/group" "$GL_BUILD/gpu-locality" replay --json --rules "$rules" \
+            --shapes tests/cli/two-nodes.shapes | jq -e '.jobs == 3 and [.users[].user] == ["sys"]'
+}

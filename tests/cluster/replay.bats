@@ -45,7 +45,7 @@ submit() {
 }
 
 nothing_runs() {
-    [[ -z $(squeue --noheader --format='%T %r' | grep -E 'RUNNING|COMPLETING|Resources|Priority|None') ]]
+    ! squeue --noheader --format='%T %r' | grep -qE 'RUNNING|COMPLETING|Resources|Priority|None'
 }
 
 # With the line that --help gives.

@@ -120,3 +120,10 @@ slurm_gives() {
     wait_until 30 slurm_gives 'biology short'
     gets 4 -p account --gpus=1
 }
+
+@test "Lua gets the user's name from accounting" {
+    needs_lua
+    save who.lua 'function gpu_locality(job) return {Refuse = "for " .. job.user} end'
+    save gpu_locality.conf LuaRules=who.lua
+    wait_until 20 refused "for $(id -un)"
+}
