@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* fill NODES GRES: starts two allocations on each of the nodes g1, g2, ..., faster than salloc. */
+/*
+ * fill NODES RUNNING JOBS GRES: asks for so many allocations, faster than salloc. The first ones
+ * run, two on each of the nodes g1, g2, ..., and the rest are held.
+ */
 #include <errno.h>
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
@@ -9,27 +12,34 @@
 
 int main(int argc, char **argv)
 {
-    char node[sizeof "g-9223372036854775808"];
+    char nodes[64];
     job_desc_msg_t job;
 
-    if (argc != 3)
+    if (argc != 5)
         return EXIT_FAILURE;
+
+    long running = strtol(argv[2], NULL, 10);
+    long width = running ? 2 * strtol(argv[1], NULL, 10) / running : 1;
+
     slurm_init(NULL);
-    slurm_init_job_desc_msg(&job);
-    job.name = "train";
-    job.req_nodes = node;
-    job.tres_per_node = argv[2];
-    job.min_nodes = job.max_nodes = job.num_tasks = job.immediate = 1;
-    job.user_id = getuid();
-    job.group_id = getgid();
-    job.work_dir = "/";
-    for (long i = 0; i < 2 * strtol(argv[1], NULL, 10); i++) {
+    for (long i = 0; i < strtol(argv[3], NULL, 10); i++) {
         resource_allocation_response_msg_t *answer = NULL;
 
-        (void)snprintf(node, sizeof node, "g%ld", i / 2 + 1);
-        job.min_cpus = job.pn_min_cpus = job.cpus_per_task = (uint16_t)(i % 7 + 2);
+        slurm_init_job_desc_msg(&job);
+        job.name = "train";
+        job.tres_per_node = argv[4];
+        job.user_id = getuid();
+        job.group_id = getgid();
+        job.work_dir = "/";
+        job.immediate = i < running;
+        job.priority = i < running ? NO_VAL : 0;
+        job.req_nodes = i < running ? nodes : NULL;
+        job.min_nodes = job.max_nodes = job.num_tasks = i < running ? (uint32_t)width : 1;
+        job.pn_min_cpus = job.cpus_per_task = (uint16_t)(i % 7 + 2);
+        job.min_cpus = job.num_tasks * job.cpus_per_task;
+        (void)snprintf(nodes, sizeof nodes, "g[%ld-%ld]", i / 2 * width + 1, (i / 2 + 1) * width);
         if (slurm_allocate_resources(&job, &answer) != SLURM_SUCCESS) {
-            (void)fprintf(stderr, "fill: %s: %s\n", node, slurm_strerror(errno));
+            (void)fprintf(stderr, "fill: job %ld: %s\n", i + 1, slurm_strerror(errno));
             return EXIT_FAILURE;
         }
         slurm_free_resource_allocation_response_msg(answer);

@@ -2,7 +2,8 @@
 """Times `gpu-locality report` beside `scontrol -d show job`, with two running jobs on each node.
 
 The nodes are cloud nodes that never come up, so no slurmd is needed. The controller still gives each
-job its cores and its GPUs.
+job its cores and its GPUs. That takes it some 50 ms a job at 10,000 nodes, so by default few jobs
+run, each on many nodes, and the rest are pending.
 """
 
 import argparse
@@ -29,22 +30,26 @@ def timer(command: str) -> Callable[[int], float]:
     return measure
 
 
-def fill(nodes: int, directory: pathlib.Path) -> None:
+def fill(nodes: int, running: int, jobs: int, directory: pathlib.Path) -> None:
     with (directory / "etc/gres.conf").open("a") as gres:
         for socket in range(2):
             print(f"NodeName=g[1-{nodes}] Name=gpu File=/dev/nvidia[{2 * socket}-{2 * socket + 1}]",
                   f"Cores={8 * socket}-{8 * socket + 7}", file=gres)
     cluster("restart")
     slash = subprocess.check_output(["sbatch", "-V"], text=True).split()[1] >= "23.11"
-    cluster("exec", str(FILL), str(nodes), "gres/gpu:2" if slash else "gres:gpu:2")
+    cluster("exec", str(FILL), str(nodes), str(running), str(jobs),
+            "gres/gpu:2" if slash else "gres:gpu:2")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nodes", type=int, default=10000)
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--jobs", type=int, default=20000)
+    parser.add_argument("--running", type=int, default=100, help="it must divide twice the nodes")
+    parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
     nodes = f"g[1-{arguments.nodes}]"
+    os.environ["TMPDIR"] = "/dev/shm"
     with private_cluster(
         "node real1 gpus=2,2", "plugins off",
         f"NodeName={nodes} NodeAddr=127.0.0.1 Sockets=2 CoresPerSocket=8 RealMemory=64000"
@@ -54,10 +59,10 @@ def main() -> None:
         "ResumeTimeout=9999", "ResumeRate=0", "SlurmdTimeout=0", "MessageTimeout=60",
         "MaxJobCount=1000000", "SchedulerParameters=", "SlurmctldDebug=error",
     ) as directory:
-        fill(arguments.nodes, directory)
+        fill(arguments.nodes, arguments.running, arguments.jobs, directory)
         placements = json.loads(subprocess.check_output(COMMANDS[1].split()))["placements"]
-        print(f"{arguments.nodes} nodes; jobs: {placements}")
-        if sum(placements.values()) != 2 * arguments.nodes or placements["unknown"]:
+        print(f"{arguments.nodes} nodes, {arguments.jobs} jobs; running: {placements}", flush=True)
+        if sum(placements.values()) != arguments.running or placements["unknown"]:
             raise RuntimeError("the report did not judge every job")
         times = in_rounds(arguments.rounds, {name: timer(name) for name in [BESIDE, *COMMANDS]})
         heading(f"beside {BESIDE}", "ms", "ratio")
