@@ -14,10 +14,9 @@ $(SUBMITTER): $(BUILD)/obj/bench/controller/submit.o
 	@mkdir -p $(@D)
 	$(LINK) $(SLURM_LIBS)
 
-$(LATENCY): $(addprefix $(BUILD)/obj/,bench/controller/latency.o controller/jobs.o \
-		controller/take_back.o) $(LIBRULES)
+$(LATENCY): $(BUILD)/obj/bench/controller/latency.o $(call objects,controller) $(LIBRULES)
 	@mkdir -p $(@D)
-	$(LINK) $(SLURM_LIBS)
+	$(LINK) $(SLURM_LIBS) $(LUA_LIBS)
 
 .PHONY: bench bench-controller
 bench:: bench-controller
