@@ -73,6 +73,7 @@ void gl_description_read(const job_desc_msg_t *job, struct gl_request *request)
         .account = given_text(job->account),
         .qos = given_text(job->qos),
         .partitions = given_text(job->partition),
+        .partition_assigned = job->bitflags & JOB_PART_ASSIGNED,
         .default_partition = default_part_name,
         .constraint = given_text(job->features),
         .prefer = given_text(job->prefer),

@@ -126,6 +126,9 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
     merged.field = update->field != (unchanged) && (at) <= stage ? update->field : merged.field;
     FIELDS(TAKE)
 
+    if (stage >= GL_STAGE_PARTITION && update->partition &&
+        strcmp(update->partition, job->partition ? job->partition : "") != 0)
+        merged.bitflags &= ~JOB_PART_ASSIGNED;
     if (!changes_gres && !names_gpus(job) && remembered(job, "SPANK_" GPUS))
         merged.tres_per_job = (char *)remembered(job, "SPANK_" GPUS);
     if (changes_gres && update->ntasks_per_tres)

@@ -253,14 +253,18 @@ static const struct gl_reservation *reservation_named(const struct search *searc
     return search->cluster ? gl_cluster_reservation(search->cluster, name) : NULL;
 }
 
-/* Without -p, a job goes to the partition of its reservation; of a list, to the default one. */
+/*
+ * Without -p, a job goes to the partition of its reservation. With a list of them it is queued in
+ * the default partition, and may then start in that of each.
+ */
 static void add_nodes_of(struct search *search, const struct gl_reservation *reservation,
                          bool unknown)
 {
     const struct gl_cluster *cluster = search->cluster;
     const struct gl_request *request = search->request;
-    bool follows = !is_given(request->partitions) && is_given(request->reservation) &&
-                   !strchr(request->reservation, ',');
+    bool follows = (!is_given(request->partitions) || request->partition_assigned) &&
+                   is_given(request->reservation);
+    bool has_own = follows && reservation && reservation->partition;
 
     search->first = search->count;
     search->reservation_name = reservation ? reservation->name : request->reservation;
@@ -275,10 +279,10 @@ static void add_nodes_of(struct search *search, const struct gl_reservation *res
 
     if (is_given(request->partitions))
         add_partitions(search, request->partitions);
-    else if (follows && reservation && reservation->partition)
-        add_partitions(search, reservation->partition);
-    else
+    else if (!has_own || strchr(request->reservation, ','))
         add_partitions(search, request->default_partition ? request->default_partition : "");
+    if (has_own)
+        add_partitions(search, reservation->partition);
     for (size_t i = 0; follows && unknown && cluster && i < cluster->partition_count; i++)
         add_partition(search, &cluster->partitions[i]);
 }

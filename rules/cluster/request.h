@@ -57,11 +57,12 @@ struct gl_request {
     const char *cpus_per_tres;   /* --cpus-per-gpu */
     const char *mem_per_tres;    /* --mem-per-gpu */
 
-    bool keeps_partitions; /* a queued job stays in a partition that has been closed since */
-    bool exclusive;        /* not --exclusive=user */
-    bool core_spec;        /* which means whole nodes, where Slurm allows it */
-    bool immediate;        /* it is not to be queued */
-    bool no_shell;         /* salloc --no-shell */
+    bool partition_assigned; /* Slurm chose a queued job's partition, and a reservation may yet */
+    bool keeps_partitions;   /* a queued job stays in a partition that has been closed since */
+    bool exclusive;          /* not --exclusive=user */
+    bool core_spec;          /* which means whole nodes, where Slurm allows it */
+    bool immediate;          /* it is not to be queued */
+    bool no_shell;           /* salloc --no-shell */
     bool overcommit;
     bool spread; /* --spread-job, or -m arbitrary */
     bool use_min_nodes;

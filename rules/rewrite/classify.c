@@ -23,6 +23,7 @@ enum option {
     MINCPUS,
     OVERCOMMIT,
     GPU_SHARE,
+    OVERCOMMIT_BY_TASK,
     SPREAD,
     COUNTED_FEATURES,
     SEVERAL_TYPES,
@@ -52,6 +53,7 @@ static const char *const reasons[OPTION_COUNT] = {
     [MINCPUS] = "it has a --mincpus above what its tasks use; use -c",
     [OVERCOMMIT] = "it has --overcommit",
     [GPU_SHARE] = "Slurm has no count of shards or MPS by the socket",
+    [OVERCOMMIT_BY_TASK] = "it has --overcommit beside --gpus-per-task",
     [SPREAD] = "it asks to be spread",
     [COUNTED_FEATURES] = "its --constraint counts nodes",
     [SEVERAL_TYPES] = "it asks for GPUs of several types; use a heterogeneous job",
@@ -110,6 +112,7 @@ static unsigned options_of(const struct gl_form *form)
            when(request->disable_binding, DISABLE_BINDING) |
            when(request->min_cpus_per_node > per_node * gl_max(form->cpus_per_task, 1), MINCPUS) |
            when(request->overcommit, OVERCOMMIT) | when(form->wants_gpu_share, GPU_SHARE) |
+           when(request->overcommit && typed[GL_PER_TASK], OVERCOMMIT_BY_TASK) |
            when(request->spread, SPREAD) |
            when(request->constraint && strchr(request->constraint, '*'), COUNTED_FEATURES) |
            when(form->mixes_gpu_types, SEVERAL_TYPES) |

@@ -148,7 +148,19 @@ static void rewrite(struct gl_job *job, struct gl_decision *decision)
     write_tag(job, &plan, decision);
 }
 
-/* Slurm may run what we cannot read, so that counts as one GPU against the caps. */
+static bool mentions_gpus(const struct gl_request *request)
+{
+    const char *const lists[] = {request->tres_per_job, request->tres_per_node,
+                                 request->tres_per_socket, request->tres_per_task};
+
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+        if (lists[i] && strstr(lists[i], "gpu"))
+            return true;
+    }
+    return false;
+}
+
+/* Slurm may run what we cannot read, so that counts as one GPU against the caps, or as none. */
 static bool read_job(struct gl_job *job, struct gl_request *plain, struct gl_decision *decision)
 {
     struct gl_message cause;
@@ -158,7 +170,7 @@ static bool read_job(struct gl_job *job, struct gl_request *plain, struct gl_dec
     gl_message_set(&decision->log, "left unchanged: %s", cause.text);
     *plain = *job->request;
     plain->tres_per_job = plain->tres_per_socket = plain->tres_per_task = NULL;
-    plain->tres_per_node = "gpu:1";
+    plain->tres_per_node = mentions_gpus(job->request) ? "gpu:1" : NULL;
     job->request = gl_form_of(plain, &job->form, &cause) ? plain : NULL;
     return false;
 }
@@ -298,7 +310,9 @@ bool gl_can_run(const struct gl_site *site, const struct gl_request *request)
     for (size_t i = 0; !pool.exhausted && i < job.kind_count && !fits; i++) {
         uint64_t nodes = gl_nodes_needed(&job.form, &job.kinds[i].on);
 
-        fits = nodes && gl_kind_allows(&job.kinds[i], &job.form, nodes);
+        fits = nodes && gl_kind_allows(&job.kinds[i], &job.form, nodes) &&
+               (!job.form.typed[GL_PER_SOCKET] ||
+                gl_kind_takes(&job.kinds[i], &job.form, request->sockets_per_node));
     }
     if (fits)
         gl_enforce_caps(&job, &job.form, false, &decision);

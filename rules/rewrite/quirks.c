@@ -10,9 +10,14 @@ enum {
 
 /* clang-format off */
 const struct gl_quirk gl_quirks[] = {
-    {0, 0, GL_HAS_ENFORCE_BINDING | GL_HAS_NO_TASK_COUNT | GL_HAS_CPUS_BY_TASK,
+    {0, 2302, GL_HAS_ENFORCE_BINDING | GL_HAS_NO_TASK_COUNT | GL_HAS_CPUS_BY_TASK | GL_MAY_SPAN_NODES,
      GL_ADD_TASK_COUNT, 0,
      "under enforce-binding, a job with no task count gets every free CPU beside its GPUs",
+     "gres_select_filter_sock_core",
+     "enforce-binding adds no CPU to a job with no task count"},
+    {2302, 0, GL_HAS_ENFORCE_BINDING | GL_HAS_NO_TASK_COUNT | GL_HAS_CPUS_BY_TASK,
+     GL_ADD_TASK_COUNT, 0,
+     "the same, also on one node",
      "gres_filter_sock_core",
      "enforce-binding adds no CPU to a job with no task count"},
     {0, 2311, GL_SPANS_SOCKETS | GL_HAS_NO_TASK_COUNT | GL_HAS_CPUS_BY_TASK,
@@ -190,7 +195,7 @@ uint32_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan)
     const struct gl_form *form = &plan->target;
     bool held = plan->additions & GL_ADDED_HOLD;
     uint32_t traits =
-        when(form->max_nodes == 1, GL_IS_ONE_NODE) |
+        (form->max_nodes == 1 ? GL_IS_ONE_NODE : GL_MAY_SPAN_NODES) |
         when(form->max_nodes > form->min_nodes, GL_IS_NODE_RANGE) |
         when(request->client == GL_CLIENT_SALLOC && !request->no_shell, GL_IS_SALLOC_SHELL) |
         when(held, GL_IS_HELD) | when(held && plan->sockets != 1, GL_SPANS_SOCKETS) |

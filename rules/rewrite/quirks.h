@@ -8,27 +8,28 @@
 /* What is true of a job as planned, on some node that it could get. */
 enum gl_trait {
     GL_IS_ONE_NODE = 1 << 0,
-    GL_IS_NODE_RANGE = 1 << 1,
-    GL_IS_SALLOC_SHELL = 1 << 2,
-    GL_IS_HELD = 1 << 3,
-    GL_HAS_NO_TASK_COUNT = 1 << 4,
-    GL_HAS_UNEVEN_TASKS = 1 << 5,
-    GL_HAS_GPU_TOTAL = 1 << 6,
-    GL_HAS_GPUS_BY_SOCKET = 1 << 7,
-    GL_HAS_TYPED_GPUS_BY_TASK = 1 << 8,
-    GL_HAS_OTHER_GRES = 1 << 9,
-    GL_HAS_CPUS_BY_GPU = 1 << 10,  /* --cpus-per-gpu, or DefCpuPerGPU */
-    GL_HAS_CPUS_BY_TASK = 1 << 11, /* neither */
-    GL_HAS_IDLE_THREADS = 1 << 12,
-    GL_HAS_ODD_TASKS = 1 << 13,     /* with SMT, a -c above 1 that is no count of whole cores */
-    GL_HAS_PAIRED_TASKS = 1 << 14,  /* the same, but a node's tasks together fill whole cores */
-    GL_HAS_MEMORY_BY_CPU = 1 << 15, /* also DefMemPerCPU beside --mem-per-gpu */
-    GL_HAS_LARGE_MEMORY_BY_GPU = 1 << 16, /* more than a node has for each of its GPUs */
-    GL_HAS_MEMORY_LIMIT_BY_CPU = 1 << 17, /* MaxMemPerCPU */
-    GL_HAS_ENFORCE_BINDING = 1 << 18,
-    GL_SPANS_SOCKETS = 1 << 19,
-    GL_OUTGROWS_SOCKET = 1 << 20,   /* by its CPUs */
-    GL_MEETS_SMALL_NODES = 1 << 21, /* its partition has GPU nodes that cannot hold it */
+    GL_MAY_SPAN_NODES = 1 << 1,
+    GL_IS_NODE_RANGE = 1 << 2,
+    GL_IS_SALLOC_SHELL = 1 << 3,
+    GL_IS_HELD = 1 << 4,
+    GL_HAS_NO_TASK_COUNT = 1 << 5,
+    GL_HAS_UNEVEN_TASKS = 1 << 6,
+    GL_HAS_GPU_TOTAL = 1 << 7,
+    GL_HAS_GPUS_BY_SOCKET = 1 << 8,
+    GL_HAS_TYPED_GPUS_BY_TASK = 1 << 9,
+    GL_HAS_OTHER_GRES = 1 << 10,
+    GL_HAS_CPUS_BY_GPU = 1 << 11,  /* --cpus-per-gpu, or DefCpuPerGPU */
+    GL_HAS_CPUS_BY_TASK = 1 << 12, /* neither */
+    GL_HAS_IDLE_THREADS = 1 << 13,
+    GL_HAS_ODD_TASKS = 1 << 14,     /* with SMT, a -c above 1 that is no count of whole cores */
+    GL_HAS_PAIRED_TASKS = 1 << 15,  /* the same, but a node's tasks together fill whole cores */
+    GL_HAS_MEMORY_BY_CPU = 1 << 16, /* also DefMemPerCPU beside --mem-per-gpu */
+    GL_HAS_LARGE_MEMORY_BY_GPU = 1 << 17, /* more than a node has for each of its GPUs */
+    GL_HAS_MEMORY_LIMIT_BY_CPU = 1 << 18, /* MaxMemPerCPU */
+    GL_HAS_ENFORCE_BINDING = 1 << 19,
+    GL_SPANS_SOCKETS = 1 << 20,
+    GL_OUTGROWS_SOCKET = 1 << 21,   /* by its CPUs */
+    GL_MEETS_SMALL_NODES = 1 << 22, /* its partition has GPU nodes that cannot hold it */
 };
 
 enum gl_remedy {

@@ -58,7 +58,16 @@ got() {
 
 @test "a job that names only a reservation is judged in that reservation's partition" {
     refused 'partition gpu allows at most 8' --reservation=capped --gres=gpu:1 -c16
+    refused 'partition gpu allows at most 8' --reservation=free,capped --gres=gpu:1 -c16
     is '16 1' "$(got "$(queue --reservation=free --gres=gpu:1 -c16)")"
+}
+
+@test "an update cannot take a job's GPUs away where it needs one" {
+    local job
+    job=$(queue --hold --gres=gpu:1)
+    run ! scontrol update JobId="$job" Gres=
+    scontrol release "$job"
+    is '1 1' "$(got "$job")"
 }
 
 @test "the strictest cap of a list of QOS holds, also for a later update" {

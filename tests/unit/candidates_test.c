@@ -113,7 +113,7 @@ static void a_job_lands_where_slurm_would_send_it(void **state)
         {{.reservation = "whole", .exclude = "d"}, "gpu 1x16+16"},
         {{.reservation = "whole", .partitions = "small"}, "small 1x8+8"},
         {{.reservation = "own"}, "small 1x8+8"},
-        {{.reservation = "own,whole,own"}, "gpu 1x16+16 1x8+8; gpu 1x8+8"},
+        {{.reservation = "own,whole,own"}, "gpu 1x16+16 1x8+8; gpu 1x8+8; small 1x8+8"},
         {{.reservation = "cores"}, "gpu 1x6+2 1x0+1"},
         {{.reservation = "fresh"}, "gpu? 2x16+16"},
         {{.reservation = "flex"}, "gpu" ALL},

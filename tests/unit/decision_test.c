@@ -80,8 +80,9 @@ static void a_job_is_held_by_the_options_that_suit_its_nodes(void **state)
     const char *rules = "Locality=socket";
 
     (void)state;
-    EXPECT(2205, rules, "-N1 " HOLD(2) ENFORCE " --ntasks-per-node=1", NULL,
-           .tres_per_node = "gres:gpu:2");
+    EXPECT(2205, rules, "-N1 " HOLD(2) ENFORCE, NULL, .tres_per_node = "gres:gpu:2");
+    EXPECT(2411, rules, "-N1 " HOLD(2) ENFORCE " --ntasks-per-node=1", NULL,
+           .tres_per_node = "gres/gpu:2");
     EXPECT(2411, rules, "-N1 --gpus-per-node=2 " HOLD(2) " CpusPerTres=1", NULL,
            .tres_per_job = "gres/gpu:2", .tasks = 2);
     EXPECT(2605, rules, "-N1 " HOLD(2) ENFORCE, NULL, .tres_per_node = "gres/gpu:2", .tasks = 2,

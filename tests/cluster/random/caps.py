@@ -45,7 +45,8 @@ def names_of(answer):
 def passed(caps, answer):
     """The caps that a running job is past. A job that takes whole nodes counts all their GPUs."""
     gpus = answer.gpus
-    if answer.fields["OverSubscribe"] == "NO" or answer.fields.get("Exclusive") == "NODE":
+    fields = answer.fields
+    if fields["Exclusive"] == "NODE" if "Exclusive" in fields else fields["OverSubscribe"] == "NO":
         gpus = sum(len(part.shape.devices) for part in answer.parts)
     # scontrol lists whole cores, also where Slurm counts single CPUs.
     cpus = min(answer.cpus, int(answer.fields["NumCPUs"]))

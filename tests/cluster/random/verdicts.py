@@ -157,7 +157,7 @@ def excuse(request, site, off, on):
         ):
             return "refused_by_strict"
     # Without accounting, stock Slurm fails a change of partition at random: the two jobs differ.
-    if "temporarily unavailable" in off.said and not on.failed_updates:
+    if "temporarily unavailable" in off.said:
         return "stock_update_failed"
     # What the rules filled in counts against a cap too, and only the plugins' run shows that.
     if site.caps and request.reshaped and on.failed_updates and not off.failed_updates:
