@@ -174,6 +174,30 @@ static void check_memory(const struct scope *scope)
              "set MemPerGpu");
 }
 
+/* The scheduler itself can then give such a node to a job that has enforce-binding and a hold. */
+static void check_single_sockets(const struct scope *scope)
+{
+    const struct gl_partition *partition = scope->partition;
+    const struct gl_node_set *end = partition->sets + partition->set_count;
+    bool has_choice = false;
+
+    for (const struct gl_node_set *set = partition->sets; set < end; set++)
+        has_choice |= set->shape->gpus && set->shape->sockets > 1;
+    for (const struct gl_node_set *set = partition->sets; has_choice && set < end; set++) {
+        const struct gl_shape *shape = set->shape;
+        struct gl_message cause;
+
+        if (!shape->gpus || shape->sockets > 1 || shape->restricted_cores_per_gpu)
+            continue;
+        gl_message_set(&cause,
+                       "some held jobs get its nodes of one socket only when the plugin offers "
+                       "them. For the scheduler to use them itself, add to their line of "
+                       "slurm.conf: NodeName=%.200s RestrictedCoresPerGPU=1",
+                       shape->nodes);
+        warn(scope, GL_SET_LOCALITY, cause.text);
+    }
+}
+
 static void check_partition(const struct scope *scope)
 {
     const uint64_t *value = scope->settings.value;
@@ -194,6 +218,9 @@ static void check_partition(const struct scope *scope)
     if (scope->settings.locality.level >= GL_LEVEL_SOCKET && !scope->locates_gpus)
         warn(scope, GL_SET_LOCALITY,
              "Slurm knows the socket of no GPU there; give Cores= in gres.conf");
+    else if (scope->settings.locality.level >= GL_LEVEL_SOCKET &&
+             scope->check->cluster->slurm_release >= 2405)
+        check_single_sockets(scope);
     check_auto(scope, GL_SET_CPUS_PER_GPU);
     check_default(scope, GL_SET_CPUS_PER_GPU, GL_SET_MAX_CPUS_PER_GPU, "DefCpuPerGPU",
                   scope->partition->def_cpus_per_gpu);

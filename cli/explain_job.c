@@ -109,8 +109,13 @@ static void print_socket(const struct finding *found)
     const char *binding = "--gres-flags=enforce-binding keeps its CPUs on its GPUs' sockets";
 
     printf("  Socket:  ");
-    if (found->held && found->pending)
+    if (found->held && found->pending && gl_tag_has_offer(&found->tag))
+        puts("offered nodes of another kind, which have room; if it does not start there, it "
+             "waits for a socket again");
+    else if (found->held && found->pending)
         print_wait(found);
+    else if (found->held && gl_tag_has_offer(&found->tag))
+        puts("the job was offered this kind of node, which its constraint ruled out");
     else if (found->held)
         puts(found->gpu_sockets > gl_max(gl_tag_added(&found->tag, "--sockets-per-node="), 1)
                  ? "Slurm split the job in spite of the constraint"
@@ -217,6 +222,8 @@ static void tell(const struct finding *found, const struct explanation *explanat
     json_object_object_add(object, "from_accounting", json_object_new_boolean(found->accounted));
     json_object_object_add(object, "tag", found->tagged ? gl_tag_json(&found->tag) : NULL);
     json_object_object_add(object, "waits_for_socket", json_object_new_boolean(found->waits));
+    json_object_object_add(object, "offered_other_nodes",
+                           json_object_new_boolean(gl_tag_has_offer(&found->tag)));
     json_object_object_add(object, "wait_until", count_or_null(found->wait.until));
     json_object_object_add(object, "room_on", gl_json_text(found->wait.nodes));
     json_object_object_add(object, "only_hold",

@@ -8,7 +8,6 @@
 #include "controller/compat.h"
 #include "controller/take_back.h"
 #include "rules/cluster/tres.h"
-#include "rules/rewrite/quirks.h"
 
 static uint64_t held_sockets(const struct gl_tag *tag)
 {
@@ -39,13 +38,12 @@ static void hold_to(const job_desc_msg_t *job, const struct gl_tag *tag, uint64_
         update->ntasks_per_socket = sockets ? (uint16_t)(gpus / per_task) : INFINITE16;
 }
 
+/* Without a count of tasks, Slurm puts all of a -c on one of the GPUs' sockets. */
 static bool lacks_task_count(const job_desc_msg_t *job)
 {
-    return gl_quirk_needs(&(struct gl_job){.release = GL_SLURM_RELEASE},
-                          GL_SPANS_SOCKETS | GL_IS_HELD | GL_HAS_NO_TASK_COUNT,
-                          GL_ADD_TASK_COUNT) &&
-           !(job->bitflags & JOB_NTASKS_SET) && job->num_tasks <= job->min_nodes &&
-           !job->ntasks_per_node && !gl_gpus_in(job->tres_per_task) &&
+    return job->cpus_per_task > 1 && !(job->bitflags & JOB_NTASKS_SET) &&
+           job->num_tasks <= job->min_nodes && !job->ntasks_per_node &&
+           !gl_gpus_in(job->tres_per_task) &&
            (!job->ntasks_per_tres || job->ntasks_per_tres >= NO_VAL16);
 }
 

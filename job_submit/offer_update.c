@@ -4,10 +4,30 @@
 #include "controller/compat.h"
 #include "controller/offer.h"
 #include "job_submit/environment.h"
+#include "job_submit/record.h"
+#include "job_submit/update.h"
 
 /* In the update's SPANK environment: its excluded nodes as they were sent, or UNSENT. */
 #define SENT "GPU_LOCALITY_SENT_EXCLUSION"
 #define UNSENT "-"
+
+void gl_offer_update_complete(job_desc_msg_t *update, struct job_record *job)
+{
+    const char *comment = NULL;
+    struct gl_tag before;
+    struct gl_tag after;
+
+    if (update->exc_nodes || !gl_record_comment(job, &comment) ||
+        !gl_tag_find(comment, &before, NULL) || !gl_tag_has_offer(&before) ||
+        !gl_tag_find(update->admin_comment, &after, NULL) || gl_tag_has_offer(&after))
+        return;
+
+    job_desc_msg_t *now = gl_update_copy_job(job);
+
+    gl_offer_withdraw(now, &before, update);
+    gl_offer_forget(&before, update);
+    slurm_free_job_desc_msg(now);
+}
 
 void gl_offer_update_reset(job_desc_msg_t *update)
 {

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* For job_modify: someone else's update of a job that has an offer of other nodes. */
+/* For job_modify: an update of a job that has an offer of other nodes. */
 #ifndef GL_JOB_SUBMIT_OFFER_UPDATE_H
 #define GL_JOB_SUBMIT_OFFER_UPDATE_H
 
-#include <slurm/slurm.h>
-
 #include "common/tag.h"
+#include "job_submit/slurmctld.h"
+
+/* For an update of ours: "release" may have read the job before it got its offer. */
+void gl_offer_update_complete(job_desc_msg_t *update, struct job_record *job);
 
 /* One update passes by each record of an array. This takes off what was added for the one before.
  */

@@ -30,7 +30,7 @@ enum {
 /* One record of a pending job that has other kinds, or an offer. Times are seconds since 1970. */
 struct waiting {
     uint32_t id;
-    uint32_t priority;
+    uint32_t priority; /* 0 if it waited for something else than nodes */
     uint32_t noted_at; /* 0 once it is of no more concern */
     uint32_t offered_at;
     uint32_t not_before;
@@ -129,7 +129,7 @@ void gl_offers_note(const slurm_job_info_t *job, const struct gl_tag *tag, uint1
     bool offered = gl_job_is_pending(job) && gl_tag_has_offer(tag);
     struct gl_least_room least = {0};
 
-    if (gl_job_is_pending(job) && is_eligible(job) && tag->socket == GL_SOCKET_HELD) {
+    if (gl_job_is_pending(job) && job->priority && tag->socket == GL_SOCKET_HELD) {
         struct gl_other_kinds others;
         char *own = NULL;
 
@@ -146,7 +146,7 @@ void gl_offers_note(const slurm_job_info_t *job, const struct gl_tag *tag, uint1
     entry = entry ? entry : add(gl_job_id(job));
     if (!entry)
         return;
-    entry->priority = job->priority;
+    entry->priority = waits_for_nodes(job) ? job->priority : 0;
     entry->noted_at = (uint32_t)time(NULL);
     entry->offered_at = !offered ? 0 : entry->offered_at ? entry->offered_at : entry->noted_at;
     entry->kind = kind;
@@ -258,8 +258,14 @@ static void make_offer(struct waiting *entry, const slurm_job_info_t *job, const
     uint32_t sockets = 0;
     const char *exclusion = NULL;
 
-    if (gl_gpus_in(job->tres_per_socket) && waits_for_nodes(job) &&
-        gl_other_kinds_choose(others, &room, &sockets))
+    /* No hook hears of a dependency's end, or of a limit that has room again. */
+    if (!waits_for_nodes(job)) {
+        entry->priority = 0;
+        entry->not_before =
+            now + (uint32_t)gl_min(1 + (uint64_t)(now - job->submit_time) / 4, BACKFILL_SECONDS);
+        return;
+    }
+    if (gl_gpus_in(job->tres_per_socket) && gl_other_kinds_choose(others, &room, &sockets))
         exclusion = gl_other_kinds_exclusion(others, sockets);
     if (!exclusion) {
         entry->failures = (uint8_t)gl_min(entry->failures, 2);

@@ -147,6 +147,8 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
 {
     enum gl_update_kind kind = gl_comment_keep_tag(update, job, submit_uid);
 
+    if (kind == GL_UPDATE_OURS)
+        gl_offer_update_complete(update, job);
     if (kind != GL_UPDATE_OTHER)
         return kind == GL_UPDATE_OURS ? SLURM_SUCCESS : SLURM_NO_CHANGE_IN_DATA;
     gl_jobs_watch_note_update(update, job);

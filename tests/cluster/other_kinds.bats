@@ -15,21 +15,26 @@ setup_file() {
         'PartitionName=single Nodes=big1,single' 'PartitionName=quad Nodes=big1,quad'
     local node job
     for node in big1 big2; do
-        for job in $(for _ in {1..8}; do hold -w "$node" --gpus=1 --job-name=filler; done); do
+        for job in $(for _ in {1..8}; do hold -w "$node" -t600 --gpus=1 -Jfiller; done); do
             if [[ $(gpus_of "$job") != [04] ]]; then scancel "$job"; fi
         done
     done
 }
 teardown_file() { cluster stop; }
 setup() {
-    scontrol update PartitionName=sizes State=UP
-    scancel --name=allocation --name=blocker
+    scancel --name=blocker
     wait_until 60 only_fillers
 }
 
-# fill NODE: prints the id of a job that takes all its GPUs.
+# fill NODE: prints the id of a job that takes a GPU there, once the plugin has seen that.
 fill() {
-    hold -w "$1" --partition=sizes,single --gpus=4 --job-name=blocker
+    hold -w "$1" --gpus=1 --job-name=blocker && sleep 3
+}
+
+# Prints the id of a job for which Slurm keeps the idle nodes, so that no later one starts there.
+keep_idle() {
+    local job
+    job=$(queue -N4 --exclusive -t10 --job-name=blocker) && waits "$job" && sleep 2 && echo "$job"
 }
 
 # ran_on ID NODES
@@ -49,7 +54,7 @@ cpus_by_socket() {
 request_of() {
     local field
     for field in TresPerSocket TresPerNode CpusPerTres Socks/Node ReqB:S:C:T NtasksPerN:B:S:C \
-        ExcNodeList ReqNodeList NumCPUs NumTasks MinCPUsNode Priority; do
+        ExcNodeList ReqNodeList NumCPUs NumTasks MinCPUsNode; do
         echo "$field=$(job_field "$1" "$field")"
     done | xargs
     requested "$1"
@@ -59,7 +64,8 @@ request_of() {
 is_offered() { comment_has "$1" offer=; }
 is_not_offered() { ! is_offered "$1"; }
 
-# A licence that is in use keeps the job from starting, but only once the scheduler has looked.
+offers_to() { grep -c "JobId=$1 is offered" "$GL_CLUSTER/log/slurmctld.log" || true; }
+
 @test "stock Slurm splits a job of four GPUs, or with the options of a hold leaves 2+2 nodes idle" {
     local split held
     split=$(start_job -w big1 --gpus=4 --gpu-locality=none)
@@ -106,4 +112,119 @@ is_not_offered() { ! is_offered "$1"; }
     job=$(queue -p quad --gres=gpu:4 -c4 --gpu-locality=socket)
     ran_on "$job" quad
     is 2 "$(gpu-locality explain --job "$job" --json | grep -oP '"gpu_sockets": *\K\d+')"
+}
+
+@test "a job that does not start there gets its hold back as it was, and starts when it can" {
+    local forms=('--gres=gpu:4 -c6 -x single' '-n4 --gpus-per-task=a100:1 -c2') jobs=() before=()
+    local blocker form i
+    blocker=$(keep_idle)
+    for form in "${forms[@]}"; do
+        # shellcheck disable=SC2086
+        jobs+=("$(queue $form --hold --gpu-locality=socket@30)")
+        before+=("$(request_of "${jobs[-1]}")")
+    done
+    scontrol release "${jobs[0]},${jobs[1]}"
+    for i in 0 1; do
+        wait_until 20 is_offered "${jobs[i]}"
+        is "$(grep ^cpu= <<<"${before[i]}")" "$(requested "${jobs[i]}")"
+    done
+    gpu-locality explain --job "${jobs[0]}" | grep 'offered nodes of another kind'
+    for i in 0 1; do
+        wait_until 20 is_not_offered "${jobs[i]}"
+        is "${before[i]}" "$(request_of "${jobs[i]}")"
+    done
+    scancel "$blocker"
+    for i in 0 1; do wait_for_job "${jobs[i]}" RUNNING; done
+    is 'small1 small2' "$(squeue -h --name=wrap -o%N | sort | xargs)"
+}
+
+@test "one free node is offered to one job, the first by priority" {
+    local one two low high
+    one=$(fill small1)
+    two=$(fill small2)
+    low=$(queue --gres=gpu:4 -c4 --gpu-locality=socket)
+    high=$(queue --gres=gpu:4 -c4 --gpu-locality=socket)
+    scontrol update "JobId=$low" Priority=100
+    scontrol update "JobId=$high" Priority=200
+    sleep 3
+    scancel "$one"
+    ran_on "$high" small1
+    sleep 3
+    is 0 "$(offers_to "$low")"
+    scancel "$two"
+    ran_on "$low" small2
+}
+
+@test "a job of two nodes waits until both have room, and an array takes each in turn" {
+    local blocker job
+    blocker=$(fill small1)
+    job=$(queue -N2 --gpus-per-node=4 --ntasks-per-node=4 --gpu-locality=socket)
+    sleep 3
+    is 0 "$(offers_to "$job")"
+    scancel "$blocker"
+    ran_on "$job" 'small[1-2]'
+    end_job "$job"
+    job=$(queue --array=1-3 --gres=gpu:4 -c4 --gpu-locality=socket)
+    wait_for_job "${job}_2" RUNNING
+    wait_until 20 is_not_offered "${job}_3"
+    blocker=$(job_field "${job}_1" NodeList)
+    scancel "${job}_1"
+    ran_on "${job}_3" "$blocker"
+}
+
+@test "the wait limit, a release and an update of the size end an offer with the hold" {
+    local job
+    keep_idle
+    for job in "$(queue --gres=gpu:4 -c4 -x single --gpu-locality=socket@0:04)" release resize; do
+        case $job in
+        release) job=$(cluster user sbatch --parsable -D/ -o/dev/null --gres=gpu:4 -c4 -x single \
+            --gpu-locality=socket@30 --wrap='sleep 600') &&
+            wait_until 20 is_offered "$job" && cluster user gpu-locality release "$job" ;;
+        resize) job=$(queue --gres=gpu:4 -c4 -x single --gpu-locality=socket@30) &&
+            wait_until 20 is_offered "$job" && scontrol update "JobId=$job" Gres=gpu:3 ;;
+        *) wait_until 20 is_offered "$job" ;;
+        esac
+        wait_until 20 comment_has "$job" socket=relaxed
+        is_not_offered "$job"
+        is 'single 1' "$(job_field "$job" ExcNodeList) $(job_field "$job" Socks/Node)"
+        is '' "$(job_field "$job" TresPerSocket)"
+    done
+}
+
+@test "nodes that the user excludes during an offer stay excluded after it, and no others" {
+    local job
+    keep_idle
+    job=$(queue --gres=gpu:4 -c4 --gpu-locality=socket)
+    wait_until 20 is_offered "$job"
+    scontrol update "JobId=$job" ExcNodeList=small1
+    [[ $(job_field "$job" ExcNodeList) == small1,*big* ]]
+    wait_until 20 is_not_offered "$job"
+    is small1 "$(job_field "$job" ExcNodeList)"
+    [[ $(job_field "$job" TresPerSocket) == *gpu:4 ]]
+}
+
+@test "a requeued job gets its hold back, also across a restart" {
+    local job
+    job=$(queue --gres=gpu:4 -c4 -x small2 --gpu-locality=socket)
+    ran_on "$job" small1
+    scontrol requeuehold "$job"
+    wait_for_job "$job" PENDING
+    cluster restart
+    wait_until 60 is_not_offered "$job"
+    is small2 "$(job_field "$job" ExcNodeList)"
+    [[ $(job_field "$job" TresPerSocket) == *gpu:4 ]]
+    scontrol update "JobId=$job" StartTime=now
+    scontrol release "$job"
+    wait_until 20 is_offered "$job"
+}
+
+@test "check names the nodes of one socket that share a partition with others" {
+    echo Locality=socket >"$BATS_TEST_TMPDIR/rules.conf"
+    run gpu-locality check "$BATS_TEST_TMPDIR/rules.conf"
+    is 0 "$status"
+    if ! slurm_is_before 24.05; then
+        [[ $output == *'NodeName=single RestrictedCoresPerGPU=1'* ]]
+    else
+        [[ $output != *RestrictedCoresPerGPU* ]]
+    fi
 }
