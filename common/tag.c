@@ -149,7 +149,7 @@ static void add_offer(char **at, const struct gl_offer *offer)
     char text[sizeof "65535,65535,4294967295,4294967295,1"];
 
     (void)snprintf(text, sizeof text, "%hu,%hu,%u,%u,%d", offer->sockets, offer->held_cores,
-                   offer->length, offer->hash, offer->task_count);
+                   offer->length, offer->hash, offer->divides_cpus);
     add(at, "offer=", gl_span_of(text));
 }
 

@@ -77,7 +77,7 @@ struct gl_offer {
     uint16_t held_cores; /* our --cores-per-socket before, or 0 */
     uint32_t length;     /* of what the offer added to its excluded nodes */
     uint32_t hash;       /* of the same */
-    bool task_count;     /* the offer added --ntasks-per-node=1 */
+    bool divides_cpus;   /* it added what makes Slurm divide a -c by the sockets */
 };
 
 struct gl_tag {

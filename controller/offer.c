@@ -47,6 +47,21 @@ static bool lacks_task_count(const job_desc_msg_t *job)
            (!job->ntasks_per_tres || job->ntasks_per_tres >= NO_VAL16);
 }
 
+/* From 23.02 a task count in an operator's update would exempt the job's CPUs from limits. */
+static bool divide_cpus(const job_desc_msg_t *job, job_desc_msg_t *update)
+{
+    uint64_t per_gpu = job->cpus_per_task / gl_max(gl_gpus_in(job->tres_per_node), 1);
+
+    if (GL_SLURM_RELEASE < 2302)
+        update->ntasks_per_node = 1;
+    else if (GL_SLURM_RELEASE >= 2411 && per_gpu && !gl_span_of(job->cpus_per_tres).length)
+        slurm_xstrfmtcat(&update->cpus_per_tres, "%sgpu:%" PRIu64, gl_tres_prefix(GL_SLURM_RELEASE),
+                         per_gpu);
+    else
+        return false;
+    return true;
+}
+
 void gl_offer_make(const job_desc_msg_t *job, uint32_t sockets, const char *exclusion,
                    struct gl_tag *tag, job_desc_msg_t *update)
 {
@@ -58,9 +73,7 @@ void gl_offer_make(const job_desc_msg_t *job, uint32_t sockets, const char *excl
     slurm_xstrfmtcat(&update->exc_nodes, "%s%s%s", has_own ? job->exc_nodes : "",
                      has_own ? "," : "", exclusion);
     hold_to(job, tag, sockets, update);
-    tag->offer.task_count = lacks_task_count(job);
-    if (tag->offer.task_count)
-        update->ntasks_per_node = 1;
+    tag->offer.divides_cpus = lacks_task_count(job) && divide_cpus(job, update);
     if (gl_tag_added(tag, "--cores-per-socket=")) {
         tag->offer.held_cores = job->cores_per_socket;
         update->cores_per_socket =
@@ -95,13 +108,15 @@ void gl_offer_withdraw(const job_desc_msg_t *job, const struct gl_tag *tag, job_
     if (!update->exc_nodes)
         update->exc_nodes = gl_offer_own_exclusion(job->exc_nodes, tag);
     hold_to(job, tag, held_sockets(tag), update);
+    if (GL_SLURM_RELEASE >= 2302 && tag->offer.divides_cpus && !update->cpus_per_tres)
+        update->cpus_per_tres = slurm_xstrdup("");
     if (tag->offer.held_cores && update->cores_per_socket == NO_VAL16)
         update->cores_per_socket = tag->offer.held_cores;
 }
 
 void gl_offer_forget(struct gl_tag *tag, job_desc_msg_t *update)
 {
-    if (tag->offer.task_count)
+    if (GL_SLURM_RELEASE < 2302 && tag->offer.divides_cpus)
         update->ntasks_per_node = 0;
     tag->offer = (struct gl_offer){0};
 }
