@@ -50,15 +50,17 @@ static bool lacks_task_count(const job_desc_msg_t *job)
 /* From 23.02 a task count in an operator's update would exempt the job's CPUs from limits. */
 static bool divide_cpus(const job_desc_msg_t *job, job_desc_msg_t *update)
 {
+    if (GL_SLURM_RELEASE < 2302) {
+        update->ntasks_per_node = 1;
+        return true;
+    }
+
     uint64_t per_gpu = job->cpus_per_task / gl_max(gl_gpus_in(job->tres_per_node), 1);
 
-    if (GL_SLURM_RELEASE < 2302)
-        update->ntasks_per_node = 1;
-    else if (GL_SLURM_RELEASE >= 2411 && per_gpu && !gl_span_of(job->cpus_per_tres).length)
-        slurm_xstrfmtcat(&update->cpus_per_tres, "%sgpu:%" PRIu64, gl_tres_prefix(GL_SLURM_RELEASE),
-                         per_gpu);
-    else
+    if (GL_SLURM_RELEASE < 2411 || !per_gpu || gl_span_of(job->cpus_per_tres).length)
         return false;
+    slurm_xstrfmtcat(&update->cpus_per_tres, "%sgpu:%" PRIu64, gl_tres_prefix(GL_SLURM_RELEASE),
+                     per_gpu);
     return true;
 }
 
