@@ -55,8 +55,12 @@ uint32_t gl_update_job_id(const job_desc_msg_t *update)
 
 unsigned gl_update_stages(const job_desc_msg_t *update)
 {
-#define STAGE_IF_CHANGED(field, unchanged, stage) (update->field != (unchanged)) << (stage) |
-    return FIELDS(STAGE_IF_CHANGED) 0;
+#define STAGE_IF_CHANGED(field, unchanged, stage) \
+    stages |= (unsigned)(update->field != (unchanged)) << (stage);
+    unsigned stages = 0;
+
+    FIELDS(STAGE_IF_CHANGED)
+    return stages;
 }
 
 /* Whether Slurm can refuse it after it has changed the partition, and before the last stage. */

@@ -176,8 +176,9 @@ static struct near examine(const struct gl_job *job, const struct gl_plan *plan)
                        !gl_quirk_needs(job, plan->traits, GL_AVOID_ENFORCE_BINDING)};
 
     near.may_enforce &= !plan->sockets || gl_verify_enforced(job, form, plan->sockets);
-    /* Slurm refuses a count that does not make -c of --gpus-per-task. */
-    if (!trusted || (gpus_per_task && per_task % gpus_per_task) ||
+    /* Slurm miscounts it with idle threads, and refuses one that does not make -c of
+     * --gpus-per-task. */
+    if (!near.is_exact || (gpus_per_task && per_task % gpus_per_task) ||
         (part.tasks * per_task % part.gpus &&
          gl_quirk_needs(job, plan->traits, GL_AVOID_ROUNDED_CPUS_PER_GPU)))
         near.per_gpu = 0;

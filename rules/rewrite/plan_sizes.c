@@ -39,7 +39,7 @@ static uint64_t cpus_on(const struct gl_form *form, const struct gl_kind *kind)
         cpus = gl_stricter(gl_max(cpus, 1), most);
         /* A job that is charged a whole core for a part of one would take another GPU's share. */
         if (partition->whole_cores && cpus > shape->cpus_per_core)
-            cpus -= cpus % shape->cpus_per_core;
+            cpus -= cpus % gl_max(shape->cpus_per_core, 1);
     }
     cpus = gl_stricter(cpus, most);
     /* A job that counts its GPUs by the socket gets no more CPUs than those sockets have. */
@@ -123,8 +123,9 @@ static void give_cpus(const struct gl_job *job, struct gl_form *form, uint64_t p
     else if (!only_by_task)
         form->cpus_per_gpu = (uint32_t)per_gpu;
     /* A task that has its cores to itself would be charged a whole one for a part. */
-    for (const struct gl_kind *kind = NULL; request->tasks_per_core == 1 && (kind = gl_next_kind(job, kind));) {
-        uint32_t threads = (uint32_t)gl_threads_used(form, kind->on.shape);
+    for (const struct gl_kind *kind = NULL;
+         request->tasks_per_core == 1 && (kind = gl_next_kind(job, kind));) {
+        uint32_t threads = (uint32_t)gl_max(gl_threads_used(form, kind->on.shape), 1);
 
         form->cpus_per_task -= form->cpus_per_task > threads ? form->cpus_per_task % threads : 0;
     }

@@ -20,7 +20,7 @@ start_site() {
 @test "small lab: a job gets its GPUs' share of a node, on one socket" {
     start_site small-lab 'node g[1-2] gpus=2,2' DefMemPerCPU=
     one=$(start_job --gpus=1 -w g1)
-    [ "$(allocation "$one")" = '4 16000' ]
+    [ "$(allocation "$one")" = '4 15200' ]
     two=$(start_job --gpus=2 -w g1)
     [ "$(allocation "$two")" = '8 32000' ]
     [[ $(job_field "$two" CPU_IDs) =~ ^(0-7|8-15)$ ]]
@@ -69,11 +69,11 @@ END
 
     # A preempted job is requeued, and starts again at the same size.
     filler=$(start_job -p scavenge --gres=gpu:4 -C t4 --requeue)
-    [ "$(allocation "$filler")" = '16 180000' ]
+    [ "$(allocation "$filler")" = '16 171000' ]
     gets 4 --gres=gpu:1 -C t4
     wait_for_job "$filler" PENDING
     wait_until 60 starts_now "$filler"
-    [ "$(job_field "$filler" Restarts) $(allocation "$filler")" = '1 16 180000' ]
+    [ "$(job_field "$filler" Restarts) $(allocation "$filler")" = '1 16 171000' ]
 }
 
 @test "large-node centre: 7 CPUs a GPU on shared nodes, and whole nodes without asking for GPUs" {

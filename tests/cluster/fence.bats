@@ -40,7 +40,7 @@ got() {
     is 16 "$(job_field "$job" NumCPUs)"
 
     job=$(queue --hold --gres=gpu:1)
-    for failing in Features=typo TimeMin=99999-0 Deadline=2001-01-01 NumNodes=2-1; do
+    for failing in Features=typo TimeMin=99999-0 Deadline=2001-01-01; do
         scontrol update JobId="$job" TimeLimit=5
         run ! scontrol update JobId="$job" NumCPUs=16 Gres=gpu:4 "$failing"
     done

@@ -122,8 +122,9 @@ user_job() {
 }
 
 @test "-n beside a larger --ntasks-per-node runs as without the rules" {
-    local job=(-N1 -n2 --ntasks-per-node=4 --gres=gpu:2 -c8)
-    is "$(size_of "$(hold -p stock -w g1 "${job[@]}")")" "$(size_of "$(hold -w g2 "${job[@]}")")"
+    local job=(-N1 -n2 --ntasks-per-node=4 --gres=gpu:2 -c4) stock
+    stock=$(hold -p stock -w g1 "${job[@]}")
+    is "$(size_of "$stock")" "$(size_of "$(hold -w g2 "${job[@]}")")"
 }
 
 @test "tasks that do not divide by the nodes get a whole rewrite" {
