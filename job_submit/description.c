@@ -198,9 +198,13 @@ static void write_cpus_per_task(job_desc_msg_t *job, uint16_t cpus)
 
         slurm_xstrfmtcat(&list, "cpu=%s%s%s", count, given_text(job->tres_per_task) ? "," : "",
                          job->tres_per_task ? job->tres_per_task : "");
+        /* An older srun refuses --ntasks-per-gpu beside this variable, whatever it holds. */
+        if (GL_SLURM_RELEASE >= 2605 || given_text(job->tres_per_task))
+            write_variable(job, "SLURM_TRES_PER_TASK", list);
+        else
+            drop_variable(job, "SLURM_TRES_PER_TASK");
         slurm_xfree((void **)&job->tres_per_task);
         job->tres_per_task = list;
-        write_variable(job, "SLURM_TRES_PER_TASK", list);
     }
 }
 

@@ -41,10 +41,8 @@ static const char *const reasons[OPTION_COUNT] = {
     [TASKS_PER_GPU] = "its other options do not go with --ntasks-per-gpu; use -n",
     [ENFORCE_BINDING] = "it has its own --gres-flags=enforce-binding",
     [OTHER_GRES] = "it has another GRES beside --cpus-per-gpu or --ntasks-per-gpu; use -c and -n",
-    [THREADS_PER_CORE] = "it leaves threads idle beside --cpus-per-gpu or --ntasks-per-gpu; use -c "
-                         "and -n",
-    [TASKS_PER_CORE] = "it has --ntasks-per-core beside --cpus-per-gpu or --ntasks-per-gpu; use -c "
-                       "and -n",
+    [THREADS_PER_CORE] = "it has idle threads and --cpus-per-gpu or --ntasks-per-gpu; use -c, -n",
+    [TASKS_PER_CORE] = "--ntasks-per-core goes with -c and -n, not with their counts by the GPU",
     [GPUS_PER_SOCKET] = "its other options do not go with --gpus-per-socket; use --gpus-per-node",
     [TASKS_PER_SOCKET] = "it has its own --ntasks-per-socket",
     [SOCKETS_PER_NODE] = "it has its own --sockets-per-node",

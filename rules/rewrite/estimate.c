@@ -238,7 +238,8 @@ bool gl_fits_sockets(const struct gl_form *form, const struct gl_nodes *on, stru
         roomy += cpus_on_socket(on, socket, part.gpus / sockets) >= cpus &&
                  gl_shape_gpus_on(on->shape, form->gpu_type, socket) >= part.gpus / sockets &&
                  has_other_gres(form, on->shape, part, socket);
-    return roomy >= sockets && part.gpus % (sockets * gl_max(form->typed[GL_PER_TASK], 1)) == 0;
+    return roomy >= sockets &&
+           part.gpus % gl_max(sockets * gl_max(form->typed[GL_PER_TASK], 1), 1) == 0;
 }
 
 uint32_t gl_sockets_needed(const struct gl_form *form, const struct gl_nodes *on,

@@ -48,7 +48,8 @@ static uint64_t cpus_on(const struct gl_form *form, const struct gl_kind *kind)
     /* Above MaxMemPerCPU, Slurm multiplies the CPUs that we give. */
     if (partition->max_mem_per_cpu && form->request->mem_per_cpu)
         cpus /= gl_divide_up(form->request->mem_per_cpu, partition->max_mem_per_cpu);
-    return gl_min(gl_max(cpus * gl_threads_used(form, shape) / shape->cpus_per_core, 1), INT16_MAX);
+    return gl_min(gl_max(cpus * gl_threads_used(form, shape) / gl_max(shape->cpus_per_core, 1), 1),
+                  INT16_MAX);
 }
 
 static uint64_t memory_on(const struct gl_form *form, const struct gl_kind *kind)

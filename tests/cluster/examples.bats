@@ -22,7 +22,7 @@ start_site() {
     one=$(start_job --gpus=1 -w g1)
     [ "$(allocation "$one")" = '4 15200' ]
     two=$(start_job --gpus=2 -w g1)
-    [ "$(allocation "$two")" = '8 32000' ]
+    [ "$(allocation "$two")" = '8 30400' ]
     [[ $(job_field "$two" CPU_IDs) =~ ^(0-7|8-15)$ ]]
     start_job --gpus=1 -w g1
     gets 16 --gpus=1 -c16

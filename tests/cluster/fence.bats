@@ -137,7 +137,7 @@ got() {
     slurm_is_before 23.02 || skip 'this Slurm has no such fault'
     local partition job gets=()
     for partition in open gpu; do
-        job=$(queue --hold -p $partition --gres=gpu:1 -c2 -mplane=2)
+        job=$(queue --hold -p $partition -x v1,c1 --gres=gpu:1 -c2 -mplane=2)
         scontrol update JobId="$job" CPUsPerTask=16 Gres=gpu:4
         scontrol release "$job"
         wait_for_job "$job" RUNNING

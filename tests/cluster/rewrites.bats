@@ -31,6 +31,7 @@ teardown() { cancel_jobs; }
 # sizes_seen OPTION...: the variables for sizes in a script, and then in each task of its step.
 sizes_seen() {
     local show='env | grep -E "^SLURM_(CPUS_PER|MEM_PER|TRES_PER|NTASKS=|TASKS_PER)" | sort | xargs'
+    if slurm_is_before 26.05; then show=${show/TRES_PER|/}; fi
     job_output "$(sbatch --parsable --error=/dev/null "$@" --wrap="$show; srun sh -c '$show'")"
 }
 
@@ -49,6 +50,12 @@ user_job() {
     is "$typed" "$(sizes_seen -n2 --gpus=2)"
     is "$(sizes_seen -p stock -N1 -n3 --gpus=2 --cpus-per-gpu=8 --mem-per-gpu=15200M)" \
         "$(sizes_seen -n3 --gpus=2)"
+}
+
+@test "a step may still count its tasks by the GPU" {
+    local job
+    job=$(sbatch --parsable --error=/dev/null -n2 --gpus=2 --wrap='srun --ntasks-per-gpu=1 echo ran')
+    is 'ran ran' "$(job_output "$job" | xargs)"
 }
 
 @test "the steps of salloc and of a bare srun have it too" {

@@ -16,10 +16,11 @@ void gl_fuzz(char *text, size_t length)
         return;
     }
     assert(gl_option_parse(gl_option_format(&first, formatted), &again, &error));
-    assert(first.level != GL_LEVEL_UNSET && first.level == again.level);
+    assert(gl_option_is_given(&first) && first.level == again.level);
     assert(first.has_wait_limit == again.has_wait_limit);
     assert(first.wait_seconds == again.wait_seconds);
     assert(first.strict == again.strict && first.verbose == again.verbose);
     assert(first.narrow == again.narrow && first.mem == again.mem);
+    assert(first.nic == again.nic && first.map == again.map);
     assert(!(first.strict && first.has_wait_limit));
 }

@@ -149,7 +149,7 @@ static uint64_t most_cpus(struct gl_request request, uint64_t nodes)
     assert_int_equal(lookups, 0);
     while (usage.cpus && !gl_candidate_allows(found, &usage))
         usage.cpus--;
-    assert_in_range(lookups, 0, 1);
+    assert_true(lookups <= 1);
     gl_pool_free(&pool);
     return usage.cpus;
 }

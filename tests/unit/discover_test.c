@@ -224,8 +224,6 @@ static void a_kernel_without_numa_has_one_node(void **state)
 static void a_file_that_never_answers_is_given_up(void **state)
 {
     (void)state;
-    if (!getenv("GL_SLOW"))
-        skip();
     assert_int_equal(unlink(GL_TREE_PCI "/" GPU "/local_cpus"), 0);
     assert_int_equal(mkfifo(GL_TREE_PCI "/" GPU "/local_cpus", 0600), 0);
     assert_false(discover());
@@ -281,5 +279,8 @@ int main(void)
         IN_TREE(without_memory_there_is_an_error_and_no_machine),
     };
 
+    /* It waits for 10 seconds; make test-launch runs it. */
+    if (!getenv("GL_SLOW"))
+        cmocka_set_skip_filter("a_file_that_never_answers_is_given_up");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
