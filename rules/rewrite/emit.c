@@ -190,9 +190,12 @@ static struct near examine(const struct gl_job *job, const struct gl_plan *plan)
                                ? gl_cpus_per_gpu(form, kind->on.candidate->partition)
                                : near.per_gpu;
 
-        /* enforce-binding wants a core on each socket that may give a GPU. */
+        /* enforce-binding wants a core on each socket that may give a GPU, and gives no CPU far
+         * from them. It stays, so the kinds that the job may be offered later count too. */
         if (gl_has_choice_of_socket(form, shape))
-            near.may_enforce &= cores >= (plan->sockets ? 1 : gl_min(part.gpus, shape->sockets));
+            near.may_enforce &= (plan->sockets && kind->held) ||
+                                (cores >= gl_min(part.gpus, shape->sockets) &&
+                                 (!plan->sockets || gl_fits_near(form, &kind->on, part)));
         else
             near.may_enforce &= shape->sockets == 1 && (!plan->sockets || gl_job_can_be_moved(job));
         if (!kind->held)

@@ -228,3 +228,11 @@ offers_to() { grep -c "JobId=$1 is offered" "$GL_CLUSTER/log/slurmctld.log" || t
         [[ $output != *RestrictedCoresPerGPU* ]]
     fi
 }
+
+@test "a job with one CPU for its four GPUs gets a node of 2+2 too, and no further CPU" {
+    local job
+    job=$(queue --gres=gpu:4 --gpu-locality=socket)
+    wait_for_job "$job" RUNNING
+    [[ $(job_field "$job" NodeList) == small? ]]
+    is 1 "$(job_field "$job" NumCPUs)"
+}

@@ -41,9 +41,13 @@ runs_with() {
 }
 
 @test "moved to smaller sockets, a job loses its constraint and keeps its size, unless it is strict" {
-    local job strict
+    local job strict busy
+    # With room there, the job would first be offered those nodes.
+    busy=$(start_job -p split -N2 --exclusive)
     strict=$(moved Partition=split 'level=socket,strict;socket=held' "-N1 -c4 $HOLD" --gpus=2)
     job=$(moved Partition=split 'level=socket;socket=held' "-N1 -c4 $HOLD" --gpus=2)
+    wait_until 70 comment_has "$job" why=stranded
+    end_job "$busy"
     runs_with "$job" '1 1 4' 'socket=relaxed;why=stranded'
     logged "JobId=$job could never have run" 'the socket constraint'
     job_is "$strict" PENDING

@@ -14,6 +14,7 @@ import pickle
 import random
 import shutil
 import subprocess
+import time
 
 import caps
 import seeds
@@ -59,11 +60,13 @@ def wait_for_each(client, submissions, patience):
     return answers
 
 
-def send_the_rest(client, submissions, answers, patience):
+def send_the_rest(client, submissions, answers, patience, has_reservation):
     """Returns the answers so far, and whether that is all. One that stops the controller has None.
 
     With a patience, those that could not start at once get a second chance as batch jobs.
     """
+    if patience and has_reservation:
+        time.sleep(7)  # Slurm marks the nodes of a new reservation in a pass every 5 seconds
     try:
         for request, options in submissions[len(answers) :]:
             answers.append(send(client, request, options))
@@ -80,7 +83,9 @@ def send_the_rest(client, submissions, answers, patience):
 def answers_of(lines, submissions, patience=0):
     answers, is_done = [], not submissions
     while not is_done:
-        answers, is_done = on_cluster(lines, send_the_rest, submissions, answers, patience)
+        answers, is_done = on_cluster(
+            lines, send_the_rest, submissions, answers, patience, "create reservation" in str(lines)
+        )
     return answers
 
 
