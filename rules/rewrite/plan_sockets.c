@@ -56,7 +56,7 @@ static bool make_even(const struct gl_job *job, struct gl_form *form)
 
     if (form->gpus_per_node)
         return true;
-    if (form->min_nodes != form->max_nodes || form->gpus % unit)
+    if (!unit || form->min_nodes != form->max_nodes || form->gpus % unit)
         return false;
     form->gpus_per_node = form->gpus / form->min_nodes;
     return !gl_verify_placement(job, form, 0);

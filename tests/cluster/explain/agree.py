@@ -47,10 +47,11 @@ def text(value):
     return None if value is None else str(value)
 
 
-def with_task_cpus(after):
+def with_task_cpus(part):
     """From 24.05 a job has its -c in this list too. explain shows only a typed one there."""
+    after = part["after"]
     entries = (after["tres_per_task"] or "").split(",")
-    if RELEASE >= 2405 and after["cpus_per_task"] and not any("cpu=" in e for e in entries):
+    if RELEASE >= 2405 and after["cpus_per_task"] != part["before"]["cpus_per_task"]:
         entries.insert(0, f"cpu={after['cpus_per_task']}")
     return after | {"tres_per_task": ",".join(filter(None, entries)) or None}
 
@@ -88,7 +89,7 @@ def hosts(names):
 
 def stored(part, job):
     """The same for the job's record. Slurm derives counts that were left out: those are skipped."""
-    after, tag = with_task_cpus(part["after"]), part["tag"]
+    after, tag = with_task_cpus(part), part["tag"]
     _, sockets, cores, threads = job["ReqB:S:C:T"].split(":")
     per_node, _, per_socket, per_core = job["NtasksPerN:B:S:C"].split(":")
     always = {"tres_per_job": "TresPerJob", "tres_per_node": "TresPerNode",
@@ -151,7 +152,7 @@ def compare(explain, sbatch, seen, records):
     # Slurm may still refuse a part for its own reasons, and then looks at no later one.
     yield "parts", len(parts), len(seen) if not sbatch.returncode or not seen else len(parts)
     for part, description in zip(parts, seen):
-        yield from witnessed(with_task_cpus(part["after"]), description)
+        yield from witnessed(with_task_cpus(part), description)
     if not sbatch.returncode:
         notes = [note for part in parts for note in part["notes"]]
         yield "notes", notes, re.findall(r"gpu-locality: (?!set -)(.*)", sbatch.stderr)
