@@ -61,6 +61,7 @@ static bool under_batch_script(void)
 
 static void forget_parent_job(void)
 {
+    /* NOLINTNEXTLINE(bugprone-suspicious-missing-comma): the macro joins two literals. */
     static const char *const names[] = {GL_TAG_VARIABLE, GL_JOB_VARIABLE, GL_BY_PART_VARIABLE,
                                         GL_OUTRANKED_VARIABLE, GL_ALLOCATED_VARIABLE};
     bool nested = under_batch_script() && strcmp(program_invocation_short_name, "sbatch") != 0;
