@@ -147,8 +147,13 @@ static void take_nodes(const job_desc_msg_t *job, const struct gl_tag *tag, uint
     if (gl_tag_added(tag, "--gpus-per-node=") &&
         (gl_gpus_in(job->tres_per_job) || gl_gpus_in(job->tres_per_task)))
         fill_without(&update->tres_per_node, job->tres_per_node, "gpu");
-    if (!gl_tag_added(tag, "-N") || update->min_nodes != NO_VAL)
+    if (!gl_tag_added(tag, "-N"))
         return;
+    /* NumNodes=4 names only the least, and would fail on our most. */
+    if (update->min_nodes != NO_VAL) {
+        fill32(&update->max_nodes, 0);
+        return;
+    }
     fill32(&update->min_nodes, task_per_node ? nodes : 1);
     fill32(&update->max_nodes, task_per_node ? nodes : 0);
     fill32(&update->num_tasks, task_per_node ? nodes : job->num_tasks);

@@ -63,15 +63,22 @@ unsigned gl_update_stages(const job_desc_msg_t *update)
     return stages;
 }
 
+/* Slurm refuses such a count, but only after it has raised the job's CPUs for those nodes. */
+static bool passes_most_nodes(const job_desc_msg_t *job, const job_desc_msg_t *update)
+{
+    uint32_t least = update->min_nodes == NO_VAL ? job->min_nodes : update->min_nodes;
+    uint32_t most = update->max_nodes == NO_VAL ? job->max_nodes : update->max_nodes;
+
+    return most && most < least;
+}
+
 /* Whether Slurm can refuse it after it has changed the partition, and before the last stage. */
 static bool can_fail_halfway(const job_desc_msg_t *job, const job_desc_msg_t *update)
 {
     job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
-    uint32_t most_nodes = update->max_nodes == NO_VAL ? job->max_nodes : update->max_nodes;
-
     return !update->min_cpus || !update->cpus_per_task || !update->min_nodes ||
            !update->num_tasks || (after.max_cpus && after.max_cpus < after.min_cpus) ||
-           (most_nodes && most_nodes < after.min_nodes) ||
+           passes_most_nodes(job, update) ||
            (job->task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_ARBITRARY ||
 #if GL_SLURM_RELEASE >= 2302
            update->job_size_str ||
@@ -160,8 +167,9 @@ void gl_update_complete(const job_desc_msg_t *job, job_desc_msg_t *update)
     bool is_kept = update->min_cpus != NO_VAL ||
                    (update->pn_min_cpus == NO_VAL16 && update->num_tasks == NO_VAL);
 
-    if ((gl_update_stages(update) & counts) && job->het_job_offset == NO_VAL &&
-        job->overcommit != 1 && !(is_kept && after.min_cpus >= cpus))
+    if (((gl_update_stages(update) & counts) || passes_most_nodes(job, update)) &&
+        job->het_job_offset == NO_VAL && job->overcommit != 1 &&
+        !(is_kept && after.min_cpus >= cpus))
         update->min_cpus = (uint32_t)gl_min(cpus, INT32_MAX);
 }
 

@@ -135,9 +135,10 @@ got() {
 
 @test "an update that leaves a job fewer CPUs than its tasks need gets it no whole node" {
     slurm_is_before 23.02 || skip 'this Slurm has no such fault'
-    local partition job gets=()
-    for partition in open gpu; do
-        job=$(queue --hold -p $partition -x v1,c1 --gres=gpu:1 -c2 -mplane=2)
+    local plugins job gets=()
+    for plugins in off on; do
+        cluster plugins $plugins
+        job=$(queue --hold -p gpu --gres=gpu:1 -c2 -mplane=2)
         scontrol update JobId="$job" CPUsPerTask=16 Gres=gpu:4
         scontrol release "$job"
         wait_for_job "$job" RUNNING
@@ -146,4 +147,15 @@ got() {
     done
     is '0-31 ' "${gets[0]}"
     [[ ${gets[1]} == *' gpu:a100:4' && ${gets[1]} != 0-31* ]]
+}
+
+@test "a count of nodes that Slurm refuses leaves the job no CPUs for those nodes" {
+    slurm_is_before 23.02 || skip 'this Slurm takes the count'
+    local partition job cpus=()
+    for partition in open gpu; do
+        job=$(queue --hold -p $partition -N1 --gres=gpu:1 -c8)
+        run ! scontrol update JobId="$job" NumNodes=2
+        cpus+=("$(job_field "$job" NumCPUs)")
+    done
+    is '16 8' "${cpus[*]}"
 }

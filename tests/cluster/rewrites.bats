@@ -171,3 +171,12 @@ user_job() {
     wait_for_job "$job" RUNNING
     is '2 8 64' "$(size_of "$job")"
 }
+
+@test "an update may name more nodes than the one that we gave" {
+    local job
+    job=$(queue --hold --gres=gpu:1 --gpu-locality=socket)
+    scontrol update JobId="$job" NumNodes=2
+    scontrol release "$job"
+    wait_for_job "$job" RUNNING
+    is 2 "$(job_field "$job" NumNodes)"
+}
