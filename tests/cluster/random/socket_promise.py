@@ -10,6 +10,7 @@ refused    though some node can run it
 waited     still pending after --patience, beside room on the fewest sockets of some node
 uneven     no fault: split, but its GPUs do not divide by those sockets, so Slurm cannot be asked
 late       no fault: it started within --patience, but not at once
+leaks      of the faults, those on a node where a socket had free GPUs and no free CPU
 """
 
 import argparse
@@ -182,7 +183,8 @@ def submit(client, options, as_batch, patience):
 
 
 def send_requests(client, arguments):
-    counts = collections.Counter(dict.fromkeys(["sent", "ran", "late", "uneven", *FAULTS], 0))
+    kinds = ["sent", "ran", "late", "uneven", "leaks", *FAULTS]
+    counts = collections.Counter(dict.fromkeys(kinds, 0))
     is_site = arguments.cluster == "mixed"
     level = [] if arguments.stock else [f"--gpu-locality={arguments.level}"]
     running = []
@@ -202,6 +204,8 @@ def send_requests(client, arguments):
         answer = submit(client, request.options + level, as_batch, patience)
         faults = faults_of(request, answer, had_room)
         counts.update(faults, sent=1, ran=int(bool(answer.parts)), late=int(answer.late))
+        if any(gpus and not cpus for part in answer.parts for gpus, cpus in free[part.node]):
+            counts["leaks"] += len(faults & {"split", "far_cpus", "bare_gpus"})
         if faults and not arguments.stock:
             command = " ".join(["sbatch" if as_batch else "salloc", *request.options, *level])
             print(f"#{number} {','.join(sorted(faults))}: {command}", file=sys.stderr)
