@@ -129,6 +129,7 @@ user_job() {
 }
 
 @test "-n beside a larger --ntasks-per-node runs as without the rules" {
+    slurm_is_before 26.05 || skip 'this Slurm refuses the request itself'
     local job=(-N1 -n2 --ntasks-per-node=4 --gres=gpu:2 -c4) stock
     stock=$(hold -p stock -w g1 "${job[@]}")
     is "$(size_of "$stock")" "$(size_of "$(hold -w g2 "${job[@]}")")"
