@@ -106,7 +106,12 @@ user_job() {
         job=$(user_job --hold --gpus=2)
         if [[ $change == TresPerJob= ]]; then change+=$(job_field "$job" TresPerJob | tr 2 4); fi
         cluster user scontrol update JobId="$job" "$change"
-        cluster user scontrol release "$job"
+        # There 26.05 forgets that the hold was the user's: see docs/submission.md.
+        if slurm_is_before 26.05 || [[ $change != @(QOS|Account)=* ]]; then
+            cluster user scontrol release "$job"
+        else
+            scontrol release "$job"
+        fi
         wait_for_job "$job" RUNNING
         end_job "$job"
     done
