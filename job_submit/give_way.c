@@ -65,17 +65,6 @@ static bool runs_without(const struct gl_site *site, const job_desc_msg_t *job,
 void gl_give_way(const struct gl_site *site, const job_desc_msg_t *job, const struct gl_tag *tag,
                  job_desc_msg_t *update)
 {
-    enum {
-        SIZES = GL_ADDED_CPUS | GL_ADDED_MEMORY
-    };
-    static const unsigned further[] = {0,
-                                       GL_ADDED_HOLD,
-                                       GL_ADDED_CPUS,
-                                       GL_ADDED_MEMORY,
-                                       SIZES,
-                                       GL_ADDED_HOLD | GL_ADDED_CPUS,
-                                       GL_ADDED_HOLD | GL_ADDED_MEMORY,
-                                       GL_ADDED_HOLD | SIZES};
     unsigned left = gl_additions_left(job, tag);
     unsigned going = outdated_by(job, update);
 
@@ -83,11 +72,12 @@ void gl_give_way(const struct gl_site *site, const job_desc_msg_t *job, const st
     if (!site->cluster || job->het_job_offset != NO_VAL)
         return;
     if (tag->option.strict)
-        left &= SIZES;
-    for (size_t i = 0; i < sizeof further / sizeof *further; i++) {
-        if (!(further[i] & ~left) &&
-            runs_without(site, job, tag, (going | further[i]) & left, update)) {
-            going |= further[i];
+        left &= GL_ADDED_SIZES;
+    for (size_t i = 0; i < GL_TAKE_BACK_CHOICES; i++) {
+        unsigned further = gl_take_back_order[i];
+
+        if (!(further & ~left) && runs_without(site, job, tag, (going | further) & left, update)) {
+            going |= further;
             break;
         }
     }

@@ -15,8 +15,7 @@
 #include "rules/cluster/tres.h"
 
 enum {
-    MOST_NODES_TRIED = 64,
-    SIZES = GL_ADDED_CPUS | GL_ADDED_MEMORY
+    MOST_NODES_TRIED = 64
 };
 
 struct trial {
@@ -147,17 +146,10 @@ static bool could_run_without(const struct trial *trial, struct gl_take_back *wh
 
 static bool find_least(const struct trial *trial, unsigned left, struct gl_take_back *what)
 {
-    static const unsigned choices[] = {GL_ADDED_HOLD,
-                                       GL_ADDED_CPUS,
-                                       GL_ADDED_MEMORY,
-                                       SIZES,
-                                       GL_ADDED_HOLD | GL_ADDED_CPUS,
-                                       GL_ADDED_HOLD | GL_ADDED_MEMORY,
-                                       GL_ADDED_HOLD | SIZES};
-
-    for (size_t i = 0; i < sizeof choices / sizeof *choices; i++) {
-        what->additions = choices[i];
-        if (!(choices[i] & ~left) && could_run_without(trial, what))
+    /* The job has been tried as it is. */
+    for (size_t i = 1; i < GL_TAKE_BACK_CHOICES; i++) {
+        what->additions = gl_take_back_order[i];
+        if (!(what->additions & ~left) && could_run_without(trial, what))
             return true;
     }
     /* The hold and the sizes were made for that count of nodes, and go with it. */
@@ -172,8 +164,8 @@ static bool find_least(const struct trial *trial, unsigned left, struct gl_take_
 
 static bool judge(const struct trial *trial, uint32_t reason, struct gl_take_back *what)
 {
-    unsigned left =
-        gl_additions_left(&trial->job, trial->tag) & (trial->tag->option.strict ? SIZES : ~0U);
+    unsigned left = gl_additions_left(&trial->job, trial->tag) &
+                    (trial->tag->option.strict ? GL_ADDED_SIZES : ~0U);
     bool only_waits =
         reason == WAIT_NO_REASON || reason == WAIT_PRIORITY || reason == WAIT_RESOURCES;
 
