@@ -74,7 +74,7 @@ bool gl_cpus_equal(const struct gl_cpus *a, const struct gl_cpus *b)
     return memcmp(a, b, sizeof(*a)) == 0;
 }
 
-bool gl_cpus_meet(const struct gl_cpus *a, const struct gl_cpus *b)
+bool gl_cpus_intersect(const struct gl_cpus *a, const struct gl_cpus *b)
 {
     unsigned long common = 0;
 
@@ -90,11 +90,6 @@ bool gl_cpus_within(const struct gl_cpus *part, const struct gl_cpus *whole)
     for (int i = 0; i < GL_CPUS_WORDS; i++)
         outside |= part->words[i] & ~whole->words[i];
     return outside == 0;
-}
-
-bool gl_cpus_cross(const struct gl_cpus *a, const struct gl_cpus *b)
-{
-    return gl_cpus_meet(a, b) && !gl_cpus_within(a, b) && !gl_cpus_within(b, a);
 }
 
 static bool add_range(struct gl_span range, struct gl_cpus *cpus)

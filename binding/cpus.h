@@ -43,11 +43,8 @@ void gl_cpus_subtract(struct gl_cpus *cpus, const struct gl_cpus *other);
 
 bool gl_cpus_empty(const struct gl_cpus *cpus);
 bool gl_cpus_equal(const struct gl_cpus *a, const struct gl_cpus *b);
-bool gl_cpus_meet(const struct gl_cpus *a, const struct gl_cpus *b);
+bool gl_cpus_intersect(const struct gl_cpus *a, const struct gl_cpus *b);
 bool gl_cpus_within(const struct gl_cpus *part, const struct gl_cpus *whole);
-
-/* Whether they meet, and neither holds the other. */
-bool gl_cpus_cross(const struct gl_cpus *a, const struct gl_cpus *b);
 
 /* The kernel's list format, "0-3,8". On failure, *cpus is empty. */
 bool gl_cpus_parse(struct gl_span list, struct gl_cpus *cpus);

@@ -14,7 +14,6 @@
 #include <unistd.h>
 
 #include "binding/assembly.h"
-#include "binding/drivers.h"
 #include "binding/topology.h"
 
 enum {
@@ -31,7 +30,7 @@ struct result {
 static bool load(hwloc_topology_t *topology)
 {
     /* A step's cpuset must not hide the other CPUs: Slurm numbers cores over the whole node. */
-    unsigned long flags = HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED;
+    unsigned long flags = HWLOC_TOPOLOGY_FLAG_WHOLE_SYSTEM;
 
 #if HWLOC_API_VERSION >= 0x20800
     flags |= HWLOC_TOPOLOGY_FLAG_NO_MEMATTRS | HWLOC_TOPOLOGY_FLAG_NO_CPUKINDS;
@@ -47,7 +46,8 @@ static bool load(hwloc_topology_t *topology)
 static _Noreturn void run_child(const char *root, struct gl_sysfs *sysfs, struct result *result)
 {
     char fsroot[PATH_MAX + sizeof "HWLOC_FSROOT="];
-    char *environment[] = {fsroot, "HWLOC_PLUGINS_PATH=", "HWLOC_COMPONENTS=linux,stop",
+    /* hwloc 2.0 reads PCI in linuxio, which later ones take for linux. */
+    char *environment[] = {fsroot, "HWLOC_PLUGINS_PATH=", "HWLOC_COMPONENTS=linux,linuxio,stop",
                            "HWLOC_HIDE_ERRORS=2", NULL};
     hwloc_topology_t topology;
     sigset_t signals;

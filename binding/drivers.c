@@ -1,11 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "binding/drivers.h"
+/* What the GPU drivers tell in procfs and sysfs: which device file is which GPU. */
+#include "binding/topology.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "binding/assembly.h"
+
+#define NVIDIA_PREFIX "/dev/nvidia"
+#define MIG_PREFIX "/dev/nvidia-caps/nvidia-cap"
+#define RENDER_PREFIX "/dev/dri/renderD"
 
 #define PCI "sys/bus/pci/devices"
 #define NVIDIA "proc/driver/nvidia"
@@ -62,7 +67,7 @@ static void add_mig_instances(const struct search *search, int gpu, int minor)
         for (GL_EACH_CPU(ci, &compute_instances))
             if (number_in(gl_sysfs_read(search->sysfs, "%s/ci%d/access", path, ci),
                           "DeviceFileMinor:", &capability))
-                gl_machine_add_device(search->machine, gpu, GL_MIG_PREFIX, capability, true);
+                gl_machine_add_device(search->machine, gpu, MIG_PREFIX, capability, true);
     }
 }
 
@@ -97,7 +102,7 @@ static void read_nvidia(struct search *search)
                  GL_SPAN_ARGS(gl_sysfs_field(text, "GPU UUID:")));
         snprintf(gpu->model, sizeof(gpu->model), "%.*s",
                  GL_SPAN_ARGS(gl_sysfs_field(text, "Model:")));
-        gl_machine_add_device(machine, i, GL_NVIDIA_PREFIX, minor, false);
+        gl_machine_add_device(machine, i, NVIDIA_PREFIX, minor, false);
         add_mig_instances(search, i, minor);
     }
 }
@@ -143,7 +148,7 @@ static bool read_kfd(const struct search *search)
 
         if (gpu == GL_NOWHERE)
             continue;
-        gl_machine_add_device(machine, gpu, GL_RENDER_PREFIX, minor, false);
+        gl_machine_add_device(machine, gpu, RENDER_PREFIX, minor, false);
         if (unique_id)
             snprintf(machine->gpus[gpu].uuid, sizeof(machine->gpus[gpu].uuid), "GPU-%016" PRIx64,
                      unique_id);
@@ -183,7 +188,7 @@ static void read_drm(const struct search *search, const bool counted[GL_VENDOR_C
 
         if (gpu == GL_NOWHERE || counted[machine->gpus[gpu].vendor])
             continue;
-        gl_machine_add_device(machine, gpu, GL_RENDER_PREFIX, minor, false);
+        gl_machine_add_device(machine, gpu, RENDER_PREFIX, minor, false);
         if (machine->gpus[gpu].vendor == GL_VENDOR_INTEL)
             machine->gpus[gpu].tiles = count_tiles(search->sysfs, &machine->gpus[gpu]);
     }

@@ -23,7 +23,7 @@ struct unit {
 };
 
 struct placing {
-    struct gl_pool *pool;
+    struct gl_free_cpus *free_cpus;
     int count;
     struct unit *units;
     int unit_of[GL_MAX_TASKS];
@@ -68,7 +68,7 @@ static struct unit *add_unit(struct placing *placing, int task, const struct gl_
 static void divide_mask(struct placing *placing, const struct gl_cpus *mask, const int *tasks,
                         int count, const struct gl_target *targets)
 {
-    const struct gl_machine *machine = placing->pool->machine;
+    const struct gl_machine *machine = placing->free_cpus->machine;
     int share = gl_cpus_count(mask) / count;
 
     for (int i = 0, at = 0; i < count; i++) {
@@ -101,7 +101,7 @@ static void add_mask(struct placing *placing, const struct gl_cpus *mask, const 
             gl_cpus_restrict(&all.target.cpus[distance], &target->cpus[distance]);
     }
 
-    bool fits = alike && count_within(&placing->pool->all, &all, GL_NEAREST) >= all.size;
+    bool fits = alike && count_within(&placing->free_cpus->all, &all, GL_NEAREST) >= all.size;
 
     if (count > 1 && all.size >= count && !fits && !pinned) {
         divide_mask(placing, mask, tasks, count, targets);
@@ -131,7 +131,7 @@ static void make_units(struct placing *placing, const struct gl_step *step,
     }
     for (int first = 0; first < step->task_count; first++) {
         const struct gl_cpus *mask = &step->tasks[first].cpus;
-        bool shares = gl_cpus_meet(mask, &shared);
+        bool shares = gl_cpus_intersect(mask, &shared);
         bool overlaps = false;
         int count = 0;
 
@@ -139,7 +139,7 @@ static void make_units(struct placing *placing, const struct gl_step *step,
             continue;
         tasks[count++] = first;
         for (int other = 0; shares && other < step->task_count; other++) {
-            if (other == first || !gl_cpus_meet(mask, &step->tasks[other].cpus))
+            if (other == first || !gl_cpus_intersect(mask, &step->tasks[other].cpus))
                 continue;
             if (gl_cpus_equal(mask, &step->tasks[other].cpus)) {
                 gl_cpus_add(&grouped, other);
@@ -154,7 +154,7 @@ static void make_units(struct placing *placing, const struct gl_step *step,
 
 static void keep(struct placing *placing, struct unit *unit)
 {
-    gl_cpus_subtract(&placing->pool->free, &unit->cpus);
+    gl_cpus_subtract(&placing->free_cpus->left, &unit->cpus);
     gl_cpus_subtract(&placing->held, &unit->cpus);
     unit->placed = true;
 }
@@ -163,7 +163,7 @@ static void keep(struct placing *placing, struct unit *unit)
 static bool may_stay(const struct placing *placing, const struct unit *unit,
                      enum gl_distance distance)
 {
-    const struct gl_cpus *free = &placing->pool->free;
+    const struct gl_cpus *free = &placing->free_cpus->left;
 
     if (!gl_cpus_within(&unit->cpus, free) ||
         count_within(&unit->cpus, unit, distance) < unit->size)
@@ -192,7 +192,7 @@ static void move(struct placing *placing, struct unit *unit)
     gl_cpus_subtract(&placing->held, &unit->cpus);
     unit->cpus = (struct gl_cpus){0};
     for (enum gl_distance distance = 0; distance <= GL_ANYWHERE && needed > 0; distance++) {
-        struct gl_cpus choice = within(&placing->pool->free, unit, distance);
+        struct gl_cpus choice = within(&placing->free_cpus->left, unit, distance);
         int count = gl_cpus_count(&choice) < needed ? gl_cpus_count(&choice) : needed;
         struct gl_cpus picked;
 
@@ -200,7 +200,7 @@ static void move(struct placing *placing, struct unit *unit)
             continue;
         avoid(&choice, &placing->wanted, count);
         avoid(&choice, &placing->held, count);
-        gl_pick(placing->pool, &choice, count, &picked);
+        gl_pick(placing->free_cpus, &choice, count, &picked);
         gl_cpus_join(&unit->cpus, &picked);
         needed -= count;
     }
@@ -215,7 +215,7 @@ static void place_at(struct placing *placing, struct unit **units, int count,
             keep(placing, units[i]);
     for (int i = 0; i < count; i++)
         if (!units[i]->placed &&
-            count_within(&placing->pool->free, units[i], distance) >= units[i]->size)
+            count_within(&placing->free_cpus->left, units[i], distance) >= units[i]->size)
             move(placing, units[i]);
 }
 
@@ -265,7 +265,7 @@ static enum gl_distance distance_of(const struct unit *unit, const struct gl_cpu
 /* Each CPU that a division left over goes to the smallest share that it takes no further away. */
 static void give_remainder(struct placing *placing)
 {
-    gl_cpus_restrict(&placing->divided, &placing->pool->free);
+    gl_cpus_restrict(&placing->divided, &placing->free_cpus->left);
     for (GL_EACH_CPU(cpu, &placing->divided)) {
         struct unit *taker = NULL;
         struct gl_cpus one = {0};
@@ -283,9 +283,10 @@ static void give_remainder(struct placing *placing)
 }
 
 bool gl_place_tasks(const struct gl_step *step, const struct gl_target *targets,
-                    struct gl_pool *pool, struct gl_binding *bindings)
+                    struct gl_free_cpus *free_cpus, struct gl_binding *bindings)
 {
-    struct placing placing = {pool, .units = calloc((size_t)step->task_count, sizeof(struct unit))};
+    struct placing placing = {free_cpus,
+                              .units = calloc((size_t)step->task_count, sizeof(struct unit))};
 
     if (!placing.units)
         return false;

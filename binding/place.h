@@ -1,10 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Inside the planner: plan.c finds where each task should be, and place.c gives out the CPUs. */
+/*
+ * Inside the planner: plan.c finds where each task should be, place.c gives out the CPUs, and
+ * pick.c chooses a task's: whole cores, in as few caches and NUMA nodes as may be.
+ */
 #ifndef GL_BINDING_PLACE_H
 #define GL_BINDING_PLACE_H
 
-#include "binding/pick.h"
+#include "binding/machine.h"
 #include "binding/plan.h"
+
+struct gl_free_cpus {
+    const struct gl_machine *machine;
+    int threads;         /* the most CPUs of one core */
+    struct gl_cpus all;  /* a core is whole if none of its CPUs in here is taken */
+    struct gl_cpus left; /* not yet taken */
+};
+
+/*
+ * The step's CPUs, all free. Where Slurm left threads of every core idle, as under
+ * --threads-per-core, no more threads of a core are free than it used of any.
+ */
+void gl_free_cpus_of_step(struct gl_free_cpus *free_cpus, const struct gl_machine *machine,
+                          const struct gl_cpus *step_cpus, const struct gl_cpus *used);
+
+/* Takes count of the free CPUs within the domain, which must have that many. */
+void gl_pick(struct gl_free_cpus *free_cpus, const struct gl_cpus *domain, int count,
+             struct gl_cpus *picked);
 
 /* Ever wider sets of CPUs around a GPU. Each holds those before it. */
 enum gl_distance {
@@ -25,6 +46,6 @@ enum gl_distance gl_local_distance(enum gl_level level);
 
 /* Changes only the CPUs of the bindings, which start as Slurm's. Returns false without memory. */
 bool gl_place_tasks(const struct gl_step *step, const struct gl_target *targets,
-                    struct gl_pool *pool, struct gl_binding *bindings);
+                    struct gl_free_cpus *free_cpus, struct gl_binding *bindings);
 
 #endif

@@ -19,6 +19,14 @@ static bool same_gpus(const struct gl_visible *a, const struct gl_visible *b)
            memcmp(a->devices, b->devices, bytes) == 0 && memcmp(a->items, b->items, bytes) == 0;
 }
 
+int gl_gpu_of_rank(enum gl_map map, int rank, int count, int gpus)
+{
+    if (gpus <= 0 || count <= 0 || count < gpus ||
+        (count > gpus && gpus > 1 && map == GL_MAP_UNSET))
+        return GL_ALL_VISIBLE;
+    return map == GL_MAP_BLOCK ? (int)((int64_t)rank * gpus / count) : rank % gpus;
+}
+
 /* Sets binding->uses. Returns whether the task keeps its CPUs for want of one GPU of its own. */
 static bool choose_gpu(const struct gl_step *step, int task, struct gl_binding *binding)
 {
@@ -45,7 +53,7 @@ static bool choose_gpu(const struct gl_step *step, int task, struct gl_binding *
         return true;
     }
     if (step->map == GL_MAP_BLOCK)
-        binding->uses = rank * gpus / peers;
+        binding->uses = gl_gpu_of_rank(GL_MAP_BLOCK, rank, peers, gpus);
     else
         binding->uses = (step->narrow ? rank : task) % gpus;
     return false;
@@ -141,7 +149,7 @@ static enum gl_locality locality_of(const struct gl_machine *machine, const stru
     }
     if (local)
         return GL_LOCALITY_LOCAL;
-    if (!gl_cpus_meet(cpus, &target->cpus[GL_SAME_SOCKET]))
+    if (!gl_cpus_intersect(cpus, &target->cpus[GL_SAME_SOCKET]))
         return GL_LOCALITY_FAR;
     if (count > 1)
         return GL_LOCALITY_SPREAD;
@@ -185,18 +193,18 @@ static bool is_better(const struct gl_machine *machine, const struct gl_step *st
 
 /* Why a task is not local, and the numbers for the advice. */
 static void explain(const struct gl_step *step, const struct gl_target *targets,
-                    const struct gl_pool *pool, int task, struct gl_binding *bindings)
+                    const struct gl_free_cpus *free_cpus, int task, struct gl_binding *bindings)
 {
     struct gl_binding *binding = &bindings[task];
     enum gl_distance missed =
         binding->locality == GL_LOCALITY_FAR ? GL_SAME_SOCKET : gl_local_distance(step->level);
     const struct gl_cpus *beside = &targets[task].cpus[missed];
-    struct gl_cpus own = pool->all;
+    struct gl_cpus own = free_cpus->all;
     struct gl_cpus wanted = {0};
     bool shares = false;
 
     for (int other = 0; other < step->task_count; other++) {
-        shares |= other != task && gl_cpus_meet(&bindings[other].cpus, &binding->cpus);
+        shares |= other != task && gl_cpus_intersect(&bindings[other].cpus, &binding->cpus);
         if (gl_cpus_equal(&targets[other].cpus[missed], beside))
             gl_cpus_join(&wanted, &bindings[other].cpus);
     }
@@ -221,14 +229,14 @@ static bool plan(const struct gl_machine *machine, const struct gl_step *step,
                  struct gl_target *targets, struct gl_binding *bindings)
 {
     struct gl_cpus used = step->all_threads ? step->cpus : (struct gl_cpus){0};
-    struct gl_pool pool;
+    struct gl_free_cpus free_cpus;
 
     for (int i = 0; i < step->task_count; i++) {
         find_target(machine, step, i, &bindings[i], &targets[i]);
         gl_cpus_join(&used, &step->tasks[i].cpus);
     }
-    gl_pool_fill(&pool, machine, &step->cpus, &used);
-    if (moves_cpus(step) && !gl_place_tasks(step, targets, &pool, bindings))
+    gl_free_cpus_of_step(&free_cpus, machine, &step->cpus, &used);
+    if (moves_cpus(step) && !gl_place_tasks(step, targets, &free_cpus, bindings))
         return false;
 
     bool better = is_better(machine, step, targets, bindings);
@@ -239,14 +247,15 @@ static bool plan(const struct gl_machine *machine, const struct gl_step *step,
         if (!better)
             binding->cpus = step->tasks[i].cpus;
         binding->moved = !gl_cpus_equal(&binding->cpus, &step->tasks[i].cpus);
-        binding->reaches_a_gpu = gl_cpus_meet(&binding->cpus, &targets[i].cpus[GL_SAME_SOCKET]);
+        binding->reaches_a_gpu =
+            gl_cpus_intersect(&binding->cpus, &targets[i].cpus[GL_SAME_SOCKET]);
         binding->locality = locality_of(machine, step, i, &targets[i], binding, &binding->cpus);
     }
     for (int i = 0; i < step->task_count; i++) {
         if (bindings[i].locality == GL_LOCALITY_LOCAL)
             bindings[i].cause = GL_CAUSE_NONE;
         else if (bindings[i].locality != GL_LOCALITY_UNKNOWN)
-            explain(step, targets, &pool, i, bindings);
+            explain(step, targets, &free_cpus, i, bindings);
     }
     return true;
 }
@@ -272,22 +281,28 @@ enum gl_map gl_map_for(const struct gl_option *option, bool is_users)
     return option->map == GL_MAP_UNSET && is_users ? GL_MAP_CYCLIC : option->map;
 }
 
-bool gl_plan_workers(const struct gl_machine *machine, enum gl_level level,
-                     const struct gl_task *launcher, struct gl_binding *bindings,
-                     struct gl_message *error)
+bool gl_plan_worker(const struct gl_machine *machine, const struct gl_worker_group *workers,
+                    int rank, struct gl_binding *binding, struct gl_message *error)
 {
-    int count = launcher->visible.count;
-    struct gl_task *workers = calloc((size_t)count + 1, sizeof(*workers));
-    struct gl_step step = {.level = level, .task_count = count, .tasks = workers};
+    if (workers->count > GL_MAX_WORKERS)
+        return gl_message_set(error, "%d workers are more than the %d that can be bound",
+                              workers->count, GL_MAX_WORKERS);
 
-    if (!workers)
-        return gl_message_set(error, "out of memory");
-    for (int i = 0; i < count; i++)
-        workers[i] = *launcher;
+    struct gl_task *tasks = calloc((size_t)workers->count, sizeof(*tasks));
+    struct gl_binding *bindings = calloc((size_t)workers->count, sizeof(*bindings));
+    struct gl_step step = {
+        .level = workers->level, .map = workers->map, .task_count = workers->count, .tasks = tasks};
 
-    bool planned = gl_plan(machine, &step, bindings, error);
+    for (int i = 0; tasks && i < workers->count; i++)
+        tasks[i] = workers->launcher;
+    gl_message_set(error, "out of memory");
 
-    free(workers);
+    bool planned = tasks && bindings && gl_plan(machine, &step, bindings, error);
+
+    if (planned)
+        *binding = bindings[rank];
+    free(bindings);
+    free(tasks);
     return planned;
 }
 

@@ -11,7 +11,8 @@
 #include "common/option.h"
 
 enum {
-    GL_MAX_TASKS = 4096, /* on one node */
+    GL_MAX_TASKS = 4096,  /* on one node */
+    GL_MAX_WORKERS = 512, /* of one launcher */
     GL_ALL_VISIBLE = -1,
 };
 
@@ -87,13 +88,20 @@ bool gl_plan(const struct gl_machine *machine, const struct gl_step *step,
 /* Without map=, a user's own level means cyclic. A site's level makes no such guess. */
 enum gl_map gl_map_for(const struct gl_option *option, bool is_users);
 
-/*
- * Divides a launcher's CPUs among its workers, of which worker k uses the launcher's visible GPU k.
- * Fills bindings[launcher->visible.count]. No worker gets less than an even share of the CPUs.
- */
-bool gl_plan_workers(const struct gl_machine *machine, enum gl_level level,
-                     const struct gl_task *launcher, struct gl_binding *bindings,
-                     struct gl_message *error);
+/* Which of the GPUs that they all see one of count processes uses; GL_ALL_VISIBLE if not known. */
+int gl_gpu_of_rank(enum gl_map map, int rank, int count, int gpus);
+
+/* Processes that start with their launcher's CPUs and GPUs. */
+struct gl_worker_group {
+    enum gl_level level;
+    enum gl_map map;
+    int count;
+    struct gl_task launcher;
+};
+
+/* Plans them as tasks that share a mask, and gives the binding of one. Fails as gl_plan does. */
+bool gl_plan_worker(const struct gl_machine *machine, const struct gl_worker_group *workers,
+                    int rank, struct gl_binding *binding, struct gl_message *error);
 
 /* A clause such as "the step has no CPU beside its GPU"; "" for GL_CAUSE_NONE. */
 const char *gl_cause_text(enum gl_cause cause);

@@ -3,11 +3,11 @@
 
 #include <ctype.h>
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "binding/assembly.h"
@@ -32,29 +32,12 @@ struct gl_span gl_sysfs_read(struct gl_sysfs *sysfs, const char *format, ...)
 
     /* The kernel hands over each of these files in one piece. */
     ssize_t length = read(file, sysfs->text, sizeof(sysfs->text));
-    int cause = length < 0 ? errno : EFBIG;
 
     close(file);
-    if (length < 0 || (size_t)length == sizeof(sysfs->text)) {
-        errno = cause;
+    if (length < 0 || (size_t)length == sizeof(sysfs->text))
         return (struct gl_span){0};
-    }
     /* Some kernels end their lists of CPUs with a NUL. */
     return (struct gl_span){sysfs->text, strnlen(sysfs->text, (size_t)length)};
-}
-
-struct gl_span gl_sysfs_link(struct gl_sysfs *sysfs, const char *format, ...)
-{
-    char path[PATH_BYTES];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(path, sizeof(path), format, arguments);
-    va_end(arguments);
-
-    ssize_t length = readlinkat(sysfs->root, path, sysfs->text, sizeof(sysfs->text));
-
-    return length < 0 ? (struct gl_span){0} : (struct gl_span){sysfs->text, (size_t)length};
 }
 
 /* opendir would allocate, and a failure there would silently hide GPUs. */
@@ -67,7 +50,7 @@ void gl_sysfs_list(struct gl_sysfs *sysfs, const char *directory,
 
     if (file < 0)
         return;
-    while ((length = getdents64(file, entries, sizeof(entries))) > 0) {
+    while ((length = syscall(SYS_getdents64, file, entries, sizeof(entries))) > 0) {
         for (ssize_t at = 0; at < length;) {
             const struct dirent64 *entry = (const struct dirent64 *)((const char *)entries + at);
 
@@ -144,7 +127,12 @@ bool gl_sysfs_pci(struct gl_span address, uint64_t *pci)
 /* The link runs through every bridge, and for virtio through a further device after the GPU. */
 bool gl_sysfs_drm_pci(struct gl_sysfs *sysfs, const char *node, uint64_t *pci)
 {
-    struct gl_span path = gl_sysfs_link(sysfs, "sys/class/drm/%s", node);
+    char link[PATH_BYTES];
+
+    snprintf(link, sizeof(link), "sys/class/drm/%s", node);
+
+    ssize_t length = readlinkat(sysfs->root, link, sysfs->text, sizeof(sysfs->text));
+    struct gl_span path = {sysfs->text, length > 0 ? (size_t)length : 0};
     bool found = false;
 
     while (path.start)

@@ -10,13 +10,8 @@ struct gl_sysfs {
     char text[GL_CPUS_TEXT_MAX];
 };
 
-/*
- * A file's text, or the target of a link, until the next call. Its start is NULL, and errno says
- * why, if it cannot be read whole.
- */
+/* A file's text, until the next call. If it cannot be read whole, the start is NULL. */
 struct gl_span gl_sysfs_read(struct gl_sysfs *sysfs, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-struct gl_span gl_sysfs_link(struct gl_sysfs *sysfs, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* Calls each() with the name of every entry of a directory, if there is one. */

@@ -5,10 +5,11 @@
 
 struct gl_cpus gl_topology_cpus(hwloc_topology_t topology, hwloc_obj_t object)
 {
+    hwloc_const_cpuset_t set = hwloc_get_non_io_ancestor_obj(topology, object)->cpuset;
     struct gl_cpus cpus;
 
-    hwloc_bitmap_to_ulongs(hwloc_get_non_io_ancestor_obj(topology, object)->cpuset, GL_CPUS_WORDS,
-                           cpus.words);
+    for (unsigned i = 0; i < GL_CPUS_WORDS; i++)
+        cpus.words[i] = hwloc_bitmap_to_ith_ulong(set, i);
     return cpus;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a machine takes from hwloc, whether that has read this node or an XML file. */
+/* Where a machine's facts come from: the GPU drivers, and hwloc on this node or an XML file. */
 #ifndef GL_BINDING_TOPOLOGY_H
 #define GL_BINDING_TOPOLOGY_H
 
@@ -7,6 +7,9 @@
 
 #include "binding/machine.h"
 #include "binding/sysfs.h"
+
+/* Adds the GPUs, as yet without places, and their devices. */
+void gl_drivers_read(struct gl_sysfs *sysfs, struct gl_machine *machine);
 
 /*
  * Gives a machine that has only its GPUs the CPUs, the GPUs' places and the network cards. sysfs is

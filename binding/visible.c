@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "binding/assembly.h"
-#include "binding/drivers.h"
+#include "binding/sysfs.h"
 
 /* Devices of one vendor that the process may open, in the order of their runtime. */
 struct reach {
@@ -17,7 +17,7 @@ struct reach {
     int16_t devices[GL_MAX_DEVICES];
 };
 
-static const char *value_of(char *const *environment, const char *name)
+const char *gl_variable_in(char *const *environment, const char *name)
 {
     size_t length = strlen(name);
 
@@ -30,13 +30,13 @@ static const char *value_of(char *const *environment, const char *name)
 struct gl_gpu_variables gl_gpu_variables_of(char *const *environment)
 {
     return (struct gl_gpu_variables){
-        .cuda = value_of(environment, "CUDA_VISIBLE_DEVICES"),
-        .rocr = value_of(environment, "ROCR_VISIBLE_DEVICES"),
-        .ze = value_of(environment, "ZE_AFFINITY_MASK"),
-        .hip = value_of(environment, "HIP_VISIBLE_DEVICES"),
-        .cuda_order = value_of(environment, "CUDA_DEVICE_ORDER"),
-        .ze_hierarchy = value_of(environment, "ZE_FLAT_DEVICE_HIERARCHY"),
-        .ze_pci_order = value_of(environment, "ZE_ENABLE_PCI_ID_DEVICE_ORDER"),
+        .cuda = gl_variable_in(environment, "CUDA_VISIBLE_DEVICES"),
+        .rocr = gl_variable_in(environment, "ROCR_VISIBLE_DEVICES"),
+        .ze = gl_variable_in(environment, "ZE_AFFINITY_MASK"),
+        .hip = gl_variable_in(environment, "HIP_VISIBLE_DEVICES"),
+        .cuda_order = gl_variable_in(environment, "CUDA_DEVICE_ORDER"),
+        .ze_hierarchy = gl_variable_in(environment, "ZE_FLAT_DEVICE_HIERARCHY"),
+        .ze_pci_order = gl_variable_in(environment, "ZE_ENABLE_PCI_ID_DEVICE_ORDER"),
     };
 }
 
@@ -88,7 +88,7 @@ static int device_with_uuid(const struct gl_machine *machine, const struct reach
 {
     int found = GL_NOWHERE;
 
-    for (int i = 0; i < reach->count; i++) {
+    for (int i = 0; i < reach->count && item.length > strlen("GPU-"); i++) {
         const char *uuid = gpu_in_reach(machine, reach, i)->uuid;
 
         if (strlen(uuid) < item.length || strncasecmp(uuid, item.start, item.length) != 0)
@@ -165,17 +165,43 @@ static int count_instances(struct gl_span list)
     return count;
 }
 
-/* CUDA and ROCr take the items in their order, up to the first that names no device. */
+/* -1 if it is none. CUDA ignores what follows the digits; ROCr does not, and reads 0x10 and 010. */
+static long index_in(struct gl_span item, bool is_rocr)
+{
+    char text[32];
+    char *end;
+
+    snprintf(text, sizeof(text), "%.*s", GL_SPAN_ARGS(item));
+
+    long index = strtol(text, &end, is_rocr ? 0 : 10);
+
+    return end == text || (is_rocr && *end) ? -1 : index;
+}
+
+/* Devices that are not identified may all differ. */
+static bool ends_with_repeat(const struct gl_visible *visible)
+{
+    int last = visible->count - 1;
+
+    for (int i = 0; i < last; i++)
+        if (visible->devices[i] == visible->devices[last])
+            return visible->devices[last] != GL_NOWHERE;
+    return false;
+}
+
+/*
+ * CUDA and ROCr take the items in their order, up to the first that names no device. A device that
+ * is named twice ends ROCr's list too, and leaves CUDA with none.
+ */
 static void read_list(const struct gl_machine *machine, const char *root, const struct reach *reach,
-                      const char *variable, struct gl_visible *visible)
+                      const char *variable, bool is_rocr, struct gl_visible *visible)
 {
     struct gl_span list = gl_span_of(variable);
     struct reach instances = {0};
-    int named = count_instances(list);
+    int named = is_rocr ? 0 : count_instances(list);
     int position = 0;
     /* With none in reach the driver is one that we cannot read, and any index may be right. */
-    uint64_t last = (uint64_t)(reach->count > 0 ? reach->count : GL_MAX_DEVICES) - 1;
-    uint64_t index;
+    long limit = reach->count > 0 ? reach->count : GL_MAX_DEVICES;
 
     for (int i = 0; !variable && i < reach->count; i++)
         add_by_index(machine, reach, i, i, visible);
@@ -183,8 +209,10 @@ static void read_list(const struct gl_machine *machine, const char *root, const 
         find_reach(machine, root, GL_VENDOR_NVIDIA, true, &instances);
     for (int i = 0; list.start && i < GL_MAX_DEVICES; i++) {
         struct gl_span item = gl_span_trim(gl_span_cut(&list, ','));
+        int device = device_with_uuid(machine, reach, item);
+        long index = index_in(item, is_rocr);
 
-        if (gl_span_skip(&item, "MIG-")) {
+        if (named > 0 && gl_span_skip(&item, "MIG-")) {
             /* Drivers before 470 write MIG-GPU-UUID/GI/CI, with the card's UUID. */
             struct gl_span card = gl_span_cut(&item, '/');
 
@@ -193,11 +221,18 @@ static void read_list(const struct gl_machine *machine, const char *root, const 
                            : instance_named(machine, &instances, position, named),
                 i, visible);
             position++;
-        } else if (is_uuid(item)) {
-            add(machine, device_with_uuid(machine, reach, item), i, visible);
-        } else if (gl_span_number(item, last, &index)) {
+            continue;
+        }
+        /* NVIDIA's driver shows no UUID for a card that is not yet in use. KFD shows what ROCr has.
+         */
+        if (is_rocr ? device != GL_NOWHERE : is_uuid(item))
+            add(machine, device, i, visible);
+        else if (index >= 0 && index < limit)
             add_by_index(machine, reach, (int)index, i, visible);
-        } else {
+        else
+            break;
+        if (ends_with_repeat(visible)) {
+            visible->count = is_rocr ? visible->count - 1 : 0;
             break;
         }
     }
@@ -211,7 +246,7 @@ static void count_as_cuda(const struct gl_machine *machine, const char *root, st
         reach->unordered |= strcmp(gpu_in_reach(machine, reach, i)->model,
                                    gpu_in_reach(machine, reach, 0)->model) != 0;
     reach->unordered &= !gl_span_is(gl_span_of(variables->cuda_order), "PCI_BUS_ID");
-    read_list(machine, root, reach, variables->cuda, visible);
+    read_list(machine, root, reach, variables->cuda, false, visible);
 }
 
 /* HIP picks among those that ROCr has left: by its own variable, or else by CUDA's. */
@@ -223,7 +258,7 @@ static void count_as_hip(const struct gl_machine *machine, const char *root,
     struct gl_visible left;
     struct gl_cpus taken = {0};
 
-    read_list(machine, root, reach, variables->rocr, visible);
+    read_list(machine, root, reach, variables->rocr, true, visible);
     if (!hip || !*hip)
         return;
     left = *visible;
@@ -313,7 +348,7 @@ void gl_visible_find(const struct gl_machine *machine, const char *root,
         reach.count = 0;
 
     if (reach.count == 0)
-        read_list(machine, root, &reach, variable_for(vendor, variables), visible);
+        read_list(machine, root, &reach, variable_for(vendor, variables), false, visible);
     else if (vendor == GL_VENDOR_NVIDIA)
         count_as_cuda(machine, root, &reach, variables, visible);
     else if (vendor == GL_VENDOR_INTEL)
@@ -321,7 +356,7 @@ void gl_visible_find(const struct gl_machine *machine, const char *root,
     else if (vendor == GL_VENDOR_AMD || variables->rocr)
         count_as_hip(machine, root, &reach, variables, visible);
     else
-        read_list(machine, root, &reach, any, visible);
+        read_list(machine, root, &reach, any, false, visible);
 }
 
 static int gpu_of_drm_node(const struct gl_machine *machine, const char *root, const char *node)

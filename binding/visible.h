@@ -29,7 +29,10 @@ struct gl_gpu_variables {
     const char *ze_pci_order; /* ZE_ENABLE_PCI_ID_DEVICE_ORDER */
 };
 
-/* Fills them all, from a list of NAME=VALUE that ends with NULL. They point into that list. */
+/* A variable's value in a list of NAME=VALUE that ends with NULL; or NULL. */
+const char *gl_variable_in(char *const *environment, const char *name);
+
+/* Fills them all. They point into that list. */
 struct gl_gpu_variables gl_gpu_variables_of(char *const *environment);
 
 /*

@@ -130,7 +130,7 @@ static void judge(struct node_check *check, const struct gl_conf_line *line,
             continue;
         gl_doctor_find(check->doctor, "cores-wrong", line->origin,
                        "Cores=%s %s: on %s the hardware has %s beside cores %s", text,
-                       gl_cpus_empty(&given) || gl_cpus_meet(&given, &devices->cores[i])
+                       gl_cpus_empty(&given) || gl_cpus_intersect(&given, &devices->cores[i])
                            ? "is wrong"
                            : "names another socket, as if swapped",
                        check->node->name, devices->file[i],

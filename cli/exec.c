@@ -11,7 +11,6 @@
 #include "spank/hardware.h"
 #include "spank/variables.h"
 #include "workers/follower.h"
-#include "workers/report.h"
 
 /* As a shell has them. */
 enum {
@@ -21,6 +20,7 @@ enum {
 
 struct query {
     int gpu; /* among the visible ones, or GL_ALL_VISIBLE */
+    enum gl_map map;
     bool verbose;
 };
 
@@ -28,6 +28,7 @@ static enum gl_exit read_query(int argc, char **argv, struct query *query)
 {
     static const struct option options[] = {
         {"gpu", required_argument, NULL, 'g'},
+        {"map", required_argument, NULL, 'm'},
         {"verbose", no_argument, NULL, 'v'},
         {0},
     };
@@ -38,6 +39,12 @@ static enum gl_exit read_query(int argc, char **argv, struct query *query)
             return GL_EXIT_USAGE;
         if (letter == 'v')
             query->verbose = true;
+        else if (letter == 'm' && gl_span_is_nocase(gl_span_of(optarg), "block"))
+            query->map = GL_MAP_BLOCK;
+        else if (letter == 'm' && gl_span_is_nocase(gl_span_of(optarg), "cyclic"))
+            query->map = GL_MAP_CYCLIC;
+        else if (letter == 'm')
+            return gl_fail(GL_EXIT_USAGE, "--map takes block or cyclic, not \"%s\"", optarg);
         else if (gl_span_number(gl_span_of(optarg), INT_MAX, &gpu))
             query->gpu = (int)gpu;
         else
@@ -86,24 +93,25 @@ static void apply(const struct query *query, const struct gl_machine *machine,
     set_number(GL_TASK_NUMA, binding->numa);
     setenv(GL_TASK_PCI, machine->gpus[binding->gpu].address, true);
     setenv(GL_TASK_LOCAL, "yes", true);
+    if (machine->gpus[binding->gpu].nic != GL_NOWHERE)
+        setenv(GL_TASK_NIC, machine->nics[machine->gpus[binding->gpu].nic].name, true);
     gl_describe_place(machine, binding, &place);
     if (query->verbose)
         gl_warn("%s", place.text);
 }
 
-/* One of a launcher's workers gets its share of the CPUs. */
+/* One of several processes that share these CPUs gets its even share. */
 static void bind_worker(const struct query *query, const struct gl_machine *machine,
-                        const struct gl_task *launcher)
+                        const struct gl_task *launcher, const struct gl_rank *rank)
 {
-    struct gl_binding *bindings =
-        gl_need(calloc((size_t)launcher->visible.count, sizeof *bindings));
+    const struct gl_worker_group group = {GL_LEVEL_SOCKET, query->map, rank->count, *launcher};
+    struct gl_binding binding;
     struct gl_message error;
 
-    if (gl_plan_workers(machine, GL_LEVEL_SOCKET, launcher, bindings, &error))
-        apply(query, machine, &bindings[query->gpu]);
+    if (gl_plan_worker(machine, &group, rank->number, &binding, &error))
+        apply(query, machine, &binding);
     else
         gl_warn("not bound beside GPU %d: %s", query->gpu, error.text);
-    free(bindings);
 }
 
 /* Any other command gets all its CPUs that are nearest. */
@@ -115,13 +123,13 @@ static void bind_alone(const struct query *query, const struct gl_machine *machi
 
     if (!gpu || !gpu->located) {
         binding.cause = gpu ? GL_CAUSE_NO_LOCALITY : GL_CAUSE_UNKNOWN_GPU;
-    } else if (!gl_cpus_meet(&task->cpus, &gpu->socket_cpus)) {
+    } else if (!gl_cpus_intersect(&task->cpus, &gpu->socket_cpus)) {
         binding.cause = GL_CAUSE_NO_CPUS;
     } else {
         gl_cpus_restrict(&binding.cpus, &gpu->socket_cpus);
-        if (gl_cpus_meet(&binding.cpus, &gpu->numa_cpus))
+        if (gl_cpus_intersect(&binding.cpus, &gpu->numa_cpus))
             gl_cpus_restrict(&binding.cpus, &gpu->numa_cpus);
-        if (gl_cpus_meet(&binding.cpus, &gpu->near_cpus))
+        if (gl_cpus_intersect(&binding.cpus, &gpu->near_cpus))
             gl_cpus_restrict(&binding.cpus, &gpu->near_cpus);
         binding.locality = GL_LOCALITY_LOCAL;
         binding.socket = gpu->socket;
@@ -145,6 +153,7 @@ static void follow_workers(const struct query *query, const struct gl_machine *m
     const struct gl_follower follower = {
         .machine = machine,
         .level = GL_LEVEL_SOCKET,
+        .map = query->map,
         .environment = environ,
         .verbose = query->verbose,
         .say = say,
@@ -154,19 +163,28 @@ static void follow_workers(const struct query *query, const struct gl_machine *m
         gl_warn("workers will not be bound: %s", error.text);
 }
 
-/* A task of a step that has as many tasks on this node as the task has GPUs. */
-static int gpu_of_task(int gpu_count)
+/* Returns false unless the command is one of several tasks on this node that see the same GPUs. */
+static bool rank_of_task(struct gl_rank *rank)
 {
     struct gl_span tasks = gl_span_of(getenv("SLURM_GTIDS"));
     uint64_t id;
-    int count = 0;
 
+    *rank = (struct gl_rank){0};
     while (gl_span_cut(&tasks, ',').start)
-        count++;
-    if (count == gpu_count &&
-        gl_span_number(gl_span_of(getenv("SLURM_LOCALID")), (uint64_t)count - 1, &id))
-        return (int)id;
-    return GL_ALL_VISIBLE;
+        rank->count++;
+    if (rank->count < 2 || getenv("SLURM_GPUS_PER_TASK") ||
+        !gl_span_number(gl_span_of(getenv("SLURM_LOCALID")), (uint64_t)rank->count - 1, &id))
+        return false;
+    rank->number = (int)id;
+    return true;
+}
+
+static bool has_all_cpus_of_step(const struct gl_task *task)
+{
+    uint64_t count;
+
+    return gl_span_number(gl_span_of(getenv("SLURM_CPUS_ON_NODE")), GL_MAX_CPUS, &count) &&
+           (uint64_t)gl_cpus_count(&task->cpus) >= count;
 }
 
 static enum gl_exit prepare(struct query *query, const struct gl_machine *machine)
@@ -186,20 +204,24 @@ static enum gl_exit prepare(struct query *query, const struct gl_machine *machin
     /* mpirun, or a follower, may have narrowed a worker already, and for another GPU. */
     if (!is_worker || !gl_thread_cpus(gl_launcher_of(getpid(), &rank), &task.cpus))
         gl_thread_cpus(0, &task.cpus);
-    if (query->gpu == GL_ALL_VISIBLE && is_worker && rank.count == task.visible.count) {
-        query->gpu = rank.number;
-        bind_worker(query, machine, &task);
-        return GL_EXIT_OK;
-    }
-    if (query->gpu == GL_ALL_VISIBLE)
-        query->gpu = task.visible.count == 1 ? 0 : gpu_of_task(task.visible.count);
-    if (query->gpu != GL_ALL_VISIBLE)
-        bind_alone(query, machine, &task);
-    else if (is_worker)
-        gl_warn("not bound: there are %d workers for %d GPUs; name this one's with --gpu",
-                rank.count, task.visible.count);
-    else
+
+    bool by_rank = query->gpu == GL_ALL_VISIBLE && task.visible.count > 1 &&
+                   (is_worker || rank_of_task(&rank));
+
+    if (by_rank)
+        query->gpu = gl_gpu_of_rank(query->map, rank.number, rank.count, task.visible.count);
+    else if (task.visible.count == 1)
+        query->gpu = 0;
+    if (query->gpu == GL_ALL_VISIBLE && by_rank && (is_worker || rank.count > task.visible.count))
+        gl_warn("not bound: there are %d %s for %d GPUs; name this one's with --gpu%s", rank.count,
+                is_worker ? "workers" : "tasks", task.visible.count,
+                rank.count > task.visible.count ? ", or give --map" : "");
+    else if (query->gpu == GL_ALL_VISIBLE)
         follow_workers(query, machine);
+    else if (by_rank && (is_worker || has_all_cpus_of_step(&task)))
+        bind_worker(query, machine, &task, &rank);
+    else
+        bind_alone(query, machine, &task);
     return GL_EXIT_OK;
 }
 
@@ -237,13 +259,15 @@ static enum gl_exit run(int argc, char **argv)
 const struct gl_command gl_exec_command = {
     .name = "exec",
     .summary = "run a command beside its GPU, or its workers beside theirs",
-    .help = "Usage: gpu-locality exec [--gpu=N] [--verbose] -- COMMAND [ARGUMENT...]\n"
+    .help = "Usage: gpu-locality exec [--gpu=N | --map=MAP] [-v] -- COMMAND [ARGUMENT...]\n"
             "Run the command on the CPUs beside its GPU. It needs neither the plugins nor\n"
             "Slurm. Without --gpu, the GPU is the only visible one, or that of the command's\n"
             "rank under torchrun, DeepSpeed, mpirun or srun. A command with several GPUs\n"
             "keeps its CPUs, and the workers that it starts are bound.\n"
             "\n"
             "      --gpu=N    the GPU, numbered from 0 as the command numbers them\n"
+            "      --map=MAP  for more ranks than GPUs: block, if neighbours share a GPU,\n"
+            "                 or cyclic\n"
             "  -v, --verbose  say where the command, or each worker, runs\n"
             "\n"
             "Examples:\n"

@@ -16,10 +16,11 @@ struct gl_message {
 /*
  * Both cut what does not fit, and turn control characters into '?'.
  * gl_message_set returns false, so that a failing function can end with it.
+ * "cold" keeps the code that words a message out of the way of jobs that need none.
  */
 bool gl_message_set(struct gl_message *message, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+    __attribute__((cold, format(printf, 2, 3)));
 void gl_message_append(struct gl_message *message, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+    __attribute__((cold, format(printf, 2, 3)));
 
 #endif

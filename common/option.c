@@ -125,7 +125,9 @@ static bool parse(const char *text, bool needs_level, struct gl_option *option,
                                   GL_SPAN_ARGS(flag));
     }
     if (parsed.strict && parsed.has_wait_limit)
-        return gl_message_set(error, "@TIME gives the socket up and strict never does; use one");
+        return gl_message_set(
+            error,
+            "@TIME stops waiting for a socket, and strict never does; leave one of them out");
     *option = parsed;
     return true;
 }
@@ -191,6 +193,9 @@ bool gl_option_asks_for_help(const char *value)
 
 const char gl_option_help[] =
     "--gpu-locality=LEVEL[@TIME][,FLAG...], or SLURM_GPU_LOCALITY\n"
+    "\n"
+    "A node has one or more sockets: processors, each with its own CPUs, memory and\n"
+    "GPUs. Data moves faster within a socket than between two.\n"
     "\n"
     "Levels:\n"
     "  none        leave the job's placement and binding to Slurm\n"

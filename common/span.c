@@ -53,3 +53,14 @@ bool gl_span_range(struct gl_span *rest, uint64_t most, uint64_t *first, uint64_
     *last = *first;
     return !item.start || (gl_span_number(item, most, last) && *last >= *first);
 }
+
+uint64_t gl_span_sockets(struct gl_span list, uint32_t sockets, uint64_t width)
+{
+    uint64_t first = 0;
+    uint64_t last = 0;
+    uint64_t mask = 0;
+
+    while (gl_span_range(&list, sockets * width - 1, &first, &last))
+        mask |= (UINT64_C(2) << last / width) - (UINT64_C(1) << first / width);
+    return mask;
+}

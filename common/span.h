@@ -76,4 +76,7 @@ bool gl_span_number(struct gl_span span, uint64_t most, uint64_t *value);
 /* Takes the next "3" or "3-5" off a comma list. False at its end, or at a malformed item. */
 bool gl_span_range(struct gl_span *rest, uint64_t most, uint64_t *first, uint64_t *last);
 
+/* A bit for each socket that a list of cores touches; with a width of 1, a list of sockets. */
+uint64_t gl_span_sockets(struct gl_span list, uint32_t sockets, uint64_t width);
+
 #endif

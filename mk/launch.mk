@@ -17,7 +17,7 @@ odd-steps: $(SPANK)
 
 test-launch: all $(BUILD)/tests/unit/discover_test
 	GL_SLOW=1 GL_TEST_LIMIT=3600 $(PROVE) $(BUILD)/tests/unit/discover_test \
-		tests/cluster/option.bats tests/cluster/launch.bats $(call suites,node)
+		$(patsubst %,tests/cluster/%.bats,option launch launch_mpirun workers) $(call suites,node)
 
 bench:: bench-step
 bench-step: $(SPANK)

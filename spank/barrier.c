@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "spank/barrier.h"
+#include "spank/task.h"
 
 #include <errno.h>
 #include <semaphore.h>

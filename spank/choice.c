@@ -7,6 +7,7 @@
 #include "spank/allocation.h"
 #include "spank/compat.h"
 #include "spank/environment.h"
+#include "spank/hardware.h"
 #include "spank/variables.h"
 
 enum cpu_bind {
@@ -168,6 +169,12 @@ void gl_choice_yield(struct gl_choice *choice)
         choice->action == GL_STEP_KEEP && choice->flags.level >= GL_LEVEL_SOCKET;
 }
 
+/* Slurm gives a step of a whole-node job no GPU, but without a cgroup the step can use them. */
+static bool may_open_gpus(spank_t spank, const struct gl_choice *choice)
+{
+    return choice->got_gpus || (gl_allocation_may_be_whole(spank) && !gl_hardware_hides_gpus());
+}
+
 static void read_tag(spank_t spank, bool ask, struct gl_choice *choice, struct gl_tag *tag)
 {
     struct gl_message answer;
@@ -204,7 +211,7 @@ bool gl_choose(spank_t spank, const struct gl_arguments *arguments, struct gl_ch
     read_tag(spank,
              in_parts ? choice->got_gpus
                       : !choice->is_script && gl_environment_get(spank, GL_ASK_VARIABLE) &&
-                            (choice->got_gpus || gl_allocation_may_be_whole(spank)),
+                            may_open_gpus(spank, choice),
              choice, &tag);
     if (tag.mode == GL_MODE_OFF)
         return false;

@@ -14,7 +14,7 @@ enum gl_step_action {
     GL_STEP_BIND,
     GL_STEP_KEEP,  /* all but the CPUs, which the user bound or the level leaves alone */
     GL_STEP_TELL,  /* action=audit: it changes nothing, and says what is far */
-    GL_STEP_YIELD, /* the site's level meets the user's --cpu-bind: only the log */
+    GL_STEP_YIELD, /* a site's level, and the user's --cpu-bind: only the log */
     GL_STEP_LOG,   /* the site's level under Mode=audit: only the log */
 };
 
@@ -29,7 +29,7 @@ struct gl_choice {
     enum gl_chooser chooser; /* of the level */
     struct gl_option flags;  /* those that the user gave without a level */
     enum gl_step_action action;
-    bool may_yield; /* the site's level meets --cpu-bind, and gl_choice_yield is yet to decide */
+    bool may_yield; /* a site's level with --cpu-bind, where gl_choice_yield is yet to decide */
     bool job_asked; /* the job had socket or numa when it was submitted */
     enum gl_socket_state socket;
     bool task_per_node;        /* a batch job whose CPUs, which a rule gave it, are not tasks */

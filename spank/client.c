@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "spank/client.h"
+#include "spank/plugin.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,8 +9,8 @@
 #include <unistd.h>
 
 #include "spank/compat.h"
-#include "spank/sizes.h"
 #include "spank/variables.h"
+#include "workers/process.h"
 #include "workers/user_binding.h"
 
 /* Slurm's copies of the option, which it would hand to a nested client as if they were typed. */
@@ -82,26 +83,42 @@ static bool cpu_bind_is_in_environment(void)
     return inherited ? variable(GL_CPU_BIND_VARIABLE) : bind;
 }
 
-/* SPANK shows a plugin no option but its own. */
-static bool command_line_has(bool (*is_wanted)(struct gl_span word))
+/* "--gres" and "-Qn" may be followed by their value; "--gres=gpu" and "-n1" are not. */
+static bool may_await_value(const char *word)
 {
-    FILE *words = fopen("/proc/self/cmdline", "re");
-    bool found = false;
-    char *word = NULL;
-    size_t size = 0;
+    return word[0] == '-' && !strchr(word, '=') && !isdigit((unsigned char)word[strlen(word) - 1]);
+}
 
-    while (words && !found && getdelim(&word, &size, '\0', words) > 0)
-        found = is_wanted(gl_span_of(word));
-    free(word);
-    if (words)
-        fclose(words);
+/*
+ * SPANK shows a plugin no option but its own. The words of the user's program do not count, as far
+ * as they can be told from the client's without a table of its options.
+ */
+static bool command_line_has(bool (*is_wanted)(struct gl_span name, struct gl_span value))
+{
+    char **words = gl_process_strings(getpid(), "cmdline");
+    bool in_program = false;
+    bool found = false;
+
+    for (int i = 1; words && words[0] && words[i] && !found; i++) {
+        struct gl_span value = gl_span_of(words[i]);
+        struct gl_span name = gl_span_cut(&value, '=');
+
+        if (strcmp(words[i], ":") == 0)
+            in_program = false;
+        else if (words[i][0] != '-')
+            in_program |= !may_await_value(words[i - 1]);
+        else if (!in_program)
+            found = is_wanted(name, value.start ? value : gl_span_of(words[i + 1]));
+    }
+    free(words);
     return found;
 }
 
 /* getopt takes any clear start of a name. */
-static bool is_cpu_bind(struct gl_span word)
+static bool is_cpu_bind(struct gl_span name, struct gl_span value)
 {
-    return gl_span_skip(&word, "--cpu-b") || gl_span_skip(&word, "--cpu_");
+    (void)value;
+    return gl_span_skip(&name, "--cpu-b") || gl_span_skip(&name, "--cpu_");
 }
 
 static bool cpu_bind_is_given(void)
@@ -110,17 +127,56 @@ static bool cpu_bind_is_given(void)
            !gl_is_bare_mpirun(getppid());
 }
 
-static bool names_gpus(struct gl_span word)
+/* "2", "a100:2", "gpu" or "gpu=2", but not "gpu:0". */
+static bool is_some(struct gl_span request)
 {
-    return gl_span_skip(&word, "--gpus") || gl_span_skip(&word, "-G") ||
-           gl_span_skip(&word, "--gres=gpu");
+    struct gl_span count = request;
+
+    while (request.start)
+        count = gl_span_cut(&request, memchr(request.start, '=', request.length) ? '=' : ':');
+    return count.length > 0 && !gl_span_is(count, "0");
 }
 
-/* The usual spellings. For any other, each node that has GPUs of the step asks for itself. */
-static bool gpus_are_named(void)
+static bool lists_gpus(struct gl_span list)
 {
-    return variable("SLURM_GPUS") || variable("SLURM_GPUS_PER_NODE") ||
-           variable("SLURM_GPUS_PER_TASK") || command_line_has(names_gpus);
+    while (list.start) {
+        struct gl_span item = gl_span_cut(&list, ',');
+
+        (void)(gl_span_skip(&item, "gres/") || gl_span_skip(&item, "gres:"));
+        if (is_some(item) && (gl_span_skip(&item, "gpu") || gl_span_skip(&item, "shard") ||
+                              gl_span_skip(&item, "mps")))
+            return true;
+    }
+    return false;
+}
+
+static bool names_gpus(struct gl_span name, struct gl_span value)
+{
+    if (gl_span_skip(&name, "-G"))
+        return is_some(name.length ? name : value);
+    if (gl_span_skip(&name, "--gpus"))
+        return is_some(value);
+    return gl_span_in_list(name, "--gres,--tres-per-task") && lists_gpus(value);
+}
+
+static bool declines_gpus(struct gl_span name, struct gl_span value)
+{
+    return gl_span_is(name, "--gres") && gl_span_is_nocase(value, "none");
+}
+
+/* The prefix is that of the client's variables. What this misses, the step's nodes make up for. */
+static bool gpus_are_named(const char *prefix)
+{
+    static const char *const ends[] = {"GRES", "GPUS", "GPUS_PER_NODE", "GPUS_PER_TASK"};
+    bool named = command_line_has(names_gpus);
+
+    for (size_t i = 0; i < sizeof ends / sizeof *ends; i++) {
+        struct gl_message name;
+
+        gl_message_set(&name, "%s_%s", prefix, ends[i]);
+        named |= (i == 0 ? lists_gpus : is_some)(gl_span_of(variable(name.text)));
+    }
+    return named && !command_line_has(declines_gpus);
 }
 
 /* The controller gave a batch script its tag, if there is one; an outer srun fetched its own. */
@@ -167,11 +223,11 @@ void gl_client_start(void)
     if (spank_context() != S_CTX_LOCAL ||
         !gl_span_number(gl_span_of(getenv("SLURM_JOB_ID")), UINT32_MAX, &client.job_id))
         forget_parent_job();
-    if (strcmp(program_invocation_short_name, "salloc") == 0 && command_line_has(names_gpus))
+    if (strcmp(program_invocation_short_name, "salloc") == 0 && gpus_are_named("SALLOC"))
         export(GL_ALLOCATED_VARIABLE, "1");
     /* Now, so that srun reads the sizes that a rule gave its allocation with its options. */
     if (client.job_id && variable(GL_ALLOCATED_VARIABLE) && !variable("SLURM_HET_SIZE") &&
-        !tag_is_known((uint32_t)client.job_id))
+        !tag_is_known((uint32_t)client.job_id) && !command_line_has(declines_gpus))
         fetch_tag((uint32_t)client.job_id);
 }
 
@@ -259,7 +315,7 @@ void gl_client_launch(spank_t spank)
         return;
     if (client.job_id && job_id != client.job_id)
         forget_parent_job();
-    if (!gpus_are_named())
+    if (!gpus_are_named("SLURM"))
         export(GL_ASK_VARIABLE, "1");
     else
         fetch_tag(job_id);

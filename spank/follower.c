@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "spank/follower.h"
+#include "spank/task.h"
 
 #include <slurm/slurm.h>
 #include <unistd.h>
@@ -63,6 +63,8 @@ void gl_task_follow_workers(spank_t spank, const struct gl_choice *choice,
     const struct gl_follower follower = {
         .machine = machine,
         .level = choice->option.level,
+        .map = gl_map_for(&choice->option, choice->chooser == GL_BY_USER),
+        .map_is_guess = choice->option.map == GL_MAP_UNSET,
         .environment = environment,
         .verbose = choice->option.verbose,
         .say = say,

@@ -66,17 +66,44 @@ static bool take_line(const struct gl_conf_line *line, void *context)
     return true;
 }
 
-/* slurmstepd and its tasks have SLURM_CONF, also on a configless node. */
-static void read_gres_conf(const char *node, struct gl_machine *machine)
+/* slurm.conf, or a file beside it. slurmstepd and its tasks have SLURM_CONF, also if configless. */
+static void read_conf(const char *name, gl_conf_line_fn *each, void *context)
 {
     const char *slurm_conf = getenv("SLURM_CONF");
-    const char *slash = slurm_conf ? strrchr(slurm_conf, '/') : NULL;
-    char path[PATH_MAX] = GL_SLURM_SYSCONFDIR "/gres.conf";
-    struct gl_message ignored;
+    char path[PATH_MAX];
 
-    if (slash)
-        (void)snprintf(path, sizeof path, "%.*s/gres.conf", (int)(slash - slurm_conf), slurm_conf);
-    (void)gl_slurm_file_read(path, NULL, take_line, &(struct reading){node, machine}, &ignored);
+    if (!slurm_conf || !strchr(slurm_conf, '/'))
+        slurm_conf = GL_SLURM_SYSCONFDIR "/slurm.conf";
+    (void)snprintf(path, sizeof path, "%.*s%s", (int)(basename(slurm_conf) - slurm_conf),
+                   slurm_conf, name ? name : basename(slurm_conf));
+    (void)gl_slurm_file_read(path, NULL, each, context, &(struct gl_message){""});
+}
+
+struct setting {
+    const char *key;
+    const char *word;
+    bool has_word;
+};
+
+static bool take_setting(const struct gl_conf_line *line, void *context)
+{
+    struct setting *setting = context;
+    const char *value = gl_conf_line_value(line, setting->key);
+
+    if (value)
+        setting->has_word = strcasestr(value, setting->word);
+    return true;
+}
+
+bool gl_hardware_hides_gpus(void)
+{
+    struct setting devices = {.key = "ConstrainDevices", .word = "yes"};
+    struct setting plugin = {.key = "TaskPlugin", .word = "cgroup"};
+
+    read_conf("cgroup.conf", take_setting, &devices);
+    if (devices.has_word)
+        read_conf(NULL, take_setting, &plugin);
+    return plugin.has_word;
 }
 
 struct gl_machine *gl_hardware_read(struct gl_message *error)
@@ -85,7 +112,8 @@ struct gl_machine *gl_hardware_read(struct gl_message *error)
 
     for (int gpu = 0; machine && gpu < machine->gpu_count; gpu++) {
         if (is_silent(machine, gpu)) {
-            read_gres_conf(getenv("SLURMD_NODENAME"), machine);
+            read_conf("gres.conf", take_line,
+                      &(struct reading){getenv("SLURMD_NODENAME"), machine});
             break;
         }
     }

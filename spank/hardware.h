@@ -11,4 +11,7 @@
  */
 struct gl_machine *gl_hardware_read(struct gl_message *error);
 
+/* Whether Slurm keeps a step from opening the GPUs that it was not given. */
+bool gl_hardware_hides_gpus(void);
+
 #endif

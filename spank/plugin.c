@@ -3,9 +3,7 @@
 #include <slurm/spank.h>
 
 #include "common/arguments.h"
-#include "spank/client.h"
-#include "spank/sizes.h"
-#include "spank/step.h"
+#include "spank/plugin.h"
 
 SPANK_PLUGIN(gpu_locality, 1)
 

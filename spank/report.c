@@ -55,9 +55,10 @@ void gl_report_step(spank_t spank, const struct gl_choice *choice, const struct 
         gl_report_line(spank, "%s%s", summary->fails ? "strict ends the step: " : "",
                        summary->trouble.text);
     if (summary->guessed && !summary->fails)
-        gl_report_line(spank, "tasks that share GPUs were bound as if each takes GPU SLURM_LOCALID "
-                              "mod G; add map=block to --gpu-locality if neighbours share one, or "
-                              "map=cyclic to confirm");
+        gl_report_line(
+            spank,
+            "tasks that share GPUs were bound as if the program takes GPUs in turn (0 1 0 1); add "
+            "map=block to --gpu-locality if it takes them as 0 0 1 1, or map=cyclic to confirm");
 }
 
 static const char *state_of(const struct gl_binding *binding)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "spank/sizes.h"
+#include "spank/plugin.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "spank/step.h"
+#include "spank/plugin.h"
 
 #include <errno.h>
 #include <slurm/slurm_errno.h>
@@ -8,10 +8,8 @@
 #include <unistd.h>
 
 #include "spank/allocation.h"
-#include "spank/barrier.h"
 #include "spank/compat.h"
 #include "spank/environment.h"
-#include "spank/follower.h"
 #include "spank/hardware.h"
 #include "spank/report.h"
 #include "spank/task.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "spank/summary.h"
+#include "spank/report.h"
 
 static const char *const cause_words[] = {
     [GL_CAUSE_NONE] = "none",
@@ -54,7 +54,8 @@ static void advise_on_allocation(const struct gl_choice *choice, const struct gl
                                  const struct gl_binding *binding, struct gl_message *text)
 {
     if (binding->cpus_beside > 0)
-        gl_message_append(text, " (%d for %d)", binding->cpus_beside, binding->cpus_wanted);
+        gl_message_append(text, " (%d there, %d wanted)", binding->cpus_beside,
+                          binding->cpus_wanted);
     if (binding->cpus_beside > 0 && binding->cpus_beside == cpus_in_hardware(machine, binding))
         gl_message_append(text, "; the node has no more there, so ask for fewer with "
                                 "--cpus-per-task");
@@ -62,7 +63,7 @@ static void advise_on_allocation(const struct gl_choice *choice, const struct gl
         gl_message_append(text, "; only --exclusive makes sure of the CPUs of a NUMA node");
     else if (choice->socket == GL_SOCKET_RELAXED)
         gl_message_append(text, "; the job gave up waiting for a socket, and started where there "
-                                "was room");
+                                "was room; --gpu-locality=socket waits without a limit");
     else if (choice->job_asked && binding->cpus_beside == 0 && choice->socket == GL_SOCKET_HELD)
         gl_message_append(text, "; give the step all the job's GPUs and CPUs; if it has them, have "
                                 "gres.conf checked with \"gpu-locality doctor\"");
@@ -82,7 +83,8 @@ static void explain(const struct gl_choice *choice, const struct gl_machine *mac
     if (choice->is_script && binding->locality == GL_LOCALITY_FAR)
         cause = GL_CAUSE_NO_CPUS;
     if (cause == GL_CAUSE_KEPT && choice->action == GL_STEP_TELL) {
-        gl_message_append(text, "this site only audits bindings; bind with --cpu-bind");
+        gl_message_append(
+            text, "this site only reports that, and moves no task; choose CPUs with --cpu-bind");
         return;
     }
     if (cause == GL_CAUSE_KEPT) {

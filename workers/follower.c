@@ -13,10 +13,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "workers/new_processes.h"
-#include "workers/report.h"
+#include "workers/process.h"
 
 #define NAME "gpu-locality"
+
+/* The headers of Enterprise Linux 8 may lack it. x86, Arm and POWER share the number. */
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
 
 /* In milliseconds. The first is what a new worker waits at most, and sets the follower's cost. */
 enum {
@@ -109,6 +113,7 @@ bool gl_follower_start(const struct gl_follower *follower, struct gl_message *er
     struct gl_launch launch = {
         .machine = follower->machine,
         .level = follower->level,
+        .map = follower->map,
         .environment = follower->environment,
     };
     sigset_t signals;

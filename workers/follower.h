@@ -24,6 +24,8 @@ struct gl_worker_report {
 struct gl_follower {
     const struct gl_machine *machine;
     enum gl_level level;
+    enum gl_map map; /* for more workers than GPUs; if unset, they keep their CPUs */
+    bool map_is_guess;
     char *const *environment; /* that the task will start with */
     bool verbose;
     /* Both are called in the follower. It has stderr, and any log file that exec would close. */
@@ -37,5 +39,28 @@ struct gl_follower {
  * false, with the cause, if there is no follower.
  */
 bool gl_follower_start(const struct gl_follower *follower, struct gl_message *error);
+
+/* report.c: what the user and the log are told of workers. */
+
+/* All but the follower starts as zero. */
+struct gl_reporter {
+    const struct gl_follower *follower;
+    struct gl_worker_report report; /* of the workers not yet logged */
+    struct gl_message trouble;
+    int64_t last_added;
+    int report_count;
+    bool has_complained;
+    bool has_told_guess;
+};
+
+/* The context is a gl_reporter. A launcher's last worker brings the report out. */
+void gl_reporter_add(const struct gl_worker *worker, void *context);
+
+/* Brings out a report whose other workers have not come. */
+void gl_reporter_flush_stale(struct gl_reporter *reporter);
+
+/* "CPUs 0-1, GPU 0 (0000:3b:00.0), socket 0, NUMA node 0" */
+void gl_describe_place(const struct gl_machine *machine, const struct gl_binding *binding,
+                       struct gl_message *text);
 
 #endif

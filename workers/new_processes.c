@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "workers/new_processes.h"
+#include "workers/process.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -124,17 +124,6 @@ char **gl_process_strings(pid_t pid, const char *file)
     return list;
 }
 
-const char *gl_variable_in(char *const *environment, const char *name)
-{
-    size_t length = strlen(name);
-
-    for (; environment && *environment; environment++) {
-        if (strncmp(*environment, name, length) == 0 && (*environment)[length] == '=')
-            return *environment + length + 1;
-    }
-    return NULL;
-}
-
 bool gl_thread_cpus(pid_t thread, struct gl_cpus *cpus)
 {
     return sched_getaffinity(thread, sizeof *cpus, (cpu_set_t *)cpus) == 0;

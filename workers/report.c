@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "workers/report.h"
+#include "workers/follower.h"
 
 enum {
     STALE_AFTER = 2000, /* milliseconds */
@@ -32,7 +32,8 @@ static const char *count(struct gl_worker_report *report, const struct gl_worker
     }
     if (worker->state == GL_WORKER_UNMATCHED) {
         report->unmatched++;
-        return "kept, as the workers are not one for each GPU";
+        return binding->cause == GL_CAUSE_NO_MAP ? "kept, since without map= its GPU is not known"
+                                                 : "kept, as the workers are not one for each GPU";
     }
     switch (binding->locality) {
     case GL_LOCALITY_LOCAL:
@@ -82,6 +83,14 @@ void gl_reporter_add(const struct gl_worker *worker, void *context)
         gl_describe_place(follower->machine, &worker->binding, &place);
         gl_message_set(&line, "worker %d: %s: %s", worker->rank.number, place.text, state);
         follower->say(line.text, follower->context);
+    }
+    if (worker->binding.mapped && worker->binding.moved && follower->map_is_guess &&
+        !reporter->has_told_guess) {
+        follower->say(
+            "workers that share GPUs were bound as if the program takes GPUs in turn (0 1 0 1); "
+            "add map=block to --gpu-locality if it takes them as 0 0 1 1, or map=cyclic to confirm",
+            follower->context);
+        reporter->has_told_guess = true;
     }
     if (worker->state == GL_WORKER_PLACED && worker->binding.locality != GL_LOCALITY_LOCAL)
         gl_message_set(&reporter->trouble, "worker %d: %s", worker->rank.number,

@@ -11,6 +11,7 @@
 enum {
     MOST_PROCESSES = 4096,
     MOST_DEPTH = 64,
+    ALL_TAKEN = -2, /* for a share */
     /* In milliseconds. */
     LEAST_WAIT = 20,
     FORK_TIME = 30,       /* a child has its affinity this much before its start time */
@@ -36,6 +37,7 @@ struct entry {
     int64_t since; /* when it was placed, or first seen on the CPUs that it is suspected for */
     bool is_shell;
     int sole_device; /* of a placed one that sees only its own; else GL_NOWHERE */
+    int share;       /* which of the plan's even shares such a one has */
 };
 
 struct gl_workers {
@@ -123,51 +125,85 @@ static bool trace(const struct gl_workers *workers, struct gl_process process,
     return bears_task_id(workers->launch, top);
 }
 
-static bool is_taken(const struct gl_workers *workers, int device, const struct gl_rank *rank)
+static bool is_taken(const struct gl_workers *workers, const struct entry *entry, int share)
 {
     struct gl_process process;
 
     for (const struct entry *at = workers->entries; at < workers->entries + workers->count; at++) {
-        if (at->state == PLACED && at->sole_device == device &&
-            at->worker.rank.number != rank->number && gl_process_read(at->pid, &process))
+        if (at->state == PLACED && at->sole_device == entry->sole_device && at->share == share &&
+            at->worker.rank.number != entry->worker.rank.number &&
+            gl_process_read(at->pid, &process))
             return true;
     }
     return false;
 }
 
-/* Worker k of as many as it sees GPUs has GPU k. One that sees a single GPU has that one. */
+/* The first share that a cyclic map has for its one GPU, and that no other worker has. */
+static int find_share(const struct gl_workers *workers, const struct entry *entry)
+{
+    const struct gl_visible *gpus = &workers->launch->task.visible;
+    int failure = GL_NOWHERE;
+
+    for (int share = 0; share < entry->worker.rank.count && share < GL_MAX_WORKERS; share++) {
+        if (gpus->devices[share % gpus->count] != entry->sole_device)
+            continue;
+        if (!is_taken(workers, entry, share))
+            return share;
+        failure = ALL_TAKEN;
+    }
+    return failure;
+}
+
+/* A worker that sees a single GPU has that one. Any other has the one of its rank, as a task has.
+ */
 static bool plan(const struct gl_workers *workers, char *const *environment, struct entry *entry,
                  const struct entry *lead)
 {
     const struct gl_launch *launch = workers->launch;
-    const struct gl_rank *rank = &entry->worker.rank;
-    struct gl_task launcher = {.cpus = launch->task.cpus};
+    struct gl_binding *binding = &entry->worker.binding;
+    struct gl_worker_group group = {launch->level, launch->map, entry->worker.rank.count,
+                                    .launcher.cpus = launch->task.cpus};
+    struct gl_visible *visible = &group.launcher.visible;
     struct gl_message error;
-    int index = rank->number;
 
-    gl_visible_in(launch->machine, environment, &launcher.visible);
-    entry->sole_device = launcher.visible.count == 1 ? launcher.visible.devices[0] : GL_NOWHERE;
-    if (entry->sole_device != GL_NOWHERE && !is_taken(workers, entry->sole_device, rank)) {
-        launcher.visible = launch->task.visible;
-        index = launcher.visible.count - 1;
-        while (index >= 0 && launcher.visible.devices[index] != entry->sole_device)
-            index--;
+    gl_visible_in(launch->machine, environment, visible);
+
+    bool sees_one = visible->count == 1;
+
+    entry->sole_device = sees_one ? visible->devices[0] : GL_NOWHERE;
+    entry->share = entry->worker.rank.number;
+    if (sees_one) {
+        if (entry->sole_device == GL_NOWHERE || launch->task.visible.count == 0)
+            return false;
+        *visible = launch->task.visible;
+        group.map = GL_MAP_CYCLIC;
+        entry->share = find_share(workers, entry);
     }
-    if (launcher.visible.count != rank->count || index < 0)
+
+    int uses = gl_gpu_of_rank(group.map, entry->share, group.count, visible->count);
+
+    if (entry->share < 0 || uses == GL_ALL_VISIBLE) {
+        binding->cause = !sees_one && visible->count > 0 && group.count > visible->count
+                             ? GL_CAUSE_NO_MAP
+                             : GL_CAUSE_NONE;
         return false;
-    if (lead && lead->worker.binding.gpu == launcher.visible.gpus[index]) {
-        entry->worker.binding = lead->worker.binding;
+    }
+    if (lead && lead->worker.binding.gpu == visible->gpus[uses] &&
+        (group.count == visible->count || lead->sole_device == entry->sole_device)) {
+        *binding = lead->worker.binding;
+        entry->share = group.count == visible->count ? entry->share : lead->share;
         return true;
     }
+    if (!gl_plan_worker(launch->machine, &group, entry->share, binding, &error))
+        return false;
+    binding->mapped &= !sees_one;
+    return true;
+}
 
-    struct gl_binding *bindings = calloc((size_t)rank->count, sizeof *bindings);
-    bool planned =
-        bindings && gl_plan_workers(launch->machine, launch->level, &launcher, bindings, &error);
-
-    if (planned)
-        entry->worker.binding = bindings[index];
-    free(bindings);
-    return planned;
+static struct gl_binding without_gpu(const struct gl_cpus *cpus)
+{
+    return (struct gl_binding){
+        .cpus = *cpus, .gpu = GL_NOWHERE, .socket = GL_NOWHERE, .numa = GL_NOWHERE};
 }
 
 static void settle(struct gl_workers *workers, struct entry *entry, enum state state, bool is_news)
@@ -196,6 +232,31 @@ static void place(struct gl_workers *workers, struct entry *entry, const struct 
     settle(workers, entry, PLACED, is_news);
 }
 
+/* Where all the task's CPUs are local and stay undivided, an even share from mpirun stays too. */
+static void place_first(struct gl_workers *workers, struct entry *entry, const struct gl_cpus *cpus)
+{
+    struct gl_binding *binding = &entry->worker.binding;
+
+    if (!binding->moved && binding->locality == GL_LOCALITY_LOCAL &&
+        gl_cpus_within(cpus, &binding->cpus) &&
+        gl_cpus_count(cpus) >= gl_cpus_count(&binding->cpus) / entry->worker.rank.count)
+        binding->cpus = *cpus;
+    place(workers, entry, cpus, true);
+}
+
+/* If others took the shares of its GPU, one may have the CPUs that mpirun or we gave this worker.
+ */
+static void leave(struct gl_workers *workers, struct entry *entry, const struct gl_cpus *cpus,
+                  bool is_news)
+{
+    const struct gl_cpus *all = &workers->launch->task.cpus;
+
+    if (entry->share == ALL_TAKEN && !gl_cpus_equal(cpus, all) &&
+        gl_process_move(entry->pid, cpus, all))
+        entry->worker.binding = without_gpu(all);
+    settle(workers, entry, UNMATCHED, is_news && entry->state != UNMATCHED);
+}
+
 /*
  * A placed worker, or a child of one, goes where that worker went. But a wrapper may since have
  * given it another GPU. Returns whether it is worth another look.
@@ -211,13 +272,19 @@ static bool follow(struct gl_workers *workers, struct entry *entry, const struct
         return entry->state == PLACED;
     if (!gl_rank_of(environment, workers->launch->environment, &next.worker.rank) ||
         !plan(workers, environment, &next, lead)) {
+        if (next.share == ALL_TAKEN) {
+            *entry = next;
+            leave(workers, entry, cpus, true);
+            return true;
+        }
         next.worker = lead->worker;
         next.sole_device = lead->sole_device;
+        next.share = lead->share;
     }
 
     bool is_news = next.worker.binding.gpu != lead->worker.binding.gpu;
 
-    if (is_news || entry->state != PLACED) {
+    if (is_news || entry->state != PLACED || next.sole_device != entry->sole_device) {
         *entry = next;
         place(workers, entry, cpus, is_news);
     }
@@ -246,8 +313,7 @@ static void judge(struct gl_workers *workers, struct entry *entry, const struct 
                        gl_is_mpirun_default(launch->machine, &launch->task.cpus, launcher,
                                             environment, &worker->rank, cpus);
 
-    worker->binding = (struct gl_binding){
-        .cpus = *cpus, .gpu = GL_NOWHERE, .socket = GL_NOWHERE, .numa = GL_NOWHERE};
+    worker->binding = without_gpu(cpus);
     if (!is_unchanged)
         entry->since = gl_uptime();
     if (is_told || (!is_unchosen && gl_uptime() >= entry->since + VISIT_TIME))
@@ -255,9 +321,9 @@ static void judge(struct gl_workers *workers, struct entry *entry, const struct 
     else if (!is_unchosen)
         entry->state = SUSPECTED;
     else if (plan(workers, environment, entry, NULL))
-        place(workers, entry, cpus, true);
+        place_first(workers, entry, cpus);
     else
-        settle(workers, entry, UNMATCHED, !above && entry->state != UNMATCHED);
+        leave(workers, entry, cpus, !above);
 }
 
 /* Returns whether it is worth another look. */

@@ -14,6 +14,7 @@
 struct gl_launch {
     const struct gl_machine *machine;
     enum gl_level level;
+    enum gl_map map;
     struct gl_process process; /* the task, which is never moved */
     struct gl_task task;       /* its CPUs and GPUs */
     char *const *environment;  /* that it starts with */
@@ -22,7 +23,7 @@ struct gl_launch {
 enum gl_worker_state {
     GL_WORKER_PLACED,    /* it has the CPUs of its binding, local or not */
     GL_WORKER_KEPT,      /* the user or the program chose its CPUs */
-    GL_WORKER_UNMATCHED, /* the workers are not one for each GPU */
+    GL_WORKER_UNMATCHED, /* nothing says which GPU is its own */
 };
 
 struct gl_worker {

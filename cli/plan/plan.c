@@ -56,6 +56,9 @@ static bool read_option(int letter, struct query *query, struct gl_message *erro
         return read_list("step-gpus", &supposed->gpus, error);
     case 'l':
         return gl_option_parse(optarg, &query->option, error);
+    case 'x':
+        supposed->exclusive = true;
+        return true;
     case 't':
         query->topology = optarg;
         return true;
@@ -77,6 +80,7 @@ static enum gl_exit read_query(int argc, char **argv, struct query *query)
         {"gpus", required_argument, NULL, 'G'},
         {"gpus-per-task", required_argument, NULL, 'g'},
         {"threads-per-core", required_argument, NULL, 'T'},
+        {"exclusive", no_argument, NULL, 'x'},
         {"step-cpus", required_argument, NULL, 'C'},
         {"step-gpus", required_argument, NULL, 'S'},
         {"gpu-locality", required_argument, NULL, 'l'},
@@ -137,7 +141,7 @@ static enum gl_exit answer(const struct query *query, const struct gl_view *view
     return GL_EXIT_OK;
 }
 
-static enum gl_exit plan(const struct query *query, const struct gl_machine *machine)
+static enum gl_exit plan(struct query *query, const struct gl_machine *machine)
 {
     struct gl_view view = {
         .machine = machine,
@@ -156,6 +160,8 @@ static enum gl_exit plan(const struct query *query, const struct gl_machine *mac
                    view.step.task_count);
     if (query->supposed.cpus_per_task)
         gl_message_append(&view.title, " -c%d", query->supposed.cpus_per_task);
+    if (query->supposed.exclusive)
+        gl_message_append(&view.title, " --exclusive");
     if (query->supposed.gpus_per_task)
         gl_message_append(&view.title, " --gpus-per-task=%d", query->supposed.gpus_per_task);
     gl_message_append(&view.title, " --gpu-locality=%s", gl_level_name(query->option.level));
@@ -191,17 +197,18 @@ const struct gl_command gl_plan_command = {
     .name = "plan",
     .summary = "how would tasks be bound on this machine, or on one described in XML?",
     .help = "Usage: gpu-locality plan [--topology FILE.xml] [-n N] [-c C] [OPTION...]\n"
-            "Draw how the plugin would bind a step with the whole node. It needs no Slurm.\n"
+            "Draw how the plugin would bind a step on an idle node. It needs no Slurm.\n"
             "\n"
             "      --topology=FILE       from \"lstopo FILE.xml\" (default: this machine)\n"
             "  -n, --ntasks=N            tasks on the node (default: one for each GPU)\n"
-            "  -c, --cpus-per-task=C     without it, the tasks start out sharing all CPUs\n"
+            "  -c, --cpus-per-task=C     default: the most that fit nearest each task's GPU\n"
+            "      --exclusive           without -c, they get even shares of the node\n"
             "  -G, --gpus=G              the step has only the first G GPUs\n"
             "      --gpus-per-task=G     without it, every task sees every GPU\n"
             "      --threads-per-core=T  use no more threads of a core\n"
             "      --gpu-locality=LEVEL  socket (the default), numa, or none to move nothing;\n"
             "                            add ,map=block if neighbouring tasks share a GPU\n"
-            "      --step-cpus=LIST      the step has only these CPUs, as on a shared node\n"
+            "      --step-cpus=LIST      the step has only these CPUs; without -c, shared\n"
             "      --step-gpus=LIST      and only these GPUs, numbered in PCI order\n"
             "      --svg=FILE            also write the picture as SVG; - is stdout\n"
             "      --json                print JSON in place of the picture\n"

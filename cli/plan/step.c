@@ -73,9 +73,45 @@ static bool fits(int tasks, int each, const char *things, int there, struct gl_m
                           tasks * each, there);
 }
 
-struct gl_task *gl_suppose_step(const struct gl_machine *machine,
-                                const struct gl_supposed *supposed, struct gl_step *step,
-                                struct gl_message *error)
+static int threads_per_core(const struct gl_machine *machine, const struct gl_cpus *cpus)
+{
+    struct gl_cpus cores = {0};
+
+    for (GL_EACH_CPU(cpu, cpus))
+        gl_cpus_add(&cores, machine->cpu[cpu].core);
+    return gl_cpus_count(cpus) / gl_cpus_count(&cores);
+}
+
+/* The most CPUs, in whole cores, with which each task fits nearest its one GPU; or 0. */
+static int widest_task(const struct gl_machine *machine, const struct gl_step *step)
+{
+    struct gl_binding *bindings = gl_need(calloc((size_t)step->task_count, sizeof(*bindings)));
+    int widest = gl_plan(machine, step, bindings, &(struct gl_message){""}) ? GL_MAX_CPUS : 0;
+    int threads = threads_per_core(machine, &step->cpus);
+    int users[GL_MAX_GPUS] = {0};
+
+    for (int task = 0; task < step->task_count && widest > 0; task++) {
+        if (bindings[task].gpu != GL_NOWHERE && machine->gpus[bindings[task].gpu].located)
+            users[bindings[task].gpu]++;
+        else
+            widest = 0;
+    }
+    free(bindings);
+    for (int gpu = 0; gpu < machine->gpu_count; gpu++) {
+        struct gl_cpus nearest = machine->gpus[gpu].near_cpus;
+        int tasks = 0;
+
+        for (int other = 0; other < machine->gpu_count; other++)
+            tasks += gl_cpus_within(&machine->gpus[other].near_cpus, &nearest) ? users[other] : 0;
+        gl_cpus_restrict(&nearest, &step->cpus);
+        if (tasks > 0 && gl_cpus_count(&nearest) / tasks < widest)
+            widest = gl_cpus_count(&nearest) / tasks;
+    }
+    return widest > threads ? widest - widest % threads : widest;
+}
+
+struct gl_task *gl_suppose_step(const struct gl_machine *machine, struct gl_supposed *supposed,
+                                struct gl_step *step, struct gl_message *error)
 {
     struct gl_visible gpus = {0};
     int own = supposed->gpus_per_task;
@@ -96,14 +132,20 @@ struct gl_task *gl_suppose_step(const struct gl_machine *machine,
     for (int task = 0; task < count; task++) {
         struct gl_visible *visible = &tasks[task].visible;
 
-        if (!supposed->cpus_per_task)
-            tasks[task].cpus = step->cpus;
         for (; visible->count < (own ? own : gpus.count); visible->count++)
             visible->gpus[visible->count] = gpus.gpus[task * own + visible->count];
     }
     step->all_threads = true;
     step->task_count = count;
     step->tasks = tasks;
+    if (!supposed->cpus_per_task && !supposed->exclusive && gl_cpus_empty(&supposed->cpus) &&
+        step->level >= GL_LEVEL_SOCKET) {
+        int widest = widest_task(machine, step);
+
+        supposed->cpus_per_task = widest < gl_cpus_count(&step->cpus) / count ? widest : 0;
+    }
+    for (int task = 0; task < count && !supposed->cpus_per_task; task++)
+        tasks[task].cpus = step->cpus;
     deal_cpus(machine, step, supposed->cpus_per_task, tasks);
     return tasks;
 }

@@ -5,8 +5,7 @@
 #include <unistd.h>
 
 #include "cli/output.h"
-#include "cli/show/gather.h"
-#include "cli/show/workers.h"
+#include "cli/show/show.h"
 #include "cli/view/view.h"
 #include "spank/hardware.h"
 
@@ -148,7 +147,8 @@ static enum gl_exit show(const struct query *query, const struct gl_machine *mac
         gl_running_tasks_add(&running, &self);
     if (draws) {
         gl_read_job_tasks(machine, query->job, &running);
-        gl_read_job_workers(machine, query->job, &workers);
+        gl_read_job_workers(machine, query->job, gl_map_for(&query->option, query->level_typed),
+                            &workers);
         if (running.count == 0 && workers.count == 0)
             return gl_fail(GL_EXIT_TROUBLE, "job %u runs no task of yours on this machine",
                            query->job);
@@ -192,7 +192,7 @@ const struct gl_command gl_show_command = {
             "\n"
             "      --job=ID              a job of yours on this node (default: its own)\n"
             "      --gpu-locality=LEVEL  judge by socket or numa (default: as it was bound);\n"
-            "                            ,map=block or ,map=cyclic for tasks that share GPUs\n"
+            "                            ,map=block or ,map=cyclic where they share GPUs\n"
             "      --json                print JSON in place of the picture\n"
             "\n"
             "Examples:\n"

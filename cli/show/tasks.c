@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "cli/show/tasks.h"
+#include "cli/show/show.h"
 
 #include <fcntl.h>
 #include <sched.h>

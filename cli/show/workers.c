@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "cli/show/workers.h"
+#include "cli/show/show.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -13,6 +13,7 @@
 struct search {
     const struct gl_machine *machine;
     uint32_t job;
+    enum gl_map map;
     struct gl_running_workers *workers;
 };
 
@@ -66,8 +67,11 @@ static void read_worker(const struct search *search, const struct gl_process *pr
 
     if (gl_has_own_devices(slurm))
         gl_visible_in(search->machine, environment, visible);
-    if (visible->count == rank->count)
-        *visible = (struct gl_visible){.count = 1, .gpus = {visible->gpus[rank->number]}};
+
+    int uses = gl_gpu_of_rank(search->map, rank->number, rank->count, visible->count);
+
+    if (uses != GL_ALL_VISIBLE)
+        *visible = (struct gl_visible){.count = 1, .gpus = {visible->gpus[uses]}};
     if (gl_job_of(slurm) == search->job && !gl_cpus_empty(&worker.task.cpus))
         add(search->workers, &worker);
     free(slurm);
@@ -89,10 +93,10 @@ static void look_at_process(const char *name, void *search)
     free(environment);
 }
 
-void gl_read_job_workers(const struct gl_machine *machine, uint32_t job,
+void gl_read_job_workers(const struct gl_machine *machine, uint32_t job, enum gl_map map,
                          struct gl_running_workers *workers)
 {
-    struct search search = {machine, job, workers};
+    struct search search = {machine, job, map, workers};
     struct gl_sysfs files = {.root = AT_FDCWD};
 
     gl_sysfs_list(&files, "/proc", look_at_process, &search);

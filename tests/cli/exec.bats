@@ -22,7 +22,8 @@ setup() {
 
 @test "a wrong command line runs nothing" {
     local words
-    for words in '' '--gpu=0' '--gpu=-1 -- echo ran' '--gpu=one -- echo ran' '--cpu -- echo ran'; do
+    for words in '' '--gpu=0' '--gpu=-1 -- echo ran' '--gpu=one -- echo ran' '--map=plane -- echo ran' \
+        '--cpu -- echo ran'; do
         # shellcheck disable=SC2086
         run -2 --separate-stderr gpu-locality exec $words
         [[ -z $output && $stderr ]]

@@ -45,15 +45,15 @@ class Machine:
         self.gpus = sorted(find_gpus(root, None, None, None))
         self.cores = [cpus_of(core) for core in root.iterfind(".//object[@type='Core']")]
 
-    def plan(self, level, tasks, size):
+    def plan(self, level, tasks, options):
         command = ["gpu-locality", "plan", "--json", "--topology", self.path, f"-n{tasks}"]
-        command += [f"--gpu-locality={level}"] + [f"-c{size}"] * bool(size)
+        command += [f"--gpu-locality={level}"] + options
         plan = json.loads(subprocess.check_output(command))["tasks"]
         assert [task["task"] for task in plan] == list(range(tasks))
         return plan
 
     def judge(self, level, tasks, size):
-        plan = self.plan(level, tasks, size)
+        plan = self.plan(level, tasks, [f"-c{size}" if size else "--exclusive"])
         masks = [parse_list(task["cpus"]) for task in plan]
         assert all(mask <= self.cpus for mask in masks)
         if size:
@@ -78,6 +78,19 @@ class Machine:
             nearest = [self.gpus[task["gpus"][0]].nearest for task in plan]
             self.count_within(nearest, masks, size or int(share))
 
+    def judge_without_size(self, tasks):
+        """Each task has CPUs of its own at its GPU's nearest, and one more core would not fit."""
+        plan = self.plan("socket", tasks, [])
+        masks = [parse_list(task["cpus"]) for task in plan]
+        nearest = [self.gpus[task["gpus"][0]].nearest for task in plan]
+        size = min(map(len, masks))
+        assert all(mask <= cpus for mask, cpus in zip(masks, nearest))
+        assert len(frozenset().union(*masks)) == sum(map(len, masks))
+        wider = size + len(self.cores[0])
+        assert tasks * wider > len(self.cpus) or any(
+            count * wider > len(cpus) for cpus, count in collections.Counter(nearest).items()
+        )
+
     @staticmethod
     def count_within(wishes, masks, size):
         """As many tasks have the CPUs that they wish for as fit there."""
@@ -98,6 +111,8 @@ def main():
     for step in steps:
         print("level, tasks, CPUs a task:", *step, file=sys.stderr)
         machine.judge(*step)
+    for tasks in (gpus, 2 * gpus + 1) if machine.gpus else ():
+        machine.judge_without_size(tasks)
     print(f"{len(steps)} plans for {len(machine.gpus)} GPUs")
 
 

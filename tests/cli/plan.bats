@@ -40,9 +40,9 @@ refused() {
     [[ -z $output && $stderr == gpu-locality*"$2"* && $stderr != *$'\n'* ]]
 }
 
-# as_in_manual OPTION: the example of hardware.md that has it prints what the page says.
+# as_in_manual OPTION: the example of launch.md that has it prints what the page says.
 as_in_manual() {
-    sed -n "/^\$ gpu-locality plan .*$1/,/^\x60/p" "$top/docs/hardware.md" >example
+    sed -n "/^\$ gpu-locality plan .*$1/,/^\x60/p" "$top/docs/launch.md" >example
     [ -s example ]
     diff <(sed '1d; $d' example) <(bash -c "$(sed -n '1s/^. //p' example)")
 }
@@ -119,8 +119,14 @@ END
     [ "$(tasks .locality -n4 -c2 --gpu-locality=none)" = 'far local local far' ]
 }
 
-@test "without options there is a task for each GPU, and each gets its share" {
+@test "without options there is a task for each GPU, as wide as fits beside it" {
     [ "$(tasks .cpus)" = '4-5,12-13 6-7,14-15 0-1,8-9 2-3,10-11' ]
+    [ "$(tasks .cpus --gpus=2)" = '6-7,14-15 4-5,12-13' ]
+    [[ $(plan --gpus=2) == 'node.xml: -n2 -c4 '* ]]
+}
+
+@test "tasks that share the whole node get even shares of it, even if one is then far" {
+    [ "$(tasks '"\(.cpus):\(.locality)"' --gpus=2 --exclusive)" = '0-3,8-11:far 4-7,12-15:local' ]
 }
 
 @test "options choose the step's GPUs and threads" {

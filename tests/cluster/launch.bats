@@ -11,7 +11,7 @@ setup_file() {
 }
 
 @test "without the controller's plugin, a job's choice still reaches its steps" {
-    script --gpu-locality=socket --export=NONE "${JOB[@]}" "$(PATH=${PATH#*:} command -v srun) $WHERE"
+    script --gpu-locality=socket --export=NONE "${JOB[@]}" "$(srun_in_job) $WHERE"
     bound
     launch salloc --gpu-locality=socket "${JOB[@]}" srun --export=NONE "$WHERE"
     bound
@@ -30,15 +30,30 @@ setup_file() {
     bound
 }
 
-@test "an srun without GPUs does not ask the controller for its job, and one with GPUs asks once" {
+# asks COUNT COMMAND...: the controller gets so many requests for one job's record.
+asks() {
     requests() { sdiag | awk '$1 == "REQUEST_JOB_INFO_SINGLE" { sub(/.*count:/, ""); n = $1 } END { print n + 0 }'; }
-    plugstack default=socket
+    local before
     before=$(requests)
-    launch srun -n1 true
-    launch salloc -n1 srun true
-    (($(requests) == before))
-    launch srun -N2 --gpus-per-node=1 true
-    (($(requests) == before + 1))
+    launch "${@:2}"
+    (($(requests) == before + $1))
+}
+
+@test "an srun without GPUs does not ask the controller for its job" {
+    plugstack default=socket
+    asks 0 srun -n1 true
+    asks 0 srun -n1 --gres=gpu:0 true
+    asks 0 srun -n1 true --gpus 2
+    asks 0 salloc -n1 srun true --gres=gpu:2
+    asks 0 salloc -n1 --gpus=1 srun --gres=none true
+}
+
+@test "a step with GPUs asks once for all its nodes, however they were spelled" {
+    plugstack default=socket
+    asks 1 srun -N2 --gpus-per-node=1 true
+    asks 1 srun -N 2 -G 2 true
+    asks 1 salloc -N2 --gres gpu:1 srun true
+    SALLOC_GRES=gpu:1 asks 1 salloc -N2 srun true
 }
 
 @test "each task is told its nearest card, and only nic gives that to UCX" {
@@ -55,12 +70,15 @@ setup_file() {
 }
 
 @test "a task that is spread over both sockets is not called local" {
-    launch srun --gpu-locality=socket,verbose -n1 --gpus=2 env
+    launch srun --gpu-locality=socket,verbose -n1 --gpus=2 sh -c '"$WHERE"; env'
+    [[ $(field cpus) == "$BOTH" ]]
     [[ $stderr == *'task 0: '*'kept, for several GPUs'* && $stderr != *'already local'* ]]
     [[ $(grep ^GPU_LOCALITY_ <<<"$output") == GPU_LOCALITY_LEVEL=socket ]]
 }
 
 @test "a script on several nodes is told nothing that holds on its own node only" {
+    script --gpu-locality=socket -N1 --gpus-per-node=1 env
+    [[ $output == *GPU_LOCALITY_PCI=* ]]
     script --gpu-locality=socket -N2 --gpus-per-node=1 env
     [[ $(grep ^GPU_LOCALITY_ <<<"$output") == GPU_LOCALITY_LEVEL=socket ]]
 }
@@ -114,6 +132,15 @@ setup_file() {
     bound
     launch "${outer[@]}" SLURM_CPU_BIND=none srun --gpu-locality=socket "${JOB[@]}" "$WHERE"
     unbound
+}
+
+@test "--cpu-bind counts in any part of srun's command line, but not among the program's words" {
+    local own=(--gpu-locality=socket "${JOB[@]}")
+    launch srun -n1 true : --cpu-bind=none "${own[@]}" "$WHERE"
+    unbound
+    plugstack default=socket
+    launch srun --threads-per-core=1 "${JOB[@]}" "$WHERE" --cpu-bind=cores
+    bound
 }
 
 @test "strict on one part of a heterogeneous step ends the other" {

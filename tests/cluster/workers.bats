@@ -59,6 +59,13 @@ has_ended() {
     [[ $(field cpus) == "$SECOND $FIRST" ]]
 }
 
+@test "but two that it gives the same GPU do not end up on one share" {
+    step launcher 2 bash -c 'worker "$SAID" >/dev/null
+        while ((LOCAL_RANK == 1)) && ! grep -q "worker 0: .*GPU 1 " "$SAID"; do sleep 0.2; done
+        CUDA_VISIBLE_DEVICES=1 PAIR=$0 exec sh -c "sleep 2; exec worker"' "$BATS_TEST_TMPDIR/pair"
+    [[ $(field cpus) == "$SECOND $BOTH" ]]
+}
+
 @test "workers are bound again after a restart, and after their launcher has left its parent" {
     step bash -c 'launcher 2 worker "$SAID" >/dev/null
         (setsid launcher 2 sh -c "sleep 1; exec worker" &) | cat'
@@ -109,9 +116,11 @@ has_ended() {
 }
 
 @test "what only looks like one worker for each GPU keeps its CPUs" {
-    step launcher 3 worker "$SAID"
-    [[ $(field cpus) == "$BOTH $BOTH $BOTH" ]]
-    said 3 'not one for each GPU'
+    step env CUDA_VISIBLE_DEVICES=0 PAIR="$BATS_TEST_TMPDIR/pair" launcher 2 worker "$SAID"
+    [[ $(field cpus) == "$FIRST $BOTH" || $(field cpus) == "$BOTH $FIRST" ]]
+    grep 'not one for each GPU' "$SAID"
+    step env LOCAL_WORLD_SIZE=2000000000 bash -c 'LOCAL_RANK=1 worker; true'
+    [[ $(field cpus) == "$BOTH" ]]
     step env LOCAL_WORLD_SIZE=2 bash -c 'LOCAL_RANK=0 worker; true'
     [[ $(field cpus) == "$BOTH" ]]
     LOCAL_RANK=1 LOCAL_WORLD_SIZE=2 step bash -c 'worker; true'
@@ -119,6 +128,11 @@ has_ended() {
     step bash -c 'for LOCAL_RANK in -1 2 1x "" 99999999999999999999; do
         LOCAL_WORLD_SIZE=2 LOCAL_RANK=$LOCAL_RANK worker & done; wait'
     [[ $(field cpus | tr ' ' '\n' | sort -u) == "$BOTH" ]]
+}
+
+@test "more workers than CPUs go on sharing them" {
+    step launcher 3 worker "$SAID"
+    [[ $(field cpus) == "$BOTH $BOTH $BOTH" ]]
 }
 
 @test "workers of another job are left alone" {

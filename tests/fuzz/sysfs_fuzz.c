@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "binding/drivers.h"
 #include "binding/plan.h"
+#include "binding/topology.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/sysfs_tree.h"
 

@@ -15,7 +15,7 @@ teardown_file() {
     node stop
 }
 
-@test "stock Slurm does not know of NUMA nodes, and socket binds as near as numa does" {
+@test "Slurm alone does not know of NUMA nodes, and socket binds as near as numa does" {
     launch srun -n4 -c2 --gpus=4 where
     is cpus '0-1 2-3 4-5 6-7'
     is on 'socket local socket socket'

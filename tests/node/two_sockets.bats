@@ -15,7 +15,7 @@ teardown_file() {
     node stop
 }
 
-@test "stock Slurm leaves tasks far from their GPUs" {
+@test "Slurm alone leaves tasks far from their GPUs" {
     node plugstack off
     launch srun -n4 -c2 --gpus=4 where
     is on 'local far far local'
@@ -225,6 +225,14 @@ teardown_file() {
     script -n1 -c2 --gpus=1 --gres-flags=enforce-binding where
     [[ $output == *'strict ends the step'* && $output != *rank=* ]]
     node_is_not_drained
+}
+
+# Here no job_submit plugin runs, whose own requests would be counted.
+@test "a step of a whole-node job whose GPUs a cgroup hides does not ask the controller for its job" {
+    requests() { node exec sdiag | grep -oP 'REQUEST_JOB_INFO_SINGLE.*count:\K\d+' || true; }
+    before=$(requests)
+    launch salloc --exclusive srun --gres=none sh -c '! test -r /dev/dri/renderD128'
+    [[ $(requests) == "$before" ]]
 }
 
 @test "tasks are bound without cgroups, and without Cores= in gres.conf" {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Workers on two sockets, under real Open MPI and MPICH. `make test-workers` has real PyTorch.
+# Workers on two sockets, under real Open MPI and MPICH. `make test-workers` has real PyTorch,
+# and tests/cluster/launch_mpirun.bats has several nodes.
 # shellcheck disable=SC2016,SC2154
 
 load ../workers/node.bash
@@ -30,15 +31,6 @@ OPEN_MPI='OMPI_MCA_btl=self,vader OMPI_MCA_pml=ob1 mpirun.openmpi'
     all_local 4 2
 }
 
-@test "ranks under the daemon that Open MPI starts with srun, as on other nodes, are bound" {
-    local by_daemon=OMPI_MCA_ras_base_launch_orted_on_hn=1
-    [[ -x /usr/bin/orted ]] || skip "Open MPI 5's daemon does not start with only a loopback"
-    # mpirun discards what that srun prints, so there is no line to wait for.
-    job socket -n8 "SAID= $by_daemon $OPEN_MPI -n 4 sh -c 'sleep 3; exec where'"
-    all_local 4 2
-    grep -q "workers=4 job=[0-9]* step=0 " "$GL_NODE/share/log/n1.log"
-}
-
 @test "what the user told Open MPI stays, even where it is the default" {
     job socket -n4 -c2 "$OPEN_MPI --bind-to core where"
     is cpus '0 1 2 3'
@@ -56,6 +48,39 @@ OPEN_MPI='OMPI_MCA_btl=self,vader OMPI_MCA_pml=ob1 mpirun.openmpi'
     job socket -n8 'mpirun.mpich -n 4 -bind-to core where'
     is cpus '0 1 2 3'
     told 4 'worker .*: kept'
+}
+
+# Neighbours share a GPU. `where block` counts the workers as tasks.
+IN_BLOCKS='env SLURM_NTASKS=8 launcher 8 where block'
+
+@test "more workers than GPUs follow map=, and without it a user's level guesses and says so" {
+    job socket,map=block -c8 "$IN_BLOCKS"
+    all_local 8 1
+    told 0 map=block
+    job socket -n8 "$OPEN_MPI where"
+    all_local 8 1
+    told 1 'workers .*map=block'
+}
+
+@test "a site's level moves them only if a wrapper gives each one GPU" {
+    node plugstack default=socket
+    job '' -c8 "$IN_BLOCKS"
+    is cpus '0-7 0-7 0-7 0-7 0-7 0-7 0-7 0-7'
+    job '' -c8 "AWAIT=moved launcher 8 sh -c 'ROCR_VISIBLE_DEVICES=\$((3 - LOCAL_RANK / 2)) exec where'"
+    node plugstack
+    all_local 8 1
+}
+
+@test "fewer workers than GPUs keep their CPUs, since each may use several" {
+    job socket -c8 'launcher 2 where'
+    is cpus '0-7 0-7'
+}
+
+@test "exec gives tasks that share a mask even shares, and follows --map" {
+    launch salloc --exclusive --gpus=4 srun -n4 gpu-locality exec -- where
+    all_local 4 2
+    job none -c8 'SLURM_NTASKS=8 launcher 8 gpu-locality exec --map=block -- where block'
+    all_local 8 1
 }
 
 @test "the follower runs as the user, who cannot look into it, and leaves with its step" {

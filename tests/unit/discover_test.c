@@ -81,7 +81,7 @@ static void export_with_hwloc(const char *root, const char *path)
     hwloc_topology_t topology;
 
     setenv("HWLOC_FSROOT", root, 1);
-    setenv("HWLOC_COMPONENTS", "linux,stop", 1);
+    setenv("HWLOC_COMPONENTS", "linux,linuxio,stop", 1);
     assert_int_equal(hwloc_topology_init(&topology), 0);
     hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_ALL);
     assert_int_equal(hwloc_topology_load(topology), 0);
@@ -200,7 +200,10 @@ static void a_gpu_on_a_node_without_cpus_gets_the_nearest(void **state)
     write_text(GL_TREE_NODES "/node252/distance", "80 40 80 80 10\n");
     write_text(GL_TREE_PCI "/" GPU "/numa_node", "252\n");
     write_text(GL_TREE_PCI "/" GPU "/local_cpus", "0\n");
-    expect_gpu(0, 1, "2-3,10-11");
+    if (HWLOC_API_VERSION >= 0x20100)
+        expect_gpu(0, 1, "2-3,10-11");
+    else
+        expect_gpu(GL_NOWHERE, GL_NOWHERE, "0-15");
 }
 
 static void a_gpu_whose_place_is_not_told_is_nowhere(void **state)

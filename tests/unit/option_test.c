@@ -67,7 +67,7 @@ static void a_wrong_value_is_told_and_changes_nothing(void **state)
         {"socket,", "unknown flag \"\""},
         {"socket,numa", "any of strict, verbose, narrow, mem"},
         {"node@5", "use it with socket or numa"},
-        {"socket@5,strict", "use one"},
+        {"socket@5,strict", "leave one of them out"},
         {"socket@", "bad time"},
         {"socket@-5", "bad time"},
         {"socket@1-", "bad time"},

@@ -62,22 +62,22 @@ static uint64_t some_of(uint64_t from, int count)
 static void deal_cpus(struct trial *trial)
 {
     uint64_t all = gl_layout_cpus(&trial->layout).words[0];
-    uint64_t pool = below(2) ? all : some_of(all, 1 + below(count_of(all)));
+    uint64_t step_cpus = below(2) ? all : some_of(all, 1 + below(count_of(all)));
     enum masks kind = (enum masks)below(MASK_KINDS);
     int size = 1 + below(6);
-    uint64_t left = pool;
+    uint64_t left = step_cpus;
 
-    trial->step.cpus.words[0] = pool;
+    trial->step.cpus.words[0] = step_cpus;
     for (int task = 0; task < trial->step.task_count; task++) {
         uint64_t masks[MASK_KINDS] = {
             [OWN_CPUS] = some_of(left, size),
-            [ONE_MASK] = pool,
-            [BY_SOCKET] = pool & part_of(trial, GL_PART_SOCKET, task),
-            [BY_CORE] = pool & part_of(trial, GL_PART_CORE, task / 2),
-            [OVERLAPPING] = some_of(pool, 1 + below(size)),
+            [ONE_MASK] = step_cpus,
+            [BY_SOCKET] = step_cpus & part_of(trial, GL_PART_SOCKET, task),
+            [BY_CORE] = step_cpus & part_of(trial, GL_PART_CORE, task / 2),
+            [OVERLAPPING] = some_of(step_cpus, 1 + below(size)),
         };
 
-        trial->tasks[task].cpus.words[0] = masks[kind] ? masks[kind] : some_of(pool, 1);
+        trial->tasks[task].cpus.words[0] = masks[kind] ? masks[kind] : some_of(step_cpus, 1);
         left &= ~masks[kind];
     }
 }

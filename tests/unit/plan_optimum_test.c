@@ -35,7 +35,7 @@ struct trial {
     struct gl_layout layout;
     char gpus[MOST_GPUS + 1];
     struct gl_step step;
-    uint64_t pool;
+    uint64_t step_cpus;
     struct gl_task tasks[MOST_TASKS];
     uint64_t near[MOST_TASKS];
     bool pinned[MOST_TASKS];
@@ -86,8 +86,8 @@ static void make_tasks(struct trial *trial)
     int size = 1 + below(3);
     int count = 0;
 
-    trial->pool = draw(trial, &others, MOST_CPUS / unit - below(MOST_CPUS / unit / 2));
-    for (uint64_t left = trial->pool; left && (count < 2 || below(8));) {
+    trial->step_cpus = draw(trial, &others, MOST_CPUS / unit - below(MOST_CPUS / unit / 2));
+    for (uint64_t left = trial->step_cpus; left && (count < 2 || below(8));) {
         trial->tasks[count++].cpus.words[0] =
             draw(trial, &left, variety->uneven ? 1 + below(3) : size);
     }
@@ -95,7 +95,7 @@ static void make_tasks(struct trial *trial)
         .level = below(2) ? GL_LEVEL_SOCKET : GL_LEVEL_NUMA,
         .all_threads = true,
         .map = below(2) ? GL_MAP_CYCLIC : GL_MAP_BLOCK,
-        .cpus.words = {trial->pool},
+        .cpus.words = {trial->step_cpus},
         .task_count = count,
         .tasks = trial->tasks,
     };
@@ -157,8 +157,8 @@ static int optimum_of(const struct trial *trial)
     int used = 0;
     int optimum = 0;
 
-    for (uint64_t subset = trial->pool & -trial->pool; subset;
-         subset = (subset - trial->pool) & trial->pool) {
+    for (uint64_t subset = trial->step_cpus & -trial->step_cpus; subset;
+         subset = (subset - trial->step_cpus) & trial->step_cpus) {
         cpus[++all] = subset;
         best[all] = -1;
     }
@@ -209,7 +209,7 @@ static void check_task(const struct trial *trial, const struct gl_binding *bindi
 
 static void print_trial(const struct trial *trial, const struct gl_binding *bindings)
 {
-    print_error("GPUs on NUMA nodes %s, step's CPUs %lx\n", trial->gpus, trial->pool);
+    print_error("GPUs on NUMA nodes %s, step's CPUs %lx\n", trial->gpus, trial->step_cpus);
     for (int task = 0; task < trial->step.task_count; task++)
         print_error("%lx -> %lx, wants %lx\n", trial->tasks[task].cpus.words[0],
                     bindings[task].cpus.words[0], trial->near[task]);

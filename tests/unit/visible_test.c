@@ -171,6 +171,8 @@ static struct row rows[] = {
     {"a UUID that fits several names none", nvidia, "", {.cuda = "GPU-0000"}, "?"},
     {"the list ends at an index past the last", nvidia, "", {.cuda = "2,4,1"}, "2"},
     {"or at junk", nvidia, "", {.cuda = "3,0,-1,1"}, "30"},
+    {"CUDA reads the digits that an item starts with", nvidia, "", {.cuda = "+1,2nd,010"}, "12"},
+    {"it has no GPU if one is named twice", nvidia, "", {.cuda = "0,1,0"}, ""},
     {"unlike cards are in an order that only CUDA knows", nvidia_unlike, "", {.cuda = "0,1"}, "??"},
     {"also without a variable", nvidia_unlike, "", {0}, "????"},
     {"unless it is told to count by PCI",
@@ -204,7 +206,11 @@ static struct row rows[] = {
     {"but its own comes first", amd, "", {.hip = "2,2", .cuda = "1"}, "2"},
     {"Slurm's one list in both variables counts once", amd, "", EACH("1,2"), "12"},
     {"ROCr takes a UUID", amd, "", {.rocr = "GPU-0000000000000081,0"}, "23"},
-    {"and HIP does", amd, "", {.rocr = "1,2", .hip = "GPU-0000000000000081"}, "2"},
+    {"in any letter case", amd, "", {.rocr = "gpu-0000000000000082"}, "3"},
+    {"its list ends at a UUID that fits several", amd, "", {.rocr = "1,GPU-0,2"}, "1"},
+    {"at a GPU that is named twice", amd, "", {.rocr = "2,0,GPU-0000000000000081,1"}, "23"},
+    {"and at what is not wholly a number, as C writes it", amd, "", {.rocr = "0x1,00,2nd"}, "13"},
+    {"HIP takes a UUID too", amd, "", {.rocr = "1,2", .hip = "GPU-0000000000000081"}, "2"},
     {"a partition has its die", amd_partitioned, "", {.rocr = "0,1,2,3,4,5,6"}, "333111"},
     {"also in a cgroup", amd_partitioned, "dri/renderD{12?,130,136}", {.rocr = "0"}, "1"},
     {"Level Zero counts in PCI order", intel, "", {.ze = "0,1"}, "12"},
@@ -295,7 +301,7 @@ static void a_variable_of_any_length_is_cut_at_the_limit(void **state)
     struct gl_machine *machine = discover();
 
     for (size_t i = 0; i < sizeof list - 1; i++)
-        list[i] = i % 2 ? ',' : '0';
+        list[i] = "MIG-a,"[i % 6];
     gl_visible_find(machine, ".", &(struct gl_gpu_variables){.cuda = list}, &visible);
     assert_int_equal(visible.count, GL_MAX_DEVICES);
     gl_machine_destroy(machine);

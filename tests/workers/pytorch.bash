@@ -2,7 +2,9 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # For tests that run train.py, whose workers are judged by their CPUs at the end of `import torch`.
 
-TORCHRUN='/usr/bin/python3 -m torch.distributed.run --monitor_interval=1'
+# Debian builds PyTorch 2 without libuv, which torchrun's own TCP store needs.
+TORCHRUN='env USE_LIBUV=0 TORCH_DISABLE_SHARE_RDZV_TCP_STORE=1 /usr/bin/python3 -m torch.distributed.run'
+TORCHRUN+=' --monitor_interval=1 --rdzv_backend=c10d --rdzv_conf=store_type=file'
 # PyTorch 1.13 on Python 3.11 cannot read its own defaults for these two. There is no worker 9.
 TORCHRUN+=' --redirects=9:1 --tee=9:1'
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""train.py COMMAND [ATTEMPT]: runs the command as soon as PyTorch is imported, then meets its peers.
+"""train.py COMMAND [ATTEMPT]: runs the command as soon as PyTorch is imported, then joins its peers.
 
 Before that attempt, counted from 0, one worker fails instead, so that torchrun starts all anew.
 """
