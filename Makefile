@@ -7,7 +7,7 @@
 #   BUILD=dir               where everything is written; the source tree may be read-only
 #   SLURM_PREFIX=dir        for a Slurm that is installed under a prefix of its own
 #   SLURM_SYSCONFDIR=dir    where slurm.conf is, if not in /etc/slurm or SLURM_PREFIX/etc
-#   LUA=no                  without LuaRules=; by default Lua 5.4 is used if it is there
+#   LUA=no                  without LuaRules=; by default Lua 5.4 or 5.3 is used if it is there
 #   WERROR=1                warnings are errors
 #   SANITIZE=address,undefined or SANITIZE=thread
 
@@ -20,11 +20,11 @@ pkg = $(shell $(PKG_CONFIG) --silence-errors $1 2>/dev/null)
 
 # Distributions disagree on the name of Lua's pkg-config file.
 ifneq ($(LUA),no)
-LUA_PKG := $(firstword $(foreach name,lua5.4 lua-5.4 lua, \
-	$(if $(filter 5.4%,$(call pkg,--modversion $(name))),$(name))))
+LUA_PKG := $(firstword $(foreach name,lua5.4 lua-5.4 lua lua5.3 lua-5.3, \
+	$(if $(filter 5.4% 5.3%,$(call pkg,--modversion $(name))),$(name))))
 endif
 ifeq ($(LUA)$(LUA_PKG),yes)
-$(error LUA=yes, but pkg-config finds no Lua 5.4)
+$(error LUA=yes, but pkg-config finds neither Lua 5.4 nor 5.3)
 endif
 
 ifdef SLURM_PREFIX
@@ -71,14 +71,14 @@ all: $(JOB_SUBMIT) $(SPANK) $(COMMAND)
 # The plugins take Slurm's symbols from the process that loads them. nodelete keeps the code of
 # the plugin's thread mapped after dlclose.
 $(JOB_SUBMIT): $(call objects,job_submit controller) $(LIBRULES) mk/job_submit.map
-	$(LINK) -shared -Wl,-z,nodelete,--version-script=mk/job_submit.map $(LUA_LIBS)
+	$(LINK) -shared -Wl,-z,nodelete,--version-script=mk/job_submit.map $(LUA_LIBS) -ldl
 
 $(SPANK): $(call objects,spank workers) $(LIBBINDING) $(LIBRULES) mk/spank.map
 	$(LINK) -shared -Wl,--version-script=mk/spank.map $(HWLOC_LIBS)
 
 $(COMMAND): $(call objects,cli cli/* controller workers) $(BUILD)/obj/spank/hardware.o \
 		$(LIBBINDING) $(LIBRULES)
-	$(LINK) -pie $(SLURM_LIBS) $(HWLOC_LIBS) $(JSON_LIBS) $(LUA_LIBS)
+	$(LINK) -pie $(SLURM_LIBS) $(HWLOC_LIBS) $(JSON_LIBS) $(LUA_LIBS) -ldl
 
 $(LIBRULES): $(call objects,common rules/*)
 $(LIBBINDING): $(call objects,binding)

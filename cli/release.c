@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/connection.h"
-#include "cli/named_job.h"
 #include "cli/output.h"
+#include "cli/queue/named_job.h"
+#include "cli/site/connection.h"
 #include "controller/jobs.h"
 
 static const char help[] =
@@ -83,7 +83,7 @@ static void release_job(const slurm_job_info_t *job, void *context)
         release->refused |= error != 0;
         tell(release, job, error ? slurm_strerror(error) : NULL, stays_bound);
     } else if (!release->all || stays_bound) {
-        tell(release, job, pending ? "it has no constraint to take off" : "it is not pending",
+        tell(release, job, pending ? "it does not wait for a socket" : "it is not pending",
              stays_bound);
     }
 }

@@ -14,8 +14,9 @@ static const char *const choosers[] = {"nobody", "user", "rules", "plugstack"};
 static const char *const modes[] = {"enforce", "audit", "off"};
 static const char *const socket_states[] = {"free", "held", "relaxed"};
 static const char *const whys[] = {"untold", "limit", "stranded", "released", "updated"};
-/* By the bits of enum gl_addition. */
-static const char *const addition_keys[] = {"hold", "cpus", "memory", "nodes"};
+/* By the bits of enum gl_addition and enum gl_would. */
+static const char *const addition_keys[GL_WOULD_BITS] = {"hold",  "cpus", "memory", "nodes",
+                                                         "other", "tell", "refuse"};
 static const char *const addition_words[] = {"socket constraint", "CPUs", "memory", "node count"};
 
 /* A word that is not known counts as the first, which is the default. */
@@ -41,9 +42,13 @@ static unsigned read_additions(struct gl_span list)
 {
     unsigned additions = 0;
 
-    while (list.start)
-        additions |= 1U << index_of(gl_span_cut(&list, ','), addition_keys, COUNT(addition_keys));
-    return additions & ~(unsigned)GL_ADDED_HOLD;
+    while (list.start) {
+        struct gl_span word = gl_span_cut(&list, ',');
+
+        for (unsigned i = 0; i < COUNT(addition_keys); i++)
+            additions |= (unsigned)gl_span_is(word, addition_keys[i]) << i;
+    }
+    return additions;
 }
 
 static struct gl_offer read_offer(struct gl_span list)
@@ -93,7 +98,10 @@ bool gl_tag_find(const char *text, struct gl_tag *tag, struct gl_span *place)
         else if (gl_span_is(key, "tasks"))
             found.task_per_node = gl_span_is(value, "nodes");
         else if (gl_span_is(key, "back"))
-            found.taken_back = read_additions(value);
+            found.taken_back =
+                read_additions(value) & (GL_ADDED_CPUS | GL_ADDED_MEMORY | GL_ADDED_NODES);
+        else if (gl_span_is(key, "would"))
+            found.would = read_additions(value);
         else if (gl_span_is(key, "why"))
             found.why = index_of(value, whys, COUNT(whys));
         else if (gl_span_is(key, "offer"))
@@ -116,8 +124,24 @@ static void add(char **at, const char *key, struct gl_span value)
     *at = mempcpy(stpcpy(*at, key), value.start, value.length);
 }
 
+/* Returns how many bytes it wrote. */
+static size_t add_additions(char **at, const char *key, unsigned additions)
+{
+    const char *start = *at;
+
+    for (unsigned i = 0; additions >> i; i++) {
+        if (!(additions & 1U << i))
+            continue;
+        if (*at == start)
+            add(at, key, gl_span_of(addition_keys[i]));
+        else
+            *at = stpcpy(stpcpy(*at, ","), addition_keys[i]);
+    }
+    return (size_t)(*at - start);
+}
+
 /* A GPU's type is the user's text, and must end neither the tag nor a JSON string. */
-static void add_changes(char **at, struct gl_span rest)
+static void add_changes(char **at, struct gl_span rest, size_t taken)
 {
     enum {
         ROOM = GL_MESSAGE_MAX - GL_OPTION_TEXT_MAX - 180,
@@ -129,7 +153,7 @@ static void add_changes(char **at, struct gl_span rest)
     while (rest.start) {
         struct gl_span option = gl_span_cut(&rest, ' ');
 
-        if (!option.length || option.length > LONGEST || length + option.length >= ROOM)
+        if (!option.length || option.length > LONGEST || taken + length + option.length >= ROOM)
             continue;
         for (size_t i = 0; i < option.length; i++) {
             char c = option.start[i];
@@ -168,14 +192,7 @@ void gl_tag_format(const struct gl_tag *tag, struct gl_message *text)
         add(&at, "socket=", gl_span_of(socket_states[tag->socket]));
     if (tag->task_per_node)
         add(&at, "tasks=", gl_span_of("nodes"));
-    for (unsigned i = 1, written = 0; i < COUNT(addition_keys); i++) {
-        if (!(tag->taken_back & 1U << i))
-            continue;
-        if (written++)
-            at = stpcpy(stpcpy(at, ","), addition_keys[i]);
-        else
-            add(&at, "back=", gl_span_of(addition_keys[i]));
-    }
+    add_additions(&at, "back=", tag->taken_back);
     if (tag->why != GL_BACK_UNTOLD)
         add(&at, "why=", gl_span_of(whys[tag->why]));
     if (gl_tag_has_offer(tag))
@@ -186,7 +203,10 @@ void gl_tag_format(const struct gl_tag *tag, struct gl_message *text)
         (void)snprintf(digits, sizeof digits, "%u", tag->audit);
         add(&at, "audit=", gl_span_of(digits));
     }
-    add_changes(&at, tag->changes);
+
+    size_t taken = add_additions(&at, "would=", tag->would);
+
+    add_changes(&at, tag->changes, taken);
     stpcpy(at, ")");
 }
 
@@ -241,7 +261,7 @@ void gl_tag_take_back(struct gl_tag *tag, unsigned additions, enum gl_why_back w
     tag->why = why;
 }
 
-const char *gl_addition_key(enum gl_addition addition)
+const char *gl_addition_key(unsigned addition)
 {
     return addition_keys[__builtin_ctz(addition)];
 }

@@ -54,12 +54,26 @@ enum gl_socket_state {
  */
 #define GL_NEAR_CPUS_OPTION "CpusPerTres="
 
+/* Likewise the tasks on a node that Slurm derives from our --gpus-per-node and --gpus-per-task. */
+#define GL_DERIVED_TASKS_OPTION "NtasksPerNode="
+
 /* What we added to a job, in the parts that are taken back as one. */
 enum gl_addition {
     GL_ADDED_HOLD = 1,   /* the options that count by the socket */
     GL_ADDED_CPUS = 2,   /* -c, --cpus-per-gpu */
     GL_ADDED_MEMORY = 4, /* --mem, --mem-per-gpu */
     GL_ADDED_NODES = 8,  /* -N, with the GPUs and tasks on a node */
+};
+
+/* What the site's rules would have done but for Mode=audit: gl_additions, and these. */
+enum gl_would {
+    GL_WOULD_CHANGE = 16, /* in another way, such as by a GPU type or nodes to keep off */
+    GL_WOULD_TELL = 32,   /* of something that could not be had */
+    GL_WOULD_REFUSE = 64,
+};
+
+enum {
+    GL_WOULD_BITS = 7
 };
 
 /* Why something was last taken back. */
@@ -89,6 +103,7 @@ struct gl_tag {
     unsigned taken_back; /* gl_additions; for the hold, socket tells */
     enum gl_why_back why;
     struct gl_offer offer;
+    unsigned would;         /* gl_additions and gl_would */
     uint32_t audit;         /* by which the controller finds the job of a line for its log; or 0 */
     struct gl_span changes; /* as options; after gl_tag_find it points into the text */
 };
@@ -119,8 +134,8 @@ unsigned gl_tag_additions(const struct gl_tag *tag);
 /* Notes in the tag that these gl_additions are gone. */
 void gl_tag_take_back(struct gl_tag *tag, unsigned additions, enum gl_why_back why);
 
-/* Its name in a tag, such as "cpus". */
-const char *gl_addition_key(enum gl_addition addition);
+/* The name in a tag, such as "cpus", of one gl_addition or gl_would. */
+const char *gl_addition_key(unsigned addition);
 
 /* "the socket constraint and the CPUs" */
 struct gl_message gl_additions_describe(unsigned additions);

@@ -47,6 +47,17 @@
 #define PRIORITY_FLAGS_MAX_TRES_GRES 0
 #endif
 
+/*
+ * Without slurmdbd, the main scheduler of 23.11 and 24.05 passes every job over as having an
+ * invalid account. Backfill still starts it.
+ */
+static inline void gl_correct_reason(slurm_job_info_t *job)
+{
+    if (GL_SLURM_RELEASE >= 2311 && GL_SLURM_RELEASE < 2411 && job->state_reason == FAIL_ACCOUNT &&
+        !job->assoc_id)
+        job->state_reason = WAIT_NO_REASON;
+}
+
 /* libslurm exports these, and no installed header has them. slurm_xfree clears the pointer. */
 void slurm_xfree(void **pointer);
 void *slurm_xrecalloc(void **pointer, size_t count, size_t size, bool clear, bool may_fail,

@@ -81,18 +81,6 @@ static bool read_line(const struct gl_conf_line *line, void *context)
     return !list->pool.exhausted;
 }
 
-/* A bit for each socket that a list of cores touches; with a width of 1, a list of sockets. */
-static uint64_t sockets_of(struct gl_span list, uint32_t sockets, uint64_t width)
-{
-    uint64_t first = 0;
-    uint64_t last = 0;
-    uint64_t mask = 0;
-
-    while (gl_span_range(&list, sockets * width - 1, &first, &last))
-        mask |= (UINT64_C(2) << last / width) - (UINT64_C(1) << first / width);
-    return mask;
-}
-
 /*
  * Slurm takes lines in their order until it has the count of slurm.conf, of any type if that names
  * none. It counts a GPU on the first of its sockets, and on none if it is beside them all.
@@ -113,7 +101,7 @@ static bool count_gpus(const struct gl_tres *gpus, void *context, struct gl_layo
     while (left && count--) {
         const struct gl_gpu_line *line = lines[count];
         uint64_t mask =
-            sockets_of(gl_span_of(line->cores), facts->sockets, facts->cores_per_socket);
+            gl_span_sockets(gl_span_of(line->cores), facts->sockets, facts->cores_per_socket);
         uint64_t taken = gl_min(left, line->gpus);
 
         if (!taken || (gpus->type.length && !gl_span_is_nocase(gpus->type, line->type)))
@@ -127,7 +115,7 @@ static bool count_gpus(const struct gl_tres *gpus, void *context, struct gl_layo
         touched |= mask;
         left -= taken;
     }
-    return !left && (touched == sockets_of(gpus->sockets, facts->sockets, 1) ||
+    return !left && (touched == gl_span_sockets(gpus->sockets, facts->sockets, 1) ||
                      (node->hidden && !gpus->sockets.length));
 }
 

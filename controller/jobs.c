@@ -33,10 +33,12 @@ job_info_msg_t *gl_jobs_load(uint32_t id, uint16_t flags)
 #endif
 
     flags |= SHOW_ALL;
-    return (id ? slurm_load_job(&jobs, wanted, flags) : slurm_load_jobs(0, &jobs, flags)) ==
-                   SLURM_SUCCESS
-               ? jobs
-               : NULL;
+    if ((id ? slurm_load_job(&jobs, wanted, flags) : slurm_load_jobs(0, &jobs, flags)) !=
+        SLURM_SUCCESS)
+        return NULL;
+    for (uint32_t i = 0; i < jobs->record_count; i++)
+        gl_correct_reason(&jobs->job_array[i]);
+    return jobs;
 }
 
 /* xfree clears the pointer, so a release that has mended its leak frees nothing twice. */
@@ -164,7 +166,8 @@ int gl_job_take_back(const slurm_job_info_t *job, struct gl_tag tag,
     slurm_init_job_desc_msg(&update);
     gl_take_back(&now, &tag, what, &update);
     /* Sizes go in the owner's name, and so pass the caps and the limits as the owner's would. */
-    if (what->additions & gl_additions_left(&now, &tag) & ~(unsigned)GL_ADDED_HOLD) {
+    if ((what->additions & gl_additions_left(&now, &tag) & ~(unsigned)GL_ADDED_HOLD) ||
+        (update.min_cpus != NO_VAL && update.min_cpus != now.min_cpus)) {
         job_desc_msg_t counts = gl_take_back_result(&now, &update);
 
         now.min_nodes = counts.min_nodes;

@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "common/arithmetic.h"
+#include "controller/compat.h"
 
 enum trait {
     UP_THE_TREE = 1, /* every parent's holds too; the others are inherited in the database */
@@ -117,16 +118,44 @@ static struct holders holders_of(const struct gl_accounting_records *records,
     return holders;
 }
 
-void gl_limits_of_records(const struct gl_accounting_records *records, struct gl_span gpu_type,
-                          struct gl_limits *limits)
+static bool is_listed(const char *name, const char *list)
 {
+    for (struct gl_span rest = gl_span_of(list); rest.start && name;) {
+        if (gl_span_is_nocase(gl_span_cut(&rest, ','), name))
+            return true;
+    }
+    return false;
+}
+
+/* As part_policy_valid_qos and part_policy_valid_acct. An Allow list hides the Deny list. */
+static bool is_denied(const struct gl_accounting_records *records, const struct gl_access *access)
+{
+    const char *qos = access->allow_qos ? access->allow_qos : access->deny_qos;
+    const char *accounts = access->allow_accounts ? access->allow_accounts : access->deny_accounts;
+    bool has_parents = GL_SLURM_RELEASE >= 2302;
+    bool has_account = false;
+
+    if (records->qos && is_listed(records->qos->name, qos) == !access->allow_qos)
+        return true;
+    if (!records->association || (has_parents && !(records->enforce & GL_ENFORCE_ASSOCIATIONS)))
+        return false;
+    for (const slurmdb_assoc_rec_t *link = records->association; link;
+         link = has_parents && link->usage ? link->usage->parent_assoc_ptr : NULL)
+        has_account |= is_listed(link->acct, accounts);
+    return has_account == !access->allow_accounts;
+}
+
+void gl_limits_of_records(const struct gl_accounting_records *records,
+                          const struct gl_limits_query *query, struct gl_limits *limits)
+{
+    limits->denied = is_denied(records, &query->access);
     if (!records->association || !(records->enforce & GL_ENFORCE_LIMITS))
         return;
 
     struct holders holders = holders_of(records, limits);
     for (uint32_t position = 0; position < records->tres_count; position++) {
         enum gl_limited tres =
-            gl_limited_by_name(gl_span_of(records->tres_names[position]), gpu_type);
+            gl_limited_by_name(gl_span_of(records->tres_names[position]), query->gpu_type);
 
         for (size_t i = 0; tres < GL_LIMITED_COUNT && i < sizeof kinds / sizeof *kinds; i++) {
             uint64_t *result = (uint64_t *)((char *)limits + kinds[i].result) + tres;

@@ -10,6 +10,7 @@
 
 /* Bits of AccountingStorageEnforce, which no installed header has. */
 enum {
+    GL_ENFORCE_ASSOCIATIONS = 1 << 0,
     GL_ENFORCE_LIMITS = 1 << 1,
     GL_ENFORCE_SAFE = 1 << 4
 };
@@ -24,7 +25,7 @@ struct gl_accounting_records {
     const slurmdb_qos_rec_t *partition_qos;
 };
 
-void gl_limits_of_records(const struct gl_accounting_records *records, struct gl_span gpu_type,
-                          struct gl_limits *limits);
+void gl_limits_of_records(const struct gl_accounting_records *records,
+                          const struct gl_limits_query *query, struct gl_limits *limits);
 
 #endif

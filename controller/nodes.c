@@ -31,7 +31,6 @@ static int compare_kind(const struct gl_node_facts *a, const struct gl_node_fact
     order = order ? order : compare_text(a->layout, b->layout);
     order = order ? order : compare_text(a->partitions, b->partitions);
     order = order ? order : compare_text(a->features, b->features);
-    order = order ? order : a->reserved - b->reserved;
     return order ? order : a->down - b->down;
 }
 
@@ -74,9 +73,9 @@ static struct gl_listed_node read_node(const node_info_t *info)
                   .features = info->features,
                   .partitions = info->partitions,
                   .down = base == NODE_STATE_DOWN || base == NODE_STATE_FUTURE ||
-                          (info->node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL)),
-                  .reserved = info->node_state & NODE_STATE_RES},
-        .responds = base != NODE_STATE_UNKNOWN && !(info->node_state & NODE_STATE_NO_RESPOND),
+                          (info->node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL))},
+        .takes_jobs = base != NODE_STATE_UNKNOWN &&
+                      !(info->node_state & (NODE_STATE_NO_RESPOND | NODE_STATE_RES)),
         .away = !info->slurmd_start_time && info->gres && !strchr(info->gres, '('),
     };
 }
@@ -140,8 +139,8 @@ static void probe_twins(struct gl_node_list *list, struct gl_listed_node *twins,
         if (node->in_gres_conf)
             continue;
         layout = layout ? layout : node->facts.layout;
-        if (!in_service && node->responds && !node->away && !node->facts.down &&
-            !node->facts.reserved && node->facts.partitions)
+        if (!in_service && node->takes_jobs && !node->away && !node->facts.down &&
+            node->facts.partitions)
             in_service = node;
     }
     if (in_service && list->query->probing >= (layout ? GL_PROBE_ALL : GL_PROBE_NEW) &&

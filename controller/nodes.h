@@ -12,7 +12,7 @@
 struct gl_listed_node {
     struct gl_node_facts facts;          /* of this one node */
     bool away;                           /* it has not told this controller where its GPUs are */
-    bool responds;                       /* so the scheduler would give it a job */
+    bool takes_jobs;                     /* it responds, and is in no reservation */
     bool hidden;                         /* it is from slurm.conf */
     bool in_gres_conf;                   /* its layout is from there */
     const struct gl_gpu_line *gpu_lines; /* its last line of gres.conf */
@@ -34,6 +34,9 @@ struct gl_node_list {
  */
 bool gl_write_nodes(struct gl_node_list *list, const node_info_msg_t *nodes,
                     const partition_info_msg_t *partitions, FILE *out);
+
+/* Replaces the room, from an answer with SHOW_DETAIL. Without memory it has fewer nodes. */
+void gl_room_read(struct gl_room *room, const node_info_msg_t *nodes);
 
 /* The two steps below pass over a file that cannot be read, and need the list sorted by name. */
 

@@ -47,7 +47,10 @@ static bool lacks_task_count(const job_desc_msg_t *job)
            (!job->ntasks_per_tres || job->ntasks_per_tres >= NO_VAL16);
 }
 
-/* From 23.02 a task count in an operator's update would exempt the job's CPUs from limits. */
+/*
+ * From 23.02 a task count in an operator's update would exempt the job's CPUs from limits. Until
+ * 24.11 nothing else helps, so there the job has been given one at submission.
+ */
 static bool divide_cpus(const job_desc_msg_t *job, job_desc_msg_t *update)
 {
     if (GL_SLURM_RELEASE < 2302) {

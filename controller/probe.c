@@ -40,18 +40,57 @@ static char *spell(const struct question *question, uint64_t count, struct gl_me
     return text->text;
 }
 
+static enum answer will_run(job_desc_msg_t *job)
+{
+    will_run_response_msg_t *response = NULL;
+
+    job->name = GL_PROBE_JOB_NAME;
+    job->work_dir = "/";
+    if (slurm_job_will_run2(job, &response) != SLURM_SUCCESS)
+        return errno == ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE ? NO : TROUBLE;
+    slurm_free_will_run_response_msg(response);
+    return YES;
+}
+
+bool gl_probe_never_starts(uint32_t job_id)
+{
+    job_desc_msg_t job;
+
+    slurm_init_job_desc_msg(&job);
+    GL_JOB_ID(&job) = job_id;
+    job.user_id = job.group_id = 0;
+    return will_run(&job) == NO;
+}
+
+bool gl_probe_would_start(job_desc_msg_t job)
+{
+    /* A record has Slurm's defaults and its own flags, which no client sends. */
+    job.bitflags &=
+        GRES_ENFORCE_BIND | GRES_DISABLE_BIND | JOB_NTASKS_SET | JOB_CPUS_SET | JOB_MEM_SET;
+    if (!(job.bitflags & JOB_MEM_SET))
+        job.pn_min_memory = NO_VAL64;
+    if (!(job.bitflags & JOB_CPUS_SET) && job.cpus_per_task == 1)
+        job.cpus_per_task = NO_VAL16;
+    if (!job.ntasks_per_node)
+        job.ntasks_per_node = NO_VAL16;
+    if (job.ntasks_per_socket == INFINITE16 || !job.ntasks_per_socket)
+        job.ntasks_per_socket = NO_VAL16;
+    if (job.ntasks_per_tres == INFINITE16 || !job.ntasks_per_tres)
+        job.ntasks_per_tres = NO_VAL16;
+    if (!job.time_min)
+        job.time_min = NO_VAL;
+    return will_run(&job) == YES;
+}
+
 /* With no sockets: can it give that many at all? Root is the one user who always has an account. */
 static enum answer ask(struct question *question, uint64_t sockets, uint64_t each)
 {
     struct gl_message per_node;
     struct gl_message per_socket;
-    will_run_response_msg_t *response = NULL;
     job_desc_msg_t job;
 
     slurm_init_job_desc_msg(&job);
-    job.name = GL_PROBE_JOB_NAME;
     job.user_id = job.group_id = 0;
-    job.work_dir = "/";
     job.partition = question->partition;
     job.req_nodes = (char *)question->node->names;
     job.min_nodes = job.max_nodes = job.time_limit = 1;
@@ -61,10 +100,7 @@ static enum answer ask(struct question *question, uint64_t sockets, uint64_t eac
         job.sockets_per_node = (uint16_t)sockets;
         job.tres_per_socket = spell(question, each, &per_socket);
     }
-    if (slurm_job_will_run2(&job, &response) != SLURM_SUCCESS)
-        return errno == ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE ? NO : TROUBLE;
-    slurm_free_will_run_response_msg(response);
-    return YES;
+    return will_run(&job);
 }
 
 /* Fills in the counts of the sockets that have any, the fullest first. Returns their sum, or -1. */
@@ -100,16 +136,14 @@ static bool count_gpus(const struct gl_tres *gpus, void *context, struct gl_layo
 {
     struct question *question = context;
     uint32_t sockets = question->node->sockets;
-    struct gl_span list = gpus->sockets;
+    uint64_t mask = gl_span_sockets(gpus->sockets, sockets, 1);
     uint64_t named[GL_MAX_SOCKETS];
     uint64_t counts[GL_MAX_SOCKETS] = {0};
     uint64_t places = 0;
     uint64_t used = 0;
 
-    for (uint64_t first = 0, last = 0; gl_span_range(&list, sockets - 1, &first, &last);) {
-        while (first <= last && places < sockets)
-            named[places++] = first++;
-    }
+    for (; mask; mask &= mask - 1)
+        named[places++] = (uint64_t)__builtin_ctzll(mask);
     question->gpus = *gpus;
     if (places == 1)
         counts[0] = gpus->count;

@@ -3,6 +3,8 @@
 #ifndef GL_CONTROLLER_PROBE_H
 #define GL_CONTROLLER_PROBE_H
 
+#include <slurm/slurm.h>
+
 #include "controller/compat.h"
 #include "rules/cluster/shapes_file.h"
 
@@ -17,5 +19,12 @@ bool gl_probe_is_needed(const struct gl_node_facts *node);
  * the controller will not say.
  */
 const char *gl_probe_layout(const struct gl_node_facts *node, struct gl_pool *pool);
+
+/* Whether the scheduler finds no nodes for a pending job, even once all others have ended. */
+bool gl_probe_never_starts(uint32_t job_id);
+
+/* Whether it would find some for a new job that asks what this queued one does. It uses up an id.
+ */
+bool gl_probe_would_start(job_desc_msg_t job);
 
 #endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "controller/room.h"
-
-#include "controller/compat.h"
+/* What is free on each node, from a controller's answer. */
+#include "controller/nodes.h"
 
 static uint32_t gpus_in(const char *list)
 {

@@ -9,9 +9,8 @@
 #include "controller/compat.h"
 #include "controller/limits.h"
 #include "controller/nodes.h"
-#include "controller/reservations.h"
-#include "controller/room.h"
 #include "rules/cluster/shapes_file.h"
+#include "rules/cluster/tres.h"
 
 struct answers {
     slurm_conf_t *conf;
@@ -62,24 +61,26 @@ static void write_partition(const slurm_conf_t *conf, const partition_info_t *in
     uint16_t unit = (general & units) && (info->cr_type & units) ? info->cr_type : general;
     const char *select = conf->select_type ? conf->select_type : "";
     struct gl_shapes_line line = {
-        .partition = {.name = info->name,
-                      .is_default = info->flags & PART_FLAG_DEFAULT,
-                      .whole_nodes = !info->max_share || strstr(select, "linear"),
-                      .whole_cores = unit & units,
-                      .whole_sockets = unit & CR_SOCKET,
-                      .task_per_core = general & CR_ONE_TASK_PER_CORE,
-                      .counts_memory = unit & CR_MEMORY,
-                      .no_tres = !strstr(select, "cons_tres"),
-                      .closed = !(info->state_up & PARTITION_SUBMIT),
-                      .alternate = info->alternate,
-                      .qos = info->qos_char,
-                      .billing_weights = info->billing_weights_str,
-                      .default_time = info->default_time,
-                      .max_time = info->max_time,
-                      .min_nodes = info->min_nodes,
-                      .max_nodes = info->max_nodes,
-                      .max_cpus_per_node = info->max_cpus_per_node,
-                      .max_cpus_per_socket = GL_MAX_CPUS_PER_SOCKET(info)}};
+        .partition = {
+            .name = info->name,
+            .is_default = info->flags & PART_FLAG_DEFAULT,
+            .whole_nodes = !info->max_share || strstr(select, "linear"),
+            .whole_cores = unit & units,
+            .whole_sockets = unit & CR_SOCKET,
+            .task_per_core = general & CR_ONE_TASK_PER_CORE,
+            .counts_memory = unit & CR_MEMORY,
+            .no_tres = !strstr(select, "cons_tres"),
+            .closed = !(info->state_up & PARTITION_SUBMIT),
+            .alternate = info->alternate,
+            .qos = info->qos_char,
+            .billing_weights = info->billing_weights_str,
+            .access = {info->allow_qos, info->deny_qos, info->allow_accounts, info->deny_accounts},
+            .default_time = info->default_time,
+            .max_time = info->max_time,
+            .min_nodes = info->min_nodes,
+            .max_nodes = info->max_nodes,
+            .max_cpus_per_node = info->max_cpus_per_node,
+            .max_cpus_per_socket = GL_MAX_CPUS_PER_SOCKET(info)}};
     struct gl_partition *partition = &line.partition;
 
     read_gpu_defaults(conf->job_defaults_list, partition);
@@ -170,7 +171,42 @@ static void free_answers(const struct answers *answers)
         free_nodes(answers->nodes);
 }
 
-char *gl_controller_renew_reservations(const char *shapes, struct gl_message *error)
+static uint32_t cpus_of(const reserve_info_t *info)
+{
+    struct gl_span rest = gl_span_of(info->tres_str);
+    struct gl_tres entry;
+
+    while (gl_tres_next(&rest, &entry) == GL_TRES_ENTRY) {
+        if (gl_span_is(entry.name, "cpu"))
+            return (uint32_t)entry.count;
+    }
+    return 0;
+}
+
+/* Slurm marks the nodes only in a pass every 5 seconds, so the times say who has them. */
+static void write_reservation(const reserve_info_t *info, time_t now, FILE *out)
+{
+    struct gl_shapes_line line = {
+        .reservation = {.name = info->name,
+                        .partition = info->partition,
+                        .nodes = info->node_list,
+                        .cpus = cpus_of(info),
+                        .active = info->start_time <= now && now < info->end_time,
+                        .any_nodes = info->flags & (RESERVE_FLAG_FLEX | RESERVE_FLAG_ANY_NODES),
+                        .replaces_nodes = info->flags & RESERVE_FLAG_REPLACE}};
+
+    if (!info->core_spec_cnt)
+        gl_shapes_line_write(&line, out);
+    for (uint32_t i = 0; i < info->core_spec_cnt; i++) {
+        line.reservation.nodes = info->core_spec[i].node_name;
+        line.reservation.cores = info->core_spec[i].core_id;
+        line.reservation.some_gres = info->tres_str && strstr(info->tres_str, "gres/");
+        gl_shapes_line_write(&line, out);
+    }
+}
+
+char *gl_controller_renew_reservations(const char *shapes, time_t *good_until,
+                                       struct gl_message *error)
 {
     const char *end = strstr(shapes, "\nReservationName=");
     reserve_info_msg_t *reservations = NULL;
@@ -184,15 +220,25 @@ char *gl_controller_renew_reservations(const char *shapes, struct gl_message *er
     }
 
     FILE *out = open_memstream(&text, &length);
+    time_t now = time(NULL);
+
     end = end ? end : strstr(shapes, "\nEnd=");
-    if (out) {
+    if (out)
         fwrite(shapes, 1, end ? (size_t)(end + 1 - shapes) : strlen(shapes), out);
-        gl_write_reservations(reservations, out);
-        gl_shapes_line_write(&(struct gl_shapes_line){.end = true}, out);
+    *good_until = 0;
+    for (uint32_t i = 0; i < reservations->record_count; i++) {
+        reserve_info_t *info = &reservations->reservation_array[i];
+        time_t change = info->start_time > now ? info->start_time : info->end_time;
+
+        if (out && info->name)
+            write_reservation(info, now, out);
+        if (change > now && (!*good_until || change < *good_until))
+            *good_until = change;
+        /* Older releases leave this string behind. */
+        slurm_xfree((void **)&info->groups);
     }
-    /* Older releases leave this string behind. */
-    for (uint32_t i = 0; i < reservations->record_count; i++)
-        slurm_xfree((void **)&reservations->reservation_array[i].groups);
+    if (out)
+        gl_shapes_line_write(&(struct gl_shapes_line){.end = true}, out);
     slurm_free_reservation_info_msg(reservations);
     return close_text(out, &text, true, error);
 }
@@ -211,7 +257,7 @@ char *gl_controller_shapes(struct gl_shapes_query *query, struct gl_message *err
         gl_room_read(query->room, answers.nodes);
     free_answers(&answers);
 
-    char *text = nodes ? gl_controller_renew_reservations(nodes, error) : NULL;
+    char *text = nodes ? gl_controller_renew_reservations(nodes, &query->good_until, error) : NULL;
     free(nodes);
     return text;
 }

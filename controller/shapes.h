@@ -3,6 +3,8 @@
 #ifndef GL_CONTROLLER_SHAPES_H
 #define GL_CONTROLLER_SHAPES_H
 
+#include <time.h>
+
 #include "common/message.h"
 #include "rules/cluster/room.h"
 
@@ -22,6 +24,7 @@ struct gl_shapes_query {
     const char *slurm_conf; /* the path on this host, or NULL on the controller's */
     enum gl_probing probing;
     bool probe_failed;    /* a result */
+    time_t good_until;    /* a result: when a reservation next begins or ends, or 0 */
     struct gl_room *room; /* or NULL; it gets what is free, which costs the controller more */
 };
 
@@ -32,7 +35,8 @@ struct gl_shapes_query {
 char *gl_controller_shapes(struct gl_shapes_query *query, struct gl_message *error);
 
 /* The same for a copy of such a text with today's reservations, which costs far less. */
-char *gl_controller_renew_reservations(const char *shapes, struct gl_message *error);
+char *gl_controller_renew_reservations(const char *shapes, time_t *good_until,
+                                       struct gl_message *error);
 
 /* A gl_hostlist_fn. */
 bool gl_controller_hostlist(const char *list, bool (*each)(const char *name, void *context),

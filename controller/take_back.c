@@ -29,6 +29,7 @@ const unsigned gl_take_back_order[GL_TAKE_BACK_CHOICES] = {0,
     X(cores_per_socket, NO_VAL16)  \
     X(pn_min_memory, NO_VAL64)
 #define STRINGS(X)           \
+    X(tres_per_job, NULL)    \
     X(tres_per_node, NULL)   \
     X(tres_per_socket, NULL) \
     X(tres_per_task, NULL)   \
@@ -108,13 +109,21 @@ static bool has_our_nodes(const job_desc_msg_t *job, const struct gl_tag *tag)
            job->num_tasks <= job->min_nodes * job->ntasks_per_node;
 }
 
+static bool has_our_hold(const job_desc_msg_t *job, const struct gl_tag *tag)
+{
+    if (tag->socket != GL_SOCKET_HELD)
+        return false;
+    if (gl_tag_has_offer(tag) || gl_gpus_in(job->tres_per_socket))
+        return true;
+    return !gl_tag_added(tag, "--gpus-per-socket=") &&
+           (!gl_tag_added(tag, GL_NEAR_CPUS_OPTION) || gl_gpus_in(job->cpus_per_tres));
+}
+
 unsigned gl_additions_left(const job_desc_msg_t *job, const struct gl_tag *tag)
 {
     unsigned left = 0;
 
-    if (tag->socket == GL_SOCKET_HELD &&
-        (gl_tag_has_offer(tag) || gl_gpus_in(job->tres_per_socket) ||
-         !gl_tag_added(tag, "--gpus-per-socket=")))
+    if (has_our_hold(job, tag))
         left |= GL_ADDED_HOLD;
     if (has_ours(tag, "-c", job->cpus_per_task) ||
         has_ours(tag, "--cpus-per-gpu=", gl_gpus_in(job->cpus_per_tres)))
@@ -180,7 +189,7 @@ static void take_cpus(const job_desc_msg_t *job, const struct gl_tag *tag,
                       const struct gl_partition *partition, job_desc_msg_t *update)
 {
     uint64_t by_default = partition ? partition->def_cpus_per_gpu * gpus_of(job) : 0;
-    uint64_t per_task = gl_max(by_default / gl_max(job->num_tasks, 1), 1);
+    uint64_t per_task = gl_max(by_default / gl_max(gl_max(job->num_tasks, job->min_nodes), 1), 1);
 
     if (gl_tag_added(tag, "--cpus-per-gpu=") || gl_tag_added(tag, GL_NEAR_CPUS_OPTION))
         fill_without(&update->cpus_per_tres, job->cpus_per_tres, "gpu");
@@ -212,12 +221,20 @@ static uint64_t cpus_of(const job_desc_msg_t *job)
                   gl_gpus_in(job->cpus_per_tres) * gpus_of(job));
 }
 
+static uint64_t cpus_of_tasks(job_desc_msg_t job)
+{
+    job.ntasks_per_node = NO_VAL16;
+    return cpus_of(&job);
+}
+
 /* Slurm does not lower the totals that it derived from -c and the node count. */
-static void recount_cpus(const job_desc_msg_t *job, job_desc_msg_t *update)
+static void recount_cpus(const job_desc_msg_t *job, const struct gl_tag *tag, unsigned going,
+                         job_desc_msg_t *update)
 {
     job_desc_msg_t after = gl_take_back_result(job, update);
 
-    fill32(&update->min_cpus, cpus_of(&after));
+    fill32(&update->min_cpus,
+           gl_task_limit_is_outdated(&after, tag, going) ? cpus_of_tasks(after) : cpus_of(&after));
     fill16(&update->pn_min_cpus, gl_max(given(after.cpus_per_task), 1));
 }
 
@@ -249,6 +266,9 @@ void gl_take_back(const job_desc_msg_t *job, const struct gl_tag *tag,
     /* Someone's own update may come with counts, from which Slurm is to work out the rest. */
     bool own_nodes = update->min_nodes != NO_VAL;
     bool own_counts = own_nodes || update->num_tasks != NO_VAL;
+    /* Beside new GRES, Slurm passes over an unchanged total, and makes one of a node's least. */
+    bool lacks_cpus =
+        gl_task_limit_is_outdated(job, tag, what->additions) && job->min_cpus < cpus_of_tasks(*job);
 
     if (hold)
         take_hold(job, tag, update);
@@ -262,35 +282,62 @@ void gl_take_back(const job_desc_msg_t *job, const struct gl_tag *tag,
     if (going & GL_ADDED_MEMORY)
         take_memory(&placed, tag, what->partition, update);
     if (going & (own_counts ? GL_ADDED_CPUS : GL_ADDED_CPUS | GL_ADDED_NODES))
-        recount_cpus(job, update);
+        recount_cpus(job, tag, going, update);
+    if (lacks_cpus)
+        fill32(&update->min_cpus, cpus_of_tasks(*job));
     /* A hold that stays asks for the job's own cores, which are now fewer. */
     if ((going & GL_ADDED_CPUS) && (left & GL_ADDED_HOLD) &&
         gl_tag_added(tag, "--cores-per-socket="))
         fill16(&update->cores_per_socket,
                gl_divide_up(given(job->cores_per_socket) * gl_min(update->min_cpus, cpus_of(job)),
                             cpus_of(job)));
+    /* 22.05 checks new GRES against the total that it once made of the old count of tasks. */
+    if (GL_SLURM_RELEASE < 2302 && (hold || going) && update->num_tasks != NO_VAL &&
+        gl_gpus_in(job->tres_per_task) && !gl_gpus_in(job->tres_per_job))
+        fill_without(&update->tres_per_job, job->tres_per_job, "gpu");
     /* 22.05 checks a hold that stays against the update's count of sockets alone. */
     if ((hold || going) && gl_gpus_in(placed.tres_per_socket))
         fill16(&update->sockets_per_node, job->sockets_per_node);
     /* Slurm counts the job's memory again only if the update names it. */
     if ((going & (GL_ADDED_CPUS | GL_ADDED_NODES)) && !gl_gpus_in(job->mem_per_tres))
         fill64(&update->pn_min_memory, job->pn_min_memory);
-    if (hold || going)
+    if (hold || going || lacks_cpus)
         keep_size(job, own_counts, update);
+}
+
+bool gl_task_limit_is_outdated(const job_desc_msg_t *job, const struct gl_tag *tag,
+                               unsigned additions)
+{
+    uint64_t limit = given(job->ntasks_per_node);
+
+    if (!has_ours(tag, "--ntasks-per-node=", limit) &&
+        !has_ours(tag, GL_DERIVED_TASKS_OPTION, limit))
+        return false;
+    /* One task on each node is also what a job gets that names none. */
+    return job->num_tasks > job->min_nodes * limit ||
+           (limit > 1 && ((additions & GL_ADDED_NODES) || job->num_tasks < job->min_nodes * limit));
+}
+
+void gl_take_back_cpus_of_task_limit(const job_desc_msg_t *job, const job_desc_msg_t *after,
+                                     job_desc_msg_t *update)
+{
+    /* A higher one is the user's own --mincpus. */
+    if (job->pn_min_cpus > job->ntasks_per_node * gl_max(given(job->cpus_per_task), 1))
+        return;
+    fill32(&update->min_cpus, cpus_of_tasks(*after));
+    fill16(&update->pn_min_cpus, gl_max(given(after->cpus_per_task), 1));
 }
 
 void gl_take_back_task_limits(const job_desc_msg_t *job, const struct gl_tag *tag,
                               unsigned additions, job_desc_msg_t *update)
 {
-    /* From --gpus-per-task, Slurm has derived the tasks wherever we counted GPUs. */
+    /* From --gpus-per-task, Slurm has derived the tasks of a socket from our count of its GPUs. */
     bool per_task = gl_gpus_in(job->tres_per_task);
 
     if ((additions & GL_ADDED_HOLD) && (gl_tag_added(tag, "--ntasks-per-socket=") ||
                                         (per_task && gl_tag_added(tag, "--gpus-per-socket="))))
         fill16(&update->ntasks_per_socket, INFINITE16);
-    if ((additions & GL_ADDED_NODES) && job->num_tasks > job->min_nodes &&
-        (gl_tag_added(tag, "--ntasks-per-node=") ||
-         (per_task && gl_tag_added(tag, "--gpus-per-node="))))
+    if (gl_task_limit_is_outdated(job, tag, additions))
         fill16(&update->ntasks_per_node, 0);
     /*
      * Slurm remembers the CPUs for each GPU that it first tried the job with, and gives them to a

@@ -49,6 +49,16 @@ void gl_take_back(const job_desc_msg_t *job, const struct gl_tag *tag,
 void gl_take_back_task_limits(const job_desc_msg_t *job, const struct gl_tag *tag,
                               unsigned additions, job_desc_msg_t *update);
 
+/* Whether our count of tasks on a node no longer suits the job, once these gl_additions are gone.
+ */
+bool gl_task_limit_is_outdated(const job_desc_msg_t *job, const struct gl_tag *tag,
+                               unsigned additions);
+
+/* Slurm raised the job's least CPUs, for a node and in all, for that count. The owner may lower
+ * them. */
+void gl_take_back_cpus_of_task_limit(const job_desc_msg_t *job, const job_desc_msg_t *after,
+                                     job_desc_msg_t *update);
+
 /* The job as such an update leaves it. It borrows the strings of both. */
 job_desc_msg_t gl_take_back_result(const job_desc_msg_t *job, const job_desc_msg_t *update);
 

@@ -92,6 +92,6 @@ void gl_accounts_limits(const struct gl_limits_query *query, struct gl_limits *l
         .qos = find_qos(query->qos, association),
         .partition_qos = query->partition_qos ? find_qos(query->partition_qos, NULL) : NULL};
 
-    gl_limits_of_records(&records, query->gpu_type, limits);
+    gl_limits_of_records(&records, query, limits);
     assoc_mgr_unlock(&reading);
 }

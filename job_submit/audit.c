@@ -5,7 +5,6 @@
 #include <pthread.h>
 
 #include "job_submit/slurmctld.h"
-#include "rules/cluster/request_text.h"
 
 enum {
     PLACES = 1 << 14,
@@ -29,7 +28,7 @@ static char *line_of(const char *verb, const struct gl_request *request,
     char *text = NULL;
 
     slurm_xstrfmtcat(&text, "uid %u: %s %s; %s%s%s", request->uid, verb,
-                     gl_request_text(request).text, decision->audit.text,
+                     gl_audit_request(request).text, decision->audit.text,
                      decision->audit_notes.text[0] ? "; would tell: " : "",
                      decision->audit_notes.text);
     return text;

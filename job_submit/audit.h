@@ -21,4 +21,7 @@ void gl_audit_found_job(uint32_t job_id, const char *admin_comment);
 /* For the thread: logs without an id the lines whose job never came. */
 void gl_audit_expire(void);
 
+/* It has what the client derived, too: the controller cannot tell that from what was typed. */
+struct gl_message gl_audit_request(const struct gl_request *request);
+
 #endif

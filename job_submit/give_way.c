@@ -1,10 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "job_submit/give_way.h"
 
-#include "controller/take_back.h"
+#include <time.h>
+
+#include "common/arithmetic.h"
+#include "controller/compat.h"
 #include "job_submit/accounts.h"
 #include "job_submit/description.h"
+#include "job_submit/threads.h"
 #include "job_submit/update.h"
+
+enum {
+    DELAY_SECONDS = 3,
+    AWAIT_SECONDS = 10
+};
+
+static _Atomic int64_t awaited_until;
 
 /* The additions that were worked out from a count which the update changes. */
 static unsigned outdated_by(const job_desc_msg_t *job, const job_desc_msg_t *update)
@@ -28,58 +39,124 @@ static unsigned outdated_by(const job_desc_msg_t *job, const job_desc_msg_t *upd
     return outdated;
 }
 
-static void take_back(const struct gl_site *site, const job_desc_msg_t *job,
-                      const struct gl_tag *tag, unsigned additions, job_desc_msg_t *update)
+static const struct gl_partition *first_partition(const struct gl_site *site, const char *list)
 {
-    struct gl_span names = gl_span_of(update->partition ? update->partition : job->partition);
-    struct gl_take_back what = {
-        .additions = additions,
-        .partition = gl_cluster_partition(site->cluster, gl_span_cut(&names, ',')),
-        .nodes = update->min_nodes < NO_VAL ? update->min_nodes : job->min_nodes};
+    struct gl_span names = gl_span_of(list);
 
-    gl_take_back(job, tag, &what, update);
+    return gl_cluster_partition(site->cluster, gl_span_cut(&names, ','));
 }
 
-static bool runs_without(const struct gl_site *site, const job_desc_msg_t *job,
-                         const struct gl_tag *tag, unsigned additions, const job_desc_msg_t *update)
+bool gl_runs_without(const struct gl_site *site, const job_desc_msg_t *job,
+                     const struct gl_tag *tag, const struct gl_take_back *what,
+                     const job_desc_msg_t *update)
 {
     job_desc_msg_t ours;
     struct gl_account_names names = {0};
     struct gl_request request;
 
     slurm_init_job_desc_msg(&ours);
-    ours.partition = update->partition;
     ours.min_nodes = update->min_nodes;
-    take_back(site, job, tag, additions, &ours);
+    gl_take_back(job, tag, what, &ours);
 
     job_desc_msg_t typed = gl_take_back_result(job, &ours);
     job_desc_msg_t after = gl_update_merge(&typed, update, GL_STAGE_LAST);
 
+    if (gl_task_limit_is_outdated(&after, tag, what->additions)) {
+        job_desc_msg_t whole = *update;
+
+        gl_take_back_cpus_of_task_limit(job, &after, &whole);
+        after = gl_update_merge(&typed, &whole, GL_STAGE_LAST);
+        after.ntasks_per_node = NO_VAL16;
+    }
     gl_description_read_queued(site, &after, &request, &names);
+
     bool runs = gl_can_run(site, &request);
+
     gl_accounts_free(&names);
     gl_take_back_free(&ours);
     return runs;
 }
 
-void gl_give_way(const struct gl_site *site, const job_desc_msg_t *job, const struct gl_tag *tag,
+/* Slurm may fail an update for any one partition of a list, so each counts that could run the job.
+ */
+static bool is_enough(const struct gl_site *site, const job_desc_msg_t *job,
+                      const struct gl_tag *tag, struct gl_take_back what,
+                      const job_desc_msg_t *update)
+{
+    job_desc_msg_t in_one = *update;
+    struct gl_take_back all = what;
+    bool runs = false;
+
+    all.additions = gl_additions_left(job, tag);
+    for (struct gl_span rest = gl_span_of(update->partition ? update->partition : job->partition);
+         rest.start;) {
+        what.partition = all.partition =
+            gl_cluster_partition(site->cluster, gl_span_cut(&rest, ','));
+        if (!what.partition)
+            continue;
+        in_one.partition = (char *)what.partition->name;
+        if (gl_runs_without(site, job, tag, &what, &in_one))
+            runs = true;
+        else if (update->partition && gl_runs_without(site, job, tag, &all, &in_one))
+            return false;
+    }
+    return runs;
+}
+
+/*
+ * Only an operator may clear our count of tasks on a node, so the thread does. Until then Slurm
+ * must not work the job's tasks out from it, nor start the job. A later start would cost a job that
+ * is not held its age, so that one relies on the thread's haste.
+ */
+static void await_thread(job_desc_msg_t *job, job_desc_msg_t *update)
+{
+    time_t now = time(NULL);
+
+    if (GL_SLURM_RELEASE >= 2302 && update->num_tasks == NO_VAL)
+        update->num_tasks = job->num_tasks;
+    if (!job->priority && gl_max(update->begin_time, update->begin_time ? 0 : job->begin_time) <
+                              (uint64_t)now + DELAY_SECONDS)
+        update->begin_time = now + DELAY_SECONDS;
+    job->ntasks_per_node = NO_VAL16;
+    awaited_until = now + AWAIT_SECONDS;
+    gl_threads_wake();
+}
+
+bool gl_give_way_awaits_thread(void)
+{
+    return time(NULL) < awaited_until;
+}
+
+void gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const struct gl_tag *tag,
                  job_desc_msg_t *update)
 {
     unsigned left = gl_additions_left(job, tag);
-    unsigned going = outdated_by(job, update);
+    unsigned outdated = outdated_by(job, update);
 
     /* One update passes by every part of a heterogeneous job, and would take our fields along. */
     if (!site->cluster || job->het_job_offset != NO_VAL)
         return;
     if (tag->option.strict)
         left &= GL_ADDED_SIZES;
-    for (size_t i = 0; i < GL_TAKE_BACK_CHOICES; i++) {
-        unsigned further = gl_take_back_order[i];
 
-        if (!(further & ~left) && runs_without(site, job, tag, (going | further) & left, update)) {
-            going |= further;
+    struct gl_take_back what = {
+        .partition = first_partition(site, update->partition ? update->partition : job->partition),
+        .nodes = update->min_nodes < NO_VAL ? update->min_nodes : job->min_nodes};
+    size_t choice = gl_update_stages(update) ? 0 : GL_TAKE_BACK_CHOICES;
+
+    for (; choice < GL_TAKE_BACK_CHOICES; choice++) {
+        what.additions = (outdated | gl_take_back_order[choice]) & left;
+        if (!(gl_take_back_order[choice] & ~left) && is_enough(site, job, tag, what, update))
             break;
-        }
     }
-    take_back(site, job, tag, going & left, update);
+    if (choice == GL_TAKE_BACK_CHOICES)
+        what.additions = outdated & left;
+    gl_take_back(job, tag, &what, update);
+
+    job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
+
+    if (gl_task_limit_is_outdated(&after, tag, what.additions)) {
+        gl_take_back_cpus_of_task_limit(job, &after, update);
+        await_thread(job, update);
+    }
 }

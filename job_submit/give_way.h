@@ -3,14 +3,24 @@
 #ifndef GL_JOB_SUBMIT_GIVE_WAY_H
 #define GL_JOB_SUBMIT_GIVE_WAY_H
 
+#include "controller/take_back.h"
 #include "job_submit/slurmctld.h"
 #include "rules/rewrite/decision.h"
 
 /*
  * Adds to the update of a pending job what takes those additions back. The plugin's thread then
- * corrects the tag and logs it. A message here would make scontrol report an error.
+ * corrects the tag and logs it. A message here would make scontrol report an error. What only the
+ * thread can take back is cleared in job.
  */
-void gl_give_way(const struct gl_site *site, const job_desc_msg_t *job, const struct gl_tag *tag,
+void gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const struct gl_tag *tag,
                  job_desc_msg_t *update);
+
+/* Whether the thread may have yet to finish such a job. Then every update must come by here. */
+bool gl_give_way_awaits_thread(void);
+
+/* Whether the job could ever run after the update, with that taken back. */
+bool gl_runs_without(const struct gl_site *site, const job_desc_msg_t *job,
+                     const struct gl_tag *tag, const struct gl_take_back *what,
+                     const job_desc_msg_t *update);
 
 #endif

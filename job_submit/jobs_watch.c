@@ -110,8 +110,9 @@ static void take_notes(time_t now)
     note_count = 0;
     pthread_mutex_unlock(&noting);
 
+    /* A note comes from under the controller's lock, so the job is read only after its update. */
     for (size_t i = 0; i < gl_min(count, MOST_NOTES); i++)
-        mark_updated(taken[i], now + 1);
+        mark_updated(taken[i], now);
     for (size_t i = 0; count > MOST_NOTES && i < followed.count; i++)
         followed.jobs[i].unseen = true;
 }

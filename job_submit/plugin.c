@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * slurmctld's entry points. Both hooks run under its locks, and open no socket. Only an update that
- * bears on a cap or on what we added reads files: Slurm's copy of the job has its script.
+ * slurmctld's entry points. Both hooks run under its locks, and open no socket. job_submit opens no
+ * file. job_modify has Slurm copy the job, which reads its script and environment from disk, for an
+ * update that bears on a cap or on what we added, and for some of the plugin's own updates.
  */
 #include <errno.h>
 #include <slurm/slurm_errno.h>
@@ -21,11 +22,11 @@
 #include "job_submit/text.h"
 #include "job_submit/threads.h"
 #include "job_submit/update.h"
+#include "job_submit/version.h"
 
 #pragma GCC visibility push(default)
 const char plugin_name[] = "gpu-locality " GL_VERSION;
 const char plugin_type[] = "job_submit/gpu_locality";
-const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
 int init(void);
 int fini(void);
@@ -57,10 +58,13 @@ static int report(const struct gl_request *request, const struct gl_decision *de
         tell(message, "", decision->refusal.text);
         if (decision->help)
             tell(message, "", decision->help);
-        return ESLURM_REQUESTED_PART_CONFIG_UNAVAILABLE;
+        /* Slurm's own answer to a job that can never run. The partition's ends in "now". */
+        return ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE;
     }
     if (decision->storage.typeable.text[0])
         tell(message, "set ", decision->storage.typeable.text);
+    if (gl_wait_notice(decision))
+        tell(message, "", gl_wait_notice(decision));
     for (size_t i = 0; i < decision->note_count; i++)
         tell(message, "", decision->notes[i].text);
     return SLURM_SUCCESS;
@@ -68,6 +72,7 @@ static int report(const struct gl_request *request, const struct gl_decision *de
 
 int init(void)
 {
+    gl_version_log();
     gl_comment_start();
     gl_threads_start();
     return SLURM_SUCCESS;
@@ -88,7 +93,8 @@ int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message)
     const struct gl_site *site = gl_site_lock();
     struct gl_account_names names = {0};
     struct gl_request request;
-    struct gl_decision decision;
+    /* Guarded by that lock. On a new thread's stack, its 20 KB would cost five page faults. */
+    static struct gl_decision decision;
 
     gl_description_read(job, &request);
     if (site->rules && gl_rules_need_account(site->rules))
@@ -132,7 +138,8 @@ static int check_caps(const struct gl_site *site, const job_desc_msg_t *job,
         gl_decide_update(site, &request, &decision);
         if (decision.refused && stops >> stage > 1)
             gl_message_set(&decision.refusal,
-                           "if this update failed halfway, the job would pass a cap. Change one "
+                           "if this update failed halfway, the job would have more CPUs or memory "
+                           "for each GPU than the site allows. Change one "
                            "field at a time, and GPUs first");
         if (stops >> stage == 1)
             gl_audit_update(gl_update_job_id(update), &request, &decision);
@@ -154,13 +161,13 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
     gl_jobs_watch_note_update(update, job);
     gl_offer_update_reset(update);
     /* Slurm lets a job that runs only give up nodes. */
-    if (!gl_update_stages(update) || test_job_nodes_ready(job))
+    if (!(gl_update_stages(update) || gl_give_way_awaits_thread()) || test_job_nodes_ready(job))
         return SLURM_SUCCESS;
 
     const struct gl_site *site = gl_site_lock();
     const char *comment = NULL;
     struct gl_tag tag;
-    bool capped = site->rules && gl_rules_may_refuse(site->rules);
+    bool capped = gl_update_stages(update) && site->rules && gl_rules_may_refuse(site->rules);
     bool changed = gl_record_comment(job, &comment) && gl_tag_find(comment, &tag, NULL) &&
                    gl_tag_additions(&tag);
     int result = SLURM_SUCCESS;
@@ -171,11 +178,12 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
         char *excluded = changed ? gl_offer_update_begin(now, &tag) : NULL;
         if (changed && !gl_update_is_ours(update))
             gl_give_way(site, now, &tag, update);
+        else if (changed && gl_task_limit_is_outdated(now, &tag, 0))
+            now->ntasks_per_node = NO_VAL16; /* as the thread's next update makes it */
 
-        if (capped) {
-            gl_update_complete(now, update);
+        gl_update_complete(now, update);
+        if (capped)
             result = check_caps(site, now, update, GL_MODIFY_MESSAGE);
-        }
 
         gl_offer_update_finish(now, &tag, excluded, update);
         slurm_free_job_desc_msg(now);

@@ -42,7 +42,9 @@ static bool take_back(const struct review *review, const struct gl_take_back *wh
         [GL_BACK_UPDATED] = "was updated",
     };
     const slurm_job_info_t *job = review->job;
-    struct gl_message additions = gl_additions_describe(what->additions);
+    struct gl_message additions = what->additions
+                                      ? gl_additions_describe(what->additions)
+                                      : (struct gl_message){"the count of tasks on a node"};
     bool stays_bound = (what->additions & GL_ADDED_HOLD) &&
                        gl_tag_added(&review->tag, "--gres-flags=enforce-binding");
     int error = gl_job_take_back(job, review->tag, what, why);
@@ -136,6 +138,8 @@ static bool review_pending(const struct review *review, const struct gl_followed
         look_again_at(&review->after->routine, review->now + SOON_SECONDS);
     if (gone)
         take_back(review, &(struct gl_take_back){.additions = gone}, GL_BACK_UPDATED);
+    else if (gl_task_limit_is_outdated(&description, &review->tag, 0))
+        take_back(review, &(struct gl_take_back){0}, GL_BACK_UPDATED);
     else if ((left & GL_ADDED_HOLD) && (before->under_new_rules || before->updated) &&
              is_turned_off(&description))
         take_hold(review, GL_BACK_RELEASED);

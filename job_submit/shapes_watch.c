@@ -15,7 +15,7 @@
 enum {
     EAGER_POLLS = 20, /* after a start, while nodes register and tell where their GPUs are */
     REST_SECONDS = 2,
-    /* Slurm marks reserved nodes, and names reserved cores, up to 5 seconds after its stamp. */
+    /* Slurm names the cores of a reservation up to 5 seconds after its stamp. */
     RESERVATION_LAG = 7,
     LONGEST_PROBE_REST_LOG2 = 12, /* seconds: about an hour */
     MANY_NODES = 1000,
@@ -104,7 +104,6 @@ static bool nodes_changed(const struct gl_shapes_watch *watch)
 {
     return changed_since(&last_node_update, watch->asked_at) ||
            changed_since(&last_part_update, watch->asked_at) ||
-           changed_since(&last_resv_update, watch->asked_at - RESERVATION_LAG) ||
            changed_since(&slurm_conf.last_update, watch->asked_at);
 }
 
@@ -120,7 +119,8 @@ static void note_probes(struct gl_shapes_watch *watch, const struct gl_shapes_qu
             : 0;
     if (watch->probe_failures == FAILURES_TO_TELL)
         slurm_info("gpu-locality: neither gres.conf nor the scheduler tells how many GPUs each "
-                   "socket of some nodes has; they are taken to be even");
+                   "socket of some nodes has; they are taken to be even. If they are not, give "
+                   "GpusPerSocket= in gpu_locality.conf");
 }
 
 static void follow_nodes(struct gl_shapes_watch *watch)
@@ -138,8 +138,10 @@ static void follow_nodes(struct gl_shapes_watch *watch)
 
     bool taken = take_answer(watch, gl_controller_shapes(&query, &error), &error);
 
-    if (taken)
+    if (taken) {
         watch->asked_at = watch->reservations_asked_at = now;
+        watch->good_until = query.good_until;
+    }
     gl_offers_note_answer(taken && query.room);
     note_probes(watch, &query);
     /* The answer took 2 KB for each node, which glibc would keep for good. */
@@ -151,14 +153,18 @@ static void follow_nodes(struct gl_shapes_watch *watch)
 static void follow_reservations(struct gl_shapes_watch *watch)
 {
     time_t now = stamp_for_now();
+    time_t good_until = 0;
     struct gl_message error;
+    bool changed = (watch->good_until && time(NULL) >= watch->good_until) ||
+                   changed_since(&last_resv_update, watch->reservations_asked_at - RESERVATION_LAG);
 
-    if (!watch->asked_at ||
-        !changed_since(&last_resv_update, watch->reservations_asked_at - RESERVATION_LAG) ||
-        !gl_pace_begin(&watch->reservations_pace))
+    if (!watch->asked_at || !changed || !gl_pace_begin(&watch->reservations_pace))
         return;
-    if (take_answer(watch, gl_controller_renew_reservations(watch->text, &error), &error))
+    if (take_answer(watch, gl_controller_renew_reservations(watch->text, &good_until, &error),
+                    &error)) {
         watch->reservations_asked_at = now;
+        watch->good_until = good_until;
+    }
     gl_pace_done(&watch->reservations_pace, 0);
 }
 

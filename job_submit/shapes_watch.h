@@ -23,6 +23,7 @@ struct gl_shapes_watch {
     time_t probe_at;         /* after a probe that failed, the time for the next */
     unsigned probe_failures; /* in a row */
     time_t reservations_asked_at;
+    time_t good_until; /* when one next begins or ends, or 0 */
     struct gl_pace reservations_pace;
 };
 

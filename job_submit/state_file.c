@@ -78,19 +78,19 @@ static bool write_and_close(int file, struct gl_span text)
 bool gl_state_write(const char *folder, const char *name, struct gl_span text)
 {
     char path[PATH_MAX];
-    char draft[PATH_MAX];
+    char temporary[PATH_MAX];
 
-    if (!join(path, folder, name, "") || !join(draft, folder, name, ".new"))
+    if (!join(path, folder, name, "") || !join(temporary, folder, name, ".new"))
         return false;
     /* An old and a new slurmctld overlap in a reconfigure: they must never write one inode. */
-    unlink(draft);
-    int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    unlink(temporary);
+    int file = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (file < 0)
         return false;
-    if (write_and_close(file, text) && rename(draft, path) == 0)
+    if (write_and_close(file, text) && rename(temporary, path) == 0)
         return true;
     int cause = errno;
-    unlink(draft);
+    unlink(temporary);
     errno = cause;
     return false;
 }

@@ -20,21 +20,45 @@
 
 static atomic_bool paused;
 static atomic_bool in_charge;
+static pthread_mutex_t resting = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t wake_up; /* on the monotonic clock */
+static unsigned wake_count;
 static struct gl_rules_watch *rules_watch;
 static struct gl_shapes_watch shapes_watch;
 
-/* Returns after half a second or more, once the plugin is in use. */
-static void rest(void)
+/* Returns after half a second, or on a wake-up that it has not seen, once the plugin is in use. */
+static void rest(unsigned *seen)
 {
+    const long half = 500L * 1000 * 1000;
+
+    pthread_mutex_lock(&resting);
     do {
-        nanosleep(&(struct timespec){.tv_nsec = 500L * 1000 * 1000}, NULL);
+        struct timespec end;
+
+        clock_gettime(CLOCK_MONOTONIC, &end);
+        end.tv_sec += end.tv_nsec >= half;
+        end.tv_nsec = (end.tv_nsec + half) % (2 * half);
+        while ((!seen || *seen == wake_count || paused) &&
+               !pthread_cond_timedwait(&wake_up, &resting, &end))
+            continue;
     } while (paused);
+    if (seen)
+        *seen = wake_count;
+    pthread_mutex_unlock(&resting);
+}
+
+void gl_threads_wake(void)
+{
+    pthread_mutex_lock(&resting);
+    wake_count++;
+    pthread_cond_broadcast(&wake_up);
+    pthread_mutex_unlock(&resting);
 }
 
 static void *watch_rules(void *unused)
 {
     for (;;) {
-        rest();
+        rest(NULL);
 
         struct gl_rules *rules = gl_rules_watch_poll(rules_watch, in_charge);
         if (rules)
@@ -56,9 +80,10 @@ static bool is_first_alive(void)
 static void *watch_controller(void *unused)
 {
     struct gl_pace pings = {0};
+    unsigned wakes = 0;
 
     for (;;) {
-        rest();
+        rest(&wakes);
         if (backup_inx && gl_pace_begin(&pings)) {
             bool was_in_charge = in_charge;
 
@@ -101,7 +126,11 @@ static void start_once(void)
 {
     char *path = slurm_get_extra_conf_path(GL_RULES_FILE_NAME);
     struct gl_rules *rules = NULL;
+    pthread_condattr_t monotonic;
 
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&wake_up, &monotonic);
     /* A reconfigure frees slurm_conf's strings. */
     shapes_watch.state_folder = slurm_xstrdup(slurm_conf.state_save_location);
     in_charge = backup_inx == 0;

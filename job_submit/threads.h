@@ -9,4 +9,7 @@ void gl_threads_start(void);
 /* Lets them rest until the next start. It does not wait: one may be in an RPC to our caller. */
 void gl_threads_pause(void);
 
+/* For the hooks: the thread that follows jobs does not wait for its next round. */
+void gl_threads_wake(void);
+
 #endif

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-#   make bench-report [REPORT='--running 20000']   report's time, beside scontrol's
+#   make bench-report [REPORT='--running 10000']   report's time, beside scontrol's
 
 $(BUILD)/bench/report-fill: $(BUILD)/obj/bench/controller/fill.o
 	@mkdir -p $(@D)

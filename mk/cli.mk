@@ -4,7 +4,7 @@
 
 EXPLAIN_JOBS ?= 5000
 
-$(BUILD)/sbatch_fuzz: $(filter $(BUILD)/obj/cli/sbatch% %/output.o,$(call objects,cli))
+$(BUILD)/sbatch_fuzz: $(call objects,cli/sbatch) $(BUILD)/obj/cli/output.o
 
 .PHONY: test-explain
 test-explain: all

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# `make replay` measures what docs/cost-of-locality.md reports, and leaves its tables and plot in
+# `make replay` measures what docs/figures.md reports, and leaves its tables and plot in
 # $(BUILD)/bench. REPLAY='--seeds 1 --hours 8' makes it shorter; REPLAY=--help lists the rest.
 
 REPLAY_CLIENT := $(BUILD)/bench/replay-client

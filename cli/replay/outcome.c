@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "cli/output.h"
-#include "cli/user.h"
+#include "cli/site/user.h"
 #include "controller/shapes.h"
 #include "rules/conf/rule.h"
 
@@ -42,6 +42,8 @@ struct gl_outcomes {
     bool has_function;
     void *users; /* a tree, in the pool */
     struct gl_pool pool;
+    struct gl_outcome unkept; /* of a request that has not come before */
+    uint32_t seen[SLOTS];     /* the latest hash that led to each slot */
     struct slot slots[SLOTS];
 };
 
@@ -49,11 +51,6 @@ static char *no_hostfile(const char *path, struct gl_message *error)
 {
     gl_message_set(error, "%s is not read", path);
     return NULL;
-}
-
-static void no_warning(const char *text)
-{
-    (void)text;
 }
 
 static void note_selectors(struct gl_outcomes *outcomes, const struct gl_rule *rule)
@@ -71,7 +68,7 @@ static void note_selectors(struct gl_outcomes *outcomes, const struct gl_rule *r
         outcomes->selects_by[needs[i].column] |= rule->selections[needs[i].selector].count > 0;
 }
 
-struct gl_outcomes *gl_outcomes_create(const struct gl_explain_site *site)
+struct gl_outcomes *gl_outcomes_create(const struct gl_policy *site)
 {
     struct gl_outcomes *outcomes = gl_need(calloc(1, sizeof *outcomes));
     const struct gl_arguments *arguments = &site->plugstack.arguments;
@@ -84,7 +81,6 @@ struct gl_outcomes *gl_outcomes_create(const struct gl_explain_site *site)
         .enforces_binding = select && strcasestr(select, "ENFORCE_BINDING_GRES"),
         .hostlist = gl_controller_hostlist,
         .read_hostfile = no_hostfile,
-        .warn = no_warning,
     };
     gl_option_index_build(&outcomes->index, site->cluster->slurm_release);
     if (arguments->preset.level != GL_LEVEL_UNSET) {
@@ -110,6 +106,7 @@ void gl_outcomes_destroy(struct gl_outcomes *outcomes)
         free(slot->key);
         free(slot->outcome.text);
     }
+    free(outcomes->unkept.text);
     tdestroy(outcomes->users, keep_node);
     gl_pool_free(&outcomes->pool);
     free(outcomes);
@@ -184,7 +181,7 @@ static bool knows_a_partition(const struct gl_cluster *cluster, const char *list
 }
 
 static void decide(struct gl_outcomes *outcomes, const struct gl_row *row,
-                   struct gl_submit_line *line, struct gl_outcome *outcome)
+                   const struct gl_submit_line *line, struct gl_outcome *outcome)
 {
     const struct gl_cluster *cluster = outcomes->site.cluster;
     struct gl_decision decision;
@@ -235,17 +232,16 @@ static void make_key(const struct gl_outcomes *outcomes, const struct gl_row *ro
             (for_function[column] && outcomes->has_function))
             add(key, row->field[column].start, row->field[column].length + 1);
     }
-    add(key, (const char[]){(char)line->client, (char)line->is_whole}, 2);
-    add(key, line->options, line->length);
+    add(key, (const char[]){(char)line->client, (char)line->is_whole, (char)line->count}, 3);
+    add(key, line->options, line->count * sizeof(struct gl_sbatch_option *));
+    add(key, line->values, line->length);
 }
 
 /* Fibonacci hashing, eight bytes at a time. */
-static size_t place_of(struct key *key)
+static uint64_t hash_of(struct key *key)
 {
     uint64_t hash = 0;
 
-    if (key->length > KEY_MAX)
-        return 0;
     memset(key->bytes + key->length, 0, sizeof hash);
     for (size_t i = 0; i < key->length; i += sizeof hash) {
         uint64_t word = 0;
@@ -254,7 +250,7 @@ static size_t place_of(struct key *key)
         hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
         hash ^= hash >> 32;
     }
-    return hash % SLOTS;
+    return hash;
 }
 
 const struct gl_outcome *gl_outcome_of(struct gl_outcomes *outcomes, const struct gl_row *row)
@@ -270,14 +266,21 @@ const struct gl_outcome *gl_outcome_of(struct gl_outcomes *outcomes, const struc
                         &line);
     make_key(outcomes, row, &line, &key);
 
-    struct slot *slot = &outcomes->slots[place_of(&key)];
+    uint64_t hash = key.length <= KEY_MAX ? hash_of(&key) : 0;
+    uint32_t *seen = &outcomes->seen[hash % SLOTS];
+    struct slot *slot = &outcomes->slots[hash % SLOTS];
+    struct gl_outcome *outcome = &outcomes->unkept;
 
-    if (slot->key_length == key.length && memcmp(slot->key, key.bytes, key.length) == 0)
-        return &slot->outcome;
-    free(slot->key);
-    free(slot->outcome.text);
-    slot->key_length = key.length <= KEY_MAX ? key.length : 0;
-    slot->key = memcpy(gl_need(malloc(slot->key_length + 1)), key.bytes, slot->key_length);
-    decide(outcomes, row, &line, &slot->outcome);
-    return &slot->outcome;
+    /* A request is kept only when it comes again, so one that never does costs no slot. */
+    if (hash && *seen == hash >> 32) {
+        outcome = &slot->outcome;
+        if (slot->key_length == key.length && memcmp(slot->key, key.bytes, key.length) == 0)
+            return outcome;
+        slot->key_length = key.length;
+        slot->key = memcpy(gl_need(realloc(slot->key, key.length)), key.bytes, key.length);
+    }
+    *seen = (uint32_t)(hash >> 32);
+    free(outcome->text);
+    decide(outcomes, row, &line, outcome);
+    return outcome;
 }

@@ -6,8 +6,8 @@
 #ifndef GL_CLI_REPLAY_OUTCOME_H
 #define GL_CLI_REPLAY_OUTCOME_H
 
-#include "cli/explain_site.h"
 #include "cli/replay/past_job.h"
+#include "cli/site/policy.h"
 #include "rules/rewrite/decision.h"
 
 enum gl_effect {
@@ -40,7 +40,7 @@ struct gl_outcome {
 
 struct gl_outcomes;
 
-struct gl_outcomes *gl_outcomes_create(const struct gl_explain_site *site);
+struct gl_outcomes *gl_outcomes_create(const struct gl_policy *site);
 void gl_outcomes_destroy(struct gl_outcomes *outcomes);
 
 /* Whether the rules can look at what is in this optional column. */

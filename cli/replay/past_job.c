@@ -93,18 +93,19 @@ static bool read_totals(const struct gl_row *row, enum gl_column column, struct 
     return true;
 }
 
-static bool read_options(const struct gl_sbatch *sbatch, struct gl_submit_line *line,
+static bool read_options(const struct gl_sbatch *sbatch, const struct gl_submit_line *line,
                          struct gl_sbatch_job *sent)
 {
-    char *words[GL_SUBMIT_LINE_WORDS + 2] = {"sbatch"};
-    struct gl_sbatch_words source = {.count = 1, .words = words};
     struct gl_sbatch_options options = {0};
     struct gl_message unused;
+    const char *text = line->values;
 
-    for (char *at = line->options; at < line->options + line->length; at += strlen(at) + 1)
-        words[source.count++] = at;
-    return (!line->length || gl_sbatch_options_read(sbatch, &source, &options, &unused) >= 0) &&
-           gl_sbatch_job_derive(sbatch, &options, sent, &unused);
+    for (size_t i = 0; i < line->count; i++, text += strlen(text) + 1) {
+        if (!gl_sbatch_options_set(&options, line->options[i],
+                                   (struct gl_sbatch_value){.text = text}, &unused))
+            return false;
+    }
+    return gl_sbatch_job_derive(sbatch, &options, sent, &unused);
 }
 
 static const char *given(const struct gl_row *row, enum gl_column column)
@@ -193,6 +194,35 @@ static bool has_gpus(const struct gl_partition *partition)
     return false;
 }
 
+/* Whether the memory that it got, over that asked for, is as these two counts are to each other. */
+static bool grew_with(const struct totals *asked, const struct totals *got, uint64_t few,
+                      uint64_t many)
+{
+    return few && many > few && asked->memory % few == 0 &&
+           is_about(got, asked->memory / few * many);
+}
+
+/* A job that got whole nodes shows whether its memory goes by the CPU or by the GPU. */
+static void add_memory_by_count(const struct gl_partition *partition, const struct totals *asked,
+                                const struct totals *got, struct gl_past_job *job)
+{
+    struct gl_request *request = &job->sent.request;
+
+    if (is_default_memory(partition, got))
+        return;
+    if (grew_with(asked, got, asked->cpus, got->cpus)) {
+        request->mem_per_cpu = asked->memory / asked->cpus;
+    } else if (grew_with(asked, got, asked->gpus, got->gpus)) {
+        gl_message_set(&job->memory, "gpu:%" PRIu64, asked->memory / asked->gpus);
+        request->mem_per_tres = job->memory.text;
+    }
+}
+
+static bool names_memory(const struct gl_request *request)
+{
+    return request->mem_per_node || request->mem_per_cpu || request->mem_per_tres;
+}
+
 /* Adds what a script must have had, for the job to have these totals. */
 static void add_totals(const struct gl_partition *partition, bool names_gpus, struct totals asked,
                        struct totals got, struct gl_past_job *job)
@@ -202,7 +232,11 @@ static void add_totals(const struct gl_partition *partition, bool names_gpus, st
     asked.nodes = gl_max(asked.nodes, 1);
     job->doubts |= got.nodes ? 0 : 1U << GL_DOUBT_NOT_RUN;
     request->exclusive |= got.nodes == asked.nodes && got.gpus > asked.gpus && !got.shares;
-    if (request->exclusive || partition->whole_nodes || got.nodes != asked.nodes)
+    bool whole_nodes = request->exclusive || partition->whole_nodes;
+
+    if (whole_nodes && got.nodes == asked.nodes && !names_memory(request))
+        add_memory_by_count(partition, &asked, &got, job);
+    if (whole_nodes || got.nodes != asked.nodes)
         got = asked;
     job->doubts |= 1U << GL_DOUBT_TOTALS;
     if (asked.nodes > gl_max(request->min_nodes, 1))
@@ -212,8 +246,7 @@ static void add_totals(const struct gl_partition *partition, bool names_gpus, st
     if (!names_gpus && !asked.gpus && !asked.shares && has_gpus(partition))
         job->doubts |= 1U << GL_DOUBT_NO_GPUS;
     add_cpus(partition, &asked, &got, request);
-    if (request->mem_per_node || request->mem_per_cpu || request->mem_per_tres ||
-        is_default_memory(partition, &got))
+    if (names_memory(request) || is_default_memory(partition, &got))
         return;
     /* A rounded size is not held against the job. */
     request->mem_per_node = gl_divide_up(got.memory - gl_min(got.slack, got.memory), got.nodes);
@@ -221,7 +254,7 @@ static void add_totals(const struct gl_partition *partition, bool names_gpus, st
 }
 
 bool gl_past_job_read(const struct gl_sbatch *sbatch, const struct gl_cluster *cluster,
-                      const struct gl_row *row, struct gl_submit_line *line,
+                      const struct gl_row *row, const struct gl_submit_line *line,
                       struct gl_past_job *job, struct gl_message *error)
 {
     struct gl_request *request = &job->sent.request;
@@ -231,15 +264,22 @@ bool gl_past_job_read(const struct gl_sbatch *sbatch, const struct gl_cluster *c
 
     job->sent = (struct gl_sbatch_job){0};
     job->doubts = 0;
-    if (!read_totals(row, GL_COLUMN_REQUESTED, &asked, error) ||
+    if (!read_totals(row, GL_COLUMN_REQUESTED, &asked, error))
+        return false;
+    got = asked;
+    if (!gl_span_equal(row->field[GL_COLUMN_REQUESTED], row->field[GL_COLUMN_ALLOCATED]) &&
         !read_totals(row, GL_COLUMN_ALLOCATED, &got, error))
         return false;
 
-    bool is_read = read_options(sbatch, line, &job->sent) && gl_form_of(request, &form, error);
-    bool names_gpus = is_read && (form.wants_gpus || form.wants_gpu_share);
+    bool has_options =
+        line->count && read_options(sbatch, line, &job->sent) && gl_form_of(request, &form, error);
+    bool is_whole = line->is_whole && (has_options || !line->count);
+    bool names_gpus = has_options && (form.wants_gpus || form.wants_gpu_share);
 
-    if (!is_read)
+    if (!has_options) {
         gl_sbatch_job_clear(&job->sent);
+        request->enforce_binding = sbatch->enforces_binding;
+    }
     request->client = line->client;
     take_columns(row, request);
     job->gpus = got.gpus ? got.gpus : asked.gpus;
@@ -250,7 +290,7 @@ bool gl_past_job_read(const struct gl_sbatch *sbatch, const struct gl_cluster *c
     const struct gl_partition *partition = gl_cluster_partition(cluster, gl_span_cut(&names, ','));
 
     /* GPUs that a whole line lacks came from a variable, or from another plugin. */
-    if (partition && !(is_read && line->is_whole && (names_gpus || !asked.gpus)))
+    if (partition && !(is_whole && (names_gpus || !asked.gpus)))
         add_totals(partition, names_gpus, asked, got, job);
     return true;
 }

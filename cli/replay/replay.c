@@ -81,7 +81,7 @@ static enum gl_exit read_jobs(struct replay *replay, struct gl_sacct *sacct,
                    "%s: lines that are left out: %" PRIu64, replay->source, replay->sums.malformed);
 }
 
-static enum gl_exit replay_file(struct replay *replay, struct gl_explain_site *site, FILE *file)
+static enum gl_exit replay_file(struct replay *replay, struct gl_policy *site, FILE *file)
 {
     struct gl_message error;
     struct gl_sacct *sacct = gl_sacct_open(file, &error);
@@ -130,7 +130,7 @@ static enum gl_exit take_options(int argc, char **argv, struct replay *replay)
 static enum gl_exit run(int argc, char **argv)
 {
     struct replay replay = {0};
-    struct gl_explain_site site = {0};
+    struct gl_policy site = {0};
     enum gl_exit status = take_options(argc, argv, &replay);
 
     if (status != GL_EXIT_OK)
@@ -141,16 +141,14 @@ static enum gl_exit run(int argc, char **argv)
     if (!file)
         return gl_fail(GL_EXIT_TROUBLE, "%s: %s", replay.source, strerror(errno));
     replay.source = replay.source ? replay.source : "stdin";
-    /* It is this user's, and was not the jobs'. */
-    unsetenv("SLURM_GPU_LOCALITY");
-    status = gl_explain_site_read_shapes(&site, replay.shapes);
+    status = gl_policy_read_shapes(&site, replay.shapes);
     if (status == GL_EXIT_OK)
-        status = gl_explain_site_load(&site, replay.rules);
+        status = gl_policy_load(&site, replay.rules);
     if (status == GL_EXIT_OK && !site.rules && !replay.rules)
         gl_warn("the site has no rules file; give one to try with --rules");
     if (status == GL_EXIT_OK)
         status = replay_file(&replay, &site, file);
-    gl_explain_site_clear(&site);
+    gl_policy_clear(&site);
     if (file != stdin)
         (void)fclose(file);
     return status;

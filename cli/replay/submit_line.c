@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "cli/replay/submit_line.h"
+#include "cli/replay/past_job.h"
 
 #include <ctype.h>
 #include <getopt.h>
@@ -9,7 +9,6 @@ struct reader {
     const struct gl_option_index *index;
     struct gl_span rest;
     struct gl_submit_line *line;
-    size_t count;
     bool wraps;
     bool in_doubt;
 };
@@ -90,18 +89,16 @@ static void take(struct reader *reader, const struct gl_sbatch_option *option, s
     reader->wraps = option->name[0] == 'w' && strcmp(option->name, "wrap") == 0;
     if (!is_kept(option->key))
         return;
-    if (option->key == GL_KEY_NODEFILE || ++reader->count > GL_SUBMIT_LINE_WORDS ||
-        line->length + sizeof "--=" + strlen(option->name) + value.length > GL_SUBMIT_LINE_MAX) {
+    if (option->key == GL_KEY_NODEFILE || line->count == GL_SUBMIT_LINE_WORDS ||
+        line->length + value.length >= GL_SUBMIT_LINE_MAX) {
         reader->in_doubt = true;
         return;
     }
-
-    char *end = stpcpy(stpcpy(line->options + line->length, "--"), option->name);
-
-    if (value.start)
-        end = mempcpy(stpcpy(end, "="), value.start, value.length);
-    *end++ = '\0';
-    line->length = (size_t)(end - line->options);
+    line->options[line->count++] = option;
+    if (value.length)
+        memcpy(line->values + line->length, value.start, value.length);
+    line->length += value.length;
+    line->values[line->length++] = '\0';
 }
 
 /* Returns false after one that sbatch lacks and that may take the next word: srun's, or SPANK's. */
@@ -151,7 +148,7 @@ void gl_submit_line_read(const struct gl_option_index *index, struct gl_span tex
     struct gl_span word = {0};
     bool known = true;
 
-    line->length = 0;
+    line->count = line->length = 0;
     line->is_whole = false;
     if (!read_client(next_word(&reader), &line->client))
         return;

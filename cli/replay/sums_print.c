@@ -24,11 +24,10 @@ static size_t list_limits(const struct gl_sums *sums, struct limit *limits)
     const struct limit counted[] = {
         {"totals", sums->doubts[GL_DOUBT_TOTALS],
          "are judged by their totals, since accounting keeps no #SBATCH line. Several CPUs count "
-         "as "
-         "-c, the default memory as none named, and -w, -x and lists of partitions are lost"},
+         "as -c, the default memory as none named, and -w, -x and lists of partitions are lost"},
         {"not_run", sums->doubts[GL_DOUBT_NOT_RUN],
-         "have no AllocTRES, as they never started, so a script's --exclusive or --cpus-per-gpu "
-         "may be missed"},
+         "have no AllocTRES, as they never started, so a script's --exclusive, --cpus-per-gpu or "
+         "--ntasks-per-node may be missed"},
         {"rounded", sums->doubts[GL_DOUBT_ROUNDED],
          "have memory that sacct rounded; run it with --noconvert, and without --units"},
         {"no_type", sums->doubts[GL_DOUBT_NO_TYPE],

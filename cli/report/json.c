@@ -2,8 +2,9 @@
 /* The report as JSON. gpu-locality(1) lists the fields. */
 #include <stdlib.h>
 
-#include "cli/named_job.h"
 #include "cli/output.h"
+#include "cli/queue/named_job.h"
+#include "cli/queue/tag.h"
 #include "cli/report/summary.h"
 #include "controller/jobs.h"
 
@@ -100,6 +101,10 @@ static void add_jobs(struct json_object *report, const struct gl_summary *summar
         add_member(entry, "only_hold", json_object_new_boolean(wait->cause == GL_WAITS_FOR_HOLD));
         add_count_if(wait->until, entry, "wait_until", (uint64_t)wait->until);
     }
+    list = add_member(report, "audited_jobs", json_object_new_array());
+    for (size_t i = 0; i < summary->audited_count; i++)
+        add_member(add_job(list, summary->audited[i].job), "would",
+                   gl_additions_json(summary->audited[i].would));
 }
 
 void gl_summary_print_json(const struct gl_summary *summary)
@@ -121,8 +126,14 @@ void gl_summary_print_json(const struct gl_summary *summary)
 
     struct json_object *audit = add_member(report, "audit", json_object_new_object());
 
-    add_count(audit, "pending", summary->audited_pending);
-    add_tally(audit, &summary->audited);
+    for (unsigned bit = 0; bit < GL_WOULD_BITS; bit++) {
+        struct json_object *entry =
+            add_member(audit, gl_addition_key(1U << bit), json_object_new_object());
+
+        add_count(entry, "pending", summary->would[bit].pending);
+        add_count(entry, "running", summary->would[bit].running);
+        add_count(entry, "split_or_far", summary->would[bit].split_or_far);
+    }
     add_jobs(report, summary);
     add_text(report, "starting_rules", rules);
     free(rules);

@@ -54,6 +54,11 @@ void gl_summary_print_prometheus(const struct gl_summary *summary)
     print_head("allocated_gpus", "The GPUs of those jobs.");
     print_partitions(summary, "allocated_gpus", true);
     print_gauge("held_jobs", "Pending jobs that are held to a socket.", summary->held_jobs);
+    print_head("audited_jobs",
+               "Jobs in the queue, by what the rules would have done but for Mode=audit.");
+    for (unsigned bit = 0; bit < GL_WOULD_BITS; bit++)
+        printf("gpu_locality_audited_jobs{would=\"%s\"} %" PRIu64 "\n", gl_addition_key(1U << bit),
+               summary->would[bit].pending + summary->would[bit].running);
     print_gauge("jobs_private", "1 if PrivateData may hide jobs from these counts.",
                 summary->jobs_private);
     /* What is not known is left out, since 0 would be an answer. */

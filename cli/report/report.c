@@ -7,9 +7,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/connection.h"
 #include "cli/output.h"
 #include "cli/report/summary.h"
+#include "cli/site/connection.h"
 #include "controller/jobs.h"
 
 static const char help[] =

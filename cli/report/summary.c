@@ -109,7 +109,8 @@ static bool strands(const struct gl_share *share, const struct gl_free *free)
              gl_times(share->memory, shape->gpus) > gl_times(share->gpus, shape->memory)));
 }
 
-static void add_running(struct gl_summary *summary, const slurm_job_info_t *job, bool audited)
+/* Returns whether it is split or far. */
+static bool add_running(struct gl_summary *summary, const slurm_job_info_t *job)
 {
     struct gl_placement placement = gl_placement_of(job, summary->state, &summary->pool);
     struct gl_row *partition = partition_row(summary, job->partition ? job->partition : "");
@@ -125,7 +126,7 @@ static void add_running(struct gl_summary *summary, const slurm_job_info_t *job,
         }
     }
     if (!placement.gpus)
-        return;
+        return false;
     *APPEND(summary, running, running_count) = (struct gl_running_job){job, placement};
     summary->lack_layout += placement.lacks_layout;
     partition->has_gpus = true;
@@ -133,20 +134,32 @@ static void add_running(struct gl_summary *summary, const slurm_job_info_t *job,
     count(&partition->tally, &placement);
     if (placement.share_count)
         count(&summary->kinds[placement.shares->node->group->shape->index].tally, &placement);
-    if (audited)
-        count(&summary->audited, &placement);
+    return placement.kind >= GL_FAR;
+}
+
+static void add_audited(struct gl_summary *summary, const slurm_job_info_t *job, unsigned would,
+                        bool split_or_far)
+{
+    *APPEND(summary, audited, audited_count) = (struct gl_audited_job){job, would};
+    for (unsigned bit = 0; bit < GL_WOULD_BITS; bit++) {
+        struct gl_audit_count *count = &summary->would[bit];
+
+        if (would >> bit & 1) {
+            ++*(gl_job_is_pending(job) ? &count->pending : &count->running);
+            count->split_or_far += split_or_far;
+        }
+    }
 }
 
 static void add_job(struct gl_summary *summary, const slurm_job_info_t *job)
 {
     struct gl_tag tag;
     bool tagged = gl_tag_find(job->admin_comment, &tag, NULL);
-    bool audited = tagged && tag.mode == GL_MODE_AUDIT && tag.chooser != GL_BY_USER &&
-                   tag.option.level > GL_LEVEL_NONE;
+    bool runs = (job->job_state & JOB_STATE_BASE) == JOB_RUNNING;
+    bool split_or_far = runs && add_running(summary, job);
 
-    if ((job->job_state & JOB_STATE_BASE) == JOB_RUNNING)
-        add_running(summary, job, audited);
-    summary->audited_pending += audited && gl_job_is_pending(job);
+    if (tagged && tag.would && (runs || gl_job_is_pending(job)))
+        add_audited(summary, job, tag.would, split_or_far);
     if (!tagged || !gl_job_is_held(job, &tag))
         return;
 

@@ -3,8 +3,8 @@
 #ifndef GL_CLI_REPORT_SUMMARY_H
 #define GL_CLI_REPORT_SUMMARY_H
 
-#include "cli/report/placement.h"
-#include "cli/report/room.h"
+#include "cli/queue/placement.h"
+#include "cli/queue/room.h"
 
 struct gl_tally {
     uint64_t jobs[GL_PLACEMENT_KINDS];
@@ -37,6 +37,18 @@ struct gl_waiting_job {
     struct gl_wait wait;
 };
 
+/* The jobs to which the site's rules would have done one thing, but for Mode=audit. */
+struct gl_audit_count {
+    uint64_t pending;
+    uint64_t running;
+    uint64_t split_or_far; /* of those running */
+};
+
+struct gl_audited_job {
+    const slurm_job_info_t *job;
+    unsigned would; /* as in its tag */
+};
+
 struct gl_summary {
     const struct gl_node_state *state; /* without its cluster, the GPUs below are not known */
     bool jobs_private;                 /* PrivateData may hide the others */
@@ -58,9 +70,9 @@ struct gl_summary {
     struct gl_waiting_job *waiting; /* held by us, beside room */
     uint64_t held_jobs;             /* held by us, for whatever they wait */
 
-    /* Jobs to which the site's rules would have given a level, but for Mode=audit. */
-    uint64_t audited_pending;
-    struct gl_tally audited;
+    size_t audited_count;
+    struct gl_audited_job *audited; /* pending or running */
+    struct gl_audit_count would[GL_WOULD_BITS];
 
     struct gl_pool pool;
 };

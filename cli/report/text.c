@@ -4,7 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/named_job.h"
+#include "cli/queue/named_job.h"
+#include "cli/queue/tag.h"
 #include "cli/report/summary.h"
 #include "common/arithmetic.h"
 
@@ -147,13 +148,27 @@ static void print_waiting(const struct gl_summary *summary)
 
 static void print_audit(const struct gl_summary *summary)
 {
-    uint64_t running = gl_tally_jobs(&summary->audited);
+    uint64_t refused = 0;
 
-    if (running || summary->audited_pending)
-        printf("\nJobs that Mode=audit left without the site's level: %" PRIu64 " pending, %" PRIu64
-               " running\n  Of those running, %" PRIu64 " are split and %" PRIu64 " far.\n",
-               summary->audited_pending, running, summary->audited.jobs[GL_SPLIT],
-               summary->audited.jobs[GL_FAR]);
+    if (!summary->audited_count)
+        return;
+    printf("\nJobs that Mode=audit let pass: %zu. The controller's log has a line for each.\n"
+           "  pending  running  split or far  the rules would have\n",
+           summary->audited_count);
+    for (unsigned bit = 0; bit < GL_WOULD_BITS; bit++) {
+        const struct gl_audit_count *count = &summary->would[bit];
+
+        if (count->pending || count->running)
+            printf("  %7" PRIu64 "  %7" PRIu64 "  %12" PRIu64 "  %s\n", count->pending,
+                   count->running, count->split_or_far, gl_would_words(1U << bit));
+    }
+    for (size_t i = 0; i < summary->audited_count; i++) {
+        if ((summary->audited[i].would & GL_WOULD_REFUSE) && refused++ < MOST_JOBS) {
+            print_job(summary->audited[i].job);
+            puts("would have been refused");
+        }
+    }
+    print_rest(refused);
 }
 
 void gl_summary_print_text(const struct gl_summary *summary)

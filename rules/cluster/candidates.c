@@ -113,12 +113,20 @@ static struct gl_span gpu_type_of(const struct gl_request *request)
     return gl_tres_gpu_type(lists, sizeof lists / sizeof *lists);
 }
 
+static bool limits_access(const struct gl_partition *partition)
+{
+    const struct gl_access *access = &partition->access;
+
+    return access->allow_qos || access->deny_qos || access->allow_accounts || access->deny_accounts;
+}
+
 static void note_limits(const struct search *search, struct gl_candidate *candidate)
 {
     const struct gl_request *request = search->request;
     const struct gl_partition *partition = candidate->partition;
 
-    if (!search->cluster || !search->cluster->enforces_limits || !search->cluster->limits)
+    if (!search->cluster || !search->cluster->limits ||
+        !(search->cluster->enforces_limits || limits_access(partition)))
         return;
     candidate->limits = gl_pool_alloc(search->pool, 1, sizeof *candidate->limits);
     if (!candidate->limits)
@@ -131,6 +139,7 @@ static void note_limits(const struct search *search, struct gl_candidate *candid
                                                         .qos = candidate->qos,
                                                         .partition = partition->name,
                                                         .partition_qos = partition->qos,
+                                                        .access = partition->access,
                                                         .gpu_type = gpu_type_of(request)};
 }
 
@@ -308,6 +317,38 @@ static void add_reservations(struct search *search)
         add_nodes_of(search, NULL, true);
 }
 
+static const struct gl_limits *look_up(struct gl_candidate_limits *known)
+{
+    if (!known->looked_up) {
+        known->limits = gl_no_limits();
+        known->cluster->limits(&known->query, &known->limits);
+        known->looked_up = true;
+    }
+    return &known->limits;
+}
+
+static bool is_denied(const struct gl_candidate *candidate)
+{
+    return candidate->limits && limits_access(candidate->partition) &&
+           look_up(candidate->limits)->denied;
+}
+
+/*
+ * A partition that denies the job's QOS or account offers it no nodes, but keeps its caps. If all
+ * do, the job can only wait for one of them to change.
+ */
+static void pass_over_denied(struct gl_candidate *candidates, size_t count)
+{
+    size_t denied = 0;
+
+    for (size_t i = 0; count > 1 && i < count; i++)
+        denied += is_denied(&candidates[i]);
+    for (size_t i = 0; denied && denied < count && i < count; i++) {
+        if (is_denied(&candidates[i]))
+            candidates[i].set_count = 0;
+    }
+}
+
 size_t gl_candidates_find(const struct gl_cluster *cluster, gl_hostlist_fn *hostlist,
                           const struct gl_request *request, uint32_t most_nodes,
                           struct gl_pool *pool, struct gl_candidate **candidates)
@@ -323,7 +364,10 @@ size_t gl_candidates_find(const struct gl_cluster *cluster, gl_hostlist_fn *host
     else
         add_nodes_of(&search, NULL, false);
     *candidates = search.found;
-    return pool->exhausted ? 0 : search.count;
+    if (pool->exhausted)
+        return 0;
+    pass_over_denied(search.found, search.count);
+    return search.count;
 }
 
 static bool accounting_allows(struct gl_candidate_limits *known,
@@ -340,14 +384,9 @@ static bool accounting_allows(struct gl_candidate_limits *known,
         .minutes = minutes ? minutes : GL_NO_LIMIT,
         .open_ended = !known->time_limit};
 
-    if (!known->looked_up) {
-        known->limits = gl_no_limits();
-        known->cluster->limits(&known->query, &known->limits);
-        known->looked_up = true;
-    }
     charge.tres[GL_LIMITED_BILLING] = gl_billing_of(
         charge.tres, known->query.gpu_type, partition->billing_weights, known->cluster->billing);
-    return gl_limits_allow(&known->limits, &charge);
+    return gl_limits_allow(look_up(known), &charge);
 }
 
 static bool reservation_allows(const struct gl_reservation *reservation,

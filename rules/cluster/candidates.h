@@ -15,11 +15,11 @@ struct gl_candidate {
     const char *qos;                      /* one name, or NULL */
     struct gl_node_set *sets;             /* the caller may change them */
     size_t set_count;
-    uint32_t required; /* how many nodes --nodelist demands */
+    uint32_t required; /* how many nodes --nodelist requires */
     bool uncertain;    /* Slurm may keep the job from some of the sets, and we cannot tell which */
     const struct gl_reservation *reservation; /* NULL unless it keeps the job to its nodes */
     const char *reservation_name;             /* also of one that does not; or NULL */
-    struct gl_candidate_limits *limits;       /* NULL where Slurm enforces none */
+    struct gl_candidate_limits *limits;       /* NULL where accounting can stop no job */
 };
 
 /* A job with the same part on each of its nodes. */

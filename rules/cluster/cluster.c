@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "rules/cluster/shape.h"
+
 enum {
     MAX_SHAPES = 4096
 };
@@ -11,6 +13,10 @@ enum {
 const struct gl_shape *gl_cluster_add_shape(struct gl_cluster *cluster,
                                             const struct gl_shape *shape, struct gl_message *error)
 {
+    for (size_t i = 0; i < cluster->shape_count; i++) {
+        if (cluster->shapes[i]->nodes == shape->nodes && gl_shape_equal(cluster->shapes[i], shape))
+            return cluster->shapes[i];
+    }
     if (cluster->shape_count == MAX_SHAPES)
         return gl_message_set(error, "more than %d node shapes", MAX_SHAPES), NULL;
 
@@ -18,7 +24,7 @@ const struct gl_shape *gl_cluster_add_shape(struct gl_cluster *cluster,
     cluster->shapes =
         gl_pool_grow(&cluster->pool, cluster->shapes, cluster->shape_count, sizeof(void *));
     if (!kept || !cluster->shapes)
-        return gl_message_set(error, "out of memory"), NULL;
+        return NULL;
     *kept = *shape;
     kept->index = cluster->shape_count;
     cluster->shapes[cluster->shape_count++] = kept;

@@ -87,6 +87,7 @@ struct gl_partition {
     const char *alternate; /* these three may be NULL */
     const char *qos;
     const char *billing_weights;
+    struct gl_access access;
     uint32_t default_time; /* minutes */
     uint32_t max_time;
     uint32_t min_nodes;
@@ -168,15 +169,15 @@ const struct gl_node *gl_node_table_find(const struct gl_node_table *table, cons
 /* For qsort and bsearch, on any struct that begins with a name. */
 int gl_compare_names(const void *a, const void *b);
 
-/* For the parser: keeps a copy of the shape, and returns it; or NULL with the cause. */
+/* For the parser: the cluster's own copy. NULL with the cause, or with its pool exhausted. */
 const struct gl_shape *gl_cluster_add_shape(struct gl_cluster *cluster,
                                             const struct gl_shape *shape, struct gl_message *error);
 
-/* A ranged host list of all the nodes of a shape. It lives as long as the cluster. */
-static inline const char *gl_shape_hostlist(const struct gl_shape *shape)
-{
-    return shape->nodes;
-}
+/* The parser's last step. The lines of one reservation stand together, in the cluster's pool. */
+struct gl_reservation_facts;
+bool gl_cluster_add_reservations(struct gl_cluster *cluster,
+                                 const struct gl_reservation_facts *lines, size_t line_count,
+                                 gl_hostlist_fn *hostlist, struct gl_message *error);
 
 /* Counts nodes of a group into an array that has a place for each of the cluster's shapes. */
 void gl_node_set_add(struct gl_node_set *by_shape, const struct gl_group *group, uint32_t nodes);

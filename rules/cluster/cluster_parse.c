@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "rules/cluster/reservations.h"
 #include "rules/cluster/shape.h"
 #include "rules/cluster/shapes_file.h"
 #include "rules/conf/rules.h"
@@ -15,7 +14,7 @@ enum {
     MAX_PARTITIONS = 4096
 };
 
-/* The nodes of one line that share a correction: a group. */
+/* The nodes of one line that share a correction, and are reserved or not: a group. */
 struct variant {
     const struct gl_correction *correction;
     size_t group;
@@ -26,12 +25,14 @@ struct node_line {
     struct gl_node_facts facts;
     struct variant *variants;
     const struct named_node *last;
+    bool has_several_shapes;
 };
 
 struct named_node {
     const char *name;
     struct node_line *line;
     const struct gl_correction *correction;
+    bool reserved;
     size_t group;
 };
 
@@ -49,13 +50,8 @@ struct builder {
 
     /* What the host list that is being expanded belongs to. */
     struct node_line *line;
-    const struct gl_correction *correction;
+    const struct gl_correction *correction; /* NULL for a reservation's */
 };
-
-static bool out_of_memory(struct builder *builder)
-{
-    return gl_message_set(builder->error, "out of memory");
-}
 
 static bool add_node(const char *name, void *context)
 {
@@ -68,8 +64,9 @@ static bool add_node(const char *name, void *context)
                                   sizeof *builder->nodes);
     name = gl_pool_string(&cluster->pool, gl_span_of(name));
     if (!builder->nodes || !name)
-        return out_of_memory(builder);
-    builder->nodes[cluster->node_count++] = (struct named_node){name, builder->line, NULL, 0};
+        return false;
+    builder->nodes[cluster->node_count++] =
+        (struct named_node){.name = name, .line = builder->line};
     return true;
 }
 
@@ -83,7 +80,7 @@ static bool add_line(struct builder *builder, const struct gl_shapes_line *line)
         builder->partitions = gl_pool_grow(&cluster->pool, builder->partitions,
                                            cluster->partition_count, sizeof *builder->partitions);
         if (!builder->partitions)
-            return out_of_memory(builder);
+            return false;
         builder->partitions[cluster->partition_count++] = line->partition;
         return true;
     }
@@ -91,7 +88,7 @@ static bool add_line(struct builder *builder, const struct gl_shapes_line *line)
         builder->reserved = gl_pool_grow(&builder->scratch, builder->reserved,
                                          builder->reserved_count, sizeof *builder->reserved);
         if (!builder->reserved)
-            return out_of_memory(builder);
+            return false;
         builder->reserved[builder->reserved_count++] = line->reservation;
         return true;
     }
@@ -100,7 +97,7 @@ static bool add_line(struct builder *builder, const struct gl_shapes_line *line)
                               "a line needs PartitionName, NodeName or ReservationName");
     builder->line = gl_pool_alloc(&builder->scratch, 1, sizeof *builder->line);
     if (!builder->line)
-        return out_of_memory(builder);
+        return false;
     builder->line->facts = line->nodes;
     gl_message_set(builder->error, "NodeName is not a host list");
     return builder->hostlist(line->nodes.names, add_node, builder);
@@ -113,9 +110,8 @@ static bool read_lines(struct builder *builder, struct gl_scanner *scanner)
 
     if (!gl_scan_line(scanner) || !gl_shapes_line_read(scanner, pool, &line, builder->error) ||
         !line.format)
-        return pool->exhausted ? out_of_memory(builder)
-                               : gl_message_set(builder->error, "not a set of node shapes, which "
-                                                                "begins with ShapesFormat=");
+        return gl_message_set(builder->error,
+                              "not a set of node shapes, which begins with ShapesFormat=");
     if (line.format > GL_SHAPES_FORMAT)
         return gl_message_set(builder->error, "format %u is of a later gpu-locality", line.format);
     builder->cluster->slurm_release = line.slurm_release;
@@ -146,39 +142,35 @@ static bool read_text(struct builder *builder, struct gl_span text)
     struct gl_scanner scanner = {.unread = text,
                                  .buffer = gl_pool_alloc(&builder->scratch, text.length + 2, 1)};
     if (!scanner.buffer)
-        return out_of_memory(builder);
+        return false;
     if (read_lines(builder, &scanner))
         return true;
     struct gl_message cause = *builder->error;
     return gl_message_set(builder->error, "line %u: %s", scanner.line, cause.text);
 }
 
-static bool correct_node(const char *name, void *context)
+static bool mark_node(const char *name, void *context)
 {
     struct builder *builder = context;
     struct named_node *node = bsearch(&name, builder->nodes, builder->cluster->node_count,
                                       sizeof *node, gl_compare_names);
 
-    if (node)
+    if (node && builder->correction)
         node->correction = builder->correction;
+    else if (node)
+        node->reserved = true;
     return true;
 }
 
 static const struct gl_shape *shape_of(struct builder *builder, const struct named_node *node)
 {
     struct gl_cluster *cluster = builder->cluster;
-    struct gl_shape *shape = gl_pool_alloc(&builder->scratch, 1, sizeof *shape);
+    struct gl_shape shape;
 
-    if (!shape)
-        return out_of_memory(builder), NULL;
-    if (!gl_shape_build(&node->line->facts, node->correction, &cluster->pool, shape,
-                        builder->error))
-        return NULL;
-    for (size_t i = 0; i < cluster->shape_count; i++) {
-        if (gl_shape_equal(cluster->shapes[i], shape))
-            return cluster->shapes[i];
-    }
-    return gl_cluster_add_shape(cluster, shape, builder->error);
+    return gl_shape_build(&node->line->facts, node->correction, &cluster->pool, &shape,
+                          builder->error)
+               ? gl_cluster_add_shape(cluster, &shape, builder->error)
+               : NULL;
 }
 
 static bool put_in_group(struct builder *builder, struct named_node *node)
@@ -187,7 +179,8 @@ static bool put_in_group(struct builder *builder, struct named_node *node)
     const struct gl_node_facts *facts = &node->line->facts;
     struct variant *variant = node->line->variants;
 
-    while (variant && variant->correction != node->correction)
+    while (variant && (variant->correction != node->correction ||
+                       builder->groups[variant->group].reserved != node->reserved))
         variant = variant->next;
     if (!variant) {
         const struct gl_shape *shape = shape_of(builder, node);
@@ -198,7 +191,9 @@ static bool put_in_group(struct builder *builder, struct named_node *node)
         builder->groups = gl_pool_grow(&cluster->pool, builder->groups, cluster->group_count,
                                        sizeof *builder->groups);
         if (!variant || !builder->groups)
-            return out_of_memory(builder);
+            return false;
+        if (node->line->variants && builder->groups[node->line->variants->group].shape != shape)
+            node->line->has_several_shapes = true;
         *variant = (struct variant){node->correction, cluster->group_count, node->line->variants};
         node->line->variants = variant;
         builder->groups[cluster->group_count++] =
@@ -206,7 +201,7 @@ static bool put_in_group(struct builder *builder, struct named_node *node)
                               .features = facts->features ? facts->features : "",
                               .partitions = facts->partitions ? facts->partitions : "",
                               .down = facts->down,
-                              .reserved = facts->reserved};
+                              .reserved = node->reserved};
     }
     node->line->last = node;
     node->group = variant->group;
@@ -220,13 +215,17 @@ static bool group_nodes(struct builder *builder, const struct gl_rules *rules)
     struct gl_node *nodes = gl_pool_alloc(&cluster->pool, cluster->node_count, sizeof *nodes);
 
     if (!nodes)
-        return out_of_memory(builder);
+        return false;
     cluster->nodes = nodes;
     if (!builder->nodes)
         return true;
     qsort(builder->nodes, cluster->node_count, sizeof *builder->nodes, gl_compare_names);
+    for (size_t i = 0; i < builder->reserved_count; i++) {
+        if (builder->reserved[i].active && builder->reserved[i].nodes)
+            builder->hostlist(builder->reserved[i].nodes, mark_node, builder);
+    }
     for (size_t i = 0; rules && (builder->correction = gl_rules_correction(rules, i)); i++)
-        builder->hostlist(builder->correction->nodes, correct_node, builder);
+        builder->hostlist(builder->correction->nodes, mark_node, builder);
     for (size_t i = 0; i < cluster->node_count; i++) {
         if (!put_in_group(builder, &builder->nodes[i]))
             return false;
@@ -243,7 +242,7 @@ static const char *names_to_list(const struct named_node *node)
 {
     struct node_line *line = node->line;
 
-    if (line->variants->next)
+    if (line->has_several_shapes)
         return node->name;
     return line->last == node ? line->facts.names : NULL;
 }
@@ -257,7 +256,7 @@ static bool list_nodes(struct builder *builder)
     } *lists = gl_pool_alloc(&builder->scratch, cluster->shape_count, sizeof *lists);
 
     if (!lists)
-        return out_of_memory(builder);
+        return false;
     for (size_t i = 0; i < cluster->node_count; i++) {
         const char *names = names_to_list(&builder->nodes[i]);
 
@@ -274,7 +273,7 @@ static bool list_nodes(struct builder *builder)
             *(*end)++ = ',';
         else if (!(shape->nodes = *end =
                        gl_pool_alloc(&cluster->pool, lists[shape->index].length, 1)))
-            return out_of_memory(builder);
+            return false;
         *end = stpcpy(*end, names);
     }
     return true;
@@ -300,11 +299,11 @@ static bool count_partition_nodes(struct builder *builder)
         struct gl_node_set *kept =
             gl_pool_alloc(&cluster->pool, partition->set_count, sizeof *kept);
         if (!kept)
-            return out_of_memory(builder);
+            return false;
         partition->sets = memcpy(kept, all, partition->set_count * sizeof *kept);
     }
     cluster->partitions = builder->partitions;
-    return all || out_of_memory(builder);
+    return all != NULL;
 }
 
 struct gl_cluster *gl_cluster_parse(struct gl_span text, const struct gl_rules *rules,
@@ -313,15 +312,18 @@ struct gl_cluster *gl_cluster_parse(struct gl_span text, const struct gl_rules *
     struct builder builder = {
         .cluster = calloc(1, sizeof *builder.cluster), .hostlist = hostlist, .error = error};
 
-    if (!builder.cluster) {
-        out_of_memory(&builder);
-    } else if (!read_text(&builder, text) || !group_nodes(&builder, rules) ||
-               !list_nodes(&builder) || !count_partition_nodes(&builder) ||
-               !gl_reservations_build(builder.cluster, builder.reserved, builder.reserved_count,
-                                      hostlist, error)) {
-        gl_cluster_destroy(builder.cluster);
-        builder.cluster = NULL;
-    }
+    error->text[0] = '\0';
+
+    bool parsed = builder.cluster && read_text(&builder, text) && group_nodes(&builder, rules) &&
+                  list_nodes(&builder) && count_partition_nodes(&builder) &&
+                  gl_cluster_add_reservations(builder.cluster, builder.reserved,
+                                              builder.reserved_count, hostlist, error);
+
+    if (!builder.cluster || builder.cluster->pool.exhausted || builder.scratch.exhausted)
+        parsed = gl_message_set(error, "out of memory");
     gl_pool_free(&builder.scratch);
-    return builder.cluster;
+    if (parsed)
+        return builder.cluster;
+    gl_cluster_destroy(builder.cluster);
+    return NULL;
 }

@@ -26,6 +26,15 @@ struct gl_limits {
     uint64_t least[GL_LIMITED_COUNT];
     uint64_t max_wall;   /* minutes */
     double usage_factor; /* on the time limit */
+    bool denied;         /* the partition takes no job of this QOS or account */
+};
+
+/* A partition's comma lists. Each may be NULL. */
+struct gl_access {
+    const char *allow_qos;
+    const char *deny_qos;
+    const char *allow_accounts;
+    const char *deny_accounts;
 };
 
 /* Whose limits. The strings but partition may be NULL: then Slurm's default holds, or none. */
@@ -35,6 +44,7 @@ struct gl_limits_query {
     const char *qos;
     const char *partition;
     const char *partition_qos;
+    struct gl_access access;
     struct gl_span gpu_type;
 };
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "rules/cluster/reservations.h"
-
+/* Gives each reservation its nodes, in groups of their own. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,11 +35,6 @@ struct builder {
     size_t member_count;
 };
 
-static bool out_of_memory(struct builder *builder)
-{
-    return gl_message_set(builder->error, "out of memory");
-}
-
 static const struct gl_shape *reserved_shape(struct builder *builder, const struct gl_shape *whole)
 {
     struct gl_cluster *cluster = builder->cluster;
@@ -49,11 +43,7 @@ static const struct gl_shape *reserved_shape(struct builder *builder, const stru
     if (!builder->line->cores)
         return whole;
     if (!gl_shape_keep_cores(&part, builder->line->cores, builder->line->some_gres, &cluster->pool))
-        return out_of_memory(builder), NULL;
-    for (size_t i = 0; i < cluster->shape_count; i++) {
-        if (cluster->shapes[i]->nodes == whole->nodes && gl_shape_equal(cluster->shapes[i], &part))
-            return cluster->shapes[i];
-    }
+        return NULL;
     return gl_cluster_add_shape(cluster, &part, builder->error);
 }
 
@@ -78,14 +68,14 @@ static bool add_member(const char *name, void *context)
         builder->groups = gl_pool_grow(&builder->cluster->pool, builder->groups,
                                        builder->group_count, sizeof group);
         if (!group.shape || !builder->groups)
-            return group.shape && out_of_memory(builder);
+            return false;
         *copy = (struct copy){builder->line, builder->group_count};
         builder->groups[builder->group_count++] = group;
     }
     builder->members = gl_pool_grow(&builder->scratch, builder->members, builder->member_count,
                                     sizeof *builder->members);
     if (!builder->members)
-        return out_of_memory(builder);
+        return false;
     builder->members[builder->member_count++] = (struct member){node->name, copy->group};
     builder->groups[copy->group].nodes++;
     return true;
@@ -98,7 +88,7 @@ static bool finish(struct builder *builder, struct gl_reservation *reservation)
         gl_pool_alloc(&builder->cluster->pool, builder->member_count, sizeof *nodes);
 
     if (!nodes)
-        return out_of_memory(builder);
+        return false;
     *reservation = (struct gl_reservation){
         .name = line->name,
         .partition = line->partition,
@@ -119,8 +109,9 @@ static bool finish(struct builder *builder, struct gl_reservation *reservation)
     return true;
 }
 
-bool gl_reservations_build(struct gl_cluster *cluster, const struct gl_reservation_facts *lines,
-                           size_t line_count, gl_hostlist_fn *hostlist, struct gl_message *error)
+bool gl_cluster_add_reservations(struct gl_cluster *cluster,
+                                 const struct gl_reservation_facts *lines, size_t line_count,
+                                 gl_hostlist_fn *hostlist, struct gl_message *error)
 {
     struct builder builder = {.cluster = cluster, .error = error};
     struct gl_reservation *reservations =
@@ -130,8 +121,6 @@ bool gl_reservations_build(struct gl_cluster *cluster, const struct gl_reservati
     cluster->reservations = reservations;
 
     bool built = reservations && builder.copies;
-    if (!built)
-        out_of_memory(&builder);
     for (size_t i = 0; built && i < line_count; i++) {
         builder.line = &lines[i];
         gl_message_set(error, "reservation %.40s: Nodes is not a host list", lines[i].name);
@@ -139,6 +128,7 @@ bool gl_reservations_build(struct gl_cluster *cluster, const struct gl_reservati
         if (built && (i + 1 == line_count || strcmp(lines[i].name, lines[i + 1].name) != 0))
             built = finish(&builder, &reservations[cluster->reservation_count++]);
     }
+    cluster->pool.exhausted |= builder.scratch.exhausted;
     gl_pool_free(&builder.scratch);
     return built;
 }

@@ -43,14 +43,9 @@ static void count_cpus(const struct gl_node_facts *facts, struct gl_shape *shape
 
 static void add_entry(const struct gl_tres *entry, uint32_t sockets, struct gl_gres *gres)
 {
-    struct gl_span list = entry->sockets;
-    uint64_t first = 0;
-    uint64_t last = 0;
-    uint64_t mask = 0;
-
-    while (gl_span_range(&list, sockets - 1, &first, &last))
-        mask |= (UINT64_C(2) << last) - (UINT64_C(1) << first);
+    uint64_t mask = gl_span_sockets(entry->sockets, sockets, 1);
     uint64_t places = (uint64_t)__builtin_popcountll(mask);
+
     gres->count += entry->count;
     /* Fewer than their sockets means that each is beside several, and we cannot tell which. */
     gres->located &= places && places <= entry->count && gres->count <= UINT16_MAX;
@@ -149,7 +144,7 @@ bool gl_shape_build(const struct gl_node_facts *facts, const struct gl_correctio
     if (!read_gres(shape, shape->layout, true, list, pool) ||
         !read_gres(shape, shape->gres_text, !shape->layout, list, pool) ||
         !(kept = gl_pool_alloc(pool, shape->gres_count, sizeof *kept)))
-        return gl_message_set(error, "out of memory");
+        return false;
     if (correction)
         correct(correction, shape, list);
     for (size_t i = 0; i < shape->gres_count; i++) {

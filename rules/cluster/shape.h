@@ -15,7 +15,8 @@ enum {
 /*
  * Slurm's Gres names the sockets that have GPUs, but not how many each has. Without a layout they
  * are taken to be even. The correction, which may be NULL, wins if it fits the node. The shape
- * points into the pool and at the facts' strings.
+ * points into the pool and at the facts' strings. It fails with a cause, or with the pool
+ * exhausted.
  */
 bool gl_shape_build(const struct gl_node_facts *facts, const struct gl_correction *correction,
                     struct gl_pool *pool, struct gl_shape *shape, struct gl_message *error);

@@ -39,6 +39,10 @@ static const struct field fields[] = {
     {"Alternate", TEXT, AT(partition.alternate)},
     {"Qos", TEXT, AT(partition.qos)},
     {"BillingWeights", TEXT, AT(partition.billing_weights)},
+    {"AllowQos", TEXT, AT(partition.access.allow_qos)},
+    {"DenyQos", TEXT, AT(partition.access.deny_qos)},
+    {"AllowAccounts", TEXT, AT(partition.access.allow_accounts)},
+    {"DenyAccounts", TEXT, AT(partition.access.deny_accounts)},
     {"DefaultTime", COUNT, AT(partition.default_time)},
     {"MaxTime", COUNT, AT(partition.max_time)},
     {"MinNodes", COUNT, AT(partition.min_nodes)},
@@ -64,12 +68,12 @@ static const struct field fields[] = {
     {"Features", TEXT, AT(nodes.features)},
     {"Partitions", TEXT, AT(nodes.partitions)},
     {"Down", FLAG, AT(nodes.down)},
-    {"Reserved", FLAG, AT(nodes.reserved)},
     {"ReservationName", TEXT, AT(reservation.name)},
     {"Partition", TEXT, AT(reservation.partition)},
     {"Nodes", TEXT, AT(reservation.nodes)},
     {"Cores", TEXT, AT(reservation.cores)},
     {"ReservedCpus", COUNT, AT(reservation.cpus)},
+    {"Active", FLAG, AT(reservation.active)},
     {"SomeGres", FLAG, AT(reservation.some_gres)},
     {"AnyNodes", FLAG, AT(reservation.any_nodes)},
     {"ReplacesNodes", FLAG, AT(reservation.replaces_nodes)},
@@ -125,7 +129,7 @@ static bool read_pair(const struct gl_pair *pair, struct gl_pool *pool, struct g
     void *place = (char *)line + field->offset;
     if (field->type == TEXT) {
         *(const char **)place = gl_pool_string(pool, gl_span_of(pair->value));
-        return !pool->exhausted || gl_message_set(error, "out of memory");
+        return !pool->exhausted;
     }
     if (!gl_span_number(gl_span_of(pair->value), limits[field->type], &value))
         return gl_message_set(error, "%s needs a number up to %" PRIu64 ", not \"%.40s\"",

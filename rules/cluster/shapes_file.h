@@ -41,7 +41,6 @@ struct gl_node_facts {
     const char *features;
     const char *partitions;
     bool down;
-    bool reserved;
 };
 
 /* A reservation has a line for each set of nodes on which it has the same cores. */
@@ -51,6 +50,7 @@ struct gl_reservation_facts {
     const char *nodes; /* a host list */
     const char *cores; /* NULL for whole nodes, and until Slurm has saved a new reservation */
     uint32_t cpus;     /* of the whole reservation */
+    bool active;       /* it has begun, and not ended */
     bool some_gres;    /* it has only some of their GRES, and Slurm does not tell which */
     bool any_nodes;
     bool replaces_nodes;
@@ -73,7 +73,7 @@ struct gl_shapes_line {
 /* Writes the pairs that are set, and ends the line. */
 void gl_shapes_line_write(const struct gl_shapes_line *line, FILE *out);
 
-/* Reads the scanner's present line. Its strings go into the pool. */
+/* Reads the scanner's present line. Its strings go into the pool, which may get exhausted. */
 bool gl_shapes_line_read(struct gl_scanner *scanner, struct gl_pool *pool,
                          struct gl_shapes_line *line, struct gl_message *error);
 

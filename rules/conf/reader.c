@@ -26,8 +26,7 @@ enum key {
 };
 
 struct reader {
-    struct gl_policy *policy;
-    struct gl_sources *sources;
+    struct gl_rules *rules;
     gl_fault_fn *fault;
     void *context;
     unsigned errors;
@@ -111,7 +110,7 @@ static bool read_named_file(struct reader *reader, const char *name, struct gl_s
     if (!check_limit(reader, ++reader->files > GL_RULES_MAX_FILES, GL_RULES_MAX_FILES,
                      "included files", error))
         return false;
-    if (!gl_sources_read(reader->sources, path, false, source, &cause))
+    if (!gl_sources_read(&reader->rules->sources, path, false, source, &cause))
         return gl_message_set(error, "%s: %s", path, cause.text);
     reader->bytes += source->text.length;
     return check_limit(reader, reader->bytes > GL_RULES_MAX_BYTES, GL_RULES_MAX_MIB, "MiB", error);
@@ -139,11 +138,11 @@ static bool parse_lua_rules(struct reader *reader, const char *name, struct gl_m
 {
     struct gl_source source = {0};
 
-    if (reader->policy->function)
+    if (reader->rules->function)
         return gl_message_set(error, "a second LuaRules; a site has one function");
     if (read_named_file(reader, name, &source, error))
-        reader->policy->function = gl_site_function_load(source, error);
-    return reader->policy->function != NULL;
+        reader->rules->function = gl_site_function_load(source, error);
+    return reader->rules->function != NULL;
 }
 
 /* Only the brackets: expanding a host list is libslurm's work. */
@@ -195,7 +194,7 @@ static bool parse_help(struct gl_pool *pool, const char *text, struct gl_setting
 static bool parse_pair(struct reader *reader, struct line *line, const struct gl_pair *pair,
                        struct gl_message *error)
 {
-    struct gl_pool *pool = reader->sources->pool;
+    struct gl_pool *pool = &reader->rules->pool;
     struct gl_rule *rule = line->rule;
     enum key key = 0;
 
@@ -232,31 +231,31 @@ static bool parse_pair(struct reader *reader, struct line *line, const struct gl
 static const char *keep_line(struct reader *reader, const struct line *line)
 {
     const unsigned correction_keys = 1U << KEY_NODE_NAME | 1U << KEY_GPUS_PER_SOCKET;
-    struct gl_policy *policy = reader->policy;
-    struct gl_pool *pool = reader->sources->pool;
+    struct gl_rules *rules = reader->rules;
+    struct gl_pool *pool = &rules->pool;
 
     if (line->keys & 1U << KEY_INCLUDE)
         return line->keys == 1U << KEY_INCLUDE ? NULL : "Include needs a line of its own";
     if (line->keys == correction_keys) {
-        policy->corrections = gl_pool_grow(pool, policy->corrections, policy->correction_count,
-                                           sizeof *policy->corrections);
-        if (policy->corrections)
-            policy->corrections[policy->correction_count++] = line->correction;
+        rules->corrections = gl_pool_grow(pool, rules->corrections, rules->correction_count,
+                                          sizeof *rules->corrections);
+        if (rules->corrections)
+            rules->corrections[rules->correction_count++] = line->correction;
     } else if (line->keys & correction_keys) {
         return "NodeName and GpusPerSocket go together, with no other key: "
                "NodeName=gpu[01-04] GpusPerSocket=3,1";
     } else {
-        policy->rules =
-            gl_pool_grow(pool, policy->rules, policy->rule_count, sizeof(struct gl_rule *));
-        if (policy->rules)
-            policy->rules[policy->rule_count++] = line->rule;
+        rules->lines =
+            gl_pool_grow(pool, rules->lines, rules->line_count, sizeof(struct gl_rule *));
+        if (rules->lines)
+            rules->lines[rules->line_count++] = line->rule;
     }
     return NULL;
 }
 
 static bool can_go_on(const struct reader *reader)
 {
-    return !reader->gave_up && !reader->sources->pool->exhausted;
+    return !reader->gave_up && !reader->rules->pool.exhausted;
 }
 
 /* Selectors come before settings, so one that follows them is the start of another rule. */
@@ -276,7 +275,7 @@ static bool begins_rule(struct gl_span name, void *context)
 static struct gl_source read_line(struct reader *reader, struct gl_scanner *scanner)
 {
     struct gl_origin origin = {reader->open_files[reader->depth], scanner->line};
-    struct line line = {.rule = gl_pool_alloc(reader->sources->pool, 1, sizeof *line.rule),
+    struct line line = {.rule = gl_pool_alloc(&reader->rules->pool, 1, sizeof *line.rule),
                         .correction.origin = origin};
     unsigned errors_before = reader->errors;
     struct gl_message error;
@@ -310,7 +309,7 @@ static void read_file(struct reader *reader, struct gl_source source)
                                  .begins_line = begins_rule};
     struct gl_message error;
 
-    reader->sources->pool->exhausted |= !scanner.buffer;
+    reader->rules->pool.exhausted |= !scanner.buffer;
     reader->open_files[reader->depth] = source.path;
     while (can_go_on(reader) && gl_scan_line(&scanner)) {
         if (!check_limit(reader, ++reader->lines > GL_RULES_MAX_LINES, GL_RULES_MAX_LINES,
@@ -328,19 +327,17 @@ static void read_file(struct reader *reader, struct gl_source source)
     free(scanner.buffer);
 }
 
-bool gl_policy_read(struct gl_policy *policy, struct gl_sources *sources, const char *path,
-                    gl_fault_fn *fault, void *context)
+bool gl_rules_read(struct gl_rules *rules, const char *path, gl_fault_fn *fault, void *context)
 {
-    struct reader reader = {
-        .policy = policy, .sources = sources, .fault = fault, .context = context};
+    struct reader reader = {.rules = rules, .fault = fault, .context = context};
     struct gl_source source;
     struct gl_message error;
 
-    if (!gl_sources_read(sources, path, true, &source, &error)) {
+    if (!gl_sources_read(&rules->sources, path, true, &source, &error)) {
         complain(&reader, (struct gl_origin){path, 0}, error.text);
         return false;
     }
     reader.bytes = source.text.length;
     read_file(&reader, source);
-    return reader.errors == 0 && !sources->pool->exhausted;
+    return reader.errors == 0 && !rules->pool.exhausted;
 }

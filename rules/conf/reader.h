@@ -13,17 +13,23 @@ enum {
     GL_RULES_MAX_DEPTH = 16
 };
 
-/* All but the function is in the pool of the sources. */
-struct gl_policy {
-    size_t rule_count;
-    struct gl_rule **rules;
+/* Only reader.c and rules.c look inside. All but the function is in the pool. */
+struct gl_rules {
+    struct gl_pool pool;
+    struct gl_sources sources;
+    size_t line_count;
+    struct gl_rule **lines;
     size_t correction_count;
     struct gl_correction *corrections;
-    struct gl_site_function *function; /* or NULL; the caller destroys it, also after a failure */
+    struct gl_site_function *function; /* or NULL */
+    struct gl_span packed;
+    size_t unknown_users;
+    uint64_t members_digest;
+    bool need_account;
+    bool may_refuse;
 };
 
 /* Returns false if it reported any error, or if the pool is exhausted. */
-bool gl_policy_read(struct gl_policy *policy, struct gl_sources *sources, const char *path,
-                    gl_fault_fn *fault, void *context);
+bool gl_rules_read(struct gl_rules *rules, const char *path, gl_fault_fn *fault, void *context);
 
 #endif

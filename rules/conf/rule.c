@@ -2,15 +2,11 @@
 #include "rules/conf/rule.h"
 
 #include <ctype.h>
-#include <pwd.h>
 #include <string.h>
 #include <strings.h>
 
-#include "rules/conf/group.h"
-
 enum {
     MAX_GPUS = UINT16_MAX,
-    PASSWD_ENTRY_MAX = 16384,
     QUOTED_MAX = 60
 };
 
@@ -48,22 +44,6 @@ static bool parse_counts(struct gl_item *item)
     item->least = (uint32_t)least;
     item->most = (uint32_t)most;
     return least <= most;
-}
-
-bool gl_item_look_up_user(struct gl_item *item)
-{
-    char buffer[PASSWD_ENTRY_MAX];
-    struct passwd entry;
-    struct passwd *found = NULL;
-    uint64_t uid = 0;
-
-    if (getpwnam_r(item->name.start, &entry, buffer, sizeof buffer, &found) == 0 && found)
-        item->least = item->most = found->pw_uid;
-    else if (gl_span_number(item->name, UINT32_MAX, &uid))
-        item->least = item->most = (uint32_t)uid;
-    else
-        return false;
-    return true;
 }
 
 /* A name with one of these would silently match nothing. */

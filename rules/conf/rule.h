@@ -48,8 +48,15 @@ const char *gl_selector_name(enum gl_selector selector);
 bool gl_selection_parse(struct gl_selection *selection, enum gl_selector selector, const char *list,
                         struct gl_pool *pool, struct gl_message *error);
 
-/* Asks the name service, which may be slow. Returns whether there is such a user. */
+/*
+ * They ask the name service, which may be slow, and return whether it has the name. A group's
+ * members are mixed into *digest.
+ */
 bool gl_item_look_up_user(struct gl_item *item);
+bool gl_item_look_up_group(struct gl_item *item, struct gl_pool *pool, uint64_t *digest);
+
+/* Whether the job runs under one of the groups, or its user is listed in one. */
+bool gl_selection_has_member(const struct gl_selection *groups, const struct gl_request *request);
 
 /* Whether the list has this name, in the letter case that matters for the selector. */
 bool gl_selection_has_name(const struct gl_selection *selection, enum gl_selector selector,

@@ -4,25 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "rules/conf/group.h"
 #include "rules/conf/reader.h"
-
-struct gl_rules {
-    struct gl_pool pool;
-    struct gl_sources sources;
-    struct gl_policy policy;
-    struct gl_span packed;
-    size_t unknown_users;
-    uint64_t members_digest;
-    bool need_account;
-    bool may_refuse;
-};
 
 void gl_rules_destroy(struct gl_rules *rules)
 {
     if (!rules)
         return;
-    gl_site_function_destroy(rules->policy.function);
+    gl_site_function_destroy(rules->function);
     gl_pool_free(&rules->pool);
     free(rules);
 }
@@ -68,7 +56,7 @@ static void look_up_users(struct gl_rules *rules, const struct gl_rule *rule, si
 static struct gl_rules *read_rules(struct gl_rules *rules, const char *path, size_t most_unknown,
                                    gl_fault_fn *fault, void *context)
 {
-    if (rules && gl_policy_read(&rules->policy, &rules->sources, path, fault, context))
+    if (rules && gl_rules_read(rules, path, fault, context))
         rules->packed = gl_sources_pack(&rules->sources);
     if (!rules || rules->pool.exhausted)
         fault((struct gl_origin){path, 0}, "out of memory", context);
@@ -76,8 +64,8 @@ static struct gl_rules *read_rules(struct gl_rules *rules, const char *path, siz
         gl_rules_destroy(rules);
         return NULL;
     }
-    for (size_t i = 0; i < rules->policy.rule_count; i++) {
-        const struct gl_rule *rule = rules->policy.rules[i];
+    for (size_t i = 0; i < rules->line_count; i++) {
+        const struct gl_rule *rule = rules->lines[i];
 
         look_up_users(rules, rule, most_unknown);
         rules->need_account |= rule->calls_lua || rule->selections[GL_SELECT_ACCOUNT].count ||
@@ -142,7 +130,7 @@ uint64_t gl_rules_members_digest(const struct gl_rules *rules)
 
 bool gl_rules_have_function(const struct gl_rules *rules)
 {
-    return rules->policy.function != NULL;
+    return rules->function != NULL;
 }
 
 const char *gl_rules_file(const struct gl_rules *rules, size_t index)
@@ -152,17 +140,17 @@ const char *gl_rules_file(const struct gl_rules *rules, size_t index)
 
 const struct gl_correction *gl_rules_correction(const struct gl_rules *rules, size_t index)
 {
-    return index < rules->policy.correction_count ? &rules->policy.corrections[index] : NULL;
+    return index < rules->correction_count ? &rules->corrections[index] : NULL;
 }
 
 const struct gl_rule *gl_rules_line(const struct gl_rules *rules, size_t index)
 {
-    return index < rules->policy.rule_count ? rules->policy.rules[index] : NULL;
+    return index < rules->line_count ? rules->lines[index] : NULL;
 }
 
 bool gl_rules_empty(const struct gl_rules *rules)
 {
-    return rules->policy.rule_count == 0;
+    return rules->line_count == 0;
 }
 
 bool gl_rules_may_refuse(const struct gl_rules *rules)
@@ -181,8 +169,8 @@ enum gl_rules_outcome gl_rules_apply(struct gl_rules *rules, const struct gl_sub
     bool calls_lua = false;
 
     *settings = (struct gl_settings){0};
-    for (size_t i = 0; i < rules->policy.rule_count; i++) {
-        const struct gl_rule *rule = rules->policy.rules[i];
+    for (size_t i = 0; i < rules->line_count; i++) {
+        const struct gl_rule *rule = rules->lines[i];
 
         if (!gl_rule_selects(rule, subject))
             continue;
@@ -191,5 +179,5 @@ enum gl_rules_outcome gl_rules_apply(struct gl_rules *rules, const struct gl_sub
     }
     if (!calls_lua)
         return GL_RULES_SET;
-    return gl_site_function_call(rules->policy.function, subject, settings, message);
+    return gl_site_function_call(rules->function, subject, settings, message);
 }

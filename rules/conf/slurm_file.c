@@ -30,7 +30,7 @@ struct reader {
 
 static bool open_file(struct reader *reader, const char *path)
 {
-    struct gl_source source;
+    struct gl_source source = {0};
     struct gl_message cause;
 
     if (!gl_sources_read(&reader->sources, path, false, &source, &cause))

@@ -4,7 +4,7 @@
 
 #ifndef GL_HAVE_LUA
 
-#define CAUSE "this gpu-locality was built without Lua 5.4; rebuild it with Lua, or drop LuaRules"
+#define CAUSE "this gpu-locality was built without Lua; rebuild it with Lua, or drop LuaRules"
 
 struct gl_site_function *gl_site_function_load(struct gl_source source, struct gl_message *error)
 {

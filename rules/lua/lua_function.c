@@ -9,7 +9,6 @@
 
 #include "common/spelling.h"
 #include "rules/conf/rule.h"
-#include "rules/lua/lua_library.h"
 #include "rules/lua/lua_sandbox.h"
 
 #define FUNCTION "gpu_locality"

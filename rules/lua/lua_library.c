@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The part of Lua's standard library that a site's function may use. */
 #ifdef GL_HAVE_LUA
-#include "rules/lua/lua_library.h"
-
 #include <lauxlib.h>
 #include <lualib.h>
 #include <string.h>
 
-#include "common/span.h"
+#include "rules/lua/lua_sandbox.h"
 
 enum {
     MAX_PATTERN_STEPS = 20000000,
@@ -167,7 +166,7 @@ static const struct library {
     const char *kept;
     const luaL_Reg *guards;
 } libraries[] = {
-    {LUA_GNAME, luaopen_base, "assert,error,ipairs,next,pairs,pcall,select,tonumber,tostring,type",
+    {"_G", luaopen_base, "assert,error,ipairs,next,pairs,pcall,select,tonumber,tostring,type",
      no_guards},
     {LUA_STRLIBNAME, luaopen_string,
      "byte,char,find,format,gmatch,gsub,len,lower,match,rep,reverse,sub,upper", string_guards},

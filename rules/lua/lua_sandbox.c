@@ -30,6 +30,7 @@ struct gl_sandbox {
     jmp_buf way_out;
     struct gl_message *error;
     unsigned instructions;
+    uintptr_t stack_limit;
     int64_t wall_deadline;
     int64_t cpu_deadline;
 };
@@ -103,6 +104,8 @@ static void on_hook(lua_State *lua, lua_Debug *event)
         sandbox->instructions += INSTRUCTIONS_PER_HOOK;
     if (sandbox->instructions > GL_LUA_MAX_INSTRUCTIONS)
         give_up(sandbox, lua, GL_LUA_MAX_INSTRUCTIONS, "instructions");
+    if ((uintptr_t)__builtin_frame_address(0) < sandbox->stack_limit)
+        give_up(sandbox, lua, GL_LUA_MAX_STACK_KIB, "KiB of stack");
     check_time(lua);
 }
 
@@ -130,7 +133,7 @@ static bool call(struct gl_sandbox *sandbox, lua_CFunction body, void *context)
 {
     if (!sandbox->lua) {
         sandbox->lua = lua_newstate(allocate, sandbox);
-        lua_gc(sandbox->lua, LUA_GCSTOP);
+        lua_gc(sandbox->lua, LUA_GCSTOP, 0);
     }
     lua_State *lua = sandbox->lua;
 
@@ -149,6 +152,7 @@ static bool call_within_budgets(struct gl_sandbox *sandbox, lua_CFunction body, 
 {
     sandbox->error = error;
     sandbox->instructions = 0;
+    sandbox->stack_limit = (uintptr_t)__builtin_frame_address(0) - (GL_LUA_MAX_STACK_KIB << 10);
     sandbox->wall_deadline = now(CLOCK_MONOTONIC) + GL_LUA_MAX_MILLISECONDS * MILLISECOND;
     sandbox->cpu_deadline = now(CLOCK_THREAD_CPUTIME_ID) + GL_LUA_MAX_MILLISECONDS * MILLISECOND;
     if (setjmp(sandbox->way_out))

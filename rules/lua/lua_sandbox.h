@@ -18,7 +18,9 @@ enum {
     GL_LUA_MAX_INSTRUCTIONS = 1000000,
     GL_LUA_MAX_MILLISECONDS = 100,
     GL_LUA_MAX_MIB = 8,
-    GL_LUA_MAX_STRING_KIB = 64
+    GL_LUA_MAX_STRING_KIB = 64,
+    /* Of the C stack. slurmctld's threads have 1 MiB, which Lua 5.3's own limit would overrun. */
+    GL_LUA_MAX_STACK_KIB = 256
 };
 
 struct gl_sandbox;
@@ -36,6 +38,12 @@ bool gl_sandbox_start(struct gl_sandbox *sandbox, lua_CFunction body, void *cont
                       struct gl_message *error);
 bool gl_sandbox_run(struct gl_sandbox *sandbox, lua_CFunction body, void *context,
                     struct gl_message *error);
+
+/*
+ * For a body: opens the part of Lua's standard library that reaches nothing outside the state and
+ * makes no metatable. Each of its calls ends soon, as budgets are only looked at between calls.
+ */
+void gl_lua_open_library(lua_State *lua);
 
 /* For a body: compiles source text, and pushes it as a function. */
 void gl_sandbox_compile(lua_State *lua, struct gl_span text);

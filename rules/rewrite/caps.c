@@ -2,12 +2,12 @@
 #include "rules/rewrite/caps.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "common/arithmetic.h"
 #include "rules/cluster/shape.h"
 #include "rules/rewrite/allowance.h"
 #include "rules/rewrite/gpu_type.h"
+#include "rules/rewrite/quirks.h"
 
 /* Stands in where no node is known, so that the caps hold even then. */
 static const struct gl_shape any_shape = {.sockets = 1, .cpus_per_core = 1};
@@ -21,6 +21,7 @@ struct breach {
     bool whole_nodes;
     bool inflated;    /* by the job's own enforce-binding */
     bool when_spread; /* not on its fewest nodes */
+    bool has_surplus; /* of CPUs, on a node that gives fewer GPUs than it has free */
 };
 
 /*
@@ -38,6 +39,7 @@ static uint64_t cpus_under_enforce_binding(const struct gl_job *job, const struc
 
     if (!job->request->enforce_binding || !form->wants_gpus || form->tasks_per_node ||
         job->request->tasks_per_gpu || form->typed[GL_PER_TASK] || is_fixed ||
+        (job->release < 2302 && nodes == 1) ||
         (job->release >= 2411 && gl_cpus_per_gpu(form, on->candidate->partition)))
         return 0;
     if (gl_has_choice_of_socket(form, shape))
@@ -63,10 +65,15 @@ static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64
     } else {
         uint64_t reserved = cpus_under_enforce_binding(job, form, on, nodes);
         struct gl_part part = breach->part;
+        struct gl_form spread = nodes > 1 ? gl_with_surplus_cpus(job, form, &breach->kind) : *form;
 
+        breach->has_surplus = spread.cpus_per_gpu != form->cpus_per_gpu;
+        part.has_cpus_by_task =
+            form->request->overcommit &&
+            gl_quirk_needs(job, gl_traits_of_form(form), GL_COUNT_CPUS_OF_ALL_TASKS);
         part.tasks = gl_max(part.tasks, reserved / gl_max(form->cpus_per_task, 1));
         breach->inflated = part.tasks > breach->part.tasks;
-        breach->given = gl_estimate(form, on, part);
+        breach->given = gl_estimate(&spread, on, part);
         breach->part.gpus = part.gpus ? part.gpus : nodes; /* a share counts as a GPU */
     }
     breach->cap = GL_SET_MAX_CPUS_PER_GPU;
@@ -79,17 +86,6 @@ static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64
                                (!on->shape->memory && form->mem_per_node == GL_ALL_MEMORY));
 }
 
-/* 22.05 gives no GPU to a job whose --constraint counts more nodes than it may have. */
-static bool loses_its_gpus(const struct gl_job *job, const struct gl_form *form)
-{
-    const char *star = job->release < 2302 && form->max_nodes ? job->request->constraint : NULL;
-    uint64_t counted = 0;
-
-    while (star && (star = strchr(star, '*')))
-        counted += gl_min(strtoul(++star, NULL, 10), GL_MAX_COUNT);
-    return counted > form->max_nodes;
-}
-
 /* Both ends count: with more nodes a job may get more GPUs, or more CPUs and memory. */
 static bool find_breach(const struct gl_job *job, const struct gl_form *form,
                         const struct gl_kind *kind, struct breach *breach)
@@ -99,7 +95,7 @@ static bool find_breach(const struct gl_job *job, const struct gl_form *form,
                       (on->shape->gpus || !on->candidate->partition->set_count);
 
     *breach = (struct breach){.kind = *kind, .cap = GL_SET_REQUIRE_GPU};
-    if ((!form->wants_gpus && !form->wants_gpu_share && !whole_gpus) || loses_its_gpus(job, form))
+    if (!form->wants_gpus && !form->wants_gpu_share && !whole_gpus)
         return kind->policy->settings.value[GL_SET_REQUIRE_GPU];
     if (!kind->caps->value[GL_SET_MAX_CPUS_PER_GPU] && !kind->caps->value[GL_SET_MAX_MEM_PER_GPU])
         return false;
@@ -129,7 +125,7 @@ static void advise_on_cpus(const struct gl_form *form, const struct breach *brea
                       gl_threads_used(form, shape) / shape->cpus_per_core;
 
     if (breach->whole_nodes)
-        gl_message_append(message, "Ask for GPUs and CPUs, not for whole nodes");
+        gl_message_append(message, "Ask for GPUs and CPUs, not for whole nodes with --exclusive");
     else if (part->tasks > usable)
         gl_message_append(message, "Ask for at most %" PRIu64 " task%s, or for more GPUs", usable,
                           gl_plural(usable));
@@ -178,6 +174,19 @@ static struct gl_cause cause_of(const struct breach *breach)
                             breach->cap);
 }
 
+struct gl_cause gl_cap_passed_by_surplus(const struct gl_job *job, const struct gl_form *form)
+{
+    for (const struct gl_kind *kind = NULL;
+         form->max_nodes != 1 && (kind = gl_next_kind(job, kind));) {
+        struct breach breach;
+
+        if (gl_with_surplus_cpus(job, form, kind).cpus_per_gpu != form->cpus_per_gpu &&
+            find_breach(job, form, kind, &breach) && breach.has_surplus)
+            return cause_of(&breach);
+    }
+    return (struct gl_cause){0};
+}
+
 static void refuse(const struct gl_job *job, const struct gl_form *form,
                    const struct breach *breach, struct gl_decision *decision)
 {
@@ -191,7 +200,8 @@ static void refuse(const struct gl_job *job, const struct gl_form *form,
         return;
     }
     gl_message_append(message, ", and this job %s get ",
-                      breach->when_spread || breach->inflated ? "could" : "would");
+                      breach->when_spread || breach->inflated || breach->has_surplus ? "could"
+                                                                                     : "would");
     if (!of_cpus && breach->given.all_memory)
         gl_message_append(message, "all of a node's");
     else
@@ -199,7 +209,14 @@ static void refuse(const struct gl_job *job, const struct gl_form *form,
                           of_cpus ? breach->given.cpus : breach->given.memory, of_cpus ? "" : "M");
     gl_message_append(message, " for %" PRIu64 " GPU%s", part->gpus, gl_plural(part->gpus));
     if (breach->inflated)
-        gl_message_append(message, " under its enforce-binding. Add --ntasks-per-node");
+        gl_message_append(message,
+                          " under its --gres-flags=enforce-binding. Add --ntasks-per-node");
+    else if (breach->has_surplus &&
+             (uint64_t)form->gpus * gl_cpus_per_gpu(form, breach->kind.on.candidate->partition) <=
+                 breach->allowed &&
+             of_cpus)
+        gl_message_append(message,
+                          " where its nodes give unequal counts of GPUs. Use --gpus-per-node");
     else if (breach->when_spread)
         gl_message_append(message, " on %" PRIu64 " nodes. Give one count of nodes, as with -N1",
                           part->nodes);
@@ -263,6 +280,28 @@ static void exclude(struct gl_job *job, const struct gl_form *form)
     }
 }
 
+/* Where Slurm may give the job nodes without GPUs, no count of ours is its worst. */
+static void refuse_uncountable(const struct gl_job *job, const struct gl_form *form,
+                               struct gl_decision *decision)
+{
+    static const enum gl_setting caps[] = {GL_SET_REQUIRE_GPU, GL_SET_MAX_CPUS_PER_GPU,
+                                           GL_SET_MAX_MEM_PER_GPU};
+    const struct gl_quirk *quirk =
+        form->wants_gpus ? gl_quirk_needs(job, gl_traits_of_form(form), GL_REFUSE_UNDER_CAP) : NULL;
+
+    for (size_t i = 0; quirk && i < job->kind_count; i++) {
+        for (const enum gl_setting *cap = caps; cap < caps + sizeof caps / sizeof *caps; cap++) {
+            const struct gl_settings *settings =
+                *cap == GL_SET_REQUIRE_GPU ? &job->kinds[i].policy->settings : job->kinds[i].caps;
+
+            if (settings->value[*cap])
+                gl_message_set(gl_decision_refuse(decision, gl_setting_cause(settings, *cap)),
+                               "the job could pass the site's %s: %s", gl_setting_name(*cap),
+                               quirk->fault);
+        }
+    }
+}
+
 bool gl_enforce_caps(struct gl_job *job, const struct gl_form *form, bool may_exclude,
                      struct gl_decision *decision)
 {
@@ -270,6 +309,7 @@ bool gl_enforce_caps(struct gl_job *job, const struct gl_form *form, bool may_ex
 
     gl_require_known_shares(job, decision);
     gl_require_type(job, decision);
+    refuse_uncountable(job, form, decision);
     if (decision->refused)
         return false;
     may_exclude &= !job->request->nodelist;

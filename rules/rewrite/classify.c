@@ -39,27 +39,31 @@ enum option {
 static const char *const reasons[OPTION_COUNT] = {
     [CPUS_PER_GPU] = "its other options do not go with --cpus-per-gpu; use -c",
     [TASKS_PER_GPU] = "its other options do not go with --ntasks-per-gpu; use -n",
-    [ENFORCE_BINDING] = "it has its own --gres-flags=enforce-binding",
-    [OTHER_GRES] = "it has another GRES beside --cpus-per-gpu or --ntasks-per-gpu; use -c and -n",
-    [THREADS_PER_CORE] = "it has idle threads and --cpus-per-gpu or --ntasks-per-gpu; use -c, -n",
-    [TASKS_PER_CORE] = "--ntasks-per-core goes with -c and -n, not with their counts by the GPU",
+    [ENFORCE_BINDING] = "it has its own --gres-flags=enforce-binding; leave that out",
+    [OTHER_GRES] =
+        "it has a --gres other than GPUs beside --cpus-per-gpu or --ntasks-per-gpu; use -c and -n",
+    [THREADS_PER_CORE] =
+        "it has --threads-per-core or --hint beside a count for each GPU; use -c and -n",
+    [TASKS_PER_CORE] =
+        "it has --ntasks-per-core beside --cpus-per-gpu or --ntasks-per-gpu; use -c and -n",
     [GPUS_PER_SOCKET] = "its other options do not go with --gpus-per-socket; use --gpus-per-node",
-    [TASKS_PER_SOCKET] = "it has its own --ntasks-per-socket",
-    [SOCKETS_PER_NODE] = "it has its own --sockets-per-node",
-    [CORES_PER_SOCKET] = "it has its own --cores-per-socket",
-    [DISABLE_BINDING] = "it has --gres-flags=disable-binding",
+    [TASKS_PER_SOCKET] = "it has its own --ntasks-per-socket; leave that out",
+    [SOCKETS_PER_NODE] = "it has its own --sockets-per-node; leave that out",
+    [CORES_PER_SOCKET] = "it has its own --cores-per-socket; leave that out",
+    [DISABLE_BINDING] = "it has --gres-flags=disable-binding; leave that out",
     [MINCPUS] = "it has a --mincpus above what its tasks use; use -c",
-    [OVERCOMMIT] = "it has --overcommit",
-    [GPU_SHARE] = "Slurm has no count of shards or MPS by the socket",
-    [OVERCOMMIT_BY_TASK] = "it has --overcommit beside --gpus-per-task",
-    [SPREAD] = "it asks to be spread",
-    [COUNTED_FEATURES] = "its --constraint counts nodes",
+    [OVERCOMMIT] = "it has --overcommit; leave that out",
+    [GPU_SHARE] = "it asks for part of a GPU (shard or mps); ask for a whole one with --gpus=1",
+    [OVERCOMMIT_BY_TASK] = "it has --overcommit beside --gpus-per-task; use --gpus-per-node",
+    [SPREAD] = "it has --spread-job or --distribution=arbitrary; leave that out",
+    [COUNTED_FEATURES] = "its --constraint counts nodes with *; use a heterogeneous job",
     [SEVERAL_TYPES] = "it asks for GPUs of several types; use a heterogeneous job",
     [SPARE_TASKS] = "it has more tasks than its --cpus-per-gpu gives CPUs; use -c",
     [LOOSE_TASKS] = "its -n is not its nodes times its --ntasks-per-node; leave one of them out",
     [CPUS_TWICE] = "it has both -c and --cpus-per-gpu; leave one of them out",
-    [GPUS_TWICE] = "it counts its GPUs by the socket and in another way; leave one of them out",
-    [MISSING_SOCKETS] = "some nodes have its --gpus-per-socket on fewer sockets than it asks for",
+    [GPUS_TWICE] = "it has --gpus-per-socket beside another count of GPUs; leave one of them out",
+    [MISSING_SOCKETS] =
+        "some nodes have too few sockets for its --gpus-per-socket; use --gpus-per-node",
 };
 
 #define HAS(option) (1U << (option))
@@ -68,8 +72,7 @@ enum {
     SIZES = GL_ADDED_CPUS | GL_ADDED_MEMORY,
     THREADS = HAS(THREADS_PER_CORE) | HAS(TASKS_PER_CORE),
     BY_GPU = HAS(CPUS_PER_GPU) | HAS(TASKS_PER_GPU),
-    OWN_PLACEMENT =
-        HAS(SOCKETS_PER_NODE) | HAS(CORES_PER_SOCKET) | HAS(DISABLE_BINDING) | HAS(MINCPUS)
+    OWN_PLACEMENT = HAS(SOCKETS_PER_NODE) | HAS(CORES_PER_SOCKET) | HAS(DISABLE_BINDING)
 };
 
 /* A job gets the additions of each row that has all its options. */
@@ -81,9 +84,11 @@ static const struct {
     {THREADS | HAS(OTHER_GRES) | HAS(ENFORCE_BINDING), GL_ALL_ADDITIONS},
     {HAS(GPUS_PER_SOCKET) | HAS(CPUS_PER_GPU) | HAS(ENFORCE_BINDING), GL_ALL_ADDITIONS},
     {OWN_PLACEMENT | HAS(THREADS_PER_CORE), GL_ADDED_NODES | SIZES},
+    {HAS(MINCPUS) | OWN_PLACEMENT | HAS(THREADS_PER_CORE), SIZES},
     {HAS(DISABLE_BINDING) | BY_GPU, GL_ADDED_NODES | SIZES},
-    {HAS(OVERCOMMIT), GL_ADDED_NODES | GL_ADDED_MEMORY},
-    {HAS(TASKS_PER_SOCKET) | HAS(COUNTED_FEATURES) | OWN_PLACEMENT | THREADS, GL_ADDED_MEMORY},
+    {HAS(OVERCOMMIT), GL_ADDED_MEMORY},
+    {HAS(TASKS_PER_SOCKET) | HAS(COUNTED_FEATURES) | HAS(MINCPUS) | OWN_PLACEMENT | THREADS,
+     GL_ADDED_MEMORY},
     {HAS(GPU_SHARE) | HAS(OTHER_GRES) | THREADS, GL_ADDED_NODES},
 };
 
@@ -165,5 +170,6 @@ void gl_classify(const struct gl_job *job, struct gl_bars *bars)
     *bars = (struct gl_bars){0};
     gl_bar(bars, GL_ALL_ADDITIONS & ~additions, reasons[last]);
     if (job->kind_count && job->kinds->on.candidate->partition->no_tres)
-        gl_bar(bars, GL_ADDED_HOLD, "that needs SelectType=select/cons_tres");
+        gl_bar(bars, GL_ADDED_HOLD,
+               "that needs SelectType=select/cons_tres in slurm.conf; ask an admin");
 }

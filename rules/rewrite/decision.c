@@ -96,7 +96,8 @@ static void write_tag(const struct gl_job *job, const struct gl_plan *plan,
     };
     if (held && job->option.has_wait_limit && before->client == GL_CLIENT_CRON)
         gl_message_set(gl_decision_note(decision),
-                       "the wait limit cannot act: Slurm refuses to update a scrontab job");
+                       "the wait limit cannot act: Slurm refuses to update a scrontab job. It "
+                       "waits until one socket has room");
 }
 
 static void plan_and_emit(struct gl_job *job, struct gl_bars *bars, struct gl_plan *plan,
@@ -110,13 +111,31 @@ static void plan_and_emit(struct gl_job *job, struct gl_bars *bars, struct gl_pl
             return;
         if (!plan->additions) {
             gl_message_set(gl_decision_refuse(decision, (struct gl_cause){"caps", NULL}),
-                           "the job would pass a cap on too many nodes to list; name a GPU type");
+                           "the job asks for more than the site allows on too many nodes to list; "
+                           "name a GPU type, as with --gpus=TYPE:1");
             return;
         }
         undo_changes(job->request, decision);
         decision->note_count = note_count;
-        gl_bar(bars, GL_ALL_ADDITIONS, "its list of GRES or of excluded nodes is too long");
+        gl_bar(bars, GL_ALL_ADDITIONS, "its --gres or its --exclude is too long; shorten it");
     }
+}
+
+/* A size of ours may pass the cap of a partition in which the job does not fit. It then goes. */
+static bool withdraw_size(const struct gl_plan *plan, struct gl_bars *bars,
+                          struct gl_decision *decision)
+{
+    const char *cap = decision->refused ? decision->refusal_cause.name : "";
+    unsigned size = strcmp(cap, gl_setting_name(GL_SET_MAX_CPUS_PER_GPU)) == 0  ? GL_ADDED_CPUS
+                    : strcmp(cap, gl_setting_name(GL_SET_MAX_MEM_PER_GPU)) == 0 ? GL_ADDED_MEMORY
+                                                                                : 0;
+
+    if (!(plan->additions & size))
+        return false;
+    gl_bar(bars, size, "that would pass a cap in one of its partitions");
+    decision->refused = false;
+    decision->refusal.text[0] = '\0';
+    return true;
 }
 
 static void rewrite(struct gl_job *job, struct gl_decision *decision)
@@ -133,7 +152,8 @@ static void rewrite(struct gl_job *job, struct gl_decision *decision)
         if (decision->refused)
             return;
         plan.target.tasks_per_node = decision->after.tasks_per_node;
-    } while (gl_enforce_caps(job, &plan.target, true, decision));
+    } while (gl_enforce_caps(job, &plan.target, true, decision) ||
+             withdraw_size(&plan, &bars, decision));
     if (decision->refused)
         return;
     if (job->exclusion.text[0])
@@ -248,6 +268,21 @@ static void list_audit_notes(const struct gl_decision *enforced, struct gl_decis
         gl_message_set(&decision->audit, "would change nothing");
 }
 
+/* What the tag keeps of an audit, for "report" to sum up. */
+static unsigned audit_effects(const struct gl_decision *enforced,
+                              const struct gl_decision *decision)
+{
+    unsigned effects = gl_tag_additions(&enforced->tag) & ~gl_tag_additions(&decision->tag);
+
+    if (enforced->refused)
+        return GL_WOULD_REFUSE;
+    if (enforced->after.enforce_binding && !decision->after.enforce_binding)
+        effects |= GL_ADDED_HOLD;
+    if (!effects && strcmp(enforced->storage.changes.text, decision->storage.changes.text) != 0)
+        effects = GL_WOULD_CHANGE;
+    return effects | (decision->audit_notes.text[0] ? GL_WOULD_TELL : 0);
+}
+
 static void audit(enum occasion occasion, const struct gl_site *site,
                   const struct gl_request *request, struct gl_decision *decision)
 {
@@ -261,6 +296,7 @@ static void audit(enum occasion occasion, const struct gl_site *site,
     else if (strcmp(enforced.storage.changes.text, decision->storage.changes.text) != 0)
         gl_message_set(&decision->audit, "would set %s", enforced.storage.changes.text);
     list_audit_notes(&enforced, decision);
+    decision->tag.would = audit_effects(&enforced, decision);
     /* So that each step can log what that level would do at launch. */
     if (enforced.tagged && decision->tag.chooser == GL_BY_NOBODY) {
         decision->tag.option = enforced.tag.option;
@@ -307,13 +343,8 @@ bool gl_can_run(const struct gl_site *site, const struct gl_request *request)
     if (!gl_form_of(request, &job.form, &decision.log))
         return false;
     gl_job_look_up(&job, false, &pool, &decision);
-    for (size_t i = 0; !pool.exhausted && i < job.kind_count && !fits; i++) {
-        uint64_t nodes = gl_nodes_needed(&job.form, &job.kinds[i].on);
-
-        fits = nodes && gl_kind_allows(&job.kinds[i], &job.form, nodes) &&
-               (!job.form.typed[GL_PER_SOCKET] ||
-                gl_kind_takes(&job.kinds[i], &job.form, request->sockets_per_node));
-    }
+    for (size_t i = 0; !pool.exhausted && !fits && i < job.policy_count; i++)
+        fits = gl_verify_queued(&job.policies[i], &job.form);
     if (fits)
         gl_enforce_caps(&job, &job.form, false, &decision);
     gl_pool_free(&pool);

@@ -68,6 +68,16 @@ struct gl_decision {
     } storage;
 };
 
+/* For a user whose job waits by the site's choice, before the notes; else NULL. */
+static inline const char *gl_wait_notice(const struct gl_decision *decision)
+{
+    if (decision->refused || decision->tag.socket != GL_SOCKET_HELD ||
+        decision->tag.chooser == GL_BY_USER)
+        return NULL;
+    return "the job may wait for GPUs and CPUs that are close together (on the fewest sockets), "
+           "which is faster; add --gpu-locality=node to take any that are free";
+}
+
 /* No I/O. Messages do not have the "gpu-locality: " in front. */
 void gl_decide(const struct gl_site *site, const struct gl_request *request,
                struct gl_decision *decision);
@@ -80,7 +90,7 @@ void gl_decide_as_enforced(const struct gl_site *site, const struct gl_request *
 void gl_decide_update(const struct gl_site *site, const struct gl_request *request,
                       struct gl_decision *decision);
 
-/* Whether a queued job fits some nodes within Slurm's limits, and passes no cap. */
+/* Whether a queued job fits enough nodes within Slurm's limits, and passes no cap. */
 bool gl_can_run(const struct gl_site *site, const struct gl_request *request);
 
 #endif

@@ -241,9 +241,18 @@ static void emit_gpus_per_node(struct emitter *out)
 {
     const struct gl_form *target = &out->plan->target;
 
-    if (target->gpus_per_node && !target->typed[GL_PER_NODE])
-        add_entry(out, &out->decision->after.tres_per_node, out->decision->storage.per_node,
-                  "--gpus-per-node=", target->gpu_type, target->gpus_per_node);
+    struct gl_request *after = &out->decision->after;
+
+    if (!target->gpus_per_node || target->typed[GL_PER_NODE] ||
+        after->tres_per_node != out->job->request->tres_per_node)
+        return;
+    add_entry(out, &after->tres_per_node, out->decision->storage.per_node,
+              "--gpus-per-node=", target->gpu_type, target->gpus_per_node);
+    if (target->typed[GL_PER_TASK] && !after->tasks_per_node) {
+        struct writer change = record(out, GL_DERIVED_TASKS_OPTION);
+
+        put_count(&change, (struct gl_span){0}, target->gpus_per_node / target->typed[GL_PER_TASK]);
+    }
 }
 
 /* These only repair what an earlier change would break, so they share its cause. */
@@ -253,7 +262,7 @@ static void emit_remedies(struct emitter *out)
     struct gl_request *after = &out->decision->after;
     uint32_t traits = plan->traits | (after->enforce_binding ? GL_HAS_ENFORCE_BINDING : 0);
 
-    if (!(plan->additions & GL_ADDED_HOLD) &&
+    if (!(plan->additions & GL_ADDED_HOLD) && plan->additions != GL_ADDED_MEMORY &&
         gl_quirk_needs(out->job, traits, GL_ADD_GPUS_PER_NODE))
         emit_gpus_per_node(out);
     if (gl_quirk_needs(out->job, traits, GL_ADD_TASK_COUNT) && !(traits & GL_IS_NODE_RANGE) &&
@@ -299,6 +308,10 @@ bool gl_emit(const struct gl_job *job, const struct gl_plan *plan, struct gl_dec
 
     emit_nodes(&out);
     emit_sizes(&out);
+    if (plan->even.name && (plan->target.min_nodes > 1 || !plan->nodes.name)) {
+        out.cause = plan->even;
+        emit_gpus_per_node(&out);
+    }
     if (plan->additions & GL_ADDED_HOLD) {
         out.cause = job->option_cause;
         emit_gpus_per_node(&out);

@@ -16,7 +16,7 @@ static struct gl_part part_with(const struct gl_form *form, uint64_t gpus, uint6
         tasks = gl_divide_up(gpus, per_task);
     else if (per_task)
         gpus = tasks * per_task;
-    return (struct gl_part){gpus, tasks, 1};
+    return (struct gl_part){.gpus = gpus, .tasks = tasks, .nodes = 1};
 }
 
 struct gl_part gl_part_even(const struct gl_form *form, uint64_t nodes)
@@ -30,8 +30,9 @@ struct gl_part gl_part_whole(const struct gl_form *form, uint64_t nodes)
 {
     struct gl_part each = gl_part_even(form, nodes);
 
-    return (struct gl_part){form->gpus ? form->gpus : gl_times(each.gpus, nodes),
-                            form->tasks ? form->tasks : gl_times(each.tasks, nodes), nodes};
+    return (struct gl_part){.gpus = form->gpus ? form->gpus : gl_times(each.gpus, nodes),
+                            .tasks = form->tasks ? form->tasks : gl_times(each.tasks, nodes),
+                            .nodes = nodes};
 }
 
 struct gl_part gl_part_least(const struct gl_form *form, const struct gl_candidate *candidate)
@@ -52,6 +53,16 @@ uint64_t gl_cpus_per_gpu(const struct gl_form *form, const struct gl_partition *
                                                      : partition->def_cpus_per_gpu;
 }
 
+/* Slurm counts --mem=0 as the memory of the partition's first node, which may be any of them. */
+static uint64_t most_memory(const struct gl_partition *partition)
+{
+    uint64_t most = 0;
+
+    for (size_t i = 0; i < partition->set_count; i++)
+        most = gl_max(most, partition->sets[i].shape->memory);
+    return most;
+}
+
 static uint64_t cpus_asked(const struct gl_form *form, const struct gl_nodes *on,
                            struct gl_part part)
 {
@@ -60,22 +71,31 @@ static uint64_t cpus_asked(const struct gl_form *form, const struct gl_nodes *on
     uint64_t threads = gl_threads_used(form, on->shape);
     uint64_t per_task = gl_max(form->cpus_per_task, 1);
     uint64_t per_node = request->min_cpus_per_node;
-    uint64_t tasks = request->overcommit ? part.nodes : part.tasks;
+    uint64_t tasks = request->overcommit && !part.has_cpus_by_task ? part.nodes : part.tasks;
 
     /* Above MaxMemPerCPU, Slurm gives the memory by adding CPUs. */
     if (partition->max_mem_per_cpu && request->mem_per_cpu)
         per_task =
             gl_times(per_task, gl_divide_up(request->mem_per_cpu, partition->max_mem_per_cpu));
     if (partition->max_mem_per_cpu && form->mem_per_node) {
-        uint64_t memory = form->mem_per_node == GL_ALL_MEMORY ? 0 : form->mem_per_node;
+        uint64_t memory =
+            form->mem_per_node == GL_ALL_MEMORY ? most_memory(partition) : form->mem_per_node;
 
         per_node = gl_max(per_node, gl_divide_up(memory, partition->max_mem_per_cpu));
     }
     if (request->tasks_per_core == 1 || (partition->task_per_core && !request->tasks_per_core))
         per_task = gl_times(gl_divide_up(per_task, threads), threads);
-    return gl_max(
-        gl_max(gl_times(tasks, per_task), gl_times(part.gpus, gl_cpus_per_gpu(form, partition))),
-        gl_times(part.nodes, per_node));
+    /* Also where -n leaves a node fewer tasks. */
+    if (!request->overcommit)
+        per_node = gl_max(per_node, gl_times(form->tasks_per_node, per_task));
+    uint64_t per_gpu = gl_cpus_per_gpu(form, partition);
+    uint64_t by_gpu = gl_times(part.gpus, per_gpu);
+    uint64_t by_node = gl_times(part.nodes, per_node);
+
+    /* Of a total of GPUs, a node may get one, and still all of its least CPUs. */
+    if (part.nodes > 1 && !form->gpus_per_node && per_gpu && per_node > per_gpu)
+        by_gpu += by_node;
+    return gl_max(gl_max(gl_times(tasks, per_task), by_gpu), by_node);
 }
 
 static void count_memory(const struct gl_form *form, const struct gl_nodes *on, struct gl_part part,
@@ -134,7 +154,8 @@ struct gl_estimate gl_estimate_whole_nodes(const struct gl_form *form, const str
     struct gl_estimate estimate = {.cpus = gl_times(nodes, shape->cpus)};
 
     estimate.usable_cpus = estimate.cpus / shape->cpus_per_core * gl_threads_used(form, shape);
-    count_memory(form, on, (struct gl_part){gl_times(nodes, shape->gpus), 0, nodes}, &estimate);
+    count_memory(form, on, (struct gl_part){.gpus = gl_times(nodes, shape->gpus), .nodes = nodes},
+                 &estimate);
     return estimate;
 }
 
@@ -184,7 +205,8 @@ static uint64_t cpus_on_socket(const struct gl_nodes *on, uint32_t socket, uint6
 
 bool gl_fits_near(const struct gl_form *form, const struct gl_nodes *on, struct gl_part part)
 {
-    uint64_t per_gpu = gl_cpus_per_gpu(form, on->candidate->partition);
+    uint64_t per_gpu = gl_max(gl_cpus_per_gpu(form, on->candidate->partition),
+                              form->request->tasks_per_gpu * gl_max(form->cpus_per_task, 1));
     uint64_t served = 0;
     uint64_t cpus = 0;
 

@@ -17,6 +17,7 @@ struct gl_part {
     uint64_t gpus;
     uint64_t tasks;
     uint64_t nodes;
+    bool has_cpus_by_task; /* in spite of --overcommit */
 };
 
 struct gl_estimate {

@@ -125,7 +125,8 @@ bool gl_form_derive(struct gl_form *form)
     if (per_task && per_node && gpus)
         min_nodes = max_nodes = gl_divide_up(gpus, per_node);
     if (tasks && form->tasks_per_node)
-        min_nodes = gl_max(min_nodes, gl_divide_up(tasks, form->tasks_per_node));
+        min_nodes =
+            gl_max(min_nodes, gl_stricter(gl_divide_up(tasks, form->tasks_per_node), max_nodes));
     if (gpus && max_nodes)
         max_nodes = gl_max(min_nodes, gl_min(max_nodes, gpus));
     if (!gpus && min_nodes == max_nodes)

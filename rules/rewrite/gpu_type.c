@@ -138,10 +138,11 @@ static const char *try_type(const struct gl_job *job, const char *wanted, struct
 
     for (size_t i = 0; i < job->policy_count; i++) {
         if (job->policies[i].candidate->uncertain)
-            return "it is not certain which nodes it may use";
+            return "it is not certain which nodes it may use; name a type as with --gpus=TYPE:1";
         if (job->policies[i].kind_count &&
             !gl_span_is_nocase(gl_span_of(wanted), job->policies[i].settings.default_gpu_type))
-            return "that is not the default in all its partitions";
+            return "that is not the default in all its partitions; name a type as with "
+                   "--gpus=TYPE:1";
     }
     if (!request || !type)
         return no_room;

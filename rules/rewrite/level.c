@@ -15,7 +15,7 @@ static struct gl_option read_option(const char *text, struct gl_decision *decisi
     struct gl_message error;
 
     if (text && *text && !gl_option_parse(text, &option, &error))
-        gl_message_set(gl_decision_note(decision), "the level is ignored: %s", error.text);
+        gl_message_set(gl_decision_note(decision), "--gpu-locality is ignored: %s", error.text);
     return option;
 }
 

@@ -52,7 +52,8 @@ static void tell_barred(const struct gl_job *job, struct gl_plan *plan)
 static void plan_once(struct gl_job *job, struct gl_plan *plan)
 {
     static void (*const steps[])(struct gl_job *, struct gl_plan *) = {
-        gl_plan_nodes, gl_plan_sockets, gl_plan_tasks, gl_plan_sizes, gl_plan_settle_hold};
+        gl_plan_nodes, gl_plan_sockets, gl_plan_even_gpus,
+        gl_plan_tasks, gl_plan_sizes,   gl_plan_settle_hold};
 
     for (size_t i = 0; i < job->kind_count; i++) {
         job->kinds[i].usable = !job->kinds[i].excluded;
@@ -73,7 +74,7 @@ void gl_plan_job(struct gl_job *job, struct gl_bars *bars, struct gl_plan *plan,
         decision->note_count = note_count;
         plan_once(job, plan);
         if (decision->refused)
-            return;
+            break;
         plan->traits = plan->additions ? gl_traits_of(job, plan) : 0;
 
         const struct gl_quirk *quirk = gl_quirk_barring(job, plan->traits, plan->additions);
@@ -84,5 +85,10 @@ void gl_plan_job(struct gl_job *job, struct gl_bars *bars, struct gl_plan *plan,
                                                                   : quirk->additions,
                quirk->fault);
     }
-    tell_barred(job, plan);
+    if (!decision->refused)
+        tell_barred(job, plan);
+    if (decision->refused)
+        gl_message_append(&decision->refusal,
+                          ". Change the request, or give --gpu-locality=%s without strict",
+                          gl_level_name(job->option.level));
 }

@@ -27,6 +27,8 @@ struct gl_plan {
     struct gl_cause tasks;
     struct gl_cause cpus;
     struct gl_cause memory;
+    struct gl_cause
+        even;         /* of the same count of GPUs on each node, where that is no part of a hold */
     uint32_t sockets; /* on each node; 0 if a hold only asks for CPUs beside the GPUs */
     uint32_t traits;  /* gl_traits of the finished target, if anything was added */
 
@@ -52,6 +54,7 @@ struct gl_message *gl_plan_tell_unmet(const struct gl_job *job, struct gl_plan *
 /* plan_nodes.c, plan_sockets.c and plan_sizes.c, in the order in which they run. */
 void gl_plan_nodes(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_sockets(struct gl_job *job, struct gl_plan *plan);
+void gl_plan_even_gpus(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_tasks(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_sizes(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_settle_hold(struct gl_job *job, struct gl_plan *plan);

@@ -2,6 +2,7 @@
 /* How many nodes a job gets, and how its tasks lie on them. */
 #include "common/arithmetic.h"
 #include "rules/cluster/shape.h"
+#include "rules/rewrite/caps.h"
 #include "rules/rewrite/verify.h"
 
 /* plugstack.conf ranks below the rules, so its "none" does not undo them. */
@@ -74,7 +75,9 @@ static void keep_to_one_node(struct gl_job *job, struct gl_plan *plan, struct gl
     if (job->option.strict)
         return;
     if (!job->form.tasks && !job->form.tasks_per_node)
-        gl_message_append(message, ". Slurm will make it several tasks, one on each node");
+        gl_message_append(
+            message,
+            ". Slurm will make it several tasks, one on each node; for one task, ask for less");
     if (job->option.level >= GL_LEVEL_SOCKET)
         keep_to_fewest_nodes(job, plan);
 }
@@ -108,11 +111,13 @@ static void tell_no_nodes(const struct gl_job *job, struct gl_plan *plan)
     struct gl_message *message = gl_plan_tell_unmet(job, plan);
 
     if (!job->site->cluster) {
-        gl_message_append(message, "the job cannot be placed, since the nodes' shapes are not "
-                                   "known yet; try again in a few seconds");
+        gl_message_append(message, "the job cannot be placed, since the plugin has just started "
+                                   "and does not know the nodes yet; try again in a few seconds");
     } else if (!partition->set_count) {
-        gl_message_append(message, "the job is not placed, since no node of partition %s is known",
-                          partition->name);
+        gl_message_append(
+            message,
+            "the job is left as it is, since no node of partition %s is known; check the name",
+            partition->name);
     } else {
         gl_message_append(message, "%s", job->option.strict ? "" : "the job fits on no node: ");
         gl_tell_what_is_short(&job->form, job->policies, false, message);
@@ -141,6 +146,34 @@ void gl_plan_nodes(struct gl_job *job, struct gl_plan *plan)
     if (packing.name && !plan->nodes.name && job->request->tasks > 1 && !typed->tasks_per_node &&
         !job->request->overcommit && gl_plan_may_add(plan, GL_ADDED_NODES))
         pack(job, plan, packing);
+}
+
+/* A job that would pass a cap only on nodes that give it unequal counts of GPUs gets equal ones. */
+void gl_plan_even_gpus(struct gl_job *job, struct gl_plan *plan)
+{
+    struct gl_cause cap = gl_cap_passed_by_surplus(job, &plan->target);
+    const struct gl_kind *first = gl_next_kind(job, NULL);
+
+    if (!cap.name || (plan->bars->additions & GL_ADDED_NODES))
+        return;
+
+    uint64_t most =
+        gl_min(gl_nodes_most(&plan->target, first->on.candidate), gl_policy_nodes(first->policy));
+
+    for (uint64_t nodes = gl_nodes_least(&plan->target, first->on.candidate); nodes <= most;
+         nodes++) {
+        if (plan->target.gpus % nodes)
+            continue;
+
+        struct gl_form form = on_nodes(plan->target, nodes, nodes);
+
+        form.gpus_per_node = (uint32_t)(form.gpus / nodes);
+        if (gl_verify_placement(job, &form, 0))
+            continue;
+        adopt(job, plan, &form, plan->target.max_nodes ? plan->nodes : cap);
+        plan->even = cap;
+        return;
+    }
 }
 
 /* A total is even only if no node has more than its share to give. */

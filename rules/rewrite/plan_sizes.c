@@ -176,9 +176,10 @@ static void tell_no_shapes(const struct gl_job *job, struct gl_plan *plan, bool 
 
         if ((value[GL_SET_CPUS_PER_GPU] && !has_cpus) ||
             (value[GL_SET_MEM_PER_GPU] && !has_memory)) {
-            gl_message_set(gl_decision_note(plan->decision),
-                           "the job does not get the site's CPUs and memory for each GPU, since "
-                           "the nodes' shapes are not known yet; try again in a few seconds");
+            gl_message_set(
+                gl_decision_note(plan->decision),
+                "the job does not get the site's CPUs and memory for each GPU, since the plugin "
+                "has just started and does not know the nodes yet; try again in a few seconds");
             return;
         }
     }

@@ -111,8 +111,8 @@ static bool can_hold(const struct gl_job *job, struct gl_plan *plan, const struc
         if (job->chooser == GL_BY_USER || gl_job_can_be_moved(job))
             return true;
         gl_message_set(gl_decision_note(plan->decision),
-                       "the job is not kept to the fewest sockets: that would keep it from nodes "
-                       "of other kinds, and it cannot be moved to them later");
+                       "the job is not kept to the fewest sockets: it could then not use nodes of "
+                       "other kinds. Add --gpu-locality=socket if that suits you");
         return false;
     }
     /* A job that takes all of a node's GPUs knows that it gets all their sockets. */
@@ -124,7 +124,8 @@ static bool can_hold(const struct gl_job *job, struct gl_plan *plan, const struc
     gl_message_append(message, "the job does not fit on one socket: ");
     gl_tell_what_is_short(form, too_large ? found->best->policy : lacking, true, message);
     if (too_large && !job->option.strict)
-        gl_message_append(message, ". Slurm chooses its sockets, and divides its CPUs evenly");
+        gl_message_append(message,
+                          ". It still runs, but some of its CPUs may be far from its GPUs");
     return false;
 }
 
@@ -147,7 +148,7 @@ static bool has_choice(const struct gl_job *job, struct gl_plan *plan, const str
     if (!found->sockets && found->unlocated)
         gl_message_set(gl_decision_note(plan->decision),
                        "%s acts as node: Slurm does not know on which sockets the GPUs of "
-                       "partition %s are",
+                       "partition %s are. An admin can tell it with Cores= in gres.conf",
                        gl_level_name(job->option.level),
                        gl_next_kind(job, NULL)->on.candidate->partition->name);
     return found->sockets;
@@ -199,7 +200,8 @@ void gl_plan_settle_hold(struct gl_job *job, struct gl_plan *plan)
         gl_message_set(gl_decision_note(plan->decision),
                        "the job does not fit on one socket. It %s %" PRIu32 " sockets%s",
                        has_cores ? "gets" : "is not kept to", plan->sockets,
-                       has_cores ? "" : ", since it has fewer cores than that");
+                       has_cores ? ""
+                                 : ", since it has fewer cores than that; ask for more with -c");
     if (!has_cores) {
         plan->additions &= ~(unsigned)GL_ADDED_HOLD;
         plan->sockets = 0;

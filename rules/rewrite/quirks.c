@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "rules/rewrite/quirks.h"
 
+#include <stdlib.h>
+
 #include "common/arithmetic.h"
 #include "rules/cluster/shape.h"
 
@@ -10,12 +12,12 @@ enum {
 
 /* clang-format off */
 const struct gl_quirk gl_quirks[] = {
-    {0, 2302, GL_HAS_ENFORCE_BINDING | GL_HAS_NO_TASK_COUNT | GL_HAS_CPUS_BY_TASK | GL_MAY_SPAN_NODES,
+    {0, 2311, GL_HAS_ENFORCE_BINDING | GL_HAS_NO_TASK_COUNT | GL_HAS_CPUS_BY_TASK | GL_MAY_SPAN_NODES,
      GL_ADD_TASK_COUNT, 0,
      "under enforce-binding, a job with no task count gets every free CPU beside its GPUs",
      "gres_select_filter_sock_core",
      "enforce-binding adds no CPU to a job with no task count"},
-    {2302, 0, GL_HAS_ENFORCE_BINDING | GL_HAS_NO_TASK_COUNT | GL_HAS_CPUS_BY_TASK,
+    {2411, 0, GL_HAS_ENFORCE_BINDING | GL_HAS_NO_TASK_COUNT | GL_HAS_CPUS_BY_TASK,
      GL_ADD_TASK_COUNT, 0,
      "the same, also on one node",
      "gres_filter_sock_core",
@@ -25,12 +27,17 @@ const struct gl_quirk gl_quirks[] = {
      "a job with no task count gets its CPUs on one of its GPUs' sockets",
      "gres_filter_sock_core",
      "a job of two sockets has CPUs on both"},
+    {2302, 2411, GL_MAY_BE_OFFERED_MORE | GL_HAS_NO_TASK_COUNT | GL_HAS_CPUS_BY_TASK,
+     GL_ADD_TASK_COUNT, 0,
+     "the same, and no later update can mend it",
+     "gres_select_filter_sock_core",
+     "a job that is offered two sockets has CPUs on both"},
     {0, 0, GL_IS_NODE_RANGE | GL_HAS_NO_TASK_COUNT,
      GL_AVOID_ENFORCE_BINDING, 0,
      "enforce-binding needs a task count, with which 22.05 gives a range its fewest nodes",
      "choose_nodes",
      "a range of nodes does not shrink to its fewest"},
-    {2505, 0, GL_IS_ONE_NODE | GL_HAS_GPU_TOTAL | GL_MEETS_SMALL_NODES,
+    {2605, 0, GL_IS_ONE_NODE | GL_HAS_GPU_TOTAL | GL_MEETS_SMALL_NODES,
      GL_ADD_GPUS_PER_NODE, 0,
      "the GPUs of a node that is too small count towards the total, and the job never starts",
      "gres_sched_add",
@@ -40,7 +47,7 @@ const struct gl_quirk gl_quirks[] = {
      "--gpus-per-socket alone gives GPUs on every socket that the CPUs reach",
      "_set_sock_bits",
      "CPUs from a rule add no GPU to a job that counts them by the socket"},
-    {0, 2411, GL_SPANS_SOCKETS | GL_HAS_CPUS_BY_GPU,
+    {0, 2505, GL_SPANS_SOCKETS | GL_HAS_CPUS_BY_GPU,
      GL_AVOID_ENFORCE_BINDING, 0,
      "enforce-binding refuses CPUs that are counted by the GPU on several sockets",
      "_allocate_sc",
@@ -50,22 +57,57 @@ const struct gl_quirk gl_quirks[] = {
      "beside a total of GPUs, a count of CPUs for each GPU cuts off the rest of -c",
      "gres_sched_add",
      "a -c that does not divide by the GPUs is kept under a wait limit"},
+    {2302, 2311, GL_HAS_GPU_TOTAL | GL_HAS_CPUS_BY_TASK | GL_HAS_UNEVEN_CPUS,
+     GL_BAR_ADDITIONS, GL_ADDED_HOLD,
+     "on one socket, this Slurm wants a whole task's CPUs for each GPU of a total; use --gres, or CPUs that divide by the GPUs",
+     "gres_select_filter_sock_core",
+     "a -c that does not divide by the GPUs is kept under a wait limit"},
+    {2302, 2311, GL_HAS_GPU_TOTAL | GL_HAS_CPUS_BY_TASK,
+     GL_AVOID_ENFORCE_BINDING, 0,
+     "enforce-binding wants a whole task's CPUs for each GPU of a total",
+     "gres_select_filter_sock_core",
+     "a job with one CPU for a total of GPUs keeps its size"},
+    {2405, 2411, GL_HAS_RAISED_CPUS | GL_HAS_CPUS_BY_TASK,
+     GL_BAR_ADDITIONS, PLACEMENT | GL_ADDED_CPUS,
+     "this Slurm adds tasks for memory above MaxMemPerCPU, and would refuse them on one node; raise -c",
+     "_valid_pn_min_mem",
+     "a job whose memory is above MaxMemPerCPU still starts"},
     {2505, 0, GL_IS_HELD,
      GL_DISTRUST_CPUS_PER_GPU, 0,
      "a socket that lacks the CPUs for its GPUs is passed over only in a first try",
      "gres_filter_sock_core",
      "a job with a wait limit waits for a socket that has its CPUs"},
+    {0, 0, GL_IS_HELD | GL_HAS_OTHER_GRES,
+     GL_DISTRUST_CPUS_PER_GPU, 0,
+     "beside another GRES, a count of CPUs for each GPU cuts off the rest",
+     "gres_filter_sock_core",
+     "a hold beside another GRES keeps the job's CPUs"},
+    {0, 0, GL_IS_HELD | GL_HAS_RAISED_CPUS,
+     GL_DISTRUST_CPUS_PER_GPU, 0,
+     "MaxMemPerCPU raises -c, and leaves a count of CPUs for each GPU too low for it",
+     "_valid_pn_min_mem",
+     "a hold keeps the CPUs that MaxMemPerCPU adds"},
+    {2511, 0, GL_IS_HELD | GL_HAS_SPARE_THREAD,
+     GL_BAR_ADDITIONS, GL_ADDED_HOLD,
+     "this Slurm would never start an odd count of one-CPU tasks with --gpus-per-task on a socket; use -c2",
+     "dist_tasks_compute_c_b",
+     "an odd count of tasks with a GPU and a CPU each starts on nodes with SMT"},
+    {0, 2302, GL_IS_ONE_NODE | GL_HAS_CPUS_BY_GPU | GL_HAS_FAR_CPUS,
+     GL_BAR_ADDITIONS, GL_ADDED_NODES,
+     "this Slurm would refuse on one node more CPUs for each GPU than lie beside them; use -c",
+     "gres_select_filter_sock_core",
+     "CPUs by the GPU that do not fit beside the GPUs of one node are not kept to one"},
     {0, 0, GL_HAS_ODD_TASKS,
      GL_AVOID_ENFORCE_BINDING, 0,
      "free CPUs are rounded down to a multiple of -c, and enforce-binding then wants whole cores",
      "_can_job_run_on_node",
      "an odd -c is held on nodes with SMT"},
-    {0, 2411, GL_HAS_PAIRED_TASKS | GL_HAS_MEMORY_BY_CPU,
+    {0, 2302, GL_HAS_PAIRED_TASKS | GL_HAS_MEMORY_BY_CPU,
      GL_ADD_TASKS_PER_SOCKET, 0,
      "with a fixed count of tasks, that rounding loses a thread, and the job is refused",
      "gres_select_filter_sock_core",
      "an odd -c with memory by the CPU starts on one node with SMT"},
-    {0, 2411, GL_HAS_PAIRED_TASKS | GL_HAS_MEMORY_BY_CPU | GL_OUTGROWS_SOCKET,
+    {0, 2302, GL_HAS_PAIRED_TASKS | GL_HAS_MEMORY_BY_CPU | GL_OUTGROWS_SOCKET,
      GL_BAR_ADDITIONS, PLACEMENT | GL_ADDED_CPUS,
      "this Slurm would refuse so many tasks of an odd -c on one node; use an even -c, or --mem",
      "gres_select_filter_sock_core",
@@ -75,7 +117,7 @@ const struct gl_quirk gl_quirks[] = {
      "a job that must queue is tested with DefMemPerCPU in place of its --mem-per-gpu",
      "_can_job_run_on_node",
      "an odd -c with memory from a rule is taken into the queue"},
-    {0, 2411, GL_IS_HELD | GL_HAS_LARGE_MEMORY_BY_GPU,
+    {0, 2302, GL_IS_HELD | GL_HAS_LARGE_MEMORY_BY_GPU,
      GL_GIVE_MEMORY_BY_NODE, 0,
      "the GPUs of a socket that is short of cores are counted off twice",
      "gres_select_filter_sock_core",
@@ -87,12 +129,12 @@ const struct gl_quirk gl_quirks[] = {
      "memory from a rule adds no CPU above MaxMemPerCPU"},
     {0, 0, GL_HAS_CPUS_BY_GPU | GL_HAS_OTHER_GRES,
      GL_BAR_ADDITIONS, PLACEMENT | GL_ADDED_CPUS,
-     "Slurm would drop CPUs that are counted by the GPU beside another GRES; use -c",
+     "Slurm would drop --cpus-per-gpu beside a --gres other than GPUs; use -c",
      "gres_filter_sock_core",
      "--cpus-per-gpu beside another GRES is kept"},
     {0, 2411, GL_HAS_CPUS_BY_GPU | GL_HAS_IDLE_THREADS,
      GL_BAR_ADDITIONS, PLACEMENT | GL_ADDED_CPUS,
-     "this Slurm would never start CPUs that are counted by the GPU with idle threads; use -c",
+     "this Slurm would never start --cpus-per-gpu beside --threads-per-core or --hint; use -c",
      "gres_select_filter_sock_core",
      "CPUs from a rule do not strand a job that uses one thread of each core"},
     {0, 0, GL_HAS_CPUS_BY_GPU | GL_HAS_TYPED_GPUS_BY_TASK,
@@ -115,6 +157,31 @@ const struct gl_quirk gl_quirks[] = {
      "salloc would count each as a task, and mpirun would start that many ranks; add -n, or -c",
      "env_array_for_job",
      "mpirun starts as many ranks in salloc as without the rules"},
+    {2411, 0, GL_MAY_SPAN_NODES | GL_HAS_GPU_TOTAL | GL_HAS_CPUS_BY_GPU,
+     GL_COUNT_CPUS_OF_FREE_GPUS, 0,
+     "one node of a total gets CPUs for all the GPUs that it has free, though it gives fewer",
+     "gres_filter_sock_core",
+     "CPUs by the GPU pass no cap on nodes with unequal free GPUs"},
+    {2505, 0, GL_HAS_OVERCOMMIT,
+     GL_COUNT_CPUS_OF_ALL_TASKS, 0,
+     "a job with GPUs gets CPUs for each of its tasks, in spite of --overcommit",
+     "gres_filter_sock_core",
+     "--overcommit passes no cap"},
+    {0, 2302, GL_COUNTS_EXTRA_NODES,
+     GL_REFUSE_UNDER_CAP, 0,
+     "this Slurm gives no GPU to a job whose --constraint counts more nodes than its -N; raise -N",
+     "_get_req_features",
+     "a job that would get nodes without GPUs is refused under a cap"},
+    {0, 2411, GL_MAY_SPAN_NODES | GL_HAS_TYPED_GPUS_BY_TASK,
+     GL_REFUSE_UNDER_CAP, 0,
+     "this Slurm gives nodes without GPUs for a typed --gpus-per-task beside --cpus-per-gpu; use -c",
+     "_merge_generic_data",
+     "a job that would get nodes without GPUs is refused under a cap"},
+    {0, 2302, GL_MAY_SPAN_NODES | GL_HAS_GPU_TOTAL | GL_HAS_OWN_SOCKETS,
+     GL_REFUSE_UNDER_CAP, 0,
+     "this Slurm gives nodes without GPUs for --gpus beside --sockets-per-node; use --gpus-per-node",
+     "_eval_nodes",
+     "a job that would get nodes without GPUs is refused under a cap"},
     {0},
 };
 /* clang-format on */
@@ -125,13 +192,14 @@ static bool applies(const struct gl_quirk *quirk, const struct gl_job *job, uint
            (!quirk->until || job->release < quirk->until);
 }
 
-bool gl_quirk_needs(const struct gl_job *job, uint32_t traits, enum gl_remedy remedy)
+const struct gl_quirk *gl_quirk_needs(const struct gl_job *job, uint32_t traits,
+                                      enum gl_remedy remedy)
 {
     for (const struct gl_quirk *quirk = gl_quirks; quirk->traits; quirk++) {
         if (quirk->remedy == remedy && applies(quirk, job, traits))
-            return true;
+            return quirk;
     }
-    return false;
+    return NULL;
 }
 
 const struct gl_quirk *gl_quirk_barring(const struct gl_job *job, uint32_t traits,
@@ -142,6 +210,24 @@ const struct gl_quirk *gl_quirk_barring(const struct gl_job *job, uint32_t trait
             return quirk;
     }
     return NULL;
+}
+
+struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_form *form,
+                                    const struct gl_kind *kind)
+{
+    uint64_t per_gpu = gl_cpus_per_gpu(form, kind->on.candidate->partition);
+    struct gl_form worst = *form;
+
+    if (per_gpu && form->gpus > 2 && !form->gpus_per_node && !form->typed[GL_PER_TASK] &&
+        gl_quirk_needs(job, gl_traits_of_form(form) | GL_HAS_CPUS_BY_GPU,
+                       GL_COUNT_CPUS_OF_FREE_GPUS)) {
+        uint64_t most_on_node =
+            gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type), form->gpus - 1);
+
+        worst.cpus_per_gpu =
+            (uint32_t)gl_divide_up(per_gpu * (form->gpus + most_on_node - 1), form->gpus);
+    }
+    return worst;
 }
 
 static uint32_t when(bool condition, enum gl_trait trait)
@@ -163,13 +249,18 @@ static bool has_small_nodes(const struct gl_form *form, const struct gl_candidat
     return false;
 }
 
-static uint32_t traits_on(const struct gl_form *form, const struct gl_kind *kind)
+static uint32_t traits_on(const struct gl_form *form, const struct gl_kind *kind, uint32_t sockets)
 {
     const struct gl_request *request = form->request;
     const struct gl_partition *partition = kind->on.candidate->partition;
     const struct gl_shape *shape = kind->on.shape;
     uint64_t threads = gl_threads_used(form, shape);
-    uint64_t cpus = gl_part_even(form, form->min_nodes).tasks * form->cpus_per_task;
+    uint64_t tasks = gl_part_even(form, form->min_nodes).tasks;
+    uint64_t gpus = gl_part_even(form, form->min_nodes).gpus;
+    uint64_t cpus = tasks * form->cpus_per_task;
+    uint64_t on_socket = sockets ? tasks / sockets : 0;
+    uint64_t per_task =
+        gl_max(form->cpus_per_task, form->typed[GL_PER_TASK] * gl_cpus_per_gpu(form, partition));
     bool odd = form->cpus_per_task > 1 && form->cpus_per_task % threads;
     bool by_gpu = gl_cpus_per_gpu(form, partition);
 
@@ -177,6 +268,18 @@ static uint32_t traits_on(const struct gl_form *form, const struct gl_kind *kind
            when(threads < shape->cpus_per_core || (threads > 1 && request->tasks_per_core == 1),
                 GL_HAS_IDLE_THREADS) |
            when(odd, GL_HAS_ODD_TASKS) |
+           when(gpus && gl_max(cpus, tasks) % gpus &&
+                    (gl_max(cpus, tasks) > 1 || form->max_nodes != 1 || form->typed[GL_PER_TASK]),
+                GL_HAS_UNEVEN_CPUS) |
+           when(sockets && !kind->held && shape->sockets > 1, GL_MAY_BE_OFFERED_MORE) |
+           when(form->typed[GL_PER_TASK] && per_task <= 1 && on_socket > 1 && on_socket % threads &&
+                    request->tasks_per_core != 1,
+                GL_HAS_SPARE_THREAD) |
+           when(
+               partition->max_mem_per_cpu &&
+                   (request->mem_per_cpu > partition->max_mem_per_cpu ||
+                    form->mem_per_node > gl_times(gl_max(cpus, tasks), partition->max_mem_per_cpu)),
+               GL_HAS_RAISED_CPUS) |
            when(partition->max_mem_per_cpu, GL_HAS_MEMORY_LIMIT_BY_CPU) |
            when(odd && cpus % threads == 0 && gl_form_is_even(form), GL_HAS_PAIRED_TASKS) |
            when(odd && cpus > shape->socket_cpus[shape->sockets - 1], GL_OUTGROWS_SOCKET) |
@@ -189,32 +292,55 @@ static uint32_t traits_on(const struct gl_form *form, const struct gl_kind *kind
                 GL_MEETS_SMALL_NODES);
 }
 
+/* As in "[a*2&b*1]". */
+static uint64_t nodes_counted_by(const char *constraint)
+{
+    uint64_t counted = 0;
+
+    for (const char *star = constraint; star && (star = strchr(star, '*'));)
+        counted += gl_min(strtoul(++star, NULL, 10), GL_MAX_COUNT);
+    return counted;
+}
+
+uint32_t gl_traits_of_form(const struct gl_form *form)
+{
+    const struct gl_request *request = form->request;
+
+    return (form->max_nodes == 1 ? GL_IS_ONE_NODE : GL_MAY_SPAN_NODES) |
+           when(form->max_nodes > form->min_nodes, GL_IS_NODE_RANGE) |
+           when(request->client == GL_CLIENT_SALLOC && !request->no_shell, GL_IS_SALLOC_SHELL) |
+           when(!form->tasks && !form->tasks_per_node && !request->tasks_per_gpu,
+                GL_HAS_NO_TASK_COUNT) |
+           when(!gl_form_is_even(form), GL_HAS_UNEVEN_TASKS) |
+           when(form->typed[GL_PER_JOB] || form->typed[GL_PER_TASK] ||
+                    !(form->typed[GL_PER_NODE] || form->typed[GL_PER_SOCKET]),
+                GL_HAS_GPU_TOTAL) |
+           when(form->typed[GL_PER_SOCKET], GL_HAS_GPUS_BY_SOCKET) |
+           when(form->typed[GL_PER_TASK] && form->gpu_type.length && form->cpus_per_gpu,
+                GL_HAS_TYPED_GPUS_BY_TASK) |
+           when(form->other_count, GL_HAS_OTHER_GRES) |
+           when(request->enforce_binding, GL_HAS_ENFORCE_BINDING) |
+           when(request->overcommit, GL_HAS_OVERCOMMIT) |
+           when(request->sockets_per_node > 1 && !form->gpus_per_node, GL_HAS_OWN_SOCKETS) |
+           when(form->max_nodes && nodes_counted_by(request->constraint) > form->max_nodes,
+                GL_COUNTS_EXTRA_NODES);
+}
+
 uint32_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan)
 {
-    const struct gl_request *request = job->request;
     const struct gl_form *form = &plan->target;
     bool held = plan->additions & GL_ADDED_HOLD;
-    uint32_t traits =
-        (form->max_nodes == 1 ? GL_IS_ONE_NODE : GL_MAY_SPAN_NODES) |
-        when(form->max_nodes > form->min_nodes, GL_IS_NODE_RANGE) |
-        when(request->client == GL_CLIENT_SALLOC && !request->no_shell, GL_IS_SALLOC_SHELL) |
-        when(held, GL_IS_HELD) | when(held && plan->sockets != 1, GL_SPANS_SOCKETS) |
-        when(!form->tasks && !form->tasks_per_node && !request->tasks_per_gpu,
-             GL_HAS_NO_TASK_COUNT) |
-        when(!gl_form_is_even(form), GL_HAS_UNEVEN_TASKS) |
-        when(form->typed[GL_PER_JOB] || form->typed[GL_PER_TASK] ||
-                 !(form->typed[GL_PER_NODE] || form->typed[GL_PER_SOCKET]),
-             GL_HAS_GPU_TOTAL) |
-        when(form->typed[GL_PER_SOCKET], GL_HAS_GPUS_BY_SOCKET) |
-        when(form->typed[GL_PER_TASK] && form->gpu_type.length && form->cpus_per_gpu,
-             GL_HAS_TYPED_GPUS_BY_TASK) |
-        when(form->other_count, GL_HAS_OTHER_GRES) |
-        when(request->enforce_binding, GL_HAS_ENFORCE_BINDING);
+    bool is_far = true;
+    uint32_t traits = gl_traits_of_form(form) | when(held, GL_IS_HELD) |
+                      when(held && plan->sockets != 1, GL_SPANS_SOCKETS);
 
     for (size_t i = 0; form->wants_gpus && i < job->kind_count; i++) {
-        uint32_t here = traits_on(form, &job->kinds[i]);
+        const struct gl_kind *kind = &job->kinds[i];
+        uint32_t here = traits_on(form, kind, plan->sockets);
 
-        traits |= job->kinds[i].usable ? here : here & GL_MEETS_SMALL_NODES;
+        traits |= kind->usable ? here : here & GL_MEETS_SMALL_NODES;
+        is_far = is_far && !(kind->usable &&
+                             gl_fits_near(form, &kind->on, gl_part_even(form, form->min_nodes)));
     }
-    return traits;
+    return traits | when(is_far, GL_HAS_FAR_CPUS);
 }

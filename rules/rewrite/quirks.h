@@ -28,8 +28,16 @@ enum gl_trait {
     GL_HAS_MEMORY_LIMIT_BY_CPU = 1 << 18, /* MaxMemPerCPU */
     GL_HAS_ENFORCE_BINDING = 1 << 19,
     GL_SPANS_SOCKETS = 1 << 20,
-    GL_OUTGROWS_SOCKET = 1 << 21,   /* by its CPUs */
-    GL_MEETS_SMALL_NODES = 1 << 22, /* its partition has GPU nodes that cannot hold it */
+    GL_OUTGROWS_SOCKET = 1 << 21,     /* by its CPUs */
+    GL_MEETS_SMALL_NODES = 1 << 22,   /* its partition has GPU nodes that cannot hold it */
+    GL_HAS_SPARE_THREAD = 1 << 23,    /* with SMT and --gpus-per-task, odd tasks of one CPU */
+    GL_MAY_BE_OFFERED_MORE = 1 << 24, /* sockets than it is held to, on nodes of another kind */
+    GL_HAS_OWN_SOCKETS = 1 << 25,     /* --sockets-per-node */
+    GL_COUNTS_EXTRA_NODES = 1 << 26,  /* in its --constraint, more than it may have */
+    GL_HAS_RAISED_CPUS = 1 << 27,     /* by Slurm, for its memory */
+    GL_HAS_FAR_CPUS = 1 << 28,        /* on every node, more than fit beside its GPUs */
+    GL_HAS_OVERCOMMIT = 1 << 29,
+    GL_HAS_UNEVEN_CPUS = 1 << 30, /* on a node, they do not divide by its GPUs */
 };
 
 enum gl_remedy {
@@ -42,6 +50,9 @@ enum gl_remedy {
     GL_AVOID_ENFORCE_BINDING,
     GL_AVOID_ROUNDED_CPUS_PER_GPU,
     GL_DISTRUST_CPUS_PER_GPU,
+    GL_COUNT_CPUS_OF_ALL_TASKS, /* against a cap */
+    GL_COUNT_CPUS_OF_FREE_GPUS, /* against a cap, and a limit */
+    GL_REFUSE_UNDER_CAP,
 };
 
 struct gl_quirk {
@@ -50,7 +61,7 @@ struct gl_quirk {
     uint32_t traits;
     enum gl_remedy remedy;
     unsigned additions;   /* for GL_BAR_ADDITIONS */
-    const char *fault;    /* for GL_BAR_ADDITIONS it is shown to the user, with a way out */
+    const char *fault;    /* where it bars or refuses, it is shown to the user, with a way out */
     const char *function; /* Slurm's */
     const char *test;     /* in tests/cluster/quirks.bats */
 };
@@ -60,8 +71,16 @@ extern const struct gl_quirk gl_quirks[];
 
 uint32_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan);
 
-/* Whether a quirk with this remedy applies to a job of these traits. */
-bool gl_quirk_needs(const struct gl_job *job, uint32_t traits, enum gl_remedy remedy);
+/* Those that depend on no node and no hold. */
+uint32_t gl_traits_of_form(const struct gl_form *form);
+
+/* A quirk with this remedy that applies to a job of these traits, or NULL. */
+const struct gl_quirk *gl_quirk_needs(const struct gl_job *job, uint32_t traits,
+                                      enum gl_remedy remedy);
+
+/* The job with as many CPUs for each GPU as Slurm may give it on several nodes of this kind. */
+struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_form *form,
+                                    const struct gl_kind *kind);
 
 /* A quirk that applies and bars one of these gl_additions, or NULL. */
 const struct gl_quirk *gl_quirk_barring(const struct gl_job *job, uint32_t traits,

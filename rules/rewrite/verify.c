@@ -4,6 +4,11 @@
 #include "common/arithmetic.h"
 #include "rules/cluster/shape.h"
 #include "rules/rewrite/caps.h"
+#include "rules/rewrite/quirks.h"
+
+enum {
+    MOST_NODE_COUNTS = 64 /* that are tried for a queued job, from its fewest */
+};
 
 bool gl_kind_allows(const struct gl_kind *kind, const struct gl_form *form, uint64_t nodes)
 {
@@ -53,6 +58,22 @@ static bool suffices(const struct gl_job *job, const struct gl_policy *policy,
            (!form->max_nodes || nodes <= form->max_nodes);
 }
 
+static bool has_enough_nodes(const struct gl_job *job, const struct gl_policy *policy)
+{
+    return job->form.min_nodes <=
+           gl_stricter(gl_policy_nodes(policy), policy->candidate->partition->max_nodes);
+}
+
+/* Of several partitions, Slurm passes over one that has too few nodes for the job as typed. */
+static bool is_passed_over(const struct gl_job *job, const struct gl_policy *policy)
+{
+    for (size_t i = 0; !has_enough_nodes(job, policy) && i < job->policy_count; i++) {
+        if (job->policies[i].kind_count && has_enough_nodes(job, &job->policies[i]))
+            return true;
+    }
+    return false;
+}
+
 const struct gl_policy *gl_verify_placement(const struct gl_job *job, const struct gl_form *form,
                                             uint32_t sockets)
 {
@@ -60,7 +81,7 @@ const struct gl_policy *gl_verify_placement(const struct gl_job *job, const stru
     const struct gl_policy *last = NULL;
 
     for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind)); last = kind->policy) {
-        if (kind->policy == last)
+        if (kind->policy == last || is_passed_over(job, kind->policy))
             continue;
         if (!suffices(job, kind->policy, form, sockets))
             lacking = kind->policy;
@@ -143,6 +164,7 @@ bool gl_verify_sizes(const struct gl_job *job, const struct gl_plan *plan,
                      const struct gl_form *sized)
 {
     const struct gl_form *before = &plan->target;
+    bool fits = false;
 
     for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
         uint64_t nodes = gl_nodes_needed(sized, &kind->on);
@@ -154,10 +176,35 @@ bool gl_verify_sizes(const struct gl_job *job, const struct gl_plan *plan,
             if (!nodes)
                 continue;
         }
+        struct gl_form worst = nodes > 1 ? gl_with_surplus_cpus(job, sized, kind) : *sized;
+
         if ((kind->held && plan->sockets && !gl_kind_takes(kind, sized, plan->sockets)) ||
-            !stays_near(plan, sized, kind, nodes) || !stays_allowed(before, sized, kind, nodes) ||
+            !stays_near(plan, sized, kind, nodes) || !stays_allowed(before, &worst, kind, nodes) ||
             (gl_passes_cap(job, sized, kind) && !gl_passes_cap(job, before, kind)))
             return false;
+        fits = true;
     }
-    return true;
+    return fits;
+}
+
+bool gl_verify_queued(const struct gl_policy *policy, const struct gl_form *form)
+{
+    uint32_t sockets = form->typed[GL_PER_SOCKET] ? form->request->sockets_per_node : 0;
+    uint64_t least = gl_nodes_least(form, policy->candidate);
+    uint64_t most = gl_min(gl_nodes_most(form, policy->candidate), gl_policy_nodes(policy));
+
+    for (uint64_t nodes = least; nodes <= gl_min(most, least + MOST_NODE_COUNTS); nodes++) {
+        uint64_t found = 0;
+
+        for (const struct gl_kind *kind = policy->kinds; kind < policy->kinds + policy->kind_count;
+             kind++) {
+            if (gl_fits(form, &kind->on, gl_part_even(form, nodes)) &&
+                gl_kind_allows(kind, form, nodes) &&
+                (!sockets || gl_kind_takes(kind, form, sockets)))
+                found += kind->count;
+        }
+        if (found >= nodes)
+            return true;
+    }
+    return false;
 }

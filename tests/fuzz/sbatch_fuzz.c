@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/sbatch.h"
+#include "cli/sbatch/sbatch.h"
 #include "tests/fuzz/cluster_input.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -23,8 +23,9 @@ static const char shapes[] =
     "PartitionName=shut Closed=1 Alternate=shut\n"
     "PartitionName=small DefaultTime=10\n"
     "NodeName=a,b " NODE "Cpus=32 Gres=gpu:a100:4(S:0-1) Features=big Partitions=gpu,old\n"
-    "NodeName=c " NODE "Cpus=32 Gres=gpu:a100:4(S:0-1) Features=big Partitions=gpu Reserved=1\n"
+    "NodeName=c " NODE "Cpus=32 Gres=gpu:a100:4(S:0-1) Features=big Partitions=gpu\n"
     "NodeName=d,e " NODE "Cpus=16 Gres=gpu:t4:2(S:0-1) Features=t4 Partitions=gpu,small\n"
+    "ReservationName=begun Nodes=c Active=1\n"
     "ReservationName=whole Nodes=c,d ReservedCpus=48\n"
     "ReservationName=own Partition=small Nodes=e\n"
     "ReservationName=cores Nodes=a Cores=0-2,8\n"
@@ -127,6 +128,20 @@ static void a_job_lands_where_slurm_would_send_it(void **state)
         assert_string_equal(describe(&rows[i].request), rows[i].expected);
 }
 
+/* Only a node that has registered has a CpuSpecList, which for these three is 7,14-15. */
+static void core_spec_count_takes_cores_in_turn_from_the_last_socket(void **state)
+{
+    static const char text[] =
+        "ShapesFormat=2\nNodeName=a " NODE "Cpus=16 CoreSpecCount=3\nEnd=1\n";
+    struct gl_message error;
+    struct gl_cluster *own = gl_cluster_parse(gl_span_of(text), NULL, gl_each_letter, &error);
+
+    (void)state;
+    assert_int_equal(own->shapes[0]->socket_cpus[0], 7);
+    assert_int_equal(own->shapes[0]->socket_cpus[1], 6);
+    gl_cluster_destroy(own);
+}
+
 static void a_list_that_would_make_too_many_candidates_gives_none(void **state)
 {
     static char list[2 * 20000];
@@ -206,6 +221,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_job_lands_where_slurm_would_send_it),
+        cmocka_unit_test(core_spec_count_takes_cores_in_turn_from_the_last_socket),
         cmocka_unit_test(a_list_that_would_make_too_many_candidates_gives_none),
         cmocka_unit_test(limits_count_for_the_job_for_each_node_and_by_the_minute),
         cmocka_unit_test(billing_follows_the_partitions_weights),

@@ -296,7 +296,7 @@ static void recursion_through_c_fits_the_stack_of_a_slurmctld_thread(void **stat
     pthread_attr_setstacksize(&attributes, 1 << 20);
     assert_int_equal(pthread_create(&thread, &attributes, apply_to_plain_job, rules), 0);
     pthread_join(thread, &message);
-    assert_non_null(strstr(message, "stack overflow"));
+    assert_non_null(strstr(message, "256 KiB of stack"));
     gl_rules_destroy(rules);
 }
 

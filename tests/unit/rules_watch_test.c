@@ -70,8 +70,8 @@ static void edit(const char *path, const char *text)
     struct stat status;
 
     /* A size or a time may well be as before, since the test runs within a few clock ticks. */
-    gl_folder_write("draft", gl_span_of(text));
-    assert_int_equal(rename("draft", path), 0);
+    gl_folder_write("saving", gl_span_of(text));
+    assert_int_equal(rename("saving", path), 0);
     assert_int_equal(stat(path, &status), 0);
     wall_clock = status.st_ctim;
 }

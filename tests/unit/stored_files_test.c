@@ -78,7 +78,7 @@ static void saved_shapes_of_format_1_give_every_node(void **state)
     const struct gl_shape *l40s = gl_cluster_node(cluster, "l2")->group->shape;
     assert_int_equal(l40s->cpus, 64);
     assert_int_equal(gl_shape_gpus_on(l40s, gl_span_of("l40s"), 1), 4);
-    assert_string_equal(gl_shape_hostlist(l40s), "l1,l2");
+    assert_string_equal(l40s->nodes, "l1,l2");
     assert_int_equal(
         gl_shape_gpus_on(gl_cluster_node(cluster, "v1")->group->shape, gl_span_of("v100"), 1), 2);
     gl_cluster_destroy(cluster);

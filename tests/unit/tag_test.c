@@ -76,6 +76,7 @@ static void an_option_of_any_length_costs_the_tag_no_other(void **state)
                          .socket = GL_SOCKET_RELAXED,
                          .task_per_node = true,
                          .taken_back = GL_ADDED_CPUS | GL_ADDED_MEMORY | GL_ADDED_NODES,
+                         .would = (1U << GL_WOULD_BITS) - 1,
                          .why = GL_BACK_STRANDED};
     struct gl_message text;
 
@@ -91,6 +92,7 @@ static void an_option_of_any_length_costs_the_tag_no_other(void **state)
         assert_true(strlen(text.text) < GL_MESSAGE_MAX);
         assert_true(gl_tag_find(text.text, &found, NULL));
         assert_int_equal(found.socket, GL_SOCKET_RELAXED);
+        assert_int_equal(found.would, tag.would);
         assert_int_equal(gl_tag_added(&found, "-N"), 1);
         assert_int_equal(gl_tag_added(&found, "-c"), 4);
     }

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/queue/request.h"
+
+#include "controller/jobs.h"
+
+static uint32_t count_of(uint16_t field)
+{
+    return field < NO_VAL16 ? field : 0;
+}
+
+struct gl_request gl_queued_request(const job_desc_msg_t *job)
+{
+    uint64_t memory = job->pn_min_memory < NO_VAL64 ? job->pn_min_memory : 0;
+    bool per_cpu = memory & MEM_PER_CPU;
+
+    memory &= ~MEM_PER_CPU;
+    if (!memory && !job->mem_per_tres)
+        memory = GL_ALL_MEMORY;
+    return (struct gl_request){
+        .partitions = job->partition,
+        .keeps_partitions = true,
+        .constraint = job->features,
+        .nodelist = job->req_nodes,
+        .exclude = job->exc_nodes,
+        .reservation = job->reservation,
+        .min_nodes = job->min_nodes,
+        .max_nodes = job->max_nodes < NO_VAL ? job->max_nodes : 0,
+        .tasks = job->bitflags & JOB_NTASKS_SET ? job->num_tasks : 0,
+        .tasks_per_node = count_of(job->ntasks_per_node),
+        .tasks_per_gpu = count_of(job->ntasks_per_tres),
+        .cpus_per_task = job->cpus_per_task > 1 ? count_of(job->cpus_per_task) : 0,
+        .min_cpus_per_node = count_of(job->pn_min_cpus),
+        .sockets_per_node = count_of(job->sockets_per_node),
+        .threads_per_core = count_of(job->threads_per_core),
+        .mem_per_node = per_cpu && memory != GL_ALL_MEMORY ? 0 : memory,
+        .mem_per_cpu = per_cpu && memory != GL_ALL_MEMORY ? memory : 0,
+        .tres_per_job = job->tres_per_job,
+        .tres_per_node = job->tres_per_node,
+        .tres_per_socket = job->tres_per_socket,
+        .tres_per_task = job->tres_per_task,
+        .cpus_per_tres = job->cpus_per_tres,
+        .mem_per_tres = job->mem_per_tres,
+    };
+}
+
+struct gl_request gl_started_request(const slurm_job_info_t *job)
+{
+    job_desc_msg_t description = gl_job_describe(job);
+    struct gl_span rest = gl_span_of(job->tres_req_str);
+    uint64_t nodes = job->num_nodes;
+
+    /* Only ReqTRES still has the least count of nodes. */
+    while (rest.length) {
+        struct gl_span entry = gl_span_cut(&rest, ',');
+
+        if (gl_span_skip(&entry, "node=") && !gl_span_number(entry, job->num_nodes, &nodes))
+            nodes = job->num_nodes;
+    }
+    description.min_nodes = (uint32_t)nodes;
+    description.max_nodes = job->num_nodes;
+    return gl_queued_request(&description);
+}

@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Prints docs/quirks.md, from the table in rules/rewrite/quirks.c."""
+
+import pathlib
+import re
+import sys
+
+HEAD = """\
+# Slurm's quirks
+
+Slurm miscounts, refuses or never starts some mixes of options. Where the plugin's additions would make
+such a mix, it adds one more option or leaves one out, and tells the user. Each row is a row of
+`rules/rewrite/quirks.c`, which also names the test that shows it. `make quirks-page` writes this page.
+
+| Slurm | the job | what Slurm does | what the plugin does | Slurm's function |
+|---|---|---|---|---|"""
+
+ROW = re.compile(
+    r"\{(?P<since>\d+),\s*(?P<until>\d+),(?P<traits>[^,]+),(?P<remedy>[^,]+),(?P<additions>[^,]+),"
+    r'\s*"(?P<fault>[^"]+)",\s*"(?P<function>[^"]+)",\s*"[^"]+"\}'
+)
+
+# A name that is not here is printed as its own words.
+WORDS = {
+    "IS_ONE_NODE": "has one node",
+    "IS_NODE_RANGE": "has a range of nodes",
+    "IS_SALLOC_SHELL": "is from salloc",
+    "IS_HELD": "has a socket constraint",
+    "HAS_ENFORCE_BINDING": "has `enforce-binding`",
+    "HAS_GPU_TOTAL": "has a total of GPUs",
+    "HAS_GPUS_BY_SOCKET": "has `--gpus-per-socket`",
+    "HAS_TYPED_GPUS_BY_TASK": "has a typed `--gpus-per-task`",
+    "HAS_OTHER_GRES": "has another GRES",
+    "HAS_CPUS_BY_GPU": "counts CPUs by the GPU",
+    "HAS_CPUS_BY_TASK": "counts CPUs by the task",
+    "HAS_UNEVEN_CPUS": "has CPUs that do not divide by its GPUs",
+    "HAS_ODD_TASKS": "has an odd `-c` with SMT",
+    "HAS_PAIRED_TASKS": "has an even count of tasks of an odd `-c` with SMT",
+    "HAS_MEMORY_BY_CPU": "counts memory by the CPU",
+    "HAS_LARGE_MEMORY_BY_GPU": "has more than its GPUs' share of memory",
+    "HAS_MEMORY_LIMIT_BY_CPU": "is under `MaxMemPerCPU`",
+    "OUTGROWS_SOCKET": "has more CPUs than a socket",
+    "HAS_SPARE_THREAD": "has `--gpus-per-task` and an odd count of one-CPU tasks with SMT",
+    "MAY_BE_OFFERED_MORE": "may be offered nodes where it needs more sockets",
+    "MEETS_SMALL_NODES": "is too large for some nodes",
+    "ADD_TASK_COUNT": "adds `--ntasks-per-node=1`",
+    "ADD_GPUS_PER_NODE": "adds `--gpus-per-node`",
+    "ADD_TASKS_PER_SOCKET": "adds `--ntasks-per-socket`",
+    "GIVE_MEMORY_BY_NODE": "gives memory as `--mem`",
+    "AVOID_MEMORY_BY_NODE": "gives memory as `--mem-per-gpu`",
+    "AVOID_ENFORCE_BINDING": "does without `enforce-binding`",
+    "AVOID_ROUNDED_CPUS_PER_GPU": "adds no rounded `CpusPerTres`",
+    "DISTRUST_CPUS_PER_GPU": "does not rely on `CpusPerTres`",
+    "BAR_ADDITIONS": "leaves out",
+    "PLACEMENT": "the node count, the socket constraint",
+    "ADDED_NODES": "the node count",
+    "ADDED_HOLD": "the socket constraint",
+    "ADDED_CPUS": "the rule's CPUs",
+    "ADDED_MEMORY": "the rule's memory",
+}
+
+
+def in_words(names: str) -> str:
+    return ", ".join(
+        WORDS.get(name) or re.sub(r"[cg]pu", lambda it: it[0].upper(), name.lower().replace("_", " "))
+        for name in re.findall(r"\b(?:GL_)?([A-Z]\w+)", names)
+    )
+
+
+def releases(since: str, until: str) -> str:
+    ends = (("from", since), ("before", until))
+    return ", ".join(f"{word} {it[:2]}.{it[2:]}" for word, it in ends if it != "0") or "all"
+
+
+def main() -> None:
+    source = (pathlib.Path(__file__).parents[1] / "rules/rewrite/quirks.c").read_text()
+    table = source.partition("gl_quirks[] = {")[2].partition("    {0},")[0]
+    rows = list(ROW.finditer(table))
+    if not rows or len(rows) != table.count("\n    {"):
+        sys.exit("rules/rewrite/quirks.c has a row that mk/quirks_page.py cannot read")
+    print(HEAD)
+    for row in rows:
+        fault, _, advice = re.sub(r"(?<!\S)--?[a-z][-\w]*", r"`\g<0>`", row["fault"]).partition("; ")
+        remedy = f"{in_words(row['remedy'])} {in_words(row['additions'])}".strip()
+        cells = (
+            releases(row["since"], row["until"]),
+            in_words(row["traits"]),
+            fault,
+            f"{remedy}, and says: {advice}" if advice else remedy,
+            f"`{row['function']}`",
+        )
+        print("|", " | ".join(cells), "|")
+
+
+main()
