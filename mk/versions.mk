@@ -1,8 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Tests in Debian roots of their own, under $(BUILD)/roots. They take root.
+# Tests on another Slurm. The last two use Debian roots under $(BUILD)/roots, and take root.
 #
-#   make test-versions   all tests on the Slurm of each suite: 22.05, 24.11 and 26.05
-#   make test-fresh      the demo, the tests and both ways to install, from only git and make
+#   make test SLURM_PREFIX=dir   all tests on the Slurm that is installed there
+#   make test-versions           all tests on the Slurm of each suite: 22.05, 24.11 and 26.05
+#   make test-fresh              the demo, the tests and both ways to install, from git and make
+
+# Tests, benchmarks and the demo take Slurm's programs from PATH, and compile small ones of their own.
+ifdef SLURM_PREFIX
+export PATH := $(abspath $(SLURM_PREFIX)/bin):$(abspath $(SLURM_PREFIX)/sbin):$(PATH)
+export CPATH := $(abspath $(SLURM_PREFIX)/include)$(CPATH:%=:%)
+export LIBRARY_PATH := $(abspath $(SLURM_LIBDIR))$(LIBRARY_PATH:%=:%)
+export LD_RUN_PATH := $(abspath $(SLURM_LIBDIR))
+endif
 
 SUITES ?= bookworm trixie forky
 OWN_SUITE := $(shell . /etc/os-release && echo $$VERSION_CODENAME)
@@ -25,13 +34,13 @@ test-versions:
 	$(MAKE) --keep-going $(addprefix test-on-,$(SUITES))
 
 test-on-$(OWN_SUITE): FORCE
-	$(MAKE) test WERROR=1
+	$(MAKE) --keep-going test-all WERROR=1
 
 # The emulated node boots one kernel for all, so that only Slurm differs.
 test-on-%: $(ROOTS)/% kernel
 	mkdir -p $(BUILD)/$*
 	GL_ROOT_BINDS='$(abspath $(BUILD)/$*) $(KERNEL)' GL_KERNEL_CACHE=$(KERNEL) \
-		tests/harness/in-root $< make test WERROR=1 BUILD=$(abspath $(BUILD)/$*)
+		tests/harness/in-root $< make --keep-going test-all WERROR=1 BUILD=$(abspath $(BUILD)/$*)
 
 kernel: needs-node
 	GL_KERNEL_CACHE=$(KERNEL) tests/harness/node kernel

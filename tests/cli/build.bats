@@ -32,7 +32,7 @@ exports() {
 
 libraries() {
     objdump --private-headers "$1" | awk '$1 == "NEEDED" && $2 !~ /san\.so|^ld-/ { print $2 }' |
-        sed 's/\.so.*//' | grep -vx 'libc\|libm\|libpthread' | sort | xargs
+        sed 's/\.so.*//' | grep -vx 'libc\|libdl\|libm\|libpthread' | sort | xargs
 }
 
 @test "the job_submit plugin exports Slurm's entry points and nothing else" {
@@ -68,7 +68,7 @@ libraries() {
     [[ $(libraries "$JOB_SUBMIT") ]] || skip 'this build has no Lua'
     run grep -E ' luaL?_' <(nm --dynamic --undefined-only "$JOB_SUBMIT")
     ((${#lines[@]}))
-    run ! grep -v '@LUA_5\.4$' <<<"$output"
+    run ! grep -v '@LUA_5\.[34]$' <<<"$output"
 }
 
 @test "a build without Lua needs none, reads rules, and says why LuaRules= cannot work" {

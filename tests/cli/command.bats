@@ -57,7 +57,7 @@ offers() {
             grep -qE -- "^\.B.* $word( |$)" <<<"$manual"
         done
     done
-    diff <(grep -ohP 'gl_doctor_find\([^,]+, "\K[a-z-]+' cli/doctor*.c | sort -u) \
+    diff <(grep -ohP 'gl_doctor_find\([^,]+, "\K[a-z-]+' cli/doctor/*.c | sort -u) \
         <(grep -oP '^[a-z-]+(?=\t)' <<<"$manual" | sort)
 }
 

@@ -117,3 +117,19 @@ END
             "$BATS_TEST_TMPDIR/group" "$GL_BUILD/gpu-locality" replay --json --rules "$rules" \
             --shapes tests/cli/two-nodes.shapes | jq -e '.jobs == 3 and [.users[].user] == ["sys"]'
 }
+
+@test "a script that got whole nodes shows how it asked for memory" {
+    echo MaxMemPerGpu=10G >"$rules"
+    while IFS=';' read -r refused asked got; do
+        echo "$asked $got"
+        printf '%s\n' 'JobID|User|Partition|ElapsedRaw|ReqTRES|AllocTRES' \
+            "9|u|gpu|60|cpu=2,gres/gpu=1,node=1,mem=$asked|cpu=16,gres/gpu=4,node=1,mem=$got" |
+            replay --json | jq -e ".refused == $refused"
+    done <<'END'
+0;12G;12G
+1;12G;48G
+1;6G;48G
+0;4G;32G
+0;200M;1600M
+END
+}

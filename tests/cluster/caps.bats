@@ -133,6 +133,17 @@ request_of() {
     update_is_refused '--array=1-3 --gres=gpu:1' CPUsPerTask=5
 }
 
+@test "nor can an update of the memory for each GPU" {
+    ! slurm_is_before 23.02 || skip 'this Slurm takes no such update'
+    job=$(queue --hold --gres=gpu:1 --mem-per-gpu=1000)
+    typed=$(job_field "$job" MemPerTres)
+    scontrol update job "$job" "MemPerTres=${typed/1000/4000}"
+    run ! scontrol update job "$job" "MemPerTres=${typed/1000/5000}"
+    scontrol release "$job"
+    wait_for_job "$job" RUNNING
+    [ "$(allocation "$job")" = '1 4000' ]
+}
+
 @test "an update that stays within the caps is made" {
     job=$(queue --hold -p free --gres=gpu:1 -c8)
     # Without accounting, stock Slurm fails a change of partition at random from 24.11 on.

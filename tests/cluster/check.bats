@@ -6,7 +6,8 @@ load ../harness/cluster.bash
 
 setup_file() {
     start_cluster 'plugins off' DefMemPerCPU= 'node a1 gpus=a100:2,2 Features=nvlink' \
-        'node t1 gpus=t4:1,1 affinity=no' 'node c1' \
+        'node t1 gpus=t4:1,1 affinity=no' 'node c1' 'node h1 sockets=1 gpus=h100:2' \
+        'node m1 cores=2 gpus=a100_1g.10gb:7,7' 'PartitionName=odd Nodes=a1,t1,h1,m1' \
         'PartitionName=gpu Nodes=a1,t1 Default=YES DefMemPerCPU=100' 'PartitionName=cpu Nodes=c1' \
         'PartitionName=blind Nodes=t1' 'PartitionName=wide Nodes=a1,t1 MinNodes=2' \
         'PartitionName=preset Nodes=a1 DefCpuPerGPU=4 DefMemPerGPU=8000'
@@ -67,6 +68,19 @@ GpuType=a100 MemPerGpu=16G          | at most 16000M for each
 RequireGpu=yes                      | RequireGpu in partition cpu: no node there has a GPU
 PartitionName=blind Locality=socket | give Cores= in gres.conf
 END
+}
+
+@test "the nodes that cost a partition its hold are named" {
+    echo 'PartitionName=odd,preset Locality=socket' >"$BATS_TEST_TMPDIR/conf"
+    run -0 gpu-locality check "$BATS_TEST_TMPDIR/conf"
+    [[ $output == *'partition odd: '*'GPUs of t1 are'* && $output != *'partition preset'* ]]
+    grep 'partition odd: some held jobs .*h1' <<<"$output"
+}
+
+@test "a node of MIG slices is not named as making auto small" {
+    echo 'PartitionName=odd CpusPerGpu=auto' >"$BATS_TEST_TMPDIR/conf"
+    run -0 gpu-locality check "$BATS_TEST_TMPDIR/conf"
+    [[ $output == *'is sized for '*a1* && $output != *m1* ]]
 }
 
 @test "settings that go against slurm.conf are told" {

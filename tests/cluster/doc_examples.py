@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""doc_examples.py PAGE [HEADING]: runs a page's fenced blocks, or one section's, on the cluster at hand.
+"""doc_examples.py PAGE [HEADING...]: runs a page's fenced blocks, or some sections', on the cluster at hand.
 
-conf      Its first line names the file: # gpu_locality.conf, # slurm.conf or # plugstack.conf.
-          It is loaded, and stays in force.
+conf      A line such as "# slurm.conf" names the file of the lines below it. Rules replace
+          gpu_locality.conf, and other lines are added to their file. They stay in force.
 sh        If it starts with #!, it is a job script and must complete. A second line such as
           "# job.sh" is the name by which later blocks know it.
-console   Each "$ command" must print the lines below it; "..." stands for any lines.
+console   Each "$ command" must print the lines below it. "..." stands for any text in a line, and
+          alone for any lines. A command that submits nothing is tried again for some seconds.
+
+A block runs once on a cluster. tests/cli/docs.bats checks that other tests run the other kinds.
 """
 
 import os
@@ -21,6 +24,7 @@ from private_cluster import cluster
 TOP = pathlib.Path(__file__).resolve().parents[2]
 CLUSTER = pathlib.Path(os.environ["GL_CLUSTER"])
 WORK = CLUSTER / "work"
+PLACES = {"/etc/slurm": CLUSTER / "etc", "/var/log/slurm": CLUSTER / "log"}
 LAUNCHERS = ("python", "torchrun", "accelerate", "deepspeed")
 
 
@@ -55,32 +59,50 @@ def stand_in_for_programs(text):
             path.chmod(0o755)
 
 
+def soon(holds):
+    deadline = time.monotonic() + 30
+    while not holds():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.2)
+    return True
+
+
+def plugin_is_on():
+    return re.search(r"^JobSubmitPlugins=.*gpu_locality", (CLUSTER / "etc/slurm.conf").read_text(), re.M)
+
+
 def load_rules(text):
     def loads():
         return (CLUSTER / "log/slurmctld.log").read_text().count("gpu-locality: rules in force")
 
-    before, deadline = loads(), time.monotonic() + 30
+    before = loads()
     (CLUSTER / "etc/gpu_locality.conf").write_text(text)
     succeed("gpu-locality check")
-    while loads() == before:
-        if time.monotonic() > deadline:
-            raise Wrong("the controller did not load these rules")
-        time.sleep(0.1)
+    if plugin_is_on() and not soon(lambda: loads() > before):
+        raise Wrong("the controller did not load these rules")
+
+
+def add_lines(path, text):
+    """A line takes the place of one with its key, but for those of nodes and partitions."""
+    keys = tuple(re.findall(r"^(?!NodeName|PartitionName)\w+=", text, re.M))
+    path.write_text("".join(it for it in path.read_text().splitlines(True) if not it.startswith(keys)) + text)
 
 
 def run_conf(text):
-    """A block may hold several files, each under its name."""
-    before, *parts = re.split(r"^(?=# (?:gpu_locality|slurm|plugstack)\.conf\b)", text, flags=re.M)
+    before, *parts = re.split(r"^# ((?:gpu_locality|slurm|plugstack)\.conf)\b.*\n", text, flags=re.M)
     if before:
         raise Wrong("its first line names no file")
-    for part in parts:
-        lines = [line.partition("#")[0].strip() for line in part.splitlines()]
-        if part.startswith("# gpu_locality"):
-            load_rules(part)
-            continue
-        if part.startswith("# plugstack"):
-            lines = [re.sub(r"^required spank_gpu_locality\.so\b", "plugstack", it) for it in lines]
-        cluster("set", *lines)
+    files = dict(zip(parts[::2], parts[1::2]))
+    if "gpu_locality.conf" in files:
+        load_rules(files.pop("gpu_locality.conf"))
+    for name, lines in files.items():
+        add_lines(CLUSTER / "etc" / name, lines)
+    if files:
+        if plugin_is_on():
+            # The harness then waits until the plugin knows the nodes.
+            with open(CLUSTER / "description", "a") as description:
+                description.write("plugins on\n")
         cluster("reconfigure")
 
 
@@ -95,23 +117,41 @@ def run_sh(text):
     succeed("sbatch --wait --output=output strict || { cat output; false; }")
 
 
+def run_command(command, expected):
+    pattern = "".join(
+        r"(?:.*\n)*" if line.strip() == "..." else ".*".join(map(re.escape, line.rstrip().split("..."))) + r" *\n"
+        for line in expected.rstrip().splitlines()
+    )
+    pattern = re.sub(r"(?<=[jJ]ob\\ )\d+", r"\\d+", pattern)
+    typed, outcome = command, ""
+    for place, ours in PLACES.items():
+        typed = typed.replace(place, str(ours))
+
+    def prints_it():
+        nonlocal outcome
+        done = shell(typed)
+        printed = done.stdout
+        for place, ours in PLACES.items():
+            printed = printed.replace(str(ours), place)
+        outcome = f"{command}: exit status {done.returncode}, and printed\n{printed}"
+        return re.fullmatch(pattern, printed) and (expected or not done.returncode)
+
+    if not (prints_it() if re.search(r"\b(sbatch|srun|salloc)\b", command) else soon(prints_it)):
+        raise Wrong(outcome)
+
+
 def run_console(text):
     for command, expected in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", text, re.M):
-        pattern = "".join(
-            r"(?:.*\n)*" if line.strip() == "..." else re.escape(line.rstrip()) + r" *\n"
-            for line in expected.rstrip().splitlines()
-        )
-        pattern = re.sub(r"(?<=[jJ]ob\\ )\d+", r"\\d+", pattern)
-        done = shell(command)
-        printed = done.stdout.replace(f"{CLUSTER}/etc", "/etc/slurm")
-        if not re.fullmatch(pattern, printed) or (done.returncode and not expected):
-            raise Wrong(f"{command}: exit status {done.returncode}, and printed\n{printed}")
+        if command == "scontrol reconfigure":
+            cluster("reconfigure")  # the same, and waits for the nodes
+        else:
+            run_command(command, expected)
 
 
 RUNNERS = {"conf": run_conf, "sh": run_sh, "console": run_console}
 
 
-def main(page, wanted=None):
+def main(page, *wanted):
     text = pathlib.Path(page).read_text()
     heading, count = "", 0
     if not WORK.exists():
@@ -124,13 +164,15 @@ def main(page, wanted=None):
         )
     for found in re.finditer(r"^#+ (.*)$|^```(\w*)\n((?:.*\n)*?)```$", text, re.M):
         heading = found[1] or heading
-        if found[2] in RUNNERS and wanted in (None, heading):
+        line = text.count("\n", 0, found.start()) + 1
+        done = WORK / f"{pathlib.Path(page).name}:{line}"
+        if found[2] in RUNNERS and (heading in wanted or not wanted) and not done.exists():
             stand_in_for_programs(found[3])
             try:
                 RUNNERS[found[2]](found[3])
             except (Wrong, subprocess.SubprocessError) as error:
-                line = text.count("\n", 0, found.start()) + 1
                 sys.exit(f"{page}:{line}: {error}")
+            done.touch()
             count += 1
     if not count:
         sys.exit(f"{page}: no example was run")

@@ -137,6 +137,15 @@ built_for() {
     jq -e '.findings[0].line == 2' <<<"$output"
 }
 
+@test "Cray's select plugin is named unless cons_tres is beneath it" {
+    sed -i 's|^SelectType=.*|SelectType=select/cray_aries|' slurm.conf
+    run -1 --separate-stderr gpu-locality doctor --json
+    jq -e 'any(.findings[]; .check == "select")' <<<"$output"
+    sed -i 's|^SelectTypeParameters=|&OTHER_CONS_TRES,|' slurm.conf
+    run --separate-stderr gpu-locality doctor --json
+    jq -e 'all(.findings[]; .check != "select")' <<<"$output"
+}
+
 @test "slurm.conf is read through Include, in any letter case" {
     sed -i '/^JobSubmitPlugins=/cinclude ../first/plugins' slurm.conf
     printf 'jobsubmitplugins=gpu_locality,lua\t# ours' >../first/plugins
@@ -150,7 +159,7 @@ built_for() {
     jq -e '.findings[0].problem | contains("Cores= is missing for blind,")' <<<"$output"
 }
 
-@test "a job_submit plugin for another micro version is named, as slurmctld will not start" {
+@test "a job_submit plugin that is tied to another micro version is named, as slurmctld will not start" {
     built_for job_submit_gpu_locality job_submit/gpu_locality 1
     finds version cores-missing
     cluster down

@@ -3,6 +3,7 @@
 
 bats_require_minimum_version 1.5.0
 load ../harness/cluster.bash
+load jobs.bash
 
 setup_file() {
     start_cluster "$(<tests/cluster/explain/cluster)"
@@ -77,19 +78,27 @@ agrees() {
 }
 
 @test "it submits nothing, and saved shapes give the live answer" {
+    local before
+    before=$(submit --hold)
     run -0 gpu-locality explain --save-shapes saved
     diff <(gpu-locality explain --json -G2 -pcapped | jq .parts) \
         <(gpu-locality explain --json -G2 -pcapped --shapes saved | jq .parts)
-    [ ! -e seen ]
+    is $((before + 1)) "$(submit --hold)"
 }
 
 @test "each part of a heterogeneous script has its own option, as explain says" {
     local id
-    printf '#SBATCH %s\n' '-G1 --gpu-locality=node' hetjob '-G1 --gpu-locality=numa' hetjob -G1 |
-        sed '1i#!/bin/sh' >job.sh
+    printf '#SBATCH -p plain -G2 %s\n#SBATCH hetjob\n' --gpu-locality={node,numa} '' |
+        sed '1i#!/bin/sh
+            $d' >job.sh
     id=$(sbatch --parsable --hold job.sh)
+    # The witness has each part's most nodes, and its GPUs on a socket.
+    diff <(gpu-locality explain --json job.sh |
+        jq -r '.parts[].after | "\(.max_nodes == 1) \(.tres_per_socket != null)"') \
+        <(awk '{ print (/max_nodes=1 / ? "true" : "false"), (/tres_per_socket/ ? "true" : "false") }' seen |
+            tee stored)
+    is 'true false true true false false' "$(xargs <stored)"
     job_has "$id" 'map(.tag.level) == ["node", "numa", null]'
-    gpu-locality explain --json job.sh | jq -e '.parts | map(.tag.level) == ["node", "numa", null]'
 }
 
 @test "sbatch refuses the scripts that explain says it will" {
@@ -102,10 +111,11 @@ agrees() {
     done
 }
 
-@test "--job tells what sbatch was told, for a job, an array's task and a heterogeneous part" {
+@test "--job tells what Slurm stored, for a job, an array's task and a heterogeneous part" {
     local id
-    id=$(sbatch --parsable --hold --gpus=2 --wrap=true 2>told)
-    [ "$(<told)" = "sbatch: gpu-locality: set $(job_has "$id" '.[0].tag.set')" ]
+    id=$(queue --hold --gpus=2 2>/dev/null)
+    is "-N$(job_field "$id" NumNodes | cut -d- -f2) -c$(job_field "$id" CPUs/Task)" \
+        "$(job_has "$id" '.[0].tag.set')"
     job_has "$(submit --hold -n2)" '.[0].tag == null'
     id=$(submit --hold --array=0-8:2%2 --gpus=2 --gpu-locality=socket)
     job_has "${id}_2" 'length == 1 and .[0].tag.socket == "held" and (.[0].waits_for_socket | not)'
@@ -129,6 +139,7 @@ agrees() {
 
     hasty=$(submit --nodelist=a1 --gpus=2 -n2 --gpu-locality=socket@0:01)
     wait_for_job "$hasty" RUNNING
+    is 0,2 "$(gpus_of "$hasty")"
     job_has "$hasty" '.[0] | .state == "running" and .tag.socket == "relaxed"'
 }
 

@@ -17,6 +17,7 @@ setup_file() {
         "scontrol create reservation ReservationName=free PartitionName=open Nodes=g4 $forever" \
         'rules PartitionName=gpu RequireGpu=yes MaxCpusPerGpu=8 MaxMemPerGpu=16G' \
         'rules PartitionName=types GpuType=v100 MaxCpusPerGpu=8' \
+        'PartitionName=dear Nodes=g[1-2] MaxMemPerCPU=4000' 'rules PartitionName=dear MaxCpusPerGpu=8' \
         'rules PartitionName=some RequireGpu=yes' 'rules QOS=low MaxCpusPerGpu=2'
 }
 teardown_file() { cluster stop; }
@@ -107,12 +108,12 @@ got() {
 }
 
 @test "a job's own enforce-binding is counted as Slurm counts it" {
-    ! slurm_is_before 23.02 || skip 'this sbatch gives such a job a task count'
+    ! slurm_is_before 24.11 || skip 'this Slurm adds no CPUs to such a job'
     local job=(-N2 --gres=gpu:1 -c2 --gres-flags=enforce-binding) cpus
     cpus=$(got "$(queue -p open "${job[@]}")")
     ((${cpus% *} > 16))
     cancel_jobs
-    refused 'under its enforce-binding' "${job[@]}"
+    refused 'under its --gres-flags=enforce-binding' "${job[@]}"
     is '4 2' "$(got "$(queue "${job[@]}" --ntasks-per-node=1)")"
 }
 
@@ -158,4 +159,17 @@ got() {
         cpus+=("$(job_field "$job" NumCPUs)")
     done
     is '16 8' "${cpus[*]}"
+}
+
+@test "--mem=0 counts with the CPUs that MaxMemPerCPU adds for it" {
+    is '16 2' "$(got "$(queue -p dear --gres=gpu:2 --mem=0)")"
+    refused 'would get 16 for 1 GPU' -p dear --gres=gpu:1 --mem=0
+}
+
+@test "--ntasks-per-node counts in full beside a smaller -n" {
+    local job=(-N1 -n2 --ntasks-per-node=4 -c4 --gpus=1)
+    # These two releases give those CPUs only under enforce-binding.
+    if slurm_is 24.11 25.05; then job+=(--gres-flags=enforce-binding); fi
+    is '16 1' "$(got "$(queue -p open -w g1 "${job[@]}")")"
+    refused 'would get 16 for 1 GPU' "${job[@]}"
 }

@@ -31,9 +31,16 @@ has_reason() {
     [[ $(job_field "$1" Reason) == "$2" ]]
 }
 
+# Without slurmdbd, only backfill tries the jobs of 23.11 and 24.05, and says when they may start.
+has_found_no_room() {
+    local shown
+    shown=$(squeue --noheader --jobs="$1" --format='%r %S')
+    [[ $shown == Resources* || $shown == InvalidAccount\ [0-9]* ]]
+}
+
 # waits ID: the scheduler has tried the job, and found no room.
 waits() {
-    wait_until 60 has_reason "$1" Resources
+    wait_until 60 has_found_no_room "$1"
 }
 
 # is WANTED GOT

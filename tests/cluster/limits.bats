@@ -11,9 +11,12 @@ setup_file() {
         AccountingStorageEnforce=associations,limits,qos,safe \
         AccountingStorageTRES=gres/gpu,gres/gpu:a100 'rules CpusPerGpu=8' \
         'rules QOS=capped MaxCpusPerGpu=2' 'sacctmgr add qos capped' \
-        'PartitionName=gpu Nodes=ALL Default=YES' 'PartitionName=tight Nodes=ALL QOS=job' \
-        'PartitionName=billed Nodes=ALL TRESBillingWeights=CPU=2,Mem=10.24G,GRES/gpu:a100=4' \
-        'PartitionName=brief Nodes=ALL DefaultTime=10' \
+        'PartitionName=gpu Nodes=g1 Default=YES' 'PartitionName=tight Nodes=g1 QOS=job' \
+        'PartitionName=billed Nodes=g1 TRESBillingWeights=CPU=2,Mem=10.24G,GRES/gpu:a100=4' \
+        'PartitionName=brief Nodes=g1 DefaultTime=10' \
+        'node s1 cores=2 gpus=t4:2,2' 'PartitionName=for-qos Nodes=s1 AllowQos=wide' \
+        'PartitionName=not-qos Nodes=s1 DenyQos=normal' 'PartitionName=for-lab Nodes=s1 AllowAccounts=lab' \
+        'PartitionName=not-root Nodes=s1 DenyAccounts=root' \
         'sacctmgr add qos job MaxTRESPerJob=cpu=4' \
         'sacctmgr add qos deny MaxTRESPerJob=cpu=4 Flags=DenyOnLimit' \
         'sacctmgr add qos node MaxTRESPerNode=cpu=4' \
@@ -97,7 +100,7 @@ allows() {
 }
 
 @test "with a list of QOS, the limits and the caps of each hold" {
-    if slurm_is_before 24; then skip 'lists of QOS came with 24.11'; fi
+    if slurm_is_before 24.11; then skip 'lists of QOS came with 24.11'; fi
     starts_at_once -c8 --qos=normal,wide
     allows --qos=normal,wide
     [[ $(cpus_for --gres=gpu:1 --qos=normal,job) == [1-4] ]]
@@ -114,4 +117,14 @@ allows() {
     cluster set AccountingStorageEnforce=associations,qos
     cluster restart
     allows --qos=job
+}
+
+@test "of a list of partitions, one that denies the job's QOS or account does not limit its size" {
+    for partition in for-qos not-qos for-lab not-root; do
+        run ! starts_at_once -p "$partition"
+        allows -p "gpu,$partition"
+    done
+    starts_at_once -p for-qos --qos=wide
+    [[ $(cpus_for --gres=gpu:1 -p gpu,for-qos --qos=wide) == [1-4] ]]
+    [[ $(cpus_for --gres=gpu:1 -p gpu,not-qos --qos=wide) == [1-4] ]]
 }

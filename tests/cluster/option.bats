@@ -105,7 +105,13 @@ END
 }
 
 @test "a level from the rules reaches a step whose srun cannot see that it has GPUs" {
-    launch salloc -pruled -N1 -n2 --gres gpu:2 srun "$WHERE"
+    launch salloc --no-shell -pruled "${JOB[@]}"
+    launch srun --jobid="$(grep -oP 'allocation \K[0-9]+' <<<"$stderr")" -n2 "$WHERE"
+    bound
+}
+
+@test "and a step of a whole-node job that named no GPU, if no cgroup hides them" {
+    launch salloc -pruled -N1 --exclusive srun -n2 "$WHERE"
     bound
 }
 
@@ -116,7 +122,7 @@ END
     bound
     launch salloc -pruled "${JOB[@]}" srun --export=NONE "$WHERE"
     bound
-    script --export=NONE -pruled "${JOB[@]}" "$(PATH=${PATH#*:} command -v srun) $WHERE"
+    script --export=NONE -pruled "${JOB[@]}" "$(srun_in_job) $WHERE"
     bound
 }
 
@@ -149,6 +155,14 @@ END
     launch srun -poff --gpu-locality=socket "${JOB[@]}" "$WHERE"
     unbound
     script -poff "${JOB[@]}" "srun $WHERE"
+    unbound
+}
+
+@test "action=strict ends a far step of the user's own level, but not under Mode=audit" {
+    local far=(--gpu-locality=socket --cpu-bind=none "${JOB[@]}" "$WHERE")
+    plugstack action=strict
+    launch_fails srun "${far[@]}"
+    launch srun -paudited "${far[@]}"
     unbound
 }
 

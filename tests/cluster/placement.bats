@@ -28,6 +28,8 @@ teardown() { cancel_jobs; }
 
 @test "a job waits for a pair of GPUs, takes only its own CPUs, and keeps its place" {
     local first split job later
+    # Without time limits, backfill may give the later job the two GPUs that are free.
+    local -x SALLOC_TIMELIMIT=10 SBATCH_TIMELIMIT=60
     first=$(hold --gres=gpu:1)
     hold --gres=gpu:1
     hold --gres=gpu:1

@@ -14,6 +14,7 @@ setup_file() {
         "node few $shape gpus=1,1" 'node t[1-2] cores=12 gpus=v100:4,0' \
         "node unknown $shape gpus=4,4 affinity=no" 'PartitionName=unknown Nodes=unknown' \
         'node four sockets=4 gpus=2,0,2,0' 'PartitionName=four Nodes=four' \
+        'PartitionName=kinds Nodes=g1,four' \
         'PartitionName=guess Nodes=unknown' 'rules PartitionName=guess CpusPerGpu=3' \
         'PartitionName=even Nodes=g[1-2]' 'rules PartitionName=even TasksPerNode=auto' \
         'PartitionName=gpu Nodes=g[1-2] Default=YES' 'PartitionName=mixed Nodes=g1,one' \
@@ -30,6 +31,9 @@ setup_file() {
         'PartitionName=small Nodes=g[1-2] DefCpuPerGPU=4' 'rules PartitionName=small CpusPerGpu=4' \
         'PartitionName=memory Nodes=g[1-2] MaxMemPerCPU=2000' \
         'rules PartitionName=memory MemPerGpu=10G' \
+        'PartitionName=capped Nodes=t[1-2],halves[1-2]' 'rules PartitionName=capped MaxCpusPerGpu=4' \
+        'node halves[1-2] sockets=4 gpus=2,0,2,0 Features=h' 'PartitionName=halves Nodes=halves[1-2]' \
+        'PartitionName=raised Nodes=g[1-2] MaxMemPerCPU=2000' \
         'PartitionName=large Nodes=g1' 'rules PartitionName=large MemPerGpu=20000'
 }
 teardown_file() { cluster stop; }
@@ -62,6 +66,7 @@ only_typed_goes_wrong() {
 }
 
 @test "memory from a rule adds no CPU above MaxMemPerCPU" {
+    ! slurm_is 23.11 24.05 || skip 'this Slurm has no such fault'
     only_typed_goes_wrong '4 1' '-p memory --mem=10G' '-p memory --gpu-locality=socket' \
         --gres=gpu:1 --cpus-per-gpu=4
 }
@@ -72,7 +77,7 @@ only_typed_goes_wrong() {
 }
 
 @test "--cpus-per-gpu beside another GRES is kept, with a count of tasks" {
-    slurm_is_before 26.05 || skip 'this Slurm does not run such a job on one node at all'
+    slurm_is_before 25.11 || skip 'this Slurm does not run such a job on one node at all'
     only_typed_goes_wrong '8 2' -N1 --gpu-locality=socket -n2 --gres=gpu:2,nic:1 --cpus-per-gpu=4
 }
 
@@ -112,12 +117,12 @@ only_typed_goes_wrong() {
 }
 
 @test "CPUs from a rule reach each task of --ntasks-per-gpu, without a count of nodes" {
-    slurm_is_before 26.05 || skip 'this Slurm has no such fault'
+    slurm_is_before 25.05 || skip 'this Slurm has no such fault'
     only_typed_goes_wrong '16 2' -c8 '-p cpus' --gres=gpu:2 --ntasks-per-gpu=1
 }
 
 @test "more tasks than --cpus-per-gpu gives CPUs start with one task on each core" {
-    ! slurm_is_before 23.02 || skip 'this Slurm does not run such a job at all'
+    ! slurm_is_before 24.11 || skip 'this Slurm gives such a job another size, or none'
     only_typed_goes_wrong '12 2' '-p typed -N1' '-p typed --gpu-locality=node' \
         --gpus=2 -n8 --cpus-per-gpu=3 --ntasks-per-core=1
 }
@@ -144,7 +149,7 @@ only_typed_goes_wrong() {
 }
 
 @test "an odd -c with one task on each core starts, with SMT" {
-    ! slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    ! slurm_is_before 24.11 || skip 'this Slurm has no such fault'
     only_typed_goes_wrong '4 1' \
         '-N1 --gpus-per-socket=1 --sockets-per-node=1 --gres-flags=enforce-binding' \
         --gpu-locality=socket --gres=gpu:1 -n1 -c3 --ntasks-per-core=1 --mem=500
@@ -156,7 +161,7 @@ only_typed_goes_wrong() {
 }
 
 @test "CPUs from a rule do not strand more tasks than they serve, on a range of nodes" {
-    ! slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    ! slurm_is_before 23.11 || skip 'this Slurm has no such fault'
     is nothing "$(given -p stock -N1-2 --gpus-per-node=1 -n12 --cpus-per-gpu=3)"
     [[ $(given -p three -N1-2 --gpus-per-node=1 -n12) != nothing ]]
 }
@@ -208,7 +213,7 @@ only_typed_goes_wrong() {
 }
 
 @test "a node count adds no GPU to such a job when its CPUs reach sockets without any" {
-    ! slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    ! slurm_is_before 24.05 || skip 'this Slurm has no such fault'
     only_typed_goes_wrong '24 2' '-p four -N1' '-p four --gpu-locality=node' \
         --gpus-per-socket=1 --sockets-per-node=2 -n12 -c2
 }
@@ -270,6 +275,7 @@ take() {
 }
 
 @test "enforce-binding adds no CPU to a job with no task count" {
+    ! slurm_is 23.11 24.05 || skip 'this Slurm has no such fault'
     only_typed_goes_wrong '6 4' '-p typed --gres-flags=enforce-binding' '-p typed --gpu-locality=socket' \
         -N2 --gres=gpu:2 -c3
 }
@@ -286,14 +292,35 @@ take() {
     done
 }
 
+@test "one CPU for a task's several GPUs starts" {
+    slurm_is 23.02 || skip 'this Slurm has no such fault'
+    local job=(-p halves -N1 -n1 --gpus-per-task=2)
+    is nothing "$(given "${job[@]}" --gpus-per-node=2 --gpus-per-socket=2 --sockets-per-node=1)"
+    is '1 2' "$(given "${job[@]}" --gpu-locality=socket)"
+}
+
+@test "a job that is offered two sockets has CPUs on both" {
+    slurm_is 23.02 23.11 24.05 || skip 'this Slurm has no such fault'
+    local job options=(-p kinds -N1 --gres=gpu:4 -c6)
+    job=$(hold "${options[@]}" -w four --gpus-per-socket=2 --sockets-per-node=2 \
+        --gres-flags=enforce-binding --gpu-locality=none)
+    [[ $(job_field "$job" CPU_IDs) == 0-5* ]]
+    end_job "$job"
+    hold -w g1 --exclusive
+    job=$(queue "${options[@]}" --gpu-locality=socket)
+    wait_for_job "$job" RUNNING
+    is 0-2,16-18 "$(job_field "$job" CPU_IDs)"
+}
+
 @test "--cpus-per-gpu starts on two sockets" {
-    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    slurm_is_before 23.11 || skip 'this Slurm has no such fault'
     only_typed_goes_wrong '14 7' '--gpus-per-node=7 --ntasks-per-node=1 --gres-flags=enforce-binding' \
         --gpu-locality=socket -N1 --gpus=7 --cpus-per-gpu=2
 }
 
 @test "a -c that does not divide by the GPUs is kept under a wait limit" {
     is '7 3' "$(given -p typed --gpus=3 -n1 -c7 --gpu-locality=socket@30)"
+    is '6 4' "$(given -p typed --gpus=4 -c6 --gpu-locality=socket)"
 }
 
 @test "a job with a wait limit waits for a socket that has its CPUs" {
@@ -328,4 +355,70 @@ take() {
     is "$stock" "$(salloc --quiet -p far --gpus=2 "${ranks[@]}")"
     is "$stock" "$(salloc --quiet -p far --gres=gpu:1 "${ranks[@]}")"
     is '1 8' "$(salloc --quiet -p far -n1 --gpus=1 "${ranks[@]}" SLURM_JOB_CPUS_PER_NODE | xargs)"
+}
+
+@test "a hold beside another GRES keeps the job's CPUs" {
+    local job=(-N1 '--gres=gpu:4,nic:1' -n6 -c1)
+    is '6 4' "$(given "${job[@]}")"
+    is '6 4' "$(given "${job[@]}" --gpu-locality=socket@30)"
+}
+
+@test "a job with one CPU for a total of GPUs keeps its size" {
+    slurm_is 23.02 || skip 'this Slurm has no such fault'
+    local held='--gpus-per-node=4 --gpus-per-socket=4 --sockets-per-node=1 --gres-flags=enforce-binding'
+    only_typed_goes_wrong '1 4' "-p typed $held" '-p typed --gpu-locality=socket' -N1 -n1 --gpus=4
+    only_typed_goes_wrong '2 8' "-p typed $held" '-p typed --gpu-locality=socket' -N2 -n2 --gpus-per-task=4
+}
+
+@test "a job whose memory is above MaxMemPerCPU still starts" {
+    slurm_is 24.05 || skip 'this Slurm has no such fault'
+    local job=(-p raised -n2 -c2 --gpus=2 --mem-per-cpu=3000)
+    is nothing "$(given "${job[@]}" -N1)"
+    [[ $(given "${job[@]}") != nothing ]]
+    is "$(given "${job[@]}")" "$(given "${job[@]}" --gpu-locality=socket)"
+}
+
+@test "a hold keeps the CPUs that MaxMemPerCPU adds" {
+    ! slurm_is 24.05 || skip 'this Slurm does not run such a job at all'
+    local job=(-p raised -N1 -n2 -c2 --gpus-per-task=1 --mem-per-cpu=3000)
+    is '8 2' "$(given "${job[@]}")"
+    is '8 2' "$(given "${job[@]}" --gpu-locality=socket@30)"
+}
+
+@test "an odd count of tasks with a GPU and a CPU each starts on nodes with SMT" {
+    ! slurm_is_before 25.11 || skip 'this Slurm has no such fault'
+    only_typed_goes_wrong '4 3' '--gpus-per-node=3 --gpus-per-socket=3 --sockets-per-node=1' \
+        --gpu-locality=socket -N1 -n3 --gpus-per-task=1
+}
+
+@test "CPUs by the GPU that do not fit beside the GPUs of one node are not kept to one" {
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    only_typed_goes_wrong '32 4' '-p halves -N1' '-p halves --gpu-locality=node' \
+        --gpus=4 -n2 --cpus-per-gpu=8
+}
+
+@test "--overcommit passes no cap" {
+    slurm_is 25.05 25.11 26.05 || skip 'this Slurm gives such a job the CPUs of one task'
+    local job=(-N1 --gres=gpu:1 -n6 -c2 --overcommit)
+    is '12 1' "$(given -p typed "${job[@]}")"
+    is nothing "$(given -p capped "${job[@]}")"
+}
+
+@test "a job that would get nodes without GPUs is refused under a cap" {
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    local job=(-N2 -n2 --gpus-per-task=v100:2 --cpus-per-gpu=1)
+    [[ $(given -p typed "${job[@]}") != *' 4' ]]
+    is nothing "$(given -p capped "${job[@]}")"
+    is nothing "$(given -p capped -N1 --gres=gpu:1 '--constraint=[h*2]')"
+    is nothing "$(given -p capped --gpus=2 --sockets-per-node=2)"
+    is '4 2' "$(given -p capped -w halves1 -N1 -n1 --gpus=2 --sockets-per-node=2 -c4)"
+}
+
+@test "CPUs by the GPU pass no cap on nodes with unequal free GPUs" {
+    ! slurm_is_before 24.11 || skip 'this Slurm has no such fault'
+    local job=(-x 'halves[1-2]' -N2 --gpus=4 --cpus-per-gpu=4)
+    hold -p typed -w t1 --gpus=1
+    [[ $(given -p typed "${job[@]}") == @(20|24)' 4' ]]
+    is '16 4' "$(given -p capped "${job[@]}")"
+    is nothing "$(given -p capped "${job[@]}" --gpus=5)"
 }

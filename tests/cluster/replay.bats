@@ -25,11 +25,11 @@ write_requests() {
         pick '' --gres=gpu:{1,2} --gres=gpu:{a100,v100,l40s}:{1,2} '-N1 --gpus=3' \
             '-N2 --gpus-per-node=1' '-n2 -N1 --gpus-per-task=1' '--gres=gpu:1 -C h100' \
             '--gres=gpu:2 --constraint=a100|v100'
-        pick '' '' -c{2,6,10,16} --cpus-per-gpu={3,9}
-        pick '' '' --mem={4G,30G} --mem-per-cpu=3G --mem-per-gpu={8G,24G}
-        pick '' '' '' '' '-p scavenger' --qos=small
+        pick '' '' -c{2,5,6,10,16} --cpus-per-gpu={3,5,9} --ntasks-per-node={2,7} '-n3 -c3'
+        pick '' '' --mem={0,4G,30G} --mem-per-cpu=3G --mem-per-gpu={8G,24G}
+        pick '' '' '' '' '' '-p scavenger' --qos=small --exclusive
         # Only a command line tells these.
-        ((i % 2)) || pick '' '' '' '' '-w v1' '-x l[1-2]' --exclusive --partition=scavenger,gpu
+        ((i % 2)) || pick '' '' '' '' '-w v1' '-x l[1-2]' --partition=scavenger,gpu
         ((i % 2)) && echo "j${i}s$request" || echo "j$i$request"
     done
 }
@@ -45,7 +45,7 @@ submit() {
 }
 
 nothing_runs() {
-    ! squeue --noheader --format='%T %r' | grep -qE 'RUNNING|COMPLETING|Resources|Priority|None'
+    ! squeue --noheader --format='%T %r' | grep -qE 'RUNNING|COMPLETING|Resources|Priority|None|InvalidAccount'
 }
 
 # With the line that --help gives.
@@ -89,14 +89,14 @@ refused_in() {
 }
 
 @test "sacct's other ways to print the same jobs give the same answer" {
-    gpu-locality replay --rules rules.conf --json month >answer
+    gpu-locality replay --rules rules.conf --json month | jq 'del(.unknown)' >answer
     [ "$(jq .jobs answer)" = "$(wc -l <taken)" ]
     columns=ReqTRES,JobName,Elapsed,State,Constraints,Timelimit,QOS,User,JobIDRaw,AllocTRES,Partition
     for style in -P -p '-P --delimiter=;' '-P --delimiter=@@' '-P --units=K'; do
         # shellcheck disable=SC2086
         sacct -a $style -S now-1days -o "$columns,SubmitLine" >other
         grep -q '[0-9].batch' other
-        gpu-locality replay --rules rules.conf --json other | diff answer -
+        gpu-locality replay --rules rules.conf --json other | jq 'del(.unknown)' | diff answer -
     done
 }
 
@@ -115,9 +115,16 @@ refused_in() {
     comm -3 real replayed | while read -r name; do
         grep -h "^$name \||$name|" taken month
     done
-    # Until a job starts, accounting has no trace of a script's --cpus-per-gpu before 24.05.
+    # Until a job starts, accounting has no trace of what a script's --exclusive would give it, or its
+    # --ntasks-per-node beside a smaller -n, nor before 24.05 of its --cpus-per-gpu.
+    lost='--exclusive|-n2 .*--ntasks-per-node=7'
+    ! slurm_is_before 24.05 || lost+='|--cpus-per-gpu'
     grep -v COMPLETED states | cut -d'|' -f1 | grep -wFf - taken |
-        sed -n 's/^\(j[0-9]*s\) .*--cpus-per-gpu.*/\1/p' >untold
+        sed -En "s/^(j[0-9]*s) .*($lost).*/\1/p" >untold
+    # Nor does it tell --mem-per-cpu from --mem-per-gpu, if whole nodes gave as much more of both.
+    jq -Rr 'capture("cpu=(?<c>\\d+).*gpu=(?<g>\\d+).*cpu=(?<C>\\d+).*gpu=(?<G>\\d+).*[|](?<name>j\\d+s)[|]") |
+        .name as $name | del(.name) | map_values(tonumber) | select(.G > .g and .c * .G == .C * .g) |
+        $name' month >>untold
     diff <(grep -vxFf untold real) <(grep -vxFf untold replayed)
     grep -q 's$' real
     (($(wc -l <real) < $(wc -l <taken) - 10))

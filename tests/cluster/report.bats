@@ -44,7 +44,10 @@ placement_of() {
     cancel_jobs
     hold -w g1 -N1 --ntasks-per-node=1 --gres=gpu:1 -c7 --gres-flags=enforce-binding
     hold -w g1 -N1 --ntasks-per-node=1 --gres=gpu:2 -c2 --gres-flags=enforce-binding
-    is far "$(placement_of "$(hold -w g1 --gpus=1 -c4)")"
+    job=$(hold -w g1 --gpus=1 -c4)
+    is far "$(placement_of "$job")"
+    scontrol update "JobId=$job" 'AdminComment=gpu-locality(mode=audit;would=hold)'
+    is 1 "$(report .audit.hold.split_or_far)"
 }
 
 @test "a job on two nodes is split, unless it asked for two or fits on none" {
@@ -91,14 +94,16 @@ placement_of() {
 }
 
 @test "a held job is listed only if it has room without the hold" {
-    local hold='--sockets-per-node=1 --gpus-per-socket=2' roomy large
+    local hold='--sockets-per-node=1 --gpus-per-socket=2' roomy large is_first=true
     needs_root
+    # Without slurmdbd, these two releases do not say which job is first in line.
+    if slurm_is 23.11 24.05; then is_first=false; fi
     split_gpus g1
     roomy=$(queue_tagged 'level=socket;from=user;socket=held' "$hold" -w g1 -N1 --gpus-per-node=2)
     waits "$roomy"
     large=$(queue_tagged 'level=socket;from=user;socket=held' "$hold" -w g1 -N1 --gpus-per-node=2 \
         --mem=64000)
-    is "2 [[$roomy,\"g1\",true]]" \
+    is "2 [[$roomy,\"g1\",$is_first]]" \
         "$(report '"\(.held_jobs) \([.held_beside_room[] | [.job, .room_on, .only_hold]])"')"
     gpu-locality release "$large"
     gpu-locality release "$roomy"

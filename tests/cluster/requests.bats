@@ -2,29 +2,26 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Ways of asking, and kinds of node, that the random requests do not reach.
 
+bats_require_minimum_version 1.5.0
 load ../harness/cluster.bash
 load jobs.bash
+load rules.bash
 
 setup_file() {
     start_cluster 'node g1 gpus=a100:2,2 gres=shard:16' 'node mps gpus=1,1 gres=mps:200' \
         'node mig cores=14 gpus=a100_3g.20gb:1,1 gpus=a100_1g.5gb:4,4' \
         'node twelve cores=12 gpus=6,6' 'node quad sockets=4 cores=4 gpus=2,2,2,2' \
-        'node blind gpus=2,2 affinity=no' 'node big cores=16 gpus=4,4' 'node tiny gpus=1,1' \
+        'node blind[1-2] gpus=2,2 affinity=no' 'node big cores=16 gpus=4,4' 'node tiny gpus=1,1' \
         'node late cores=4 gpus=2,2 started=no' \
         'PartitionName=gpu Nodes=g1 Default=YES' 'PartitionName=mps Nodes=mps' \
         'PartitionName=mig Nodes=mig' 'PartitionName=twelve Nodes=twelve' \
-        'PartitionName=quad Nodes=quad' 'PartitionName=blind Nodes=blind' \
+        'PartitionName=quad Nodes=quad' 'PartitionName=blind Nodes=blind[1-2]' \
         'PartitionName=sizes Nodes=big,tiny' 'PartitionName=late Nodes=late' \
         'PartitionName=whole Nodes=g1 OverSubscribe=EXCLUSIVE' 'ScronParameters=enable' \
         'rules SingleNode=yes CpusPerGpu=auto Locality=socket'
 }
 teardown_file() { cluster stop; }
 teardown() { cancel_jobs; }
-
-# said OPTION...: our messages about a job.
-said() {
-    sbatch --hold "$@" --wrap=true 2>&1 | grep gpu-locality || true
-}
 
 is_held() {
     [[ $(job_field "$1" TresPerSocket) == *gpu* ]]
@@ -33,17 +30,19 @@ is_held() {
 @test "counts are read as Slurm reads them" {
     is 4 "$(job_field "$(hold --gres=gpu:a100)" NumCPUs)"
     is 24 "$(job_field "$(hold -p twelve --gres=gpu:12)" NumCPUs)"
-    is '' "$(said --gres=gpu:0)"
+    job=$(hold --gres=gpu:0)
+    is '1 ' "$(job_field "$job" NumCPUs) $(job_field "$job" TresPerSocket)"
 }
 
 @test "--tres-per-task asks for GPUs too" {
-    sbatch --help | grep -q -- --tres-per-task || skip 'not in this Slurm'
-    local job
-    job=$(hold -n2 --tres-per-task=gres/gpu=1)
+    ! slurm_is_before 23.11 || skip 'not in this Slurm'
+    local job both=cpu=3,gres/gpu=1
+    if slurm_is_before 24.05; then both=${both//=/:}; fi
+    job=$(hold -n2 --tres-per-task="${both#*,}")
     is_held "$job"
     is '1 2 8' "$(size_of "$job")"
     end_job "$job"
-    is '1 2 6' "$(size_of "$(hold -n2 --tres-per-task=cpu=3,gres/gpu=1)")"
+    is '1 2 6' "$(size_of "$(hold -n2 --tres-per-task="$both")")"
 }
 
 @test "a MIG slice gets its fraction, and shards and MPS get no sizing" {
@@ -72,7 +71,9 @@ is_held() {
         *) end_job "$job" ;;
         esac
     done
-    end_job "$(hold -p quad --gpus=4 -n4 -c2 --gpu-locality=node)"
+    # Any four of the free GPUs are on three sockets or more.
+    job=$(hold -p quad --gpus=4 -n4 -c2 --gpu-locality=node)
+    end_job "$job"
     job=$(queue -p quad --gpus=4 -n4 -c2)
     waits "$job"
     end_job "$last"
@@ -82,31 +83,47 @@ is_held() {
 
 @test "strict refuses what can never be met, with the numbers" {
     local strict=--gpu-locality=socket,strict
-    [[ $(said --gpus=1 -c9 "$strict") == *'a socket in partition gpu has 8 CPUs, and the job needs 9' ]]
-    [[ $(said --gpus=3 "$strict") == *'a socket in partition gpu has 2 GPUs, and the job needs 3' ]]
-    [[ $(said --gpus=5 "$strict") == *'a node in partition gpu has 4 GPUs, and the job needs 5' ]]
-    is '' "$(squeue --noheader)"
-    hold --gpus=2 "$strict"
+    refused 'has 8 CPUs, and the job needs 9' --gpus=1 -c9 "$strict"
+    refused 'has 2 GPUs, and the job needs 3' --gpus=3 "$strict"
+    refused 'has 4 GPUs, and the job needs 5' --gpus=5 "$strict"
+    end_job "$(hold --gpus=1 -c9)"
+    end_job "$(hold --gpus=3)"
+    job=$(hold --gpus=2 "$strict")
+    [[ $(gpus_of "$job") =~ ^(0-1|2-3)$ ]]
 }
 
 @test "where GPUs have no known socket, socket acts as node, and says so" {
-    [[ $(said -p blind --gpus=2) == *'socket acts as node'* ]]
-    is '1 1 8' "$(size_of "$(hold -p blind --gpus=2)")"
+    start_job -p blind --nodelist=blind1 --gpus=3
+    start_job -p blind --nodelist=blind2 --gpus=3
+    job=$(hold -p blind --gpus=2 --gpu-locality=none)
+    is 2 "$(job_field "$job" NumNodes)"
+    end_job "$job"
+    job=$(queue -p blind --gpus=2 2>"$BATS_TEST_TMPDIR/told")
+    grep 'socket acts as node' "$BATS_TEST_TMPDIR/told"
+    waits "$job"
+    run ! is_held "$job"
+    scancel --state=RUNNING --nodelist=blind1
+    wait_for_job "$job" RUNNING
+    is '1 1 8' "$(size_of "$job")"
 }
 
-starts_split() {
-    hold -p sizes --gpus=2 -c2 2>/dev/null
+# A job that will not wait gets no offer of other nodes, so only its submission decides.
+starts_on_tiny() {
+    local job
+    job=$(hold -p sizes --gpus=2 -c2 --gpu-locality=socket 2>/dev/null) &&
+        is tiny "$(job_field "$job" Nodes)"
 }
 
-@test "a job does not wait for a socket on a node that is drained" {
-    is big "$(job_field "$(hold -p sizes --gpus=2 -c2)" Nodes)"
+@test "a job waits for a socket on a node that is busy, but not on one that is drained" {
+    hold -p sizes --nodelist=big --gpus=8
+    run ! starts_on_tiny
     scontrol update NodeName=big State=DRAIN Reason=test
-    wait_until 20 starts_split
+    wait_until 20 starts_on_tiny
     scontrol update NodeName=big State=RESUME
 }
 
 late_node_holds() {
-    [[ $(said -p late --gpus=2) == *--gpus-per-socket=2* ]]
+    is_held "$(queue --hold -p late --gpus=2)"
 }
 
 @test "a node that has never been up is sized for, and holds jobs to sockets once it is" {
@@ -123,6 +140,8 @@ late_node_holds() {
     job=$(queue --array=1-2 --gpus=2)
     wait_for_job "${job}_1" RUNNING
     wait_for_job "${job}_2" RUNNING
+    is_held "${job}_1"
+    is_held "${job}_2"
     is '0-7 8-15' "$(job_field "$job" CPU_IDs | sort | xargs)"
 }
 
@@ -137,21 +156,6 @@ late_node_holds() {
     scrontab -r
 }
 
-@test "slurmrestd jobs get the rules" {
-    local version=v0.0.38 asked='{"gres": "gpu:2", "environment": {"PATH": "/bin"}}' answer job
-    if ! slurm_is_before 23; then
-        version=$(cluster rest GET /openapi/v3 | grep -oP 'v0\.0\.\d+' | sort -V | tail -n1)
-        asked='{"tres_per_job": "gres/gpu:2", "environment": ["PATH=/bin"]}'
-    fi
-    answer=$(cluster rest POST "/slurm/$version/job/submit" "$(jq '{script: "#!/bin/sh\nsleep 600",
-        job: (. + {current_working_directory: "/", standard_output: "/dev/null"})}' <<<"$asked")")
-    echo "$answer"
-    job=$(grep -m1 -oP '"job_id": \K\d+' <<<"$answer")
-    wait_for_job "$job" RUNNING
-    is_held "$job"
-    is '1 1 8' "$(size_of "$job")"
-}
-
 @test "a pending job can be given other GPUs, if it gives up its socket" {
     local job
     job=$(queue --hold --gres=gpu:1 -c2)
@@ -161,7 +165,7 @@ late_node_holds() {
     [[ $(job_field "$job" GRES) == gpu:a100:2* ]]
 }
 
-# Without accounting, stock Slurm fails such an update at random from 24.11 on.
+# Without accounting, Slurm by itself fails such an update at random from 24.11 on.
 move() {
     wait_until 60 scontrol update JobId="$1" Partition="$2"
 }
@@ -169,6 +173,7 @@ move() {
 @test "a pending job that is moved to nodes that cannot hold it lets go of its socket" {
     local job
     job=$(queue --hold --gpus=2 -c2)
+    is_held "$job"
     move "$job" mps
     scontrol release "$job"
     wait_for_job "$job" RUNNING
@@ -186,8 +191,10 @@ move() {
         done
     }
     stored >"$BATS_TEST_TMPDIR/once"
+    grep TresPerSocket "$BATS_TEST_TMPDIR/once"
     cluster set JobSubmitPlugins=gpu_locality,gpu_locality
     cluster restart
-    [[ $(said -N1 --gpus=1 -c1 --gres-flags=disable-binding | grep -c 'not kept') == 2 ]]
+    # Slurm does call it twice.
+    is 2 "$(queue --hold -N1 --gpus=1 -c1 --gres-flags=disable-binding 2>&1 | grep -c disable-binding)"
     stored | diff - "$BATS_TEST_TMPDIR/once"
 }

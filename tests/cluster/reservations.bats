@@ -6,7 +6,7 @@ load ../harness/cluster.bash
 load rules.bash
 
 setup_file() {
-    start_cluster 'node big1 cores=16 gpus=a100:2,2 Features=a100' 'node small1 cores=4 gpus=t4:1,1 Features=t4' \
+    start_cluster 'node big1 cores=16 gpus=a100:2,2 Features=a100' 'node small[1-2] cores=4 gpus=t4:1,1 Features=t4' \
         'PartitionName=open Nodes=ALL Default=YES' 'PartitionName=capped Nodes=ALL' \
         'PartitionName=old Nodes=ALL State=INACTIVE Alternate=capped' \
         'PartitionName=closing Nodes=ALL Alternate=open' \
@@ -56,6 +56,19 @@ reserve() {
     [[ $(cpus_for --reservation=r --gpus=1) == [1-4] ]]
     wait_until 20 grep -q ' Cores=' "$GL_CLUSTER/state/gpu_locality.shapes"
     gets 2 --reservation=r --gpus=2
+}
+
+# nodes_for OPTION...: of a job that starts at once.
+nodes_for() {
+    srun --quiet --immediate=1 "$@" printenv SLURM_JOB_NUM_NODES | head -n1
+}
+
+@test "a job is not kept to one node when a reservation has just taken the only one that fits" {
+    [ "$(nodes_for --gpus=3)" = 1 ]
+    create Nodes=big1
+    wait_until 20 grep -q Active=1 "$GL_CLUSTER/state/gpu_locality.shapes"
+    run ! srun --immediate=1 -N1 --gpus=3 true
+    [ "$(nodes_for --gpus=3)" = 2 ]
 }
 
 @test "a closed partition's job has the rules of the alternate" {

@@ -80,6 +80,18 @@ user_job() {
     done
 }
 
+@test "an update of the memory takes the rule's back, and one of the CPUs the hold, unless strict" {
+    local job strict
+    job=$(queue --hold --gpus=2 -c4)
+    strict=$(queue --hold --gpus=2 -c4 --gpu-locality=socket,strict)
+    scontrol update JobId="$job" MinMemoryNode=500
+    is '' "$(job_field "$job" MemPerTres)"
+    [[ $(job_field "$job" TresPerSocket) == *gpu:2 ]]
+    scontrol update JobId="$job,$strict" CPUsPerTask=6
+    is '' "$(job_field "$job" TresPerSocket)"
+    [[ $(job_field "$strict" TresPerSocket) == *gpu:2 ]]
+}
+
 @test "a typed option is never spelled another way" {
     local options
     for options in '-c3 --mem-per-cpu=100' '--cpus-per-gpu=3 --mem=500'; do
@@ -106,8 +118,8 @@ user_job() {
         job=$(user_job --hold --gpus=2)
         if [[ $change == TresPerJob= ]]; then change+=$(job_field "$job" TresPerJob | tr 2 4); fi
         cluster user scontrol update JobId="$job" "$change"
-        # There 26.05 forgets that the hold was the user's: see docs/submission.md.
-        if slurm_is_before 26.05 || [[ $change != @(QOS|Account)=* ]]; then
+        # From 25.11, Slurm forgets there that the hold was the user's: see docs/submission.md.
+        if slurm_is_before 25.11 || [[ $change != @(QOS|Account)=* ]]; then
             cluster user scontrol release "$job"
         else
             scontrol release "$job"
@@ -134,7 +146,7 @@ user_job() {
 }
 
 @test "-n beside a larger --ntasks-per-node runs as without the rules" {
-    slurm_is_before 26.05 || skip 'this Slurm refuses the request itself'
+    slurm_is_before 25.11 || skip 'this Slurm refuses the request itself'
     local job=(-N1 -n2 --ntasks-per-node=4 --gres=gpu:2 -c4) stock
     stock=$(hold -p stock -w g1 "${job[@]}")
     is "$(size_of "$stock")" "$(size_of "$(hold -w g2 "${job[@]}")")"
@@ -160,7 +172,7 @@ user_job() {
 
 @test "GPUs that do not divide by their sockets have CPUs beside each, and the user is told" {
     run -0 salloc --no-shell --immediate --gres=gpu:3 -c12
-    [[ $output == *'divides its CPUs evenly'* ]]
+    [[ $output == *'may be far from its GPUs'* ]]
     is 0-5,16-21 "$(job_field "$(squeue --noheader --format=%i)" CPU_IDs)"
 }
 
@@ -185,4 +197,31 @@ user_job() {
     scontrol release "$job"
     wait_for_job "$job" RUNNING
     is 2 "$(job_field "$job" NumNodes)"
+}
+
+# updated_size UPDATE OPTION...: "NODES TASKS CPUS GPUS". The release races the plugin's thread, or
+# comes $pause seconds later.
+updated_size() {
+    local job
+    job=$(user_job --hold --mem=100 "${@:2}")
+    { echo "update JobId=$job $1" && sleep "${pause:-0}" && echo "release $job"; } |
+        cluster user scontrol >/dev/null
+    wait_for_job "$job" RUNNING
+    echo "$(size_of "$job") $(scontrol show job "$job" | grep -oP '\b(Alloc)?TRES=.*gpu=\K\d+')"
+    end_job "$job"
+}
+
+@test "our count of tasks on a node does not outlive an update of the nodes or the tasks" {
+    as_user
+    is '2 3 6 3' "$(updated_size NumNodes=2-2 --gpus-per-task=1 -n3 -c2)"
+    is '2 3 6 3' "$(pause=2 updated_size NumNodes=2-2 --gpus-per-task=1 -n3 -c2)"
+    is '2 2 16 4' "$(updated_size NumNodes=2-2 -N1 --gpus-per-task=2 -n2 -c8)"
+    is '2 2 2 4' "$(updated_size NumTasks=2 -N2 --gpus=4 -n12 -c1)"
+    is '1 2 4 2' "$(updated_size NumTasks=2 -N1 --gpus-per-task=1 -n4 -c2)"
+    # The user's own count does.
+    is '2 4 4 4' "$(updated_size NumNodes=2-2 -N1 --gpus-per-task=1 --ntasks-per-node=2 -c1)"
+}
+
+@test "a list with a partition that has too few nodes does not cost a job its hold" {
+    [[ $(job_field "$(hold -p eight,cores -N2 --gpus=4 -n2)" TresPerSocket) == *gpu:2 ]]
 }

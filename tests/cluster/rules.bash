@@ -17,7 +17,8 @@ gets() {
 # refused TEXT OPTION...: Slurm takes no such job, and the user reads the text.
 refused() {
     local said
-    if said=$(sbatch --hold "${@:2}" --wrap=true 2>&1) || [[ $said != *gpu-locality*"$1"* ]]; then
+    if said=$(sbatch --hold "${@:2}" --wrap=true 2>&1) || [[ $said != *gpu-locality*"$1"* ]] ||
+        [[ $said == *'available now'* ]]; then
         echo "${*:2}: not refused with \"$1\": $said" >&2
         return 1
     fi

@@ -118,7 +118,8 @@ runs_with() {
     wait_until 60 comment_has "$limited" back=cpus
     scontrol update PartitionName=big State=UP
     wait_for_job "$limited" COMPLETED
-    is 1 "$(job_field "$limited" NumCPUs)"
+    # 23.02 gives the job a CPU for each GPU, now that it has a count of tasks.
+    is "$(slurm_is 23.02 && echo 2 || echo 1)" "$(job_field "$limited" NumCPUs)"
     runs_with "$dropped" '1 1 4' socket=relaxed
 }
 
@@ -137,4 +138,18 @@ runs_with() {
     cluster user scontrol update "JobId=$job" Partition=small StartTime=now
     runs_with "$job" '1 1 1' 'back=cpus;why=updated'
     comment_has "$range" 'level=node;set='
+}
+
+@test "a hold that fits by our count, but that Slurm's scheduler never starts, goes within a minute" {
+    # Slurm tries only the first socket that has the GPUs, and there most cores are reserved.
+    local job two=--gpus=2
+    if slurm_is 23.02; then two=--gres=gpu:2; fi # it cannot hold that total
+    scontrol create reservation ReservationName=corner Users=root StartTime=now Duration=1-0 \
+        Nodes=big1 CoreCnt=6 >&2
+    job=$(queue -w big1 "$two" -n1 -c7 --gpu-locality=socket@30)
+    waits "$job"
+    wait_until 70 comment_has "$job" why=stranded
+    wait_for_job "$job" RUNNING
+    is '1 1 7' "$(size_of "$job")"
+    scontrol delete reservation corner
 }

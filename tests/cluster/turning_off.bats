@@ -9,8 +9,10 @@ teardown() {
 
 # submit OPTION...: a job that starts a step before and after the file "go" appears.
 submit() {
+    local srun
+    srun=$(srun_in_job)
     sbatch --parsable --chdir="$GL_CLUSTER" "$@" --wrap \
-        'srun /bin/echo before && until [ -e go ]; do sleep 0.1; done && srun /bin/echo after'
+        "$srun /bin/echo before && until [ -e go ]; do sleep 0.1; done && $srun /bin/echo after"
 }
 
 turn_off_under_load() {

@@ -25,6 +25,8 @@ queue_as_stored() {
     while IFS='|' read -r typed comment; do
         # From 25.11, that release held no job by its tasks.
         if [[ $comment == *ntasks-per-socket* ]] && ! slurm_is_before 25.11; then continue; fi
+        # On 23.02, its enforce-binding gave one task its CPUs once for each GPU of a total.
+        if [[ $typed == --gpus=2 ]] && slurm_is 23.02; then continue; fi
         jobs+=("$(queue_as_stored "$typed" "$comment")")
     done < <(grep -v '^#' "$BATS_TEST_DIRNAME/upgrade_jobs.txt")
     waits "${jobs[0]}"

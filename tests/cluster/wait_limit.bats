@@ -67,10 +67,11 @@ whole_queue_reads() {
 }
 
 @test "one GPU, or all of a 4+0 node, starts at its limit though its socket is short of CPUs" {
-    local one all
+    local one all three=--gpus=3
+    if slurm_is 23.02; then three=--gres=gpu:3; fi # it cannot hold that total
     hold -p lopsided --gpus=1 -n1 -c6 --gres-flags=enforce-binding --job-name=wrap
     hold -p short --gpus=2 -N1 -n1 -c2 --gres-flags=enforce-binding --job-name=wrap
-    all=$(queue -p lopsided --gpus=3 -c4 --gpu-locality=socket@0:02)
+    all=$(queue -p lopsided "$three" -c4 --gpu-locality=socket@0:02)
     one=$(queue -p short --gpus=1 -c8 --gpu-locality=socket@0:02)
     wait_for_job "$all" RUNNING
     wait_for_job "$one" RUNNING

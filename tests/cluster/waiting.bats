@@ -10,7 +10,8 @@ load tags.bash
 setup_file() {
     start_cluster 'node g[1-2] gpus=2,2 Features=old' 'node g3 gpus=2,2' 'with slurmdbd' \
         'PartitionName=gpu Nodes=g[1-3] Default=YES' 'PartitionName=trial Nodes=g1' MinJobAge=2 \
-        'rules PartitionName=trial Mode=audit Locality=socket'
+        'rules PartitionName=trial Mode=audit Locality=socket CpusPerGpu=2 MaxCpusPerGpu=3' \
+        'rules PartitionName=trial RequireGpu=yes'
     split_gpus g1 g2 g3
 }
 
@@ -59,10 +60,24 @@ is_forgotten() {
     [[ $(gpu-locality explain --job "$job") == *'waits for something else'* ]]
 }
 
-@test "report counts the jobs that audit let be split" {
-    ran_split "$(queue -p trial --gpus=2)" 1
-    queue -p trial --gpus=2
-    is '[1,1,0]' "$(gpu-locality report --json | jq -c '.audit | [.pending, .split, .local]')"
+@test "report sums up what the rules would have done to the jobs in the queue" {
+    local split large bare odd
+    split=$(queue -p trial --gpus=2)
+    ran_split "$split" 1
+    bare=$(queue -p trial)
+    wait_for_job "$bare" RUNNING
+    large=$(queue -p trial --gpus=2 -c8)
+    odd=$(queue -p trial --gpus=2 --ntasks-per-socket=1)
+    queue -p trial --gpus=2 -c2 --gpu-locality=none
+    end_job "$(queue -p trial --gpus=1 -c9)"
+    run -0 gpu-locality report --json
+    is '{"hold":[0,1,1],"cpus":[0,1,1],"nodes":[0,1,1],"tell":[1,0,0],"refuse":[1,1,0]}' "$(jq -c \
+        '.audit | map_values([.pending, .running, .split_or_far] | select(add > 0))' <<<"$output")"
+    is "[[$split,\"hold\"],[$bare,\"refuse\"],[$large,\"refuse\"],[$odd,\"tell\"]]" \
+        "$(jq -c '[.audited_jobs[] | [.job, .would[0]]] | sort' <<<"$output")"
+    [[ $(gpu-locality report) == *"job $large (root, wrap): would have been refused"* ]]
+    gpu-locality report --prometheus | grep -qx 'gpu_locality_audited_jobs{would="refuse"} 2'
+    is '["refuse"]' "$(told "$large" .tag.would)"
 }
 
 @test "a job that has left the controller is found in accounting" {

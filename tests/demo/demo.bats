@@ -2,7 +2,7 @@
 
 bats_require_minimum_version 1.5.0
 load ../harness/wait.bash
-load scenes.bash
+load output.bash
 
 setup() {
     scratch=$(mktemp -d)
@@ -35,9 +35,15 @@ interrupt_at() {
     wait_until 10 nothing_is_left
 }
 
+pictures() {
+    grep -oP '^  \| [CG]PUs.*\|'
+}
+
 @test "the demo shows each fault, then its cure, and leaves nothing" {
     TMPDIR=$scratch run -0 demo/run
     shows_faults_then_cures "$output"
+    # The README's picture is the first and the third of these.
+    diff <(pictures <README.md) <(pictures <<<"$output" | sed -n '1,2p; 5,6p')
     wait_until 10 nothing_is_left
 }
 

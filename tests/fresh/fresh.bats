@@ -4,7 +4,7 @@
 # shellcheck disable=SC2016
 
 bats_require_minimum_version 1.5.0
-load ../demo/scenes.bash
+load ../demo/output.bash
 
 setup_file() {
     rm -rf "$GL_ROOT/srv/gpu-locality.git"
@@ -22,10 +22,10 @@ as() {
         cd gpu-locality && eval "$0"' "$2"
 }
 
-# The demo's scenes on what is installed, by a copy of the harness that has no build beside it.
+# The demo on what is installed, by a copy of the harness that has no build beside it.
 installed_plugins_work() {
-    run -0 as root 'mkdir -p /opt/scenes && cp -R --parents demo tests/harness /opt/scenes
-        export GL_KERNEL_CACHE=$PWD/build/kernel && cd / && gpu-locality --version && /opt/scenes/demo/run'
+    run -0 as root 'mkdir -p /opt/demo && cp -R --parents demo tests/harness /opt/demo
+        export GL_KERNEL_CACHE=$PWD/build/kernel && cd / && gpu-locality --version && /opt/demo/demo/run'
     shows_faults_then_cures "$output"
 }
 
@@ -45,6 +45,13 @@ nothing_is_installed() {
     installed_plugins_work
     as root 'make uninstall'
     nothing_is_installed
+}
+
+@test "make practice installs what it lacks, and the admins' page enforces a policy with the installed plugins" {
+    run -0 as root 'echo "sbatch --gpus=l40s:8 --wrap=true" | make practice'
+    [[ $output == *'Submitted batch job 1'* ]]
+    as root 'make needs-test install && GL_BUILD=/nowhere bats --filter "README|admins" tests/cluster/docs.bats'
+    as root 'make uninstall'
 }
 
 @test "the main job runs from the .deb packages, which cannot be removed while they are in use" {

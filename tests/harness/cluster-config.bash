@@ -5,7 +5,7 @@
 # Fills started_nodes, node_lines and gres_lines from "NAME KEY=VALUE...".
 read_node() {
     local name=$1 sockets=2 cores=8 threads=1 memory=64000 affinity=yes started=yes
-    local word gpus=() gres=() others=() verbatim=() names=("$name")
+    local word port hosts='' gpus=() gres=() others=() verbatim=() names=("$name")
     for word in "${@:2}"; do
         case $word in
         sockets=* | cores=* | threads=* | memory=* | affinity=* | started=*) local "$word" ;;
@@ -25,7 +25,11 @@ read_node() {
         gres_lines+=("NodeName=$name Name=${word%%:*} Count=${word##*:}")
     done
     if ((${#gres[@]})); then verbatim+=("Gres=$(IFS=, && echo "${gres[*]}")"); fi
-    node_lines+=("NodeName=$name NodeHostname=localhost NodeAddr=127.0.0.1 \
+    # Unless Slurm was built with --enable-multiple-slurmd, no two nodes may have one host name.
+    for ((port = next_port; port < next_port + ${#names[@]}; port++)); do
+        hosts+=,127.1.$((port / 256)).$((port % 256))
+    done
+    node_lines+=("NodeName=$name NodeHostname=${hosts#,} \
 Port=$next_port-$((next_port + ${#names[@]} - 1)) Sockets=$sockets CoresPerSocket=$cores \
 ThreadsPerCore=$threads RealMemory=$memory ${verbatim[*]}")
     next_port=$((next_port + ${#names[@]}))
@@ -91,14 +95,12 @@ read_description() {
 }
 
 default_settings() {
-    local slurm_plugins
-    slurm_plugins=$(ldd "$(command -v slurmctld)" | sed -n 's|.*=> \(.*\)/libslurmfull.*|\1|p')
     cat <<END
 ClusterName=private
 SlurmUser=$(id -un)
 SlurmdUser=$(id -un)
 AuthInfo=socket=$dir/run/munge.socket
-PluginDir=$dir/lib:$slurm_plugins
+PluginDir=$dir/lib:$(slurm_plugin_dir)
 PlugStackConfig=$dir/etc/plugstack.conf
 StateSaveLocation=$dir/state
 SlurmdSpoolDir=$dir/spool/%n
@@ -157,7 +159,7 @@ write_configuration() {
         [[ -L $dir/dev/nvidia$device ]] || ln -s /dev/null "$dir/dev/nvidia$device"
     done
     # Nothing here uses cgroups, but before 24.05 slurmd insists on loading a plugin for them.
-    if slurm_is_before 24; then cgroup=cgroup/v1; fi
+    if slurm_is_before 24.05; then cgroup=cgroup/v1; fi
     echo "CgroupPlugin=$cgroup" >"$dir/etc/cgroup.conf"
     if [[ $plugins == on || $plugins == spank ]]; then
         echo "required spank_gpu_locality.so $plugstack"

@@ -205,7 +205,8 @@ run_lines() {
 start_daemons() {
     local node launches=()
     head -c 128 /dev/urandom | install -m 600 /dev/stdin "$dir/etc/munge.key"
-    inside munged --force "--socket=$dir/run/munge.socket" "--key-file=$dir/etc/munge.key" \
+    # The nodes share this munged, and with --benchmark each of them may decode the same credential.
+    inside munged --force --benchmark "--socket=$dir/run/munge.socket" "--key-file=$dir/etc/munge.key" \
         "--pid-file=$dir/run/munged.pid" "--seed-file=$dir/run/munged.seed" \
         "--log-file=$dir/log/munged.log" --origin=127.0.0.1 &>>"$dir/log/namespaces.log"
     if [[ $slurmdbd ]]; then start_accounting; fi
@@ -228,7 +229,11 @@ start_daemons() {
 rest() {
     local body=${3:-} user=() api=slurmctld
     # Left to itself it loads the database's API too, and stops for want of a slurmdbd.
-    if slurm_is_before 23; then api=v0.0.38; fi
+    if slurm_is_before 23.02; then
+        api=v0.0.38
+    elif slurm_is_before 23.11; then
+        api=v0.0.39
+    fi
     if ((EUID == 0)); then user=(setpriv --reuid=nobody --regid=nogroup --clear-groups); fi
     printf '%s\r\n' "$1 $2 HTTP/1.1" 'Connection: Close' 'Content-Type: application/json' \
         "Content-Length: $(printf %s "$body" | wc -c)" '' | cat - <(printf %s "$body") |

@@ -59,3 +59,8 @@ queue_is_empty() {
 cancel_jobs() {
     wait_until 60 queue_is_empty
 }
+
+# For a job of --export=NONE: Slurm's own srun, behind the cluster's wrapper in PATH.
+srun_in_job() {
+    PATH=${PATH#*:} command -v srun
+}

@@ -10,6 +10,6 @@ wait_until() {
             echo "still not true after $limit seconds: $*" >&2
             return 1
         fi
-        sleep 0.05
+        if ((deadline - SECONDS > limit - 3)); then sleep 0.05; else sleep 0.25; fi
     done
 }

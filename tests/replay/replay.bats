@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Two hours of the replay that docs/cost-of-locality.md reports.
+# Two hours of the replay that docs/figures.md reports.
 
-@test "on the same jobs, stock Slurm splits some and socket none, and the report shows it" {
+@test "on the same jobs, Slurm alone splits some and socket none, and the report shows it" {
     export PYTHONPATH=tests/harness
     figures=$BATS_TEST_TMPDIR/figures.json
-    python3 bench/replay --variants stock socket --loads 95 --seeds 1 --hours 2 >"$figures"
-    jq --slurp --exit-status 'INDEX(.variant) |
-        .stock.jobs > 50 and .stock.jobs == .socket.jobs and .stock.split > 0 and .socket.split == 0' \
+    python3 bench/replay --variants no-plugin socket --loads 95 --seeds 1 --hours 2 >"$figures"
+    jq --slurp --exit-status 'INDEX(.variant) | .["no-plugin"] as $alone |
+        $alone.jobs > 50 and $alone.jobs == .socket.jobs and $alone.split > 0 and .socket.split == 0' \
         "$figures"
     python3 bench/replay/report.py "$figures" "$BATS_TEST_TMPDIR/plot.svg" |
         grep -F "| \`socket\` | 0.0 |"

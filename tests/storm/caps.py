@@ -137,8 +137,8 @@ def try_kind(name, jobs, seed):
 
 def main():
     jobs, seed = int(sys.argv[1]) // len(KINDS), sys.argv[2]
-    with private_cluster(*cluster_lines()), concurrent.futures.ThreadPoolExecutor(4) as pool:
-        results = sum(pool.map(lambda name: try_kind(name, jobs, seed), KINDS), [])
+    with private_cluster(*cluster_lines()), concurrent.futures.ThreadPoolExecutor(4) as threads:
+        results = sum(threads.map(lambda name: try_kind(name, jobs, seed), KINDS), [])
     counts = collections.Counter(outcome for outcome, *_ in results)
     for outcome, got, name, words, change in results:
         if outcome in ("escaped", "refused needlessly"):

@@ -16,7 +16,7 @@ import policy
 from private_cluster import PROGRAM
 
 # Slurm's words for the error that the plugin refuses with.
-REFUSAL = "Requested partition configuration not available"
+REFUSAL = "Requested node configuration is not available"
 
 # The weight of each kind of job, and its options.
 KINDS = {

@@ -47,9 +47,9 @@ def text(number):
 
 
 def replace(path, content):
-    draft = path.with_name("draft")
-    draft.write_text(content)
-    draft.replace(path)
+    unfinished = path.with_name("unfinished")
+    unfinished.write_text(content)
+    unfinished.replace(path)
 
 
 def install(cluster_directory):

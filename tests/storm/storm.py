@@ -46,7 +46,7 @@ def overlaps(job, periods):
 
 
 def was_told_of_no_shapes(job, upsets):
-    return "shapes are not known yet" in job["said"] and overlaps(job, upsets.blind_spells)
+    return "does not know the nodes yet" in job["said"] and overlaps(job, upsets.blind_spells)
 
 
 def came_after_the_last_save(job, kept_jobs, risks):

@@ -118,7 +118,8 @@ def stored(part, job):
     if tag and found:
         real = {"mode": "enforce", "socket": "free", "set": ""}
         real.update(pair.partition("=")[::2] for pair in found[1].split(";"))
-        real["back"] = [addition for addition in real.get("back", "").split(",") if addition]
+        for key in "back", "would":
+            real[key] = [word for word in real.get(key, "").split(",") if word]
         for key, value in tag.items():
             yield "tag " + key, value, real.get(key)
 

@@ -74,6 +74,7 @@ def draw_option(rng):
         + ["--reservation=course", "--reservation=free", "--reservation=free,course", "-Aguest"]
         + [f"-w{node}", "-wa[1-2]", "-xa[1-4],s1", f"-C{node[0]}"]
         + [f"--prefer={node[0]}", "-C[a*1&s*1]"]
+        + [f"--ntasks-per-node={count}", f"-n{count}", "-N1", "-N2", "--ntasks-per-gpu=2"]
         + ["--array=0-1", "--array=0-1", "--use-min-nodes", "--oversubscribe", "--gres=gpu:0"]
     )
 

@@ -130,6 +130,9 @@ class Answer:
 
     def read(self, shown, nodes):
         self.fields = dict(re.findall(r"(?<!\S)([A-Z][^\s=]*)=(\S*)", shown)[::-1])
+        # A job with counts in its constraint can show the nodes of a try that failed.
+        if self.fields.get("JobState") == "PENDING":
+            shown = ""
         self.parts = [
             Part(name, nodes[name], numbers(cpus), gpu_indices(gres), int(memory))
             for names, cpus, memory, gres in re.findall(

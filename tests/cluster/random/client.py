@@ -11,6 +11,7 @@ import os
 import pathlib
 import pwd
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -18,6 +19,7 @@ import time
 from allocations import Answer, read_nodes
 from private_cluster import cluster, private_cluster
 
+RELEASE = subprocess.check_output([shutil.which("slurmd") or "/usr/sbin/slurmd", "-V"], text=True)
 USER = "daemon" if os.geteuid() == 0 else pwd.getpwuid(os.geteuid()).pw_name
 NOT_NOW = "nodes are busy|Immediate exec|accounting/QOS|not available now|Required node not avail"
 CRASHED = "Unable to contact slurm controller|Zero Bytes were|connection failure|Socket timed out"
@@ -73,7 +75,8 @@ class Client:
             os.setgroups([])
             os.setgid(user.pw_gid)
             os.setuid(user.pw_uid)
-        self.libslurm = ctypes.CDLL("libslurm.so", ctypes.RTLD_GLOBAL)
+        library = re.search(r"/\S*/libslurm\S*", run("ldd", shutil.which("scontrol")).stdout)[0]
+        self.libslurm = ctypes.CDLL(library, ctypes.RTLD_GLOBAL)
         self.libslurm.slurm_init(None)
         self.shell = None
         self.spare = Answer()
@@ -82,7 +85,7 @@ class Client:
         """One line to an scontrol that stays at its prompt."""
         if not self.shell or self.shell.poll() is not None:
             self.shell = subprocess.Popen(
-                ["scontrol", "--details"],
+                ["stdbuf", "-o0", "scontrol", "--details"],  # without readline, for the prompt
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,

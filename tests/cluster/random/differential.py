@@ -12,21 +12,17 @@ import os
 import pathlib
 import pickle
 import random
-import shutil
-import subprocess
 import time
 
 import caps
 import seeds
 import verdicts
 from allocations import Answer
-from client import ControllerDown, on_cluster, polls
+from client import RELEASE, ControllerDown, on_cluster, polls
 from generators import draw_request, draw_site
 
 HERE = pathlib.Path(__file__).resolve().parent
 CACHE = pathlib.Path(os.environ.get("GL_BUILD", HERE.parents[2] / "build")) / "stock-answers"
-SLURMD = shutil.which("slurmd") or "/usr/sbin/slurmd"
-RELEASE = subprocess.check_output([SLURMD, "-V"], text=True)
 
 
 def level_option(request):

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Random sites, with rules, and random requests that know what they ask for."""
 
+import copy
 import dataclasses
 import random
 
@@ -123,6 +124,7 @@ class Request:
     batch: bool = False
     updates: list = dataclasses.field(default_factory=list)
     reshaped: bool = False  # by an update
+    submitted: "Request" = None  # as it was before its update
 
     @property
     def whole_nodes(self):
@@ -231,6 +233,7 @@ def draw_extra(rng, request, nodes):
 
 def draw_update(rng, request, site):
     """Adds an update, and keeps what the request asks for in step with it."""
+    request.submitted = copy.deepcopy(request)
     count, given = rng.choice([1, 2, 3, 4]), request.given
     choices = ["TimeLimit=60", "Name=other", f"Features={rng.choice(list(site.nodes))[0]}"]
     choices += [place[2:] for place in site.places]

@@ -9,6 +9,7 @@ resized    other counts of GPUs, CPUs or tasks than it asked for
 refused    though some node can run it
 waited     still pending after --patience, beside room on the fewest sockets of some node
 uneven     no fault: split, but its GPUs do not divide by those sockets, so Slurm cannot be asked
+unheld     no fault: split or far on 23.02, which cannot hold a total of GPUs with uneven CPUs
 late       no fault: it started within --patience, but not at once
 leaks      of the faults, those on a node where a socket had free GPUs and no free CPU
 """
@@ -21,7 +22,7 @@ import random
 import sys
 
 from allocations import read_nodes
-from client import on_cluster, polls
+from client import RELEASE, on_cluster, polls
 
 CLUSTERS = {
     "plain": ["node g[1-2] gpus=a100:4,4"],
@@ -166,6 +167,9 @@ def faults_of(request, answer, had_room):
             "resized": len(part.cpus) != part.shape.whole_cores(request.cpus),
         }
         faults |= {fault for fault, found in checks.items() if found}
+    has_total = any(word.startswith(("--gpus=", "--gpus-per-task")) for word in request.options)
+    if " 23.02." in RELEASE and has_total and request.cpus % request.gpus:
+        return {fault if fault == "resized" else "unheld" for fault in faults}
     return faults
 
 
@@ -183,7 +187,7 @@ def submit(client, options, as_batch, patience):
 
 
 def send_requests(client, arguments):
-    kinds = ["sent", "ran", "late", "uneven", "leaks", *FAULTS]
+    kinds = ["sent", "ran", "late", "uneven", "unheld", "leaks", *FAULTS]
     counts = collections.Counter(dict.fromkeys(kinds, 0))
     is_site = arguments.cluster == "mixed"
     level = [] if arguments.stock else [f"--gpu-locality={arguments.level}"]

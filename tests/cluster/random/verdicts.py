@@ -21,13 +21,14 @@ def changed_counts(request, off, on):
     """Stock Slurm itself gives some jobs other counts than they ask for: either is right."""
     nodes = len(on.parts)
     same_size = nodes == len(off.parts)
+    is_range = request.nodes and request.nodes[0] < request.nodes[1]  # NumTasks is for its least
     if request.nodes and not same_size and not request.nodes[0] <= nodes <= request.nodes[1]:
         yield "nodes"
     # Without a count of its own a job runs one task on each node, whatever NumTasks shows.
     if not any(name.startswith("ntasks") for name in request.given):
         if nodes > len(off.parts) or on.tasks > max(off.tasks, nodes):
             yield "added tasks"
-    elif on.tasks not in (request.task_count(nodes), off.tasks if same_size else None):
+    elif on.tasks not in (request.task_count(nodes), off.tasks if same_size or is_range else None):
         yield "tasks"
     elif on.tasks > max(off.tasks, request.task_count(len(off.parts))):
         yield "added tasks"
@@ -110,9 +111,12 @@ def placements(request, site, off):
         most = min(most, given.get("gpus", most), given.get("ntasks", most))
         for nodes in {*range(least, most + 1), len(off.parts)}:
             gpus = request.gpu_count(nodes)
-            cpus = max(request.cpu_count(nodes), request.task_count(nodes))
+            tasks = max(request.task_count(nodes), given.get("ntasks-per-node", 0) * nodes)
+            cpus = max(request.cpu_count(nodes), tasks * given.get("cpus-per-task", 1))
             if "mincpus" in request.extra:
                 cpus = max(cpus, int(request.extra[-1]) * nodes)
+            if request.extra.endswith("enforce-binding") and "ntasks-per-node" not in given:
+                cpus = max(cpus, shape.cpus * nodes * (nodes > 1))  # all that are beside its GPUs
             if request.idles_threads:
                 cpus *= shape.threads
             cpus = (cpus + nodes * (shape.threads - 1)) // shape.threads * shape.threads
@@ -148,7 +152,7 @@ def could_pass_a_cap(request, site, off):
 def excuse(request, site, off, on):
     """The two causes for which the plugins may turn away what stock Slurm starts."""
     if on.refused and "gpu-locality" in on.said:
-        if could_pass_a_cap(request, site, off):
+        if could_pass_a_cap(request.submitted or request, site, off):
             return "refused_by_caps"
         size = ordinary_size(request, off)
         fits = size and len(off.parts) == size[0]
@@ -159,6 +163,10 @@ def excuse(request, site, off, on):
     # Without accounting, stock Slurm fails a change of partition at random: the two jobs differ.
     if "temporarily unavailable" in off.said:
         return "stock_update_failed"
+    # Stock Slurm takes some updates that contradict the job, and then gives it other GPUs.
+    if request.reshaped and not request.odd and not request.whole_nodes:
+        if not off.failed_updates and off.gpus != request.gpu_count(len(off.parts)):
+            return "stock_update_resized"
     # What the rules filled in counts against a cap too, and only the plugins' run shows that.
     if site.caps and request.reshaped and on.failed_updates and not off.failed_updates:
         return "updates_refused_by_caps"
