@@ -4,7 +4,7 @@
 
 PACKAGES := $(abspath $(BUILD))/packages
 DIST := gpu-locality-$(VERSION)
-DIST_FILES := Makefile VERSION COPYING README.md mk common rules binding workers controller job_submit spank cli \
+DIST_FILES := Makefile VERSION COPYING README.md CHANGELOG.md mk common rules binding workers controller job_submit spank cli \
 	bench demo docs packaging tests .clang-format .clang-tidy
 PACKAGER ?= gpu-locality maintainers <gpu-locality@example.org>
 
@@ -29,10 +29,12 @@ deb: dist
 	$(RM) -r $(PACKAGES)/$(DIST)
 
 rpm: dist
+	$(RM) $(PACKAGES)/*/*.rpm
 	$(PACKAGE_ENV) rpmbuild -bb $(RPMFLAGS) packaging/gpu-locality.spec \
 		-D '_topdir $(PACKAGES)/rpmbuild' -D '_sourcedir $(PACKAGES)' -D '_rpmdir $(PACKAGES)' \
 		-D 'source_version $(VERSION)' -D 'slurm_version $(SLURM_VERSION)' \
-		-D 'plugindir $(PLUGINDIR)'
+		-D 'plugindir $(PLUGINDIR)' $(if $(filter no,$(LUA)),--without lua) \
+		$(if $(filter-out /etc/slurm,$(SLURM_SYSCONFDIR)),-D '_slurm_sysconfdir $(SLURM_SYSCONFDIR)')
 	$(RM) -r $(PACKAGES)/rpmbuild
 
 # Only RPM's own database can answer BuildRequires.

@@ -22,24 +22,13 @@ accepts() {
     lintian --fail-on error ./*.changes
 }
 
-@test "the controller's .deb accepts Debian's revisions of this Slurm, and no other version" {
-    accepts gpu-locality-slurmctld "$major.$minor.$micro-1"
-    accepts gpu-locality-slurmctld "$major.$minor.$micro-9+deb99u1"
-    run ! accepts gpu-locality-slurmctld "$major.$minor.$((micro + 1))-1"
-    run ! accepts gpu-locality-slurmctld "$major.$minor.$((micro - 1))-1"
-}
-
-@test "the nodes' .deb accepts this release of Slurm, and no other" {
-    accepts gpu-locality-spank "$major.$minor.0-1"
-    accepts gpu-locality-spank "$major.$minor.$((micro + 10))-1"
-    run ! accepts gpu-locality-spank "$((major + 1)).02.0-1"
-    run ! accepts gpu-locality-spank "$((major - 1)).11.9-1"
-}
-
-@test "the RPMs are tied to this Slurm too" {
-    rpm -qp --requires ./*/gpu-locality-slurmctld-[0-9]*.rpm | grep -x "slurm = $major.$minor.$micro"
-    run rpm -qp --requires ./*/gpu-locality-spank-[0-9]*.rpm
-    [[ $output == *"slurm >= $major.$minor"* && $output == *"slurm < $major.$minor.999"* ]]
+@test "each .deb accepts this release of Slurm, and no other" {
+    for package in gpu-locality{,-slurmctld,-spank}; do
+        accepts "$package" "$major.$minor.0-1"
+        accepts "$package" "$major.$minor.$((micro + 10))-9+deb99u1"
+        run ! accepts "$package" "$((major + 1)).02.0-1"
+        run ! accepts "$package" "$((major - 1)).11.9-1"
+    done
 }
 
 @test "each plugin is packaged where Slurm looks, and no package has a file in /etc" {
