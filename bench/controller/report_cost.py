@@ -2,8 +2,7 @@
 """Times `gpu-locality report` beside `scontrol -d show job`, with two running jobs on each node.
 
 The nodes are cloud nodes that never come up, so no slurmd is needed. The controller still gives each
-job its cores and its GPUs. That takes it some 50 ms a job at 10,000 nodes, so by default few jobs
-run, each on many nodes, and the rest are pending.
+job its cores and its GPUs. Its time for that grows with the partition, so each has 100 nodes.
 """
 
 import argparse
@@ -37,15 +36,14 @@ def fill(nodes: int, running: int, jobs: int, directory: pathlib.Path) -> None:
                   f"Cores={8 * socket}-{8 * socket + 7}", file=gres)
     cluster("restart")
     slash = subprocess.check_output(["sbatch", "-V"], text=True).split()[1] >= "23.11"
-    cluster("exec", str(FILL), str(nodes), str(running), str(jobs),
-            "gres/gpu:2" if slash else "gres:gpu:2")
+    cluster("exec", str(FILL), str(running), str(jobs), "gres/gpu:2" if slash else "gres:gpu:2")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nodes", type=int, default=10000)
     parser.add_argument("--jobs", type=int, default=20000)
-    parser.add_argument("--running", type=int, default=100, help="it must divide twice the nodes")
+    parser.add_argument("--running", type=int, default=20000, help="the rest wait for a socket")
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
     nodes = f"g[1-{arguments.nodes}]"
@@ -54,15 +52,20 @@ def main() -> None:
         "node real1 gpus=2,2", "plugins off",
         f"NodeName={nodes} NodeAddr=127.0.0.1 Sockets=2 CoresPerSocket=8 RealMemory=64000"
         " Gres=gpu:4 State=CLOUD",
-        f"PartitionName=gpu Nodes={nodes} Default=YES",
+        *(f"PartitionName=p{i // 100} Nodes=g[{i + 1}-{min(i + 100, arguments.nodes)}]"
+          for i in range(0, arguments.nodes, 100)),
         "ResumeProgram=/bin/true", "SuspendProgram=/bin/true", "SuspendTime=9999",
-        "ResumeTimeout=9999", "ResumeRate=0", "SlurmdTimeout=0", "MessageTimeout=60",
-        "MaxJobCount=1000000", "SchedulerParameters=", "SlurmctldDebug=error",
+        "ResumeTimeout=9999", "ResumeRate=1", "SlurmdTimeout=0", "MessageTimeout=60",
+        "MaxJobCount=1000000", "SchedulerParameters=",
+        "SlurmctldDebug=error",
     ) as directory:
         fill(arguments.nodes, arguments.running, arguments.jobs, directory)
-        placements = json.loads(subprocess.check_output(COMMANDS[1].split()))["placements"]
+        report = json.loads(subprocess.check_output(COMMANDS[1].split()))
+        placements = report["placements"]
         print(f"{arguments.nodes} nodes, {arguments.jobs} jobs; running: {placements}", flush=True)
-        if sum(placements.values()) != arguments.running or placements["unknown"]:
+        if sum(placements.values()) != arguments.running or placements["unknown"] or (
+            report["held_jobs"] != arguments.jobs - arguments.running
+        ):
             raise RuntimeError("the report did not judge every job")
         times = in_rounds(arguments.rounds, {name: timer(name) for name in [BESIDE, *COMMANDS]})
         heading(f"beside {BESIDE}", "ms", "ratio")

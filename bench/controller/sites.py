@@ -6,6 +6,7 @@ import os
 import pathlib
 import re
 import subprocess
+import time
 from collections.abc import Iterator
 
 from private_cluster import cluster, private_cluster
@@ -50,6 +51,14 @@ class Site:
         return int(answer[1]), answer[2]
 
 
+def await_sockets(snapshot: pathlib.Path) -> None:
+    for _ in range(600):
+        if snapshot.exists() and "(S:" in snapshot.read_text():
+            return
+        time.sleep(0.2)
+    raise RuntimeError("the plugin has not learned where the GPUs are")
+
+
 @contextlib.contextmanager
 def site(plugins: str, *lines: str, nodes: int = 10) -> Iterator[Site]:
     """A tenth of the nodes have no GPUs. One slurmd runs, and the controller pings none."""
@@ -60,10 +69,13 @@ def site(plugins: str, *lines: str, nodes: int = 10) -> Iterator[Site]:
         f"PartitionName=gpu Nodes=g[1-{nodes - nodes // 10}] Default=YES",
         f"PartitionName=cpu Nodes=c[1-{nodes // 10}]",
         "SlurmdTimeout=0", "MessageTimeout=60", "MaxJobCount=1000000", "SchedulerParameters=",
-        "plugins " + ("submit" if "gpu_locality" in plugins else "off"),
-        f"JobSubmitPlugins={plugins}",
+        # So spelled, `cluster` takes this for any other line. It would else wait for the plugin
+        # by asking for all nodes again and again, and those answers' memory would count as ours.
+        "plugins off", f"Jobsubmitplugins={plugins}",
         f"copy {BUILD}/job_submit_stopwatch.so ../lib/job_submit_stopwatch.so",
         f"copy {HERE}/policy.lua job_submit.lua",
         *lines,
-    ):
+    ) as directory:
+        if "gpu_locality" in plugins:
+            await_sockets(directory / "state/gpu_locality.shapes")
         yield Site()

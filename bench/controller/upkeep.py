@@ -80,10 +80,13 @@ def measure(windows: int) -> None:
             compare_cpu(name, shares)
         compare_memory("its memory, where only the plugin asks for nodes", sizes)
 
-        # How much glibc keeps of an answer to sinfo depends on what was freed before.
+        # glibc keeps two copies of an answer in each arena that has made one, whoever asked.
         sizes = []
         for _ in range(windows):
-            for where in (on, off) * 4:
-                where.run("sinfo", "--summarize")
+            for _ in range(WINDOW_SECONDS):
+                for where in on, off:
+                    where.run("sinfo", "--summarize")
+                    where.run("scontrol", "update", "NodeName=g1", "Comment=asked")
+                time.sleep(1)
             sizes.append((megabytes(on), megabytes(off)))
-        compare_memory("its memory, where users run sinfo too", sizes)
+        compare_memory("its memory, where sinfo runs each second too", sizes)

@@ -19,7 +19,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/compat.h"
+#include "controller/compat.h"
 
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0)
 #define GPU "gres/gpu"
@@ -71,8 +71,7 @@ static bool print_running(void)
         const slurm_job_info_t *job = &jobs->job_array[i];
 
         if (job->job_state == JOB_RUNNING && job->gres_detail_cnt)
-            printf("%u %s %s %s\n", gl_compat_job_id(job), job->name, job->nodes,
-                   job->gres_detail_str[0]);
+            printf("%u %s %s %s\n", GL_JOB_ID(job), job->name, job->nodes, job->gres_detail_str[0]);
     }
     slurm_free_job_info_msg(jobs);
     return puts("") != EOF && fflush(stdout) == 0;

@@ -18,7 +18,7 @@ unset key
 set for [n = 1:words(loads)] label n sprintf("a day at %s%% load", word(loads, n)) \
     at screen 0.2 + 0.18 * n, character 0.8 point linetype n offset 0.5, 0
 
-titles = '"jobs split, %" "95th percentile wait, minutes" "utilisation beside stock, points"'
+titles = '"jobs split, %" "95th percentile wait, minutes" "utilisation beside no plugin, points"'
 do for [panel = 1:3] {
     set title word(titles, panel)
     if (panel == 3) { set xrange [*<-2 : 1<*]; set xtics 1 }

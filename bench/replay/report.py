@@ -19,14 +19,14 @@ def spread(values: list[float], form: str = ".0f") -> str:
 
 
 def gain(run: Figures, runs: list[Figures]) -> float:
-    """Points of utilisation above stock Slurm's on the same day."""
-    (stock,) = (r for r in runs if (r.variant, r.load, r.seed) == ("stock", run.load, run.seed))
-    return run.utilisation - stock.utilisation
+    """Points of utilisation above those of the same day without the plugin."""
+    (without,) = (r for r in runs if (r.variant, r.load, r.seed) == ("no-plugin", run.load, run.seed))
+    return run.utilisation - without.utilisation
 
 
 def print_table(load: int, runs: list[Figures]) -> None:
     print(f"\n| at {load}% load | split, % | median wait | 95th percentile wait", end="")
-    print(" | utilisation, % | points beside stock |\n|---|---|---|---|---|---|")
+    print(" | utilisation, % | points beside no plugin |\n|---|---|---|---|---|---|")
     for name, group in itertools.groupby((r for r in runs if r.load == load), lambda r: r.variant):
         days = list(group)
         cells = (
@@ -35,7 +35,7 @@ def print_table(load: int, runs: list[Figures]) -> None:
             spread([day.median_wait for day in days]),
             spread([day.long_wait for day in days]),
             f"{statistics.fmean(day.utilisation for day in days):.1f}",
-            "" if name == "stock" else spread([gain(day, runs) for day in days], "+z.1f"),
+            "" if name == "no-plugin" else spread([gain(day, runs) for day in days], "+z.1f"),
         )
         print("|", " | ".join(cells), "|")
 

@@ -41,7 +41,7 @@ def to_used_sockets(job: Job, used: Occupancy) -> list[str]:
 
 @dataclasses.dataclass(frozen=True)
 class Variant:
-    rules: tuple[str, ...] = ()  # none is stock Slurm, without the plugin
+    rules: tuple[str, ...] = ()  # with none, the plugin is not loaded
     scheduler: str = ""  # more SchedulerParameters
     weights: bool = False  # each node has a Weight of its own
     prefer: Callable[[Job, Occupancy], list[str]] = anywhere  # the job's --prefer, if any
@@ -50,7 +50,7 @@ class Variant:
 SOCKET = ("Locality=socket",)
 
 POLICIES = {
-    "stock": Variant(),
+    "no-plugin": Variant(),
     "socket": Variant(SOCKET),
     "socket@30": Variant((f"Locality=socket@0:{30 // SPEED}",)),
     "socket@120": Variant((f"Locality=socket@0:{120 // SPEED}",)),
