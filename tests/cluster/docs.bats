@@ -18,9 +18,9 @@ start_site() {
         'PartitionName=gpu Nodes=g[1-2] Default=YES' 'PartitionName=cpu Nodes=c1' "$@"
 }
 
-# examples PAGE [HEADING...]
+# examples PAGE [HEADING...]: also ends the jobs that they leave.
 examples() {
-    python3 tests/cluster/doc_examples.py "$@"
+    python3 tests/cluster/doc_examples.py "$@" && cancel_jobs
 }
 
 @test "the README's two lines turn the plugins on, and its examples run" {
@@ -39,7 +39,6 @@ examples() {
     cancel_jobs
 
     examples docs/admins.md Enforce
-    cancel_jobs
     refused GPU --nodelist=r1
     refused CPUs --gpus=l40s:1 -c20
     split_gpus a1
