@@ -2,6 +2,7 @@
 """Judges what a request got with the plugins (on), by what it typed and got without (off)."""
 
 import caps
+from client import RELEASE
 
 # The fields of a job's record that a rewrite can set.
 REWRITTEN = ["TresPerJob", "TresPerNode", "TresPerSocket", "TresPerTask", "CpusPerTres"]
@@ -38,7 +39,9 @@ def changed_counts(request, off, on):
         yield "gpus"
     asked = request.cpu_count(nodes)
     slack = sum(part.shape.threads - 1 for part in on.parts)
-    if asked and not request.idles_threads and on.cpus != off.cpus:
+    # Slurm's own count for the job without the plugins, which it does not always give.
+    recorded = off.tasks * int(off.fields["CPUs/Task"])
+    if asked and not request.idles_threads and on.cpus not in (off.cpus, recorded):
         least = request.given.get("cpus-per-task", 1) if "overcommit" in request.extra else asked
         most = max(asked, 6 * nodes if request.extra == "--mincpus=6" else 2 * nodes)
         if not least <= on.cpus <= (most if "mincpus" in request.extra else asked) + slack:
@@ -131,6 +134,10 @@ def could_pass_a_cap(request, site, off):
     """In stock Slurm's allocation, or at worst; for a list of partitions, the strictest's."""
     if caps.passed(site.caps, off):
         return True
+    # quirks.bats shows that Slurm may give such a job nodes without GPUs.
+    if site.caps and request.kind and {"gpus-per-task", "cpus-per-gpu"} <= set(request.given):
+        if " 22.05." in RELEASE and request.nodes != (1, 1):
+            return True
     names = caps.names_of(off)
     if "gpu,part" in request.command():
         names["PartitionName"] = {"gpu", "part"}
@@ -163,9 +170,11 @@ def excuse(request, site, off, on):
     # Without accounting, stock Slurm fails a change of partition at random: the two jobs differ.
     if "temporarily unavailable" in off.said:
         return "stock_update_failed"
-    # Stock Slurm takes some updates that contradict the job, and then gives it other GPUs.
-    if request.reshaped and not request.odd and not request.whole_nodes:
-        if not off.failed_updates and off.gpus != request.gpu_count(len(off.parts)):
+    # Stock Slurm takes some updates, and then gives the job other GPUs or too few CPUs.
+    if request.reshaped and not request.odd and not request.whole_nodes and not off.failed_updates:
+        if off.gpus != request.gpu_count(len(off.parts)):
+            return "stock_update_resized"
+        if not on.parts and off.cpus < request.cpu_count(len(off.parts)):
             return "stock_update_resized"
     # What the rules filled in counts against a cap too, and only the plugins' run shows that.
     if site.caps and request.reshaped and on.failed_updates and not off.failed_updates:
