@@ -64,7 +64,6 @@ job_desc_msg_t gl_job_describe(const slurm_job_info_t *job)
 #define SAME(field) description.field = job->field
     SAME(user_id);
     SAME(group_id);
-    SAME(group_id);
     SAME(account);
     SAME(qos);
     SAME(partition);

@@ -233,9 +233,13 @@ static void recount_cpus(const job_desc_msg_t *job, const struct gl_tag *tag, un
 {
     job_desc_msg_t after = gl_take_back_result(job, update);
 
-    fill32(&update->min_cpus,
-           gl_task_limit_is_outdated(&after, tag, going) ? cpus_of_tasks(after) : cpus_of(&after));
-    fill16(&update->pn_min_cpus, gl_max(given(after.cpus_per_task), 1));
+    if (gl_task_limit_is_outdated(&after, tag, going))
+        after.ntasks_per_node = NO_VAL16;
+    fill32(&update->min_cpus, cpus_of(&after));
+    /* On a range, this is all that the nodes past the fewest get. */
+    fill16(&update->pn_min_cpus,
+           gl_max(given(after.cpus_per_task), 1) *
+               (after.max_nodes > after.min_nodes ? gl_max(given(after.ntasks_per_node), 1) : 1));
 }
 
 /*

@@ -225,3 +225,12 @@ updated_size() {
 @test "a list with a partition that has too few nodes does not cost a job its hold" {
     [[ $(job_field "$(hold -p eight,cores -N2 --gpus=4 -n2)" TresPerSocket) == *gpu:2 ]]
 }
+
+@test "a job on a range of nodes starts once an update has taken the rule's CPUs" {
+    local job
+    job=$(queue --hold --gres=gpu:2 -N2-3 --ntasks-per-node=4)
+    scontrol update JobId="$job" CPUsPerTask=1
+    scontrol release "$job"
+    wait_for_job "$job" RUNNING
+    is $((4 * $(job_field "$job" NumNodes))) "$(job_field "$job" NumCPUs)"
+}
