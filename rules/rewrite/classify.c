@@ -29,6 +29,7 @@ enum option {
     SEVERAL_TYPES,
     SPARE_TASKS,
     LOOSE_TASKS,
+    TASKS_ON_RANGE,
     CPUS_TWICE,
     GPUS_TWICE,
     MISSING_SOCKETS,
@@ -60,6 +61,7 @@ static const char *const reasons[OPTION_COUNT] = {
     [SEVERAL_TYPES] = "it asks for GPUs of several types; use a heterogeneous job",
     [SPARE_TASKS] = "it has more tasks than its --cpus-per-gpu gives CPUs; use -c",
     [LOOSE_TASKS] = "its -n is not its nodes times its --ntasks-per-node; leave one of them out",
+    [TASKS_ON_RANGE] = "it has --ntasks-per-gpu on a range of nodes; give one count with -N",
     [CPUS_TWICE] = "it has both -c and --cpus-per-gpu; leave one of them out",
     [GPUS_TWICE] = "it has --gpus-per-socket beside another count of GPUs; leave one of them out",
     [MISSING_SOCKETS] =
@@ -87,6 +89,7 @@ static const struct {
     {HAS(MINCPUS) | OWN_PLACEMENT | HAS(THREADS_PER_CORE), SIZES},
     {HAS(DISABLE_BINDING) | BY_GPU, GL_ADDED_NODES | SIZES},
     {HAS(OVERCOMMIT), GL_ADDED_MEMORY},
+    {HAS(TASKS_ON_RANGE) | BY_GPU, GL_ADDED_MEMORY},
     {HAS(TASKS_PER_SOCKET) | HAS(COUNTED_FEATURES) | HAS(MINCPUS) | OWN_PLACEMENT | THREADS,
      GL_ADDED_MEMORY},
     {HAS(GPU_SHARE) | HAS(OTHER_GRES) | THREADS, GL_ADDED_NODES},
@@ -122,6 +125,8 @@ static unsigned options_of(const struct gl_form *form)
            when(form->cpus_per_gpu && part.tasks > part.gpus * form->cpus_per_gpu, SPARE_TASKS) |
            when(form->tasks && form->tasks_per_node && form->tasks != form->min_nodes * per_node,
                 LOOSE_TASKS) |
+           when(request->tasks_per_gpu && !form->gpus && form->max_nodes > form->min_nodes,
+                TASKS_ON_RANGE) |
            /* Clients derive -c from --gpus-per-task. */
            when(form->cpus_per_gpu && form->cpus_per_task && !typed[GL_PER_TASK], CPUS_TWICE) |
            when(typed[GL_PER_SOCKET] && !typed[GL_PER_NODE] &&

@@ -191,8 +191,10 @@ bool gl_fits(const struct gl_form *form, const struct gl_nodes *on, struct gl_pa
     struct gl_estimate estimate = gl_estimate(form, on, part);
     uint64_t most_cpus = gl_stricter(partition->max_cpus_per_node,
                                      (uint64_t)partition->max_cpus_per_socket * shape->sockets);
-    return estimate.cpus <=
-               gl_min(gl_stricter(most_cpus, UINT64_MAX), gl_shape_cpus_for(shape, part.gpus)) &&
+    /* The partition's limit does not count the threads that --threads-per-core leaves idle. */
+    return estimate.cpus <= gl_shape_cpus_for(shape, part.gpus) &&
+           (!most_cpus || gl_times(estimate.cpus, gl_threads_used(form, shape)) <=
+                              most_cpus * shape->cpus_per_core) &&
            (estimate.all_memory || !partition->counts_memory ||
             estimate.memory <= gl_stricter(partition->max_mem_per_node, shape->memory));
 }

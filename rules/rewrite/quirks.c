@@ -102,14 +102,19 @@ const struct gl_quirk gl_quirks[] = {
      "free CPUs are rounded down to a multiple of -c, and enforce-binding then wants whole cores",
      "_can_job_run_on_node",
      "an odd -c is held on nodes with SMT"},
-    {0, 2302, GL_HAS_PAIRED_TASKS | GL_HAS_MEMORY_BY_CPU,
+    {0, 2302, GL_LOSES_THREAD,
      GL_ADD_TASKS_PER_SOCKET, 0,
-     "with a fixed count of tasks, that rounding loses a thread, and the job is refused",
+     "with a fixed count of tasks, an odd count of free CPUs loses a thread, and the job is refused",
      "gres_select_filter_sock_core",
      "an odd -c with memory by the CPU starts on one node with SMT"},
-    {0, 2302, GL_HAS_PAIRED_TASKS | GL_HAS_MEMORY_BY_CPU | GL_OUTGROWS_SOCKET,
-     GL_BAR_ADDITIONS, PLACEMENT | GL_ADDED_CPUS,
-     "this Slurm would refuse so many tasks of an odd -c on one node; use an even -c, or --mem",
+    {0, 2302, GL_STILL_LOSES_THREAD,
+     GL_BAR_ADDITIONS, GL_ADDED_HOLD | GL_ADDED_CPUS,
+     "this Slurm would miscount its threads on a socket, and refuse it; use --mem",
+     "gres_select_filter_sock_core",
+     "tasks of an odd -c that have a socket each start on nodes with SMT"},
+    {0, 2302, GL_STILL_LOSES_THREAD,
+     GL_BAR_ADDITIONS, GL_ADDED_NODES,
+     "this Slurm would miscount its threads on one node, and refuse it; use --mem",
      "gres_select_filter_sock_core",
      "an odd -c with memory by the CPU starts on one node with SMT"},
     {0, 0, GL_HAS_ODD_TASKS,
@@ -142,6 +147,11 @@ const struct gl_quirk gl_quirks[] = {
      "Slurm misreads a typed --gpus-per-task beside --cpus-per-gpu; use -c",
      "_merge_generic_data",
      "a typed --gpus-per-task beside --cpus-per-gpu starts"},
+    {2411, 0, GL_HAS_CPUS_BELOW_DEFAULT | GL_HAS_TYPED_GPUS_BY_TASK,
+     GL_BAR_ADDITIONS, GL_ADDED_NODES,
+     "Slurm counts DefCpuPerGPU for a typed --gpus-per-task, and would refuse its fewer CPUs on one node; use -c",
+     "_merge_generic_data",
+     "a typed --gpus-per-task with fewer CPUs than the default starts"},
     {0, 0, GL_HAS_UNEVEN_TASKS | GL_HAS_CPUS_BY_TASK,
      GL_BAR_ADDITIONS, GL_ADDED_HOLD,
      "its tasks do not divide evenly over its nodes; use --ntasks-per-node",
@@ -249,6 +259,36 @@ static bool has_small_nodes(const struct gl_form *form, const struct gl_candidat
     return false;
 }
 
+/*
+ * With memory by the CPU, Slurm cuts a node's free CPUs down to what the memory serves, and then to
+ * a multiple of -c. Whether that can leave a part of a core, for a job that fills its own cores.
+ * on_socket limits the tasks of a socket, unless it is 0.
+ */
+static bool loses_thread(const struct gl_form *form, const struct gl_nodes *on, uint64_t on_socket)
+{
+    const struct gl_partition *partition = on->candidate->partition;
+    const struct gl_shape *shape = on->shape;
+    uint64_t threads = gl_threads_used(form, shape);
+    uint64_t per_cpu =
+        form->request->mem_per_cpu ? form->request->mem_per_cpu : partition->def_mem_per_cpu;
+    uint64_t per_task = gl_max(form->cpus_per_task, 1);
+
+    if (threads < 2 || !partition->counts_memory || form->mem_per_node || !per_cpu ||
+        !gl_form_is_even(form) ||
+        gl_estimate(form, on, gl_part_even(form, form->min_nodes)).usable_cpus % threads)
+        return false;
+
+    uint64_t limit =
+        !form->cpus_per_task && gl_cpus_per_gpu(form, partition) ? 0 : on_socket * per_task;
+    uint64_t free = limit ? gl_min(limit * shape->sockets, shape->cpus) : shape->cpus;
+    uint64_t served = shape->memory / per_cpu;
+
+    if (per_task > 1 && per_task % threads)
+        return !limit || limit % threads || limit > shape->socket_cpus[shape->sockets - 1] ||
+               served < free;
+    return !partition->whole_cores && served < free && served / per_task * per_task % threads;
+}
+
 static uint32_t traits_on(const struct gl_form *form, const struct gl_kind *kind, uint32_t sockets)
 {
     const struct gl_request *request = form->request;
@@ -268,6 +308,8 @@ static uint32_t traits_on(const struct gl_form *form, const struct gl_kind *kind
            when(threads < shape->cpus_per_core || (threads > 1 && request->tasks_per_core == 1),
                 GL_HAS_IDLE_THREADS) |
            when(odd, GL_HAS_ODD_TASKS) |
+           when(form->cpus_per_gpu && form->cpus_per_gpu < partition->def_cpus_per_gpu,
+                GL_HAS_CPUS_BELOW_DEFAULT) |
            when(gpus && gl_max(cpus, tasks) % gpus &&
                     (gl_max(cpus, tasks) > 1 || form->max_nodes != 1 || form->typed[GL_PER_TASK]),
                 GL_HAS_UNEVEN_CPUS) |
@@ -281,11 +323,10 @@ static uint32_t traits_on(const struct gl_form *form, const struct gl_kind *kind
                     form->mem_per_node > gl_times(gl_max(cpus, tasks), partition->max_mem_per_cpu)),
                GL_HAS_RAISED_CPUS) |
            when(partition->max_mem_per_cpu, GL_HAS_MEMORY_LIMIT_BY_CPU) |
-           when(odd && cpus % threads == 0 && gl_form_is_even(form), GL_HAS_PAIRED_TASKS) |
-           when(odd && cpus > shape->socket_cpus[shape->sockets - 1], GL_OUTGROWS_SOCKET) |
-           when(partition->counts_memory && !form->mem_per_node &&
-                    (request->mem_per_cpu || partition->def_mem_per_cpu),
-                GL_HAS_MEMORY_BY_CPU) |
+           when(loses_thread(form, &kind->on, 0), GL_LOSES_THREAD) |
+           when(loses_thread(form, &kind->on,
+                             sockets && form->typed[GL_PER_TASK] ? on_socket : tasks),
+                GL_STILL_LOSES_THREAD) |
            when(form->mem_per_gpu * shape->gpus > shape->memory, GL_HAS_LARGE_MEMORY_BY_GPU) |
            when(kind == kind->policy->kinds && form->max_nodes == 1 && !form->typed[GL_PER_NODE] &&
                     has_small_nodes(form, kind->on.candidate),

@@ -21,23 +21,23 @@ enum gl_trait {
     GL_HAS_CPUS_BY_GPU = 1 << 11,  /* --cpus-per-gpu, or DefCpuPerGPU */
     GL_HAS_CPUS_BY_TASK = 1 << 12, /* neither */
     GL_HAS_IDLE_THREADS = 1 << 13,
-    GL_HAS_ODD_TASKS = 1 << 14,     /* with SMT, a -c above 1 that is no count of whole cores */
-    GL_HAS_PAIRED_TASKS = 1 << 15,  /* the same, but a node's tasks together fill whole cores */
-    GL_HAS_MEMORY_BY_CPU = 1 << 16, /* also DefMemPerCPU beside --mem-per-gpu */
+    GL_HAS_ODD_TASKS = 1 << 14,      /* with SMT, a -c above 1 that is no count of whole cores */
+    GL_LOSES_THREAD = 1 << 15,       /* with SMT and memory by the CPU, as Slurm counts free CPUs */
+    GL_STILL_LOSES_THREAD = 1 << 16, /* also with --ntasks-per-socket */
     GL_HAS_LARGE_MEMORY_BY_GPU = 1 << 17, /* more than a node has for each of its GPUs */
     GL_HAS_MEMORY_LIMIT_BY_CPU = 1 << 18, /* MaxMemPerCPU */
     GL_HAS_ENFORCE_BINDING = 1 << 19,
     GL_SPANS_SOCKETS = 1 << 20,
-    GL_OUTGROWS_SOCKET = 1 << 21,     /* by its CPUs */
-    GL_MEETS_SMALL_NODES = 1 << 22,   /* its partition has GPU nodes that cannot hold it */
-    GL_HAS_SPARE_THREAD = 1 << 23,    /* with SMT and --gpus-per-task, odd tasks of one CPU */
-    GL_MAY_BE_OFFERED_MORE = 1 << 24, /* sockets than it is held to, on nodes of another kind */
-    GL_HAS_OWN_SOCKETS = 1 << 25,     /* --sockets-per-node */
-    GL_COUNTS_EXTRA_NODES = 1 << 26,  /* in its --constraint, more than it may have */
-    GL_HAS_RAISED_CPUS = 1 << 27,     /* by Slurm, for its memory */
-    GL_HAS_FAR_CPUS = 1 << 28,        /* on every node, more than fit beside its GPUs */
-    GL_HAS_OVERCOMMIT = 1 << 29,
-    GL_HAS_UNEVEN_CPUS = 1 << 30, /* on a node, they do not divide by its GPUs */
+    GL_MEETS_SMALL_NODES = 1 << 21,   /* its partition has GPU nodes that cannot hold it */
+    GL_HAS_SPARE_THREAD = 1 << 22,    /* with SMT and --gpus-per-task, odd tasks of one CPU */
+    GL_MAY_BE_OFFERED_MORE = 1 << 23, /* sockets than it is held to, on nodes of another kind */
+    GL_HAS_OWN_SOCKETS = 1 << 24,     /* --sockets-per-node */
+    GL_COUNTS_EXTRA_NODES = 1 << 25,  /* in its --constraint, more than it may have */
+    GL_HAS_RAISED_CPUS = 1 << 26,     /* by Slurm, for its memory */
+    GL_HAS_FAR_CPUS = 1 << 27,        /* on every node, more than fit beside its GPUs */
+    GL_HAS_OVERCOMMIT = 1 << 28,
+    GL_HAS_UNEVEN_CPUS = 1 << 29,        /* on a node, they do not divide by its GPUs */
+    GL_HAS_CPUS_BELOW_DEFAULT = 1 << 30, /* a --cpus-per-gpu below DefCpuPerGPU */
 };
 
 enum gl_remedy {

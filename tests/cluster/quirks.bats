@@ -34,6 +34,9 @@ setup_file() {
         'PartitionName=capped Nodes=t[1-2],halves[1-2]' 'rules PartitionName=capped MaxCpusPerGpu=4' \
         'node halves[1-2] sockets=4 gpus=2,0,2,0 Features=h' 'PartitionName=halves Nodes=halves[1-2]' \
         'PartitionName=raised Nodes=g[1-2] MaxMemPerCPU=2000' \
+        'node wide sockets=4 cores=12 threads=2 gpus=2,2,2,2' 'PartitionName=wide Nodes=wide' \
+        'PartitionName=limit Nodes=g[1-2] MaxCPUsPerNode=6' \
+        "node odd[1-2] $shape gpus=a100:3,1" 'PartitionName=odd Nodes=odd[1-2] DefCpuPerGPU=2' \
         'PartitionName=large Nodes=g1' 'rules PartitionName=large MemPerGpu=20000'
 }
 teardown_file() { cluster stop; }
@@ -421,4 +424,37 @@ take() {
     [[ $(given -p typed "${job[@]}") == @(20|24)' 4' ]]
     is '16 4' "$(given -p capped "${job[@]}")"
     is nothing "$(given -p capped "${job[@]}" --gpus=5)"
+}
+
+@test "tasks of an odd -c that have a socket each start on nodes with SMT" {
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    only_typed_goes_wrong '12 8' '-p wide -N1 --gpus-per-node=8 --gpus-per-socket=2 --sockets-per-node=4' \
+        '-p wide --gpu-locality=socket@30' --gpus-per-task=2 -n4 -c3
+}
+
+@test "a typed --gpus-per-task with fewer CPUs than the default starts" {
+    ! slurm_is_before 24.11 || skip 'this Slurm has no such fault'
+    only_typed_goes_wrong '8 4' '-p odd -N1' '-p odd --gpu-locality=node' \
+        --gpus-per-task=a100:2 -n2 --cpus-per-gpu=1
+}
+
+@test "--ntasks-per-gpu on a range of nodes keeps its CPUs" {
+    local job=(-N1-2 --gpus-per-node=8 --ntasks-per-gpu=1 -c2)
+    [[ $(given "${job[@]}") != nothing ]]
+    is "$(given "${job[@]}")" "$(given "${job[@]}" --gpu-locality=socket)"
+}
+
+@test "idle threads do not count against MaxCPUsPerNode, so the job keeps its one node" {
+    local job
+    job=$(hold -p limit --gpus=2 -c4 --threads-per-core=1 --gpu-locality=socket)
+    [[ "$(job_field "$job" NumNodes) $(job_field "$job" TresPerSocket)" == 1\ *gpu:2 ]]
+}
+
+@test "under CR_CPU_Memory, memory that serves an odd count of threads does not cost a job one" {
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    # shellcheck disable=SC2016
+    cluster run 'node g1 cores=12 threads=2 gpus=2,2' SelectTypeParameters=CR_CPU_Memory -- bash -ec '
+        job=(salloc --immediate --gres=gpu:2 -n2 --mem-per-cpu=3000)
+        if "${job[@]}" -N1 true; then exit 1; fi
+        "${job[@]}" --gpu-locality=socket true'
 }
