@@ -236,10 +236,17 @@ static void recount_cpus(const job_desc_msg_t *job, const struct gl_tag *tag, un
     if (gl_task_limit_is_outdated(&after, tag, going))
         after.ntasks_per_node = NO_VAL16;
     fill32(&update->min_cpus, cpus_of(&after));
+
     /* On a range, this is all that the nodes past the fewest get. */
-    fill16(&update->pn_min_cpus,
-           gl_max(given(after.cpus_per_task), 1) *
-               (after.max_nodes > after.min_nodes ? gl_max(given(after.ntasks_per_node), 1) : 1));
+    uint64_t per_node =
+        gl_max(given(after.cpus_per_task), 1) *
+        (after.max_nodes > after.min_nodes ? gl_max(given(after.ntasks_per_node), 1) : 1);
+
+    /* Slurm passes over an unchanged total, and makes a new one of a node's least. */
+    if (update->min_cpus != job->min_cpus)
+        fill16(&update->pn_min_cpus, per_node);
+    else if (after.min_nodes && job->min_cpus % after.min_nodes == 0)
+        fill16(&update->pn_min_cpus, job->min_cpus / after.min_nodes);
 }
 
 /*

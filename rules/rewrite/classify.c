@@ -30,6 +30,7 @@ enum option {
     SPARE_TASKS,
     LOOSE_TASKS,
     TASKS_ON_RANGE,
+    SPARE_NODES,
     CPUS_TWICE,
     GPUS_TWICE,
     MISSING_SOCKETS,
@@ -62,6 +63,7 @@ static const char *const reasons[OPTION_COUNT] = {
     [SPARE_TASKS] = "it has more tasks than its --cpus-per-gpu gives CPUs; use -c",
     [LOOSE_TASKS] = "its -n is not its nodes times its --ntasks-per-node; leave one of them out",
     [TASKS_ON_RANGE] = "it has --ntasks-per-gpu on a range of nodes; give one count with -N",
+    [SPARE_NODES] = "it needs more nodes than it has GPUs; use --gpus-per-node",
     [CPUS_TWICE] = "it has both -c and --cpus-per-gpu; leave one of them out",
     [GPUS_TWICE] = "it has --gpus-per-socket beside another count of GPUs; leave one of them out",
     [MISSING_SOCKETS] =
@@ -127,6 +129,7 @@ static unsigned options_of(const struct gl_form *form)
                 LOOSE_TASKS) |
            when(request->tasks_per_gpu && !form->gpus && form->max_nodes > form->min_nodes,
                 TASKS_ON_RANGE) |
+           when(form->gpus && form->gpus < form->min_nodes, SPARE_NODES) |
            /* Clients derive -c from --gpus-per-task. */
            when(form->cpus_per_gpu && form->cpus_per_task && !typed[GL_PER_TASK], CPUS_TWICE) |
            when(typed[GL_PER_SOCKET] && !typed[GL_PER_NODE] &&

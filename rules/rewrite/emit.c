@@ -260,7 +260,7 @@ static void emit_remedies(struct emitter *out)
 {
     const struct gl_plan *plan = out->plan;
     struct gl_request *after = &out->decision->after;
-    uint32_t traits = plan->traits | (after->enforce_binding ? GL_HAS_ENFORCE_BINDING : 0);
+    uint64_t traits = plan->traits | (after->enforce_binding ? GL_HAS_ENFORCE_BINDING : 0);
 
     if (!(plan->additions & GL_ADDED_HOLD) && plan->additions != GL_ADDED_MEMORY &&
         gl_quirk_needs(out->job, traits, GL_ADD_GPUS_PER_NODE))

@@ -92,9 +92,9 @@ static uint64_t cpus_asked(const struct gl_form *form, const struct gl_nodes *on
     uint64_t by_gpu = gl_times(part.gpus, per_gpu);
     uint64_t by_node = gl_times(part.nodes, per_node);
 
-    /* Of a total of GPUs, a node may get one, and still all of its least CPUs. */
+    /* Of a total of GPUs, each node but one may get one, and still all of its least CPUs. */
     if (part.nodes > 1 && !form->gpus_per_node && per_gpu && per_node > per_gpu)
-        by_gpu += by_node;
+        by_gpu += by_node - per_node;
     return gl_max(gl_max(gl_times(tasks, per_task), by_gpu), by_node);
 }
 

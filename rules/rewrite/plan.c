@@ -52,8 +52,8 @@ static void tell_barred(const struct gl_job *job, struct gl_plan *plan)
 static void plan_once(struct gl_job *job, struct gl_plan *plan)
 {
     static void (*const steps[])(struct gl_job *, struct gl_plan *) = {
-        gl_plan_nodes, gl_plan_sockets, gl_plan_even_gpus,
-        gl_plan_tasks, gl_plan_sizes,   gl_plan_settle_hold};
+        gl_plan_least_cpus, gl_plan_nodes, gl_plan_sockets,    gl_plan_even_gpus,
+        gl_plan_tasks,      gl_plan_sizes, gl_plan_settle_hold};
 
     for (size_t i = 0; i < job->kind_count; i++) {
         job->kinds[i].usable = !job->kinds[i].excluded;

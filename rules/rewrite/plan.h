@@ -30,7 +30,7 @@ struct gl_plan {
     struct gl_cause
         even;         /* of the same count of GPUs on each node, where that is no part of a hold */
     uint32_t sockets; /* on each node; 0 if a hold only asks for CPUs beside the GPUs */
-    uint32_t traits;  /* gl_traits of the finished target, if anything was added */
+    uint64_t traits;  /* from quirks.h, of the finished target, if anything was added */
 
     const struct gl_bars *bars;
     unsigned barred;              /* what the job would have got, but for those */
@@ -52,6 +52,7 @@ bool gl_plan_may_add(struct gl_plan *plan, enum gl_addition addition);
 struct gl_message *gl_plan_tell_unmet(const struct gl_job *job, struct gl_plan *plan);
 
 /* plan_nodes.c, plan_sockets.c and plan_sizes.c, in the order in which they run. */
+void gl_plan_least_cpus(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_nodes(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_sockets(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_even_gpus(struct gl_job *job, struct gl_plan *plan);

@@ -45,7 +45,7 @@ static void adopt(struct gl_job *job, struct gl_plan *plan, const struct gl_form
 /* A total that fills several nodes evenly gets the fewest. */
 static void keep_to_fewest_nodes(struct gl_job *job, struct gl_plan *plan)
 {
-    const struct gl_form *typed = &job->form;
+    const struct gl_form *typed = &plan->target;
     uint64_t nodes = 0;
 
     for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));)
@@ -61,7 +61,7 @@ static void keep_to_fewest_nodes(struct gl_job *job, struct gl_plan *plan)
 
 static void keep_to_one_node(struct gl_job *job, struct gl_plan *plan, struct gl_cause cause)
 {
-    struct gl_form form = on_nodes(job->form, 1, 1);
+    struct gl_form form = on_nodes(plan->target, 1, 1);
     const struct gl_policy *lacking = gl_verify_placement(job, &form, 0);
 
     if (!lacking) {
@@ -89,16 +89,16 @@ static void pack(struct gl_job *job, struct gl_plan *plan, struct gl_cause cause
     uint64_t most = 0;
 
     for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
-        uint64_t nodes = gl_nodes_needed(&job->form, &kind->on);
+        uint64_t nodes = gl_nodes_needed(&plan->target, &kind->on);
 
-        if (!nodes || !gl_kind_allows(kind, &job->form, nodes))
+        if (!nodes || !gl_kind_allows(kind, &plan->target, nodes))
             return;
         least = gl_stricter(least, nodes);
         most = gl_max(most, nodes);
     }
     /* Slurm takes --ntasks-per-gpu only on one count of nodes, which divides the GPUs. */
     if (most && !(job->request->tasks_per_gpu && (least < most || job->form.gpus % most))) {
-        struct gl_form form = on_nodes(job->form, least, most);
+        struct gl_form form = on_nodes(plan->target, least, most);
 
         adopt(job, plan, &form, cause);
     }

@@ -117,6 +117,7 @@ static void give_cpus(const struct gl_job *job, struct gl_form *form, uint64_t p
         request->tasks_per_core ||
         (partition->max_mem_per_cpu && request->mem_per_cpu > partition->max_mem_per_cpu);
 
+    form->cpus_per_task = 0;
     if (cpus <= (ratio.tasks ? ratio.tasks : gl_max(form->tasks, form->tasks_per_node)))
         form->cpus_per_task = partition->def_cpus_per_gpu ? 1 : 0;
     else if (ratio.tasks && (cpus % ratio.tasks == 0 || only_by_task))
@@ -215,13 +216,33 @@ static void pass_over_slices(const struct gl_plan *plan, const struct gl_policy 
         kind->usable &= kind->required || !has_only_slices(kind->on.shape);
 }
 
+static bool gets_sizes(const struct gl_job *job)
+{
+    return job->form.wants_gpus && !job->whole_nodes && !job->request->exclusive;
+}
+
+/* The rule's CPUs will replace DefCpuPerGPU, so the job is placed as if it had one for each task.
+ */
+void gl_plan_least_cpus(struct gl_job *job, struct gl_plan *plan)
+{
+    struct gl_form *form = &plan->target;
+    bool has_default = false;
+
+    for (size_t i = 0; i < job->policy_count; i++)
+        has_default |= job->policies[i].candidate->partition->def_cpus_per_gpu > 0;
+    if (has_default && gets_sizes(job) && !form->cpus_per_task && !form->cpus_per_gpu &&
+        !(plan->bars->additions & GL_ADDED_CPUS) &&
+        wanted(job, form, GL_SET_CPUS_PER_GPU, &plan->cpus))
+        form->cpus_per_task = 1;
+}
+
 void gl_plan_sizes(struct gl_job *job, struct gl_plan *plan)
 {
     struct gl_form *form = &plan->target;
-    bool has_cpus = form->cpus_per_task || form->cpus_per_gpu;
+    bool has_cpus = job->form.cpus_per_task || job->form.cpus_per_gpu;
     bool has_memory = form->mem_per_node || form->mem_per_gpu || job->request->mem_per_cpu;
 
-    if (!form->wants_gpus || job->whole_nodes || job->request->exclusive)
+    if (!gets_sizes(job))
         return;
     if (!job->site->cluster)
         tell_no_shapes(job, plan, has_cpus, has_memory);
@@ -236,7 +257,7 @@ void gl_plan_sizes(struct gl_job *job, struct gl_plan *plan)
     uint64_t cpus = has_cpus ? 0 : wanted(job, form, GL_SET_CPUS_PER_GPU, &plan->cpus);
     if (cpus && gl_plan_may_add(plan, GL_ADDED_CPUS))
         give_most(job, plan, give_cpus, cpus);
-    if (cpus && (form->cpus_per_task || form->cpus_per_gpu))
+    if (!has_cpus && (form->cpus_per_task || form->cpus_per_gpu))
         plan->additions |= GL_ADDED_CPUS;
     if (memory && form->mem_per_gpu) {
         keep_within_memory_per_cpu(job, form);

@@ -97,6 +97,11 @@ const struct gl_quirk gl_quirks[] = {
      "this Slurm would refuse on one node more CPUs for each GPU than lie beside them; use -c",
      "gres_select_filter_sock_core",
      "CPUs by the GPU that do not fit beside the GPUs of one node are not kept to one"},
+    {0, 2302, GL_SPANS_SOCKETS | GL_MAY_SPAN_NODES | GL_HAS_GPU_TOTAL | GL_HAS_NODE_LIST,
+     GL_BAR_ADDITIONS, GL_ADDED_HOLD,
+     "this Slurm counts all the GPUs of a --nodelist towards a total, and would refuse the rest; use --gpus-per-node",
+     "gres_sched_add",
+     "a total of GPUs starts on several nodes of which it names one"},
     {0, 0, GL_HAS_ODD_TASKS,
      GL_AVOID_ENFORCE_BINDING, 0,
      "free CPUs are rounded down to a multiple of -c, and enforce-binding then wants whole cores",
@@ -196,13 +201,13 @@ const struct gl_quirk gl_quirks[] = {
 };
 /* clang-format on */
 
-static bool applies(const struct gl_quirk *quirk, const struct gl_job *job, uint32_t traits)
+static bool applies(const struct gl_quirk *quirk, const struct gl_job *job, uint64_t traits)
 {
     return (traits & quirk->traits) == quirk->traits && job->release >= quirk->since &&
            (!quirk->until || job->release < quirk->until);
 }
 
-const struct gl_quirk *gl_quirk_needs(const struct gl_job *job, uint32_t traits,
+const struct gl_quirk *gl_quirk_needs(const struct gl_job *job, uint64_t traits,
                                       enum gl_remedy remedy)
 {
     for (const struct gl_quirk *quirk = gl_quirks; quirk->traits; quirk++) {
@@ -212,7 +217,7 @@ const struct gl_quirk *gl_quirk_needs(const struct gl_job *job, uint32_t traits,
     return NULL;
 }
 
-const struct gl_quirk *gl_quirk_barring(const struct gl_job *job, uint32_t traits,
+const struct gl_quirk *gl_quirk_barring(const struct gl_job *job, uint64_t traits,
                                         unsigned additions)
 {
     for (const struct gl_quirk *quirk = gl_quirks; quirk->traits; quirk++) {
@@ -240,7 +245,7 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
     return worst;
 }
 
-static uint32_t when(bool condition, enum gl_trait trait)
+static uint64_t when(bool condition, uint64_t trait)
 {
     return condition ? trait : 0;
 }
@@ -289,7 +294,7 @@ static bool loses_thread(const struct gl_form *form, const struct gl_nodes *on, 
     return !partition->whole_cores && served < free && served / per_task * per_task % threads;
 }
 
-static uint32_t traits_on(const struct gl_form *form, const struct gl_kind *kind, uint32_t sockets)
+static uint64_t traits_on(const struct gl_form *form, const struct gl_kind *kind, uint32_t sockets)
 {
     const struct gl_request *request = form->request;
     const struct gl_partition *partition = kind->on.candidate->partition;
@@ -343,7 +348,7 @@ static uint64_t nodes_counted_by(const char *constraint)
     return counted;
 }
 
-uint32_t gl_traits_of_form(const struct gl_form *form)
+uint64_t gl_traits_of_form(const struct gl_form *form)
 {
     const struct gl_request *request = form->request;
 
@@ -362,22 +367,23 @@ uint32_t gl_traits_of_form(const struct gl_form *form)
            when(form->other_count, GL_HAS_OTHER_GRES) |
            when(request->enforce_binding, GL_HAS_ENFORCE_BINDING) |
            when(request->overcommit, GL_HAS_OVERCOMMIT) |
+           when(request->nodelist, GL_HAS_NODE_LIST) |
            when(request->sockets_per_node > 1 && !form->gpus_per_node, GL_HAS_OWN_SOCKETS) |
            when(form->max_nodes && nodes_counted_by(request->constraint) > form->max_nodes,
                 GL_COUNTS_EXTRA_NODES);
 }
 
-uint32_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan)
+uint64_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan)
 {
     const struct gl_form *form = &plan->target;
     bool held = plan->additions & GL_ADDED_HOLD;
     bool is_far = true;
-    uint32_t traits = gl_traits_of_form(form) | when(held, GL_IS_HELD) |
+    uint64_t traits = gl_traits_of_form(form) | when(held, GL_IS_HELD) |
                       when(held && plan->sockets != 1, GL_SPANS_SOCKETS);
 
     for (size_t i = 0; form->wants_gpus && i < job->kind_count; i++) {
         const struct gl_kind *kind = &job->kinds[i];
-        uint32_t here = traits_on(form, kind, plan->sockets);
+        uint64_t here = traits_on(form, kind, plan->sockets);
 
         traits |= kind->usable ? here : here & GL_MEETS_SMALL_NODES;
         is_far = is_far && !(kind->usable &&

@@ -6,39 +6,41 @@
 #include "rules/rewrite/plan.h"
 
 /* What is true of a job as planned, on some node that it could get. */
-enum gl_trait {
-    GL_IS_ONE_NODE = 1 << 0,
-    GL_MAY_SPAN_NODES = 1 << 1,
-    GL_IS_NODE_RANGE = 1 << 2,
-    GL_IS_SALLOC_SHELL = 1 << 3,
-    GL_IS_HELD = 1 << 4,
-    GL_HAS_NO_TASK_COUNT = 1 << 5,
-    GL_HAS_UNEVEN_TASKS = 1 << 6,
-    GL_HAS_GPU_TOTAL = 1 << 7,
-    GL_HAS_GPUS_BY_SOCKET = 1 << 8,
-    GL_HAS_TYPED_GPUS_BY_TASK = 1 << 9,
-    GL_HAS_OTHER_GRES = 1 << 10,
-    GL_HAS_CPUS_BY_GPU = 1 << 11,  /* --cpus-per-gpu, or DefCpuPerGPU */
-    GL_HAS_CPUS_BY_TASK = 1 << 12, /* neither */
-    GL_HAS_IDLE_THREADS = 1 << 13,
-    GL_HAS_ODD_TASKS = 1 << 14,      /* with SMT, a -c above 1 that is no count of whole cores */
-    GL_LOSES_THREAD = 1 << 15,       /* with SMT and memory by the CPU, as Slurm counts free CPUs */
-    GL_STILL_LOSES_THREAD = 1 << 16, /* also with --ntasks-per-socket */
-    GL_HAS_LARGE_MEMORY_BY_GPU = 1 << 17, /* more than a node has for each of its GPUs */
-    GL_HAS_MEMORY_LIMIT_BY_CPU = 1 << 18, /* MaxMemPerCPU */
-    GL_HAS_ENFORCE_BINDING = 1 << 19,
-    GL_SPANS_SOCKETS = 1 << 20,
-    GL_MEETS_SMALL_NODES = 1 << 21,   /* its partition has GPU nodes that cannot hold it */
-    GL_HAS_SPARE_THREAD = 1 << 22,    /* with SMT and --gpus-per-task, odd tasks of one CPU */
-    GL_MAY_BE_OFFERED_MORE = 1 << 23, /* sockets than it is held to, on nodes of another kind */
-    GL_HAS_OWN_SOCKETS = 1 << 24,     /* --sockets-per-node */
-    GL_COUNTS_EXTRA_NODES = 1 << 25,  /* in its --constraint, more than it may have */
-    GL_HAS_RAISED_CPUS = 1 << 26,     /* by Slurm, for its memory */
-    GL_HAS_FAR_CPUS = 1 << 27,        /* on every node, more than fit beside its GPUs */
-    GL_HAS_OVERCOMMIT = 1 << 28,
-    GL_HAS_UNEVEN_CPUS = 1 << 29,        /* on a node, they do not divide by its GPUs */
-    GL_HAS_CPUS_BELOW_DEFAULT = 1 << 30, /* a --cpus-per-gpu below DefCpuPerGPU */
-};
+#define GL_TRAIT(bit) (UINT64_C(1) << (bit))
+#define GL_IS_ONE_NODE GL_TRAIT(0)
+#define GL_MAY_SPAN_NODES GL_TRAIT(1)
+#define GL_IS_NODE_RANGE GL_TRAIT(2)
+#define GL_IS_SALLOC_SHELL GL_TRAIT(3)
+#define GL_IS_HELD GL_TRAIT(4)
+#define GL_HAS_NO_TASK_COUNT GL_TRAIT(5)
+#define GL_HAS_UNEVEN_TASKS GL_TRAIT(6)
+#define GL_HAS_GPU_TOTAL GL_TRAIT(7)
+#define GL_HAS_GPUS_BY_SOCKET GL_TRAIT(8)
+#define GL_HAS_TYPED_GPUS_BY_TASK GL_TRAIT(9)
+#define GL_HAS_OTHER_GRES GL_TRAIT(10)
+#define GL_HAS_CPUS_BY_GPU GL_TRAIT(11)  /* --cpus-per-gpu, or DefCpuPerGPU */
+#define GL_HAS_CPUS_BY_TASK GL_TRAIT(12) /* neither */
+#define GL_HAS_IDLE_THREADS GL_TRAIT(13)
+#define GL_HAS_ODD_TASKS GL_TRAIT(14) /* with SMT, a -c above 1 that is no count of whole cores */
+#define GL_LOSES_THREAD GL_TRAIT(15)  /* with SMT and memory by the CPU, as Slurm counts free CPUs \
+                                       */
+#define GL_STILL_LOSES_THREAD GL_TRAIT(16)      /* also with --ntasks-per-socket */
+#define GL_HAS_LARGE_MEMORY_BY_GPU GL_TRAIT(17) /* more than a node has for each of its GPUs */
+#define GL_HAS_MEMORY_LIMIT_BY_CPU GL_TRAIT(18) /* MaxMemPerCPU */
+#define GL_HAS_ENFORCE_BINDING GL_TRAIT(19)
+#define GL_SPANS_SOCKETS GL_TRAIT(20)
+#define GL_MEETS_SMALL_NODES GL_TRAIT(21) /* its partition has GPU nodes that cannot hold it */
+#define GL_HAS_SPARE_THREAD GL_TRAIT(22)  /* with SMT and --gpus-per-task, odd tasks of one CPU */
+#define GL_MAY_BE_OFFERED_MORE \
+    GL_TRAIT(23)                        /* sockets than it is held to, on nodes of another kind */
+#define GL_HAS_OWN_SOCKETS GL_TRAIT(24) /* --sockets-per-node */
+#define GL_COUNTS_EXTRA_NODES GL_TRAIT(25) /* in its --constraint, more than it may have */
+#define GL_HAS_RAISED_CPUS GL_TRAIT(26)    /* by Slurm, for its memory */
+#define GL_HAS_FAR_CPUS GL_TRAIT(27)       /* on every node, more than fit beside its GPUs */
+#define GL_HAS_OVERCOMMIT GL_TRAIT(28)
+#define GL_HAS_UNEVEN_CPUS GL_TRAIT(29)        /* on a node, they do not divide by its GPUs */
+#define GL_HAS_CPUS_BELOW_DEFAULT GL_TRAIT(30) /* a --cpus-per-gpu below DefCpuPerGPU */
+#define GL_HAS_NODE_LIST GL_TRAIT(31)
 
 enum gl_remedy {
     GL_BAR_ADDITIONS,
@@ -58,7 +60,7 @@ enum gl_remedy {
 struct gl_quirk {
     uint32_t since; /* the first release that has it, as 2311; 0 for all */
     uint32_t until; /* the first that has not; 0 for none */
-    uint32_t traits;
+    uint64_t traits;
     enum gl_remedy remedy;
     unsigned additions;   /* for GL_BAR_ADDITIONS */
     const char *fault;    /* where it bars or refuses, it is shown to the user, with a way out */
@@ -69,13 +71,13 @@ struct gl_quirk {
 /* The last row has no traits. */
 extern const struct gl_quirk gl_quirks[];
 
-uint32_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan);
+uint64_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan);
 
 /* Those that depend on no node and no hold. */
-uint32_t gl_traits_of_form(const struct gl_form *form);
+uint64_t gl_traits_of_form(const struct gl_form *form);
 
 /* A quirk with this remedy that applies to a job of these traits, or NULL. */
-const struct gl_quirk *gl_quirk_needs(const struct gl_job *job, uint32_t traits,
+const struct gl_quirk *gl_quirk_needs(const struct gl_job *job, uint64_t traits,
                                       enum gl_remedy remedy);
 
 /* The job with as many CPUs for each GPU as Slurm may give it on several nodes of this kind. */
@@ -83,7 +85,7 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
                                     const struct gl_kind *kind);
 
 /* A quirk that applies and bars one of these gl_additions, or NULL. */
-const struct gl_quirk *gl_quirk_barring(const struct gl_job *job, uint32_t traits,
+const struct gl_quirk *gl_quirk_barring(const struct gl_job *job, uint64_t traits,
                                         unsigned additions);
 
 #endif

@@ -35,6 +35,7 @@ setup_file() {
         'node halves[1-2] sockets=4 gpus=2,0,2,0 Features=h' 'PartitionName=halves Nodes=halves[1-2]' \
         'PartitionName=raised Nodes=g[1-2] MaxMemPerCPU=2000' \
         'node wide sockets=4 cores=12 threads=2 gpus=2,2,2,2' 'PartitionName=wide Nodes=wide' \
+        'PartitionName=replaced Nodes=g[1-2] DefCpuPerGPU=6' 'rules PartitionName=replaced CpusPerGpu=2' \
         'PartitionName=limit Nodes=g[1-2] MaxCPUsPerNode=6' \
         "node odd[1-2] $shape gpus=a100:3,1" 'PartitionName=odd Nodes=odd[1-2] DefCpuPerGPU=2' \
         'PartitionName=large Nodes=g1' 'rules PartitionName=large MemPerGpu=20000'
@@ -457,4 +458,26 @@ take() {
         job=(salloc --immediate --gres=gpu:2 -n2 --mem-per-cpu=3000)
         if "${job[@]}" -N1 true; then exit 1; fi
         "${job[@]}" --gpu-locality=socket true'
+}
+
+@test "a total of GPUs starts on several nodes of which it names one" {
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    local job=(-N2 -n2 -c4 --gpus=12 -w g2)
+    is nothing "$(given -p stock "${job[@]}" --gpus-per-node=6)"
+    [[ $(given "${job[@]}" --gpu-locality=socket) == *' 12' ]]
+}
+
+@test "a job is placed by the rule's CPUs, not by a DefCpuPerGPU that they replace" {
+    local job
+    is 2 "$(job_field "$(hold -p replaced --gpus=4 -n4 -c6 --gpu-locality=none)" NumNodes)"
+    cancel_jobs
+    job=$(hold -p replaced --gpus=4 -n4 --gpu-locality=socket)
+    [[ "$(size_of "$job") $(gpus_of "$job")" == '1 4 8 '@(0-3|4-7) ]]
+}
+
+@test "a job with more nodes than GPUs runs as without the rules" {
+    slurm_is_before 23.02 || skip 'this Slurm refuses such a job'
+    local job=(--gpus=1 -n2 --ntasks-per-node=1)
+    [[ $(given "${job[@]}") != nothing ]]
+    is "$(given "${job[@]}")" "$(given -p cpus "${job[@]}")"
 }

@@ -234,3 +234,8 @@ updated_size() {
     wait_for_job "$job" RUNNING
     is $((4 * $(job_field "$job" NumNodes))) "$(job_field "$job" NumCPUs)"
 }
+
+@test "an update that takes the rule's CPUs and leaves the total as it was keeps that total" {
+    as_user
+    is '1 8 8 1' "$(updated_size NumTasks=8 --gres=gpu:1 -n1 --gpu-locality=none)"
+}

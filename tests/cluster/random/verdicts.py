@@ -27,7 +27,7 @@ def changed_counts(request, off, on):
         yield "nodes"
     # Without a count of its own a job runs one task on each node, whatever NumTasks shows.
     if not any(name.startswith("ntasks") for name in request.given):
-        if nodes > len(off.parts) or on.tasks > max(off.tasks, nodes):
+        if (nodes > len(off.parts) and not is_range) or on.tasks > max(off.tasks, nodes):
             yield "added tasks"
     elif on.tasks not in (request.task_count(nodes), off.tasks if same_size or is_range else None):
         yield "tasks"
