@@ -90,7 +90,8 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/obj/flags
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
 # An upgraded Slurm's headers can be older than our objects, so its version is compared, not a date.
-$(BUILD)/obj/flags: export FLAGS := $(SLURM_VERSION) $(COMPILE) $(LDFLAGS)
+# The lists of headers name BUILD as it was spelled.
+$(BUILD)/obj/flags: export FLAGS := $(SLURM_VERSION) $(BUILD) $(COMPILE) $(LDFLAGS)
 $(BUILD)/obj/flags: FORCE
 	$(if $(SLURM_VERSION),,$(error $(CC) finds no slurm/slurm_version.h: \
 		install Slurm's development package, or set SLURM_PREFIX))

@@ -12,6 +12,7 @@
 
 static const char *const choosers[] = {"nobody", "user", "rules", "plugstack"};
 static const char *const modes[] = {"enforce", "audit", "off"};
+static const char *const task_counts[] = {"", "nodes", "gpus"};
 static const char *const socket_states[] = {"free", "held", "relaxed"};
 static const char *const whys[] = {"untold", "limit", "stranded", "released", "updated"};
 /* By the bits of enum gl_addition and enum gl_would. */
@@ -96,7 +97,7 @@ bool gl_tag_find(const char *text, struct gl_tag *tag, struct gl_span *place)
         else if (gl_span_is(key, "socket"))
             found.socket = index_of(value, socket_states, COUNT(socket_states));
         else if (gl_span_is(key, "tasks"))
-            found.task_per_node = gl_span_is(value, "nodes");
+            found.tasks = index_of(value, task_counts, COUNT(task_counts));
         else if (gl_span_is(key, "back"))
             found.taken_back =
                 read_additions(value) & (GL_ADDED_CPUS | GL_ADDED_MEMORY | GL_ADDED_NODES);
@@ -190,8 +191,8 @@ void gl_tag_format(const struct gl_tag *tag, struct gl_message *text)
         add(&at, "mode=", gl_span_of(modes[tag->mode]));
     if (tag->socket != GL_SOCKET_FREE)
         add(&at, "socket=", gl_span_of(socket_states[tag->socket]));
-    if (tag->task_per_node)
-        add(&at, "tasks=", gl_span_of("nodes"));
+    if (tag->tasks != GL_TASKS_UNTOLD)
+        add(&at, "tasks=", gl_span_of(task_counts[tag->tasks]));
     add_additions(&at, "back=", tag->taken_back);
     if (tag->why != GL_BACK_UNTOLD)
         add(&at, "why=", gl_span_of(whys[tag->why]));

@@ -85,6 +85,13 @@ enum gl_why_back {
     GL_BACK_UPDATED,  /* it went in someone's update of the job */
 };
 
+/* Where a changed job's count of tasks comes from, if Slurm's record does not keep that safe. */
+enum gl_task_count {
+    GL_TASKS_UNTOLD,
+    GL_TASKS_BY_NODE, /* it named none, and the CPUs that we added are not to count as any */
+    GL_TASKS_BY_GPU,  /* --ntasks-per-gpu */
+};
+
 /* While a held job is offered other kinds of node, and after it has started there. */
 struct gl_offer {
     uint16_t sockets;    /* that it is held to there, or 0 */
@@ -99,7 +106,7 @@ struct gl_tag {
     enum gl_chooser chooser;
     enum gl_mode mode;
     enum gl_socket_state socket;
-    bool task_per_node;  /* it named no tasks, and the CPUs that we added are not to count as any */
+    enum gl_task_count tasks;
     unsigned taken_back; /* gl_additions; for the hold, socket tells */
     enum gl_why_back why;
     struct gl_offer offer;

@@ -153,7 +153,8 @@ static void take_hold(const job_desc_msg_t *job, const struct gl_tag *tag, job_d
 static bool has_task_per_node(const job_desc_msg_t *job, const struct gl_tag *tag)
 {
     return job->num_tasks <= job->min_nodes && !gl_gpus_in(job->tres_per_task) &&
-           (gl_tag_added(tag, "-n") || tag->task_per_node || !(job->bitflags & JOB_NTASKS_SET));
+           (gl_tag_added(tag, "-n") || tag->tasks == GL_TASKS_BY_NODE ||
+            !(job->bitflags & JOB_NTASKS_SET));
 }
 
 static void take_nodes(const job_desc_msg_t *job, const struct gl_tag *tag, uint32_t nodes,

@@ -160,16 +160,20 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
         return kind == GL_UPDATE_OURS ? SLURM_SUCCESS : SLURM_NO_CHANGE_IN_DATA;
     gl_jobs_watch_note_update(update, job);
     gl_offer_update_reset(update);
+
+    const char *comment = NULL;
+    struct gl_tag tag;
+    bool changed = gl_record_comment(job, &comment) && gl_tag_find(comment, &tag, NULL) &&
+                   gl_tag_additions(&tag);
+    bool loses_tasks = changed && gl_update_would_lose_tasks(&tag);
+
     /* Slurm lets a job that runs only give up nodes. */
-    if (!(gl_update_stages(update) || gl_give_way_awaits_thread()) || test_job_nodes_ready(job))
+    if (!(gl_update_stages(update) || gl_give_way_awaits_thread() || loses_tasks) ||
+        test_job_nodes_ready(job))
         return SLURM_SUCCESS;
 
     const struct gl_site *site = gl_site_lock();
-    const char *comment = NULL;
-    struct gl_tag tag;
     bool capped = gl_update_stages(update) && site->rules && gl_rules_may_refuse(site->rules);
-    bool changed = gl_record_comment(job, &comment) && gl_tag_find(comment, &tag, NULL) &&
-                   gl_tag_additions(&tag);
     int result = SLURM_SUCCESS;
 
     /* The copy reads files, so it is made only where a cap or an addition of ours is at stake. */
@@ -184,7 +188,8 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
         gl_update_complete(now, update);
         if (capped)
             result = check_caps(site, now, update, GL_MODIFY_MESSAGE);
-
+        if (loses_tasks)
+            gl_update_keep_tasks(now, update);
         gl_offer_update_finish(now, &tag, excluded, update);
         slurm_free_job_desc_msg(now);
     }

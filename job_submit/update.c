@@ -173,6 +173,18 @@ void gl_update_complete(const job_desc_msg_t *job, job_desc_msg_t *update)
         update->min_cpus = (uint32_t)gl_min(cpus, INT32_MAX);
 }
 
+bool gl_update_would_lose_tasks(const struct gl_tag *tag)
+{
+    return GL_SLURM_RELEASE >= 2302 && tag->tasks == GL_TASKS_BY_GPU;
+}
+
+void gl_update_keep_tasks(const job_desc_msg_t *job, job_desc_msg_t *update)
+{
+    if (update->num_tasks == NO_VAL && update->min_nodes == NO_VAL && !update->tres_per_job &&
+        !update->tres_per_node && job->het_job_offset == NO_VAL)
+        update->num_tasks = job->num_tasks;
+}
+
 job_desc_msg_t *gl_update_copy_job(struct job_record *job)
 {
     job_desc_msg_t *copy = copy_job_record_to_job_desc(job);

@@ -3,6 +3,7 @@
 #ifndef GL_JOB_SUBMIT_UPDATE_H
 #define GL_JOB_SUBMIT_UPDATE_H
 
+#include "common/tag.h"
 #include "job_submit/slurmctld.h"
 
 /* Slurm applies an update's fields in this order, and keeps those before one that fails. */
@@ -44,6 +45,13 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
  * may then give such a job a whole node and no GPU.
  */
 void gl_update_complete(const job_desc_msg_t *job, job_desc_msg_t *update);
+
+/*
+ * In any update, even a release, Slurm takes --ntasks-per-gpu for a count on each node. With fewer
+ * tasks than our additions were made for, the job would never start. So the update names its tasks.
+ */
+bool gl_update_would_lose_tasks(const struct gl_tag *tag);
+void gl_update_keep_tasks(const job_desc_msg_t *job, job_desc_msg_t *update);
 
 /* The job as it is. It reads the job's script and environment from disk. */
 job_desc_msg_t *gl_update_copy_job(struct job_record *job);

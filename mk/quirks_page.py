@@ -36,6 +36,7 @@ WORDS = {
     "HAS_UNEVEN_CPUS": "has CPUs that do not divide by its GPUs",
     "HAS_CPUS_BELOW_DEFAULT": "has a `--cpus-per-gpu` below `DefCpuPerGPU`",
     "HAS_NODE_LIST": "has `--nodelist`",
+    "HAS_TASKS_PER_CORE": "has `--ntasks-per-core`",
     "HAS_ODD_TASKS": "has an odd `-c` with SMT",
     "LOSES_THREAD": "fills whole cores with SMT, and has memory by the CPU beside an odd `-c` or `CR_CPU_Memory`",
     "STILL_LOSES_THREAD": "is the same, and `--ntasks-per-socket` does not help",

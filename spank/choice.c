@@ -215,7 +215,7 @@ bool gl_choose(spank_t spank, const struct gl_arguments *arguments, struct gl_ch
              choice, &tag);
     if (tag.mode == GL_MODE_OFF)
         return false;
-    choice->task_per_node = tag.task_per_node && choice->step_id == SLURM_BATCH_SCRIPT;
+    choice->task_per_node = tag.tasks == GL_TASKS_BY_NODE && choice->step_id == SLURM_BATCH_SCRIPT;
     choice->socket = tag.socket;
     take_level(spank, arguments, &tag, in_parts && gl_environment_get(spank, "SLURM_HET_SIZE"),
                choice);

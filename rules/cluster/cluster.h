@@ -53,6 +53,7 @@ struct gl_shape {
     const char *layout;    /* the GPUs of gres_text, socket by socket in their order; or NULL */
     const char *nodes;     /* a host list of all the nodes of this shape */
     uint32_t restricted_cores_per_gpu; /* cores that only a job with that GPU may use */
+    struct gl_shape *unreserved; /* the least that a reservation of cores leaves of one; or NULL */
 };
 
 /* Nodes that are alike in shape, features, partitions and health. */

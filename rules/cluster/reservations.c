@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/arithmetic.h"
 #include "rules/cluster/shape.h"
 
 enum {
@@ -35,6 +36,25 @@ struct builder {
     size_t member_count;
 };
 
+static bool note_unreserved(struct gl_cluster *cluster, struct gl_shape *whole,
+                            const struct gl_shape *reserved)
+{
+    struct gl_shape *left = whole->unreserved;
+
+    if (!left && (left = gl_pool_alloc(&cluster->pool, 1, sizeof *left)))
+        *left = *whole;
+    if (!left)
+        return false;
+    left->cpus = 0;
+    for (uint32_t i = 0; i < whole->sockets; i++) {
+        left->socket_cpus[i] = (uint32_t)gl_min(left->socket_cpus[i],
+                                                whole->socket_cpus[i] - reserved->socket_cpus[i]);
+        left->cpus += left->socket_cpus[i];
+    }
+    whole->unreserved = left;
+    return true;
+}
+
 static const struct gl_shape *reserved_shape(struct builder *builder, const struct gl_shape *whole)
 {
     struct gl_cluster *cluster = builder->cluster;
@@ -42,7 +62,10 @@ static const struct gl_shape *reserved_shape(struct builder *builder, const stru
 
     if (!builder->line->cores)
         return whole;
-    if (!gl_shape_keep_cores(&part, builder->line->cores, builder->line->some_gres, &cluster->pool))
+    part.unreserved = NULL;
+    if (!gl_shape_keep_cores(&part, builder->line->cores, builder->line->some_gres,
+                             &cluster->pool) ||
+        (builder->line->active && !note_unreserved(cluster, cluster->shapes[whole->index], &part)))
         return NULL;
     return gl_cluster_add_shape(cluster, &part, builder->error);
 }

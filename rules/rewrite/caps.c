@@ -49,6 +49,16 @@ static uint64_t cpus_under_enforce_binding(const struct gl_job *job, const struc
     return gl_times(near, nodes);
 }
 
+static bool takes_core_for_each_cpu(const struct gl_job *job, const struct gl_form *form,
+                                    const struct gl_nodes *on)
+{
+    uint32_t tasks = form->request->tasks_per_core;
+    uint64_t by_gpu = gl_cpus_per_gpu(form, on->candidate->partition) ? GL_HAS_CPUS_BY_GPU : 0;
+
+    return tasks && tasks < gl_threads_used(form, on->shape) &&
+           gl_quirk_needs(job, gl_traits_of_form(form) | by_gpu, GL_COUNT_CORE_FOR_EACH_CPU);
+}
+
 static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64_t nodes,
                     struct breach *breach)
 {
@@ -68,6 +78,11 @@ static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64
         struct gl_form spread = nodes > 1 ? gl_with_surplus_cpus(job, form, &breach->kind) : *form;
 
         breach->has_surplus = spread.cpus_per_gpu != form->cpus_per_gpu;
+        if (takes_core_for_each_cpu(job, form, on)) {
+            spread.cpus_per_gpu =
+                (uint32_t)gl_cpus_per_gpu(&spread, partition) * on->shape->cpus_per_core;
+            spread.cpus_per_task *= on->shape->cpus_per_core;
+        }
         part.has_cpus_by_task =
             form->request->overcommit &&
             gl_quirk_needs(job, gl_traits_of_form(form), GL_COUNT_CPUS_OF_ALL_TASKS);
@@ -240,7 +255,8 @@ static bool is_stricter(const struct breach *breach, const struct breach *than)
 static bool examine(const struct gl_job *job, const struct gl_form *form,
                     const struct gl_policy *policy, struct breach *worst)
 {
-    struct gl_kind unknown = {{policy->candidate, &any_shape}, policy, .caps = &policy->settings};
+    struct gl_kind unknown = {
+        .on = {policy->candidate, &any_shape}, .policy = policy, .caps = &policy->settings};
     struct breach breach;
     uint64_t left = 0;
     uint64_t needed = 0;

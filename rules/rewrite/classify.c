@@ -16,6 +16,7 @@ enum option {
     THREADS_PER_CORE,
     TASKS_PER_CORE,
     GPUS_PER_SOCKET,
+    NODE_RANGE,
     TASKS_PER_SOCKET,
     SOCKETS_PER_NODE,
     CORES_PER_SOCKET,
@@ -29,10 +30,10 @@ enum option {
     SEVERAL_TYPES,
     SPARE_TASKS,
     LOOSE_TASKS,
-    TASKS_ON_RANGE,
     SPARE_NODES,
     CPUS_TWICE,
     GPUS_TWICE,
+    SIZE_BY_OTHER_GRES,
     MISSING_SOCKETS,
     OPTION_COUNT,
 };
@@ -49,6 +50,7 @@ static const char *const reasons[OPTION_COUNT] = {
     [TASKS_PER_CORE] =
         "it has --ntasks-per-core beside --cpus-per-gpu or --ntasks-per-gpu; use -c and -n",
     [GPUS_PER_SOCKET] = "its other options do not go with --gpus-per-socket; use --gpus-per-node",
+    [NODE_RANGE] = "its other options do not go with a range of nodes; give one count with -N",
     [TASKS_PER_SOCKET] = "it has its own --ntasks-per-socket; leave that out",
     [SOCKETS_PER_NODE] = "it has its own --sockets-per-node; leave that out",
     [CORES_PER_SOCKET] = "it has its own --cores-per-socket; leave that out",
@@ -62,10 +64,10 @@ static const char *const reasons[OPTION_COUNT] = {
     [SEVERAL_TYPES] = "it asks for GPUs of several types; use a heterogeneous job",
     [SPARE_TASKS] = "it has more tasks than its --cpus-per-gpu gives CPUs; use -c",
     [LOOSE_TASKS] = "its -n is not its nodes times its --ntasks-per-node; leave one of them out",
-    [TASKS_ON_RANGE] = "it has --ntasks-per-gpu on a range of nodes; give one count with -N",
     [SPARE_NODES] = "it needs more nodes than it has GPUs; use --gpus-per-node",
     [CPUS_TWICE] = "it has both -c and --cpus-per-gpu; leave one of them out",
     [GPUS_TWICE] = "it has --gpus-per-socket beside another count of GPUs; leave one of them out",
+    [SIZE_BY_OTHER_GRES] = "it counts CPUs or memory by a GRES other than GPUs; use -c and --mem",
     [MISSING_SOCKETS] =
         "some nodes have too few sockets for its --gpus-per-socket; use --gpus-per-node",
 };
@@ -87,11 +89,11 @@ static const struct {
     {BY_GPU | HAS(ENFORCE_BINDING), GL_ALL_ADDITIONS},
     {THREADS | HAS(OTHER_GRES) | HAS(ENFORCE_BINDING), GL_ALL_ADDITIONS},
     {HAS(GPUS_PER_SOCKET) | HAS(CPUS_PER_GPU) | HAS(ENFORCE_BINDING), GL_ALL_ADDITIONS},
+    {HAS(NODE_RANGE) | HAS(CPUS_PER_GPU), GL_ALL_ADDITIONS},
+    {HAS(NODE_RANGE) | THREADS | HAS(OTHER_GRES), GL_ALL_ADDITIONS},
     {OWN_PLACEMENT | HAS(THREADS_PER_CORE), GL_ADDED_NODES | SIZES},
-    {HAS(MINCPUS) | OWN_PLACEMENT | HAS(THREADS_PER_CORE), SIZES},
     {HAS(DISABLE_BINDING) | BY_GPU, GL_ADDED_NODES | SIZES},
     {HAS(OVERCOMMIT), GL_ADDED_MEMORY},
-    {HAS(TASKS_ON_RANGE) | BY_GPU, GL_ADDED_MEMORY},
     {HAS(TASKS_PER_SOCKET) | HAS(COUNTED_FEATURES) | HAS(MINCPUS) | OWN_PLACEMENT | THREADS,
      GL_ADDED_MEMORY},
     {HAS(GPU_SHARE) | HAS(OTHER_GRES) | THREADS, GL_ADDED_NODES},
@@ -127,9 +129,11 @@ static unsigned options_of(const struct gl_form *form)
            when(form->cpus_per_gpu && part.tasks > part.gpus * form->cpus_per_gpu, SPARE_TASKS) |
            when(form->tasks && form->tasks_per_node && form->tasks != form->min_nodes * per_node,
                 LOOSE_TASKS) |
-           when(request->tasks_per_gpu && !form->gpus && form->max_nodes > form->min_nodes,
-                TASKS_ON_RANGE) |
+           when(form->max_nodes > form->min_nodes, NODE_RANGE) |
            when(form->gpus && form->gpus < form->min_nodes, SPARE_NODES) |
+           when((request->cpus_per_tres && !form->cpus_per_gpu) ||
+                    (request->mem_per_tres && !form->mem_per_gpu),
+                SIZE_BY_OTHER_GRES) |
            /* Clients derive -c from --gpus-per-task. */
            when(form->cpus_per_gpu && form->cpus_per_task && !typed[GL_PER_TASK], CPUS_TWICE) |
            when(typed[GL_PER_SOCKET] && !typed[GL_PER_NODE] &&

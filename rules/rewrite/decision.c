@@ -91,7 +91,9 @@ static void write_tag(const struct gl_job *job, const struct gl_plan *plan,
         .chooser = concerned ? job->chooser : GL_BY_NOBODY,
         .mode = job->mode,
         .socket = held ? GL_SOCKET_HELD : GL_SOCKET_FREE,
-        .task_per_node = sized_by_gpu && (plan->traits & GL_HAS_NO_TASK_COUNT),
+        .tasks = plan->additions && before->tasks_per_gpu                ? GL_TASKS_BY_GPU
+                 : sized_by_gpu && (plan->traits & GL_HAS_NO_TASK_COUNT) ? GL_TASKS_BY_NODE
+                                                                         : GL_TASKS_UNTOLD,
         .changes = gl_span_of(decision->storage.changes.text),
     };
     if (held && job->option.has_wait_limit && before->client == GL_CLIENT_CRON)

@@ -216,9 +216,10 @@ bool gl_fits_near(const struct gl_form *form, const struct gl_nodes *on, struct 
         return true;
     for (uint32_t socket = 0; socket < on->shape->sockets && served < part.gpus; socket++) {
         uint64_t gpus = gl_shape_gpus_on(on->shape, form->gpu_type, socket);
+        uint64_t here = gpus ? cpus_on_socket(on, socket, part.gpus) : 0;
 
-        served += per_gpu ? gl_min(gpus, cpus_on_socket(on, socket, part.gpus) / per_gpu) : gpus;
-        cpus += gpus ? cpus_on_socket(on, socket, part.gpus) : 0;
+        served += per_gpu ? gl_min(gpus, here / per_gpu) : here ? gpus : 0;
+        cpus += here;
     }
     return served >= part.gpus && cpus >= gl_estimate(form, on, part).cpus;
 }

@@ -211,6 +211,24 @@ const char *gl_job_help(const struct gl_job *job, struct gl_cause cause)
     return help;
 }
 
+/* A node with reserved cores counts as down, but a job that needs it can run on the others. */
+static void find_free_cores(const struct gl_form *form, struct gl_policy *policy)
+{
+    struct gl_kind *end = policy->kinds + policy->kind_count;
+    uint64_t nodes = gl_nodes_least(form, policy->candidate);
+    uint64_t up = 0;
+
+    for (const struct gl_kind *kind = policy->kinds; kind < end; kind++)
+        up += kind->up;
+    for (struct gl_kind *kind = policy->kinds; kind < end; kind++) {
+        struct gl_nodes left = {policy->candidate, kind->on.shape->unreserved};
+
+        if (left.shape && kind->up < kind->count && (up < nodes || kind->required) &&
+            gl_fits(form, &left, gl_part_even(form, nodes)))
+            kind->free = left;
+    }
+}
+
 /* Also drops the candidate's node sets that can hold no part of the job, which Lua is shown. */
 static void find_kinds(struct gl_job *job, struct gl_candidate *candidate, struct gl_policy *policy)
 {
@@ -220,6 +238,7 @@ static void find_kinds(struct gl_job *job, struct gl_candidate *candidate, struc
     for (size_t i = 0; i < candidate->set_count; i++) {
         struct gl_node_set set = candidate->sets[i];
         struct gl_kind kind = {.on = {candidate, set.shape},
+                               .free = {candidate, set.shape},
                                .policy = policy,
                                .caps = &policy->settings,
                                .count = set.nodes,
@@ -232,6 +251,7 @@ static void find_kinds(struct gl_job *job, struct gl_candidate *candidate, struc
             policy->kinds[policy->kind_count++] = kind;
         }
     }
+    find_free_cores(&job->form, policy);
     candidate->set_count = policy->kind_count;
     job->kind_count += policy->kind_count;
     job->whole_nodes |= policy->kind_count && gl_job_gets_whole_nodes(job, candidate->partition);

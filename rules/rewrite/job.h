@@ -17,6 +17,7 @@ struct gl_policy {
 /* The nodes of one shape in one candidate. Each can hold at least a part of the job. */
 struct gl_kind {
     struct gl_nodes on;
+    struct gl_nodes free; /* the same, less reserved cores where the job needs a node with some */
     const struct gl_policy *policy;
     const struct gl_settings *caps; /* the policy's, or those for these nodes' type of GPU */
     uint32_t count;

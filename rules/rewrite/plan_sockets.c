@@ -44,7 +44,7 @@ static struct findings examine(const struct gl_job *job, const struct gl_form *f
             found.sockets = sockets;
         }
         found.spare_gpus |= sockets < gl_shape_gpu_sockets(shape, form->gpu_type);
-        found.near &= sockets == 1 || gl_fits_near(form, &kind->on, part);
+        found.near &= sockets == 1 || gl_fits_near(form, &kind->free, part);
     }
     return found;
 }
@@ -181,8 +181,8 @@ void gl_plan_sockets(struct gl_job *job, struct gl_plan *plan)
         follow_own_sockets(job, plan);
     } else if (can_hold(job, plan, &form, &found)) {
         hold(job, plan, &form, found.sockets);
-
-    } else if (found.near && form.gpus_per_node > 1 && !plan->decision->refused) {
+    } else if (found.near && form.gpus_per_node > 1 && !plan->decision->refused &&
+               !gl_verify_placement(job, &form, 0)) {
         hold(job, plan, &form, 0);
     }
 }

@@ -177,6 +177,21 @@ const struct gl_quirk gl_quirks[] = {
      "one node of a total gets CPUs for all the GPUs that it has free, though it gives fewer",
      "gres_filter_sock_core",
      "CPUs by the GPU pass no cap on nodes with unequal free GPUs"},
+    {0, 2605, GL_HAS_TASKS_PER_CORE | GL_HAS_CPUS_BY_GPU,
+     GL_COUNT_CORE_FOR_EACH_CPU, 0,
+     "beside --ntasks-per-core, each CPU of --cpus-per-gpu takes a core",
+     "_allocate_sc",
+     "--ntasks-per-core passes no cap"},
+    {2302, 2605, GL_HAS_TASKS_PER_CORE | GL_HAS_ENFORCE_BINDING,
+     GL_COUNT_CORE_FOR_EACH_CPU, 0,
+     "the same for -c, under enforce-binding on several sockets",
+     "dist_tasks_compute_c_b",
+     "--ntasks-per-core passes no cap"},
+    {2302, 2605, GL_HAS_TASKS_PER_CORE | GL_HAS_IDLE_THREADS,
+     GL_AVOID_ENFORCE_BINDING, 0,
+     "the same",
+     "dist_tasks_compute_c_b",
+     "--ntasks-per-core passes no cap"},
     {2505, 0, GL_HAS_OVERCOMMIT,
      GL_COUNT_CPUS_OF_ALL_TASKS, 0,
      "a job with GPUs gets CPUs for each of its tasks, in spite of --overcommit",
@@ -366,6 +381,7 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
                 GL_HAS_TYPED_GPUS_BY_TASK) |
            when(form->other_count, GL_HAS_OTHER_GRES) |
            when(request->enforce_binding, GL_HAS_ENFORCE_BINDING) |
+           when(request->tasks_per_core, GL_HAS_TASKS_PER_CORE) |
            when(request->overcommit, GL_HAS_OVERCOMMIT) |
            when(request->nodelist, GL_HAS_NODE_LIST) |
            when(request->sockets_per_node > 1 && !form->gpus_per_node, GL_HAS_OWN_SOCKETS) |

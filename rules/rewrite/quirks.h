@@ -22,8 +22,9 @@
 #define GL_HAS_CPUS_BY_TASK GL_TRAIT(12) /* neither */
 #define GL_HAS_IDLE_THREADS GL_TRAIT(13)
 #define GL_HAS_ODD_TASKS GL_TRAIT(14) /* with SMT, a -c above 1 that is no count of whole cores */
-#define GL_LOSES_THREAD GL_TRAIT(15)  /* with SMT and memory by the CPU, as Slurm counts free CPUs \
-                                       */
+#define GL_LOSES_THREAD                                                       \
+    GL_TRAIT(15) /* with SMT and memory by the CPU, as Slurm counts free CPUs \
+                  */
 #define GL_STILL_LOSES_THREAD GL_TRAIT(16)      /* also with --ntasks-per-socket */
 #define GL_HAS_LARGE_MEMORY_BY_GPU GL_TRAIT(17) /* more than a node has for each of its GPUs */
 #define GL_HAS_MEMORY_LIMIT_BY_CPU GL_TRAIT(18) /* MaxMemPerCPU */
@@ -41,6 +42,7 @@
 #define GL_HAS_UNEVEN_CPUS GL_TRAIT(29)        /* on a node, they do not divide by its GPUs */
 #define GL_HAS_CPUS_BELOW_DEFAULT GL_TRAIT(30) /* a --cpus-per-gpu below DefCpuPerGPU */
 #define GL_HAS_NODE_LIST GL_TRAIT(31)
+#define GL_HAS_TASKS_PER_CORE GL_TRAIT(32)
 
 enum gl_remedy {
     GL_BAR_ADDITIONS,
@@ -54,6 +56,7 @@ enum gl_remedy {
     GL_DISTRUST_CPUS_PER_GPU,
     GL_COUNT_CPUS_OF_ALL_TASKS, /* against a cap */
     GL_COUNT_CPUS_OF_FREE_GPUS, /* against a cap, and a limit */
+    GL_COUNT_CORE_FOR_EACH_CPU, /* against a cap */
     GL_REFUSE_UNDER_CAP,
 };
 

@@ -25,11 +25,11 @@ bool gl_kind_takes(const struct gl_kind *kind, const struct gl_form *form, uint3
 {
     struct gl_part part = gl_part_even(form, gl_nodes_least(form, kind->on.candidate));
 
-    if (!gl_fits(form, &kind->on, part))
+    if (!gl_fits(form, &kind->free, part))
         return false;
     if (!sockets || !gl_has_choice_of_socket(form, kind->on.shape))
         return sockets <= kind->on.shape->sockets;
-    return gl_fits_sockets(form, &kind->on, part, sockets);
+    return gl_fits_sockets(form, &kind->free, part, sockets);
 }
 
 static bool suffices(const struct gl_job *job, const struct gl_policy *policy,
@@ -132,8 +132,8 @@ static bool stays_near(const struct gl_plan *plan, const struct gl_form *sized,
     if (one_node && !sized->tasks_per_node && !sized->cpus_per_gpu &&
         !(plan->additions & GL_ADDED_HOLD))
         return true;
-    return gl_fits_near(sized, &kind->on, gl_part_even(sized, nodes)) ||
-           !gl_fits_near(before, &kind->on, gl_part_even(before, nodes));
+    return gl_fits_near(sized, &kind->free, gl_part_even(sized, nodes)) ||
+           !gl_fits_near(before, &kind->free, gl_part_even(before, nodes));
 }
 
 /* A total of GPUs may fill one node, and leave little for the others. */
@@ -154,6 +154,10 @@ static bool stays_allowed(const struct gl_form *before, const struct gl_form *si
     if (nodes > 1 && !sized->gpus_per_node && !allows_fullest_node(kind, *sized) &&
         allows_fullest_node(kind, *before))
         return false;
+    /* At submission, Slurm divides the job by the fewest nodes that it names. */
+    if (!gl_kind_allows(kind, sized, sized->min_nodes) &&
+        gl_kind_allows(kind, before, sized->min_nodes))
+        return false;
     while (most > nodes && !gl_kind_allows(kind, before, most))
         most = nodes + (most - nodes) / 2;
     return gl_kind_allows(kind, sized, nodes) &&
@@ -167,11 +171,11 @@ bool gl_verify_sizes(const struct gl_job *job, const struct gl_plan *plan,
     bool fits = false;
 
     for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
-        uint64_t nodes = gl_nodes_needed(sized, &kind->on);
+        uint64_t nodes = gl_nodes_needed(sized, &kind->free);
 
         if (nodes != gl_nodes_least(sized, kind->on.candidate)) {
             /* With --ntasks-per-node, each node that Slurm adds for CPUs brings more tasks. */
-            if (nodes != gl_nodes_needed(before, &kind->on) || (sized->tasks_per_node && nodes))
+            if (nodes != gl_nodes_needed(before, &kind->free) || (sized->tasks_per_node && nodes))
                 return false;
             if (!nodes)
                 continue;

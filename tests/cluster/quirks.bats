@@ -36,6 +36,8 @@ setup_file() {
         'PartitionName=raised Nodes=g[1-2] MaxMemPerCPU=2000' \
         'node wide sockets=4 cores=12 threads=2 gpus=2,2,2,2' 'PartitionName=wide Nodes=wide' \
         'PartitionName=replaced Nodes=g[1-2] DefCpuPerGPU=6' 'rules PartitionName=replaced CpusPerGpu=2' \
+        'node apart sockets=4 cores=12 threads=2 gpus=2,0,2,0' 'PartitionName=apart Nodes=apart' \
+        'PartitionName=eight Nodes=apart' 'rules PartitionName=eight MaxCpusPerGpu=8' \
         'PartitionName=limit Nodes=g[1-2] MaxCPUsPerNode=6' \
         "node odd[1-2] $shape gpus=a100:3,1" 'PartitionName=odd Nodes=odd[1-2] DefCpuPerGPU=2' \
         'PartitionName=large Nodes=g1' 'rules PartitionName=large MemPerGpu=20000'
@@ -480,4 +482,16 @@ take() {
     local job=(--gpus=1 -n2 --ntasks-per-node=1)
     [[ $(given "${job[@]}") != nothing ]]
     is "$(given "${job[@]}")" "$(given -p cpus "${job[@]}")"
+}
+
+@test "--ntasks-per-core passes no cap" {
+    slurm_is 22.05 24.11 || skip 'the fault was not seen on this Slurm'
+    local job=(-N1 -n1 --gres=gpu:1 --cpus-per-gpu=8 --ntasks-per-core=1)
+    is '16 1' "$(given -p apart "${job[@]}")"
+    is nothing "$(given -p eight "${job[@]}")"
+    slurm_is 24.11 || return 0
+    job=(-N1 -n3 -c8 --gpus=4 --ntasks-per-core=1)
+    is '48 4' "$(given -p apart "${job[@]}" --gres-flags=enforce-binding)"
+    is nothing "$(given -p eight "${job[@]}" --gres-flags=enforce-binding)"
+    is '24 4' "$(given -p eight "${job[@]}" --gpu-locality=socket)"
 }

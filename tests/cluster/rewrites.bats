@@ -15,10 +15,13 @@ setup_file() {
         'PartitionName=mig Nodes=g1,m1' 'PartitionName=old Nodes=g1,t[1-2]' \
         'PartitionName=eight Nodes=g[1-3]' 'PartitionName=scavenger Nodes=g[1-3]' \
         'PartitionName=cores Nodes=r1' 'PartitionName=small Nodes=s1' \
+        'PartitionName=uneven Nodes=g1,t1' 'PartitionName=tight Nodes=g1,s1' \
+        'rules PartitionName=uneven CpusPerGpu=10' 'rules PartitionName=tight Locality=socket' \
         'with slurmdbd' 'AccountingStorageEnforce=associations,limits,qos' \
         'sacctmgr add qos job MaxTRESPerJob=cpu=6,mem=4000' 'sacctmgr add qos user MaxTRESPerUser=cpu=6' \
         'sacctmgr add qos deny MaxTRESPerJob=cpu=6 Flags=DenyOnLimit' \
-        'sacctmgr modify account root set qos=normal,job,user,deny defaultqos=normal' \
+        'sacctmgr add qos node MaxTRESPerNode=cpu=6 Flags=DenyOnLimit' \
+        'sacctmgr modify account root set qos=normal,job,user,deny,node defaultqos=normal' \
         'sacctmgr add account lab,tight' 'sacctmgr add user daemon account=lab' \
         'sacctmgr add user daemon account=tight MaxTRESPerJob=cpu=6' \
         'scontrol create reservation ReservationName=r Users=daemon StartTime=now Duration=1-0 PartitionName=cores Nodes=r1 CoreCnt=4' \
@@ -238,4 +241,29 @@ updated_size() {
 @test "an update that takes the rule's CPUs and leaves the total as it was keeps that total" {
     as_user
     is '1 8 8 1' "$(updated_size NumTasks=8 --gres=gpu:1 -n1 --gpu-locality=none)"
+}
+
+@test "a job of --ntasks-per-gpu keeps its tasks through an update and a release" {
+    as_user
+    is '1 8 32 4' "$(updated_size Name=other --gpus=4 --ntasks-per-gpu=2)"
+    is '1 2 16 2' "$(updated_size TimeLimit=5 --gpus=2 --ntasks-per-gpu=1)"
+}
+
+@test "a job that needs a node with reserved cores is sized for the others" {
+    local job
+    job=$(hold -p cores --gpus=4)
+    [[ $(job_field "$job" NumCPUs) == 2[4-8] ]]
+}
+
+@test "on a range of nodes, the rule's CPUs stay within a limit for each node" {
+    as_user
+    wait_for_job "$(user_job -p old --qos=node -N1-2 -n2 --gpus-per-task=t4:1)" RUNNING
+}
+
+@test "a total that must fill one of its nodes gets no more CPUs than that has" {
+    is 2 "$(job_field "$(hold -p uneven -N2 --gpus=5)" NumNodes)"
+}
+
+@test "tasks that fit only unevenly are not spread evenly" {
+    is 2 "$(job_field "$(hold -p tight -N2 --gres=gpu:2 -n8 --mem-per-cpu=4000)" NumNodes)"
 }

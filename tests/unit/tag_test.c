@@ -74,7 +74,7 @@ static void an_option_of_any_length_costs_the_tag_no_other(void **state)
     struct gl_tag tag = {.chooser = GL_BY_PLUGSTACK,
                          .mode = GL_MODE_AUDIT,
                          .socket = GL_SOCKET_RELAXED,
-                         .task_per_node = true,
+                         .tasks = GL_TASKS_BY_NODE,
                          .taken_back = GL_ADDED_CPUS | GL_ADDED_MEMORY | GL_ADDED_NODES,
                          .would = (1U << GL_WOULD_BITS) - 1,
                          .why = GL_BACK_STRANDED};

@@ -19,7 +19,10 @@ def is_left_as_typed(off, on):
 
 
 def changed_counts(request, off, on):
-    """Stock Slurm itself gives some jobs other counts than they ask for: either is right."""
+    """Stock Slurm itself gives some jobs other counts than they ask for: either is right.
+
+    So are CPUs between the two.
+    """
     nodes = len(on.parts)
     same_size = nodes == len(off.parts)
     is_range = request.nodes and request.nodes[0] < request.nodes[1]  # NumTasks is for its least
@@ -44,7 +47,8 @@ def changed_counts(request, off, on):
     if asked and not request.idles_threads and on.cpus not in (off.cpus, recorded):
         least = request.given.get("cpus-per-task", 1) if "overcommit" in request.extra else asked
         most = max(asked, 6 * nodes if request.extra == "--mincpus=6" else 2 * nodes)
-        if not least <= on.cpus <= (most if "mincpus" in request.extra else asked) + slack:
+        most = max(most if "mincpus" in request.extra else asked, off.cpus * same_size - slack)
+        if not least <= on.cpus <= most + slack:
             yield "cpus"
     if "mem-per-cpu" in request.given and request.idles_threads:
         return
