@@ -244,10 +244,11 @@ static void recount_cpus(const job_desc_msg_t *job, const struct gl_tag *tag, un
         (after.max_nodes > after.min_nodes ? gl_max(given(after.ntasks_per_node), 1) : 1);
 
     /* Slurm passes over an unchanged total, and makes a new one of a node's least. */
-    if (update->min_cpus != job->min_cpus)
-        fill16(&update->pn_min_cpus, per_node);
-    else if (after.min_nodes && job->min_cpus % after.min_nodes == 0)
-        fill16(&update->pn_min_cpus, job->min_cpus / after.min_nodes);
+    if (update->min_cpus == job->min_cpus && per_node == job->pn_min_cpus)
+        return;
+    if (update->min_cpus == job->min_cpus && after.max_nodes == after.min_nodes)
+        per_node = job->min_cpus / gl_max(after.min_nodes, 1);
+    fill16(&update->pn_min_cpus, per_node);
 }
 
 /*
@@ -278,6 +279,9 @@ void gl_take_back(const job_desc_msg_t *job, const struct gl_tag *tag,
     /* Someone's own update may come with counts, from which Slurm is to work out the rest. */
     bool own_nodes = update->min_nodes != NO_VAL;
     bool own_counts = own_nodes || update->num_tasks != NO_VAL;
+    /* On a fixed count of nodes, a job whose old total is above its tasks' CPUs never starts. */
+    bool own_cpus = (update->cpus_per_task != NO_VAL16 || update->num_tasks != NO_VAL) &&
+                    (left & (GL_ADDED_NODES | GL_ADDED_HOLD)) && job->min_cpus <= cpus_of(job);
     /* Beside new GRES, Slurm passes over an unchanged total, and makes one of a node's least. */
     bool lacks_cpus =
         gl_task_limit_is_outdated(job, tag, what->additions) && job->min_cpus < cpus_of_tasks(*job);
@@ -293,7 +297,7 @@ void gl_take_back(const job_desc_msg_t *job, const struct gl_tag *tag,
         take_cpus(&placed, tag, what->partition, update);
     if (going & GL_ADDED_MEMORY)
         take_memory(&placed, tag, what->partition, update);
-    if (going & (own_counts ? GL_ADDED_CPUS : GL_ADDED_CPUS | GL_ADDED_NODES))
+    if (own_cpus || going & (own_counts ? GL_ADDED_CPUS : GL_ADDED_CPUS | GL_ADDED_NODES))
         recount_cpus(job, tag, going, update);
     if (lacks_cpus)
         fill32(&update->min_cpus, cpus_of_tasks(*job));
@@ -349,8 +353,13 @@ void gl_take_back_task_limits(const job_desc_msg_t *job, const struct gl_tag *ta
     if ((additions & GL_ADDED_HOLD) && (gl_tag_added(tag, "--ntasks-per-socket=") ||
                                         (per_task && gl_tag_added(tag, "--gpus-per-socket="))))
         fill16(&update->ntasks_per_socket, INFINITE16);
+    /* Without a count for each node, enforce-binding gives a job more CPUs than it asks for. */
+    bool keeps_count = (job->bitflags & GRES_ENFORCE_BIND) && !per_task && job->min_nodes > 1 &&
+                       job->min_nodes == job->max_nodes && job->num_tasks % job->min_nodes == 0 &&
+                       job->num_tasks < job->min_nodes * job->ntasks_per_node;
+
     if (gl_task_limit_is_outdated(job, tag, additions))
-        fill16(&update->ntasks_per_node, 0);
+        fill16(&update->ntasks_per_node, keeps_count ? job->num_tasks / job->min_nodes : 0);
     /*
      * Slurm remembers the CPUs for each GPU that it first tried the job with, and gives them to a
      * job with no task count.

@@ -346,7 +346,7 @@ bool gl_can_run(const struct gl_site *site, const struct gl_request *request)
         return false;
     gl_job_look_up(&job, false, &pool, &decision);
     for (size_t i = 0; !pool.exhausted && !fits && i < job.policy_count; i++)
-        fits = gl_verify_queued(&job.policies[i], &job.form);
+        fits = gl_verify_node_count(&job.policies[i], &job.form);
     if (fits)
         gl_enforce_caps(&job, &job.form, false, &decision);
     gl_pool_free(&pool);

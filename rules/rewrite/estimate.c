@@ -253,6 +253,11 @@ static bool has_other_gres(const struct gl_form *form, const struct gl_shape *sh
     return true;
 }
 
+bool gl_divides_by_sockets(const struct gl_form *form, struct gl_part part, uint32_t sockets)
+{
+    return part.gpus % gl_max(sockets * gl_max(form->typed[GL_PER_TASK], 1), 1) == 0;
+}
+
 bool gl_fits_sockets(const struct gl_form *form, const struct gl_nodes *on, struct gl_part part,
                      uint32_t sockets)
 {
@@ -263,8 +268,7 @@ bool gl_fits_sockets(const struct gl_form *form, const struct gl_nodes *on, stru
         roomy += cpus_on_socket(on, socket, part.gpus / sockets) >= cpus &&
                  gl_shape_gpus_on(on->shape, form->gpu_type, socket) >= part.gpus / sockets &&
                  has_other_gres(form, on->shape, part, socket);
-    return roomy >= sockets &&
-           part.gpus % gl_max(sockets * gl_max(form->typed[GL_PER_TASK], 1), 1) == 0;
+    return roomy >= sockets && gl_divides_by_sockets(form, part, sockets);
 }
 
 uint32_t gl_sockets_needed(const struct gl_form *form, const struct gl_nodes *on,

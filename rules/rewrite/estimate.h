@@ -54,6 +54,9 @@ bool gl_fits(const struct gl_form *form, const struct gl_nodes *on, struct gl_pa
 /* Whether the CPUs fit on the sockets that the GPUs need, or no GPU's socket is known. */
 bool gl_fits_near(const struct gl_form *form, const struct gl_nodes *on, struct gl_part part);
 
+/* Whether its GPUs divide by so many sockets, and keep each task's together. */
+bool gl_divides_by_sockets(const struct gl_form *form, struct gl_part part, uint32_t sockets);
+
 /* Whether so many sockets can each take an equal share of the GPUs, and of the CPUs. */
 bool gl_fits_sockets(const struct gl_form *form, const struct gl_nodes *on, struct gl_part part,
                      uint32_t sockets);

@@ -2,6 +2,7 @@
 #include "rules/rewrite/plan.h"
 
 #include "rules/rewrite/quirks.h"
+#include "rules/rewrite/verify.h"
 
 bool gl_plan_may_add(struct gl_plan *plan, enum gl_addition addition)
 {
@@ -63,6 +64,16 @@ static void plan_once(struct gl_job *job, struct gl_plan *plan)
         steps[i](job, plan);
 }
 
+/* Slurm may run a job that fits only unevenly, and we cannot tell what would keep it from that. */
+static bool fits_only_unevenly(const struct gl_job *job, const struct gl_plan *plan)
+{
+    for (size_t i = 0; i < job->policy_count; i++) {
+        if (plan->target.max_nodes == 1 || gl_verify_node_count(&job->policies[i], &plan->target))
+            return false;
+    }
+    return true;
+}
+
 /* Each round bars one more addition, so there are few. CPUs go first: they may be all the cause. */
 void gl_plan_job(struct gl_job *job, struct gl_bars *bars, struct gl_plan *plan,
                  struct gl_decision *decision)
@@ -75,6 +86,11 @@ void gl_plan_job(struct gl_job *job, struct gl_bars *bars, struct gl_plan *plan,
         plan_once(job, plan);
         if (decision->refused)
             break;
+        if (plan->additions && fits_only_unevenly(job, plan)) {
+            gl_bar(bars, GL_ALL_ADDITIONS,
+                   "too few nodes can each take an equal part of it; ask for less on each node");
+            continue;
+        }
         plan->traits = plan->additions ? gl_traits_of(job, plan) : 0;
 
         const struct gl_quirk *quirk = gl_quirk_barring(job, plan->traits, plan->additions);

@@ -42,9 +42,6 @@ static uint64_t cpus_on(const struct gl_form *form, const struct gl_kind *kind)
             cpus -= cpus % gl_max(shape->cpus_per_core, 1);
     }
     cpus = gl_stricter(cpus, most);
-    /* A total over several nodes may have to fill one. */
-    if (!form->gpus_per_node && form->min_nodes > 1)
-        cpus = gl_min(cpus, shape->cpus / gl_max(gl_min(shape->gpus, form->gpus), 1));
     /* A job that counts its GPUs by the socket gets no more CPUs than those sockets have. */
     for (uint32_t socket = 0; form->typed[GL_PER_SOCKET] && socket < shape->sockets; socket++)
         cpus = gl_min(cpus, shape->socket_cpus[socket] / form->typed[GL_PER_SOCKET]);

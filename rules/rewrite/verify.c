@@ -7,7 +7,7 @@
 #include "rules/rewrite/quirks.h"
 
 enum {
-    MOST_NODE_COUNTS = 64 /* that are tried for a queued job, from its fewest */
+    MOST_NODE_COUNTS = 64 /* that are tried, from the fewest that each kind needs */
 };
 
 bool gl_kind_allows(const struct gl_kind *kind, const struct gl_form *form, uint64_t nodes)
@@ -28,7 +28,7 @@ bool gl_kind_takes(const struct gl_kind *kind, const struct gl_form *form, uint3
     if (!gl_fits(form, &kind->free, part))
         return false;
     if (!sockets || !gl_has_choice_of_socket(form, kind->on.shape))
-        return sockets <= kind->on.shape->sockets;
+        return sockets <= kind->on.shape->sockets && gl_divides_by_sockets(form, part, sockets);
     return gl_fits_sockets(form, &kind->free, part, sockets);
 }
 
@@ -132,7 +132,13 @@ static bool stays_near(const struct gl_plan *plan, const struct gl_form *sized,
     if (one_node && !sized->tasks_per_node && !sized->cpus_per_gpu &&
         !(plan->additions & GL_ADDED_HOLD))
         return true;
-    return gl_fits_near(sized, &kind->free, gl_part_even(sized, nodes)) ||
+
+    struct gl_form by_gpu = *sized;
+
+    /* On several nodes, that goes for each task of --gpus-per-task. */
+    if (!one_node && sized->typed[GL_PER_TASK] && !sized->cpus_per_gpu)
+        by_gpu.cpus_per_gpu = (uint32_t)(sized->cpus_per_task / sized->typed[GL_PER_TASK]);
+    return gl_fits_near(&by_gpu, &kind->free, gl_part_even(sized, nodes)) ||
            !gl_fits_near(before, &kind->free, gl_part_even(before, nodes));
 }
 
@@ -191,24 +197,32 @@ bool gl_verify_sizes(const struct gl_job *job, const struct gl_plan *plan,
     return fits;
 }
 
-bool gl_verify_queued(const struct gl_policy *policy, const struct gl_form *form)
+static bool enough_take(const struct gl_policy *policy, const struct gl_form *form, uint64_t nodes)
 {
     uint32_t sockets = form->typed[GL_PER_SOCKET] ? form->request->sockets_per_node : 0;
-    uint64_t least = gl_nodes_least(form, policy->candidate);
+    uint64_t found = 0;
+
+    for (const struct gl_kind *kind = policy->kinds; kind < policy->kinds + policy->kind_count;
+         kind++) {
+        if (gl_fits(form, &kind->on, gl_part_even(form, nodes)) &&
+            gl_kind_allows(kind, form, nodes) && (!sockets || gl_kind_takes(kind, form, sockets)))
+            found += kind->count;
+    }
+    return found >= nodes;
+}
+
+bool gl_verify_node_count(const struct gl_policy *policy, const struct gl_form *form)
+{
     uint64_t most = gl_min(gl_nodes_most(form, policy->candidate), gl_policy_nodes(policy));
 
-    for (uint64_t nodes = least; nodes <= gl_min(most, least + MOST_NODE_COUNTS); nodes++) {
-        uint64_t found = 0;
+    for (size_t i = 0; i < policy->kind_count; i++) {
+        uint64_t least = gl_nodes_needed(form, &policy->kinds[i].on);
 
-        for (const struct gl_kind *kind = policy->kinds; kind < policy->kinds + policy->kind_count;
-             kind++) {
-            if (gl_fits(form, &kind->on, gl_part_even(form, nodes)) &&
-                gl_kind_allows(kind, form, nodes) &&
-                (!sockets || gl_kind_takes(kind, form, sockets)))
-                found += kind->count;
+        for (uint64_t nodes = least; least && nodes <= gl_min(most, least + MOST_NODE_COUNTS);
+             nodes++) {
+            if (enough_take(policy, form, nodes))
+                return true;
         }
-        if (found >= nodes)
-            return true;
     }
     return false;
 }

@@ -38,6 +38,8 @@ setup_file() {
         'PartitionName=replaced Nodes=g[1-2] DefCpuPerGPU=6' 'rules PartitionName=replaced CpusPerGpu=2' \
         'node apart sockets=4 cores=12 threads=2 gpus=2,0,2,0' 'PartitionName=apart Nodes=apart' \
         'PartitionName=eight Nodes=apart' 'rules PartitionName=eight MaxCpusPerGpu=8' \
+        'PartitionName=blind Nodes=wide,unknown' \
+        'PartitionName=share Nodes=apart' 'rules PartitionName=share CpusPerGpu=16' \
         'PartitionName=limit Nodes=g[1-2] MaxCPUsPerNode=6' \
         "node odd[1-2] $shape gpus=a100:3,1" 'PartitionName=odd Nodes=odd[1-2] DefCpuPerGPU=2' \
         'PartitionName=large Nodes=g1' 'rules PartitionName=large MemPerGpu=20000'
@@ -494,4 +496,13 @@ take() {
     is '48 4' "$(given -p apart "${job[@]}" --gres-flags=enforce-binding)"
     is nothing "$(given -p eight "${job[@]}" --gres-flags=enforce-binding)"
     is '24 4' "$(given -p eight "${job[@]}" --gpu-locality=socket)"
+}
+
+@test "GPUs that do not divide by their sockets start beside nodes without Cores=" {
+    [[ $(given -p blind -n3 -c2 --gpus-per-task=1 --gpu-locality=socket) == '6 3' ]]
+}
+
+@test "on a range of nodes, the rule's CPUs fit beside each task's GPU" {
+    ! slurm_is_before 24.11 || skip 'this Slurm has no such fault'
+    only_typed_goes_wrong '36 3' '-p apart -c16' '-p share' -N1-2 -n3 --gpus-per-task=1
 }

@@ -260,10 +260,23 @@ updated_size() {
     wait_for_job "$(user_job -p old --qos=node -N1-2 -n2 --gpus-per-task=t4:1)" RUNNING
 }
 
-@test "a total that must fill one of its nodes gets no more CPUs than that has" {
-    is 2 "$(job_field "$(hold -p uneven -N2 --gpus=5)" NumNodes)"
+@test "a job that fits its nodes only unevenly is left as typed, and told" {
+    run -0 salloc --no-shell --immediate -p uneven -N2 --gpus=5
+    [[ $output == *'equal part'* ]]
+    is '2 2 2' "$(size_of "$(squeue --noheader --format=%i)")"
 }
 
 @test "tasks that fit only unevenly are not spread evenly" {
     is 2 "$(job_field "$(hold -p tight -N2 --gres=gpu:2 -n8 --mem-per-cpu=4000)" NumNodes)"
+}
+
+@test "a job that we kept to one node starts once an update has lowered its own CPUs" {
+    as_user
+    is '1 2 2 2' "$(updated_size CPUsPerTask=1 --gres=gpu:2 --ntasks-per-node=2 -c2)"
+    is '1 2 8 2' "$(updated_size NumTasks=2 --gpus=2 -n3 -c4)"
+}
+
+@test "a job with enforce-binding on several nodes gets only the CPUs of the tasks that an update leaves" {
+    as_user
+    is '2 4 8 8' "$(updated_size NumTasks=4 -N2 --gres=gpu:4 -n8 -c2 --gpu-locality=socket)"
 }
