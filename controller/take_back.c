@@ -246,7 +246,7 @@ static void recount_cpus(const job_desc_msg_t *job, const struct gl_tag *tag, un
     /* Slurm passes over an unchanged total, and makes a new one of a node's least. */
     if (update->min_cpus == job->min_cpus && per_node == job->pn_min_cpus)
         return;
-    if (update->min_cpus == job->min_cpus && after.max_nodes == after.min_nodes)
+    if (update->min_cpus == job->min_cpus)
         per_node = job->min_cpus / gl_max(after.min_nodes, 1);
     fill16(&update->pn_min_cpus, per_node);
 }

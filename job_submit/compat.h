@@ -13,4 +13,11 @@
 #define GL_MODIFY_MESSAGE NULL
 #endif
 
+/* At this answer, libslurm sleeps for a second and sends its request again. */
+#if GL_SLURM_RELEASE >= 2302
+#define GL_SEND_AGAIN SLURMCTLD_COMMUNICATIONS_BACKOFF
+#else
+#define GL_SEND_AGAIN EAGAIN
+#endif
+
 #endif

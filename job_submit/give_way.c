@@ -5,15 +5,27 @@
 
 #include "common/arithmetic.h"
 #include "controller/compat.h"
+#include "controller/jobs.h"
 #include "job_submit/accounts.h"
 #include "job_submit/description.h"
+#include "job_submit/site.h"
 #include "job_submit/threads.h"
 #include "job_submit/update.h"
 
 enum {
     DELAY_SECONDS = 3,
-    AWAIT_SECONDS = 10
+    AWAIT_SECONDS = 10,
+    MOST_DEFERRED = 16
 };
+
+/* An update that its sender is to repeat, once the thread has taken these sizes back. */
+struct deferred {
+    uint32_t id;
+    unsigned sizes;
+    time_t until;
+};
+
+static struct deferred deferred[MOST_DEFERRED]; /* under the site's lock */
 
 static _Atomic int64_t awaited_until;
 
@@ -127,7 +139,53 @@ bool gl_give_way_awaits_thread(void)
     return time(NULL) < awaited_until;
 }
 
-void gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const struct gl_tag *tag,
+static struct deferred *find_deferred(uint32_t id)
+{
+    struct deferred *oldest = deferred;
+
+    for (struct deferred *entry = deferred; entry < deferred + MOST_DEFERRED; entry++) {
+        if (entry->id == id)
+            return entry;
+        oldest = entry->until < oldest->until ? entry : oldest;
+    }
+    return oldest;
+}
+
+/*
+ * From 25.11, Slurm holds a moved job's old sizes against its new limits, and if they are too large
+ * turns the user's hold into an admin's. So those sizes go first, in an update of their own. Should
+ * the thread fail at that, the update goes ahead after a few seconds.
+ */
+static bool defer(const struct gl_site *site, const job_desc_msg_t *job,
+                  const job_desc_msg_t *update, unsigned sizes)
+{
+    uint32_t id = gl_update_job_id(update);
+    struct deferred *entry = find_deferred(id);
+    time_t now = time(NULL);
+
+    if (GL_SLURM_RELEASE < 2511 || !sizes || job->priority || !site->cluster->enforces_limits ||
+        !(update->qos || update->account || update->partition))
+        return false;
+    if (entry->until + AWAIT_SECONDS < now)
+        *entry = (struct deferred){id, sizes, now + DELAY_SECONDS};
+    gl_threads_wake();
+    return entry->id == id && now <= entry->until;
+}
+
+struct gl_take_back gl_give_way_deferred(const slurm_job_info_t *job)
+{
+    const struct gl_site *site = gl_site_lock();
+    uint32_t id = job->array_job_id ? job->array_job_id : gl_job_id(job);
+    const struct deferred *entry = find_deferred(id);
+    struct gl_take_back what = {0};
+
+    if (entry->id == id && time(NULL) <= entry->until && site->cluster)
+        what = (struct gl_take_back){entry->sizes, first_partition(site, job->partition), 0};
+    gl_site_unlock();
+    return what;
+}
+
+bool gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const struct gl_tag *tag,
                  job_desc_msg_t *update)
 {
     unsigned left = gl_additions_left(job, tag);
@@ -135,7 +193,7 @@ void gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const struct g
 
     /* One update passes by every part of a heterogeneous job, and would take our fields along. */
     if (!site->cluster || job->het_job_offset != NO_VAL)
-        return;
+        return true;
     if (tag->option.strict)
         left &= GL_ADDED_SIZES;
 
@@ -151,6 +209,8 @@ void gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const struct g
     }
     if (choice == GL_TAKE_BACK_CHOICES)
         what.additions = outdated & left;
+    if (defer(site, job, update, what.additions & GL_ADDED_SIZES))
+        return false;
     gl_take_back(job, tag, &what, update);
 
     job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
@@ -159,4 +219,5 @@ void gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const struct g
         gl_take_back_cpus_of_task_limit(job, &after, update);
         await_thread(job, update);
     }
+    return true;
 }

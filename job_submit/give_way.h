@@ -10,10 +10,14 @@
 /*
  * Adds to the update of a pending job what takes those additions back. The plugin's thread then
  * corrects the tag and logs it. A message here would make scontrol report an error. What only the
- * thread can take back is cleared in job.
+ * thread can take back is cleared in job. Returns false if the thread must act first, and the
+ * update is to be sent again.
  */
-void gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const struct gl_tag *tag,
+bool gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const struct gl_tag *tag,
                  job_desc_msg_t *update);
+
+/* For the thread: the sizes that such an update is waiting for it to take back, or none. */
+struct gl_take_back gl_give_way_deferred(const slurm_job_info_t *job);
 
 /* Whether the thread may have yet to finish such a job. Then every update must come by here. */
 bool gl_give_way_awaits_thread(void);

@@ -181,12 +181,12 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
         job_desc_msg_t *now = gl_update_copy_job(job);
         char *excluded = changed ? gl_offer_update_begin(now, &tag) : NULL;
         if (changed && !gl_update_is_ours(update))
-            gl_give_way(site, now, &tag, update);
+            result = gl_give_way(site, now, &tag, update) ? result : GL_SEND_AGAIN;
         else if (changed && gl_task_limit_is_outdated(now, &tag, 0))
             now->ntasks_per_node = NO_VAL16; /* as the thread's next update makes it */
 
         gl_update_complete(now, update);
-        if (capped)
+        if (capped && result == SLURM_SUCCESS)
             result = check_caps(site, now, update, GL_MODIFY_MESSAGE);
         if (loses_tasks)
             gl_update_keep_tasks(now, update);

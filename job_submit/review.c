@@ -9,6 +9,7 @@
 #include "controller/jobs.h"
 #include "job_submit/comment.h"
 #include "job_submit/description.h"
+#include "job_submit/give_way.h"
 #include "job_submit/offers.h"
 #include "job_submit/site.h"
 #include "job_submit/stranded.h"
@@ -133,10 +134,13 @@ static bool review_pending(const struct review *review, const struct gl_followed
         gl_tag_additions(&review->tag) & ~left & (before->updated ? ~0U : GL_ADDED_HOLD);
     /* Slurm holds a job for which it finds no nodes. */
     bool is_held = !job->priority && job->state_reason != FAIL_BAD_CONSTRAINTS;
+    struct gl_take_back deferred = gl_give_way_deferred(job);
 
     if (before->updated)
         look_again_at(&review->after->routine, review->now + SOON_SECONDS);
-    if (gone)
+    if (deferred.additions & left)
+        take_back(review, &deferred, GL_BACK_UPDATED);
+    else if (gone)
         take_back(review, &(struct gl_take_back){.additions = gone}, GL_BACK_UPDATED);
     else if (gl_task_limit_is_outdated(&description, &review->tag, 0))
         take_back(review, &(struct gl_take_back){0}, GL_BACK_UPDATED);

@@ -31,6 +31,7 @@ enum option {
     SPARE_TASKS,
     LOOSE_TASKS,
     SPARE_NODES,
+    TOO_FEW_NODES,
     CPUS_TWICE,
     GPUS_TWICE,
     SIZE_BY_OTHER_GRES,
@@ -65,6 +66,7 @@ static const char *const reasons[OPTION_COUNT] = {
     [SPARE_TASKS] = "it has more tasks than its --cpus-per-gpu gives CPUs; use -c",
     [LOOSE_TASKS] = "its -n is not its nodes times its --ntasks-per-node; leave one of them out",
     [SPARE_NODES] = "it needs more nodes than it has GPUs; use --gpus-per-node",
+    [TOO_FEW_NODES] = "its other options need more nodes than the fewest of its -N; raise that",
     [CPUS_TWICE] = "it has both -c and --cpus-per-gpu; leave one of them out",
     [GPUS_TWICE] = "it has --gpus-per-socket beside another count of GPUs; leave one of them out",
     [SIZE_BY_OTHER_GRES] = "it counts CPUs or memory by a GRES other than GPUs; use -c and --mem",
@@ -89,7 +91,7 @@ static const struct {
     {BY_GPU | HAS(ENFORCE_BINDING), GL_ALL_ADDITIONS},
     {THREADS | HAS(OTHER_GRES) | HAS(ENFORCE_BINDING), GL_ALL_ADDITIONS},
     {HAS(GPUS_PER_SOCKET) | HAS(CPUS_PER_GPU) | HAS(ENFORCE_BINDING), GL_ALL_ADDITIONS},
-    {HAS(NODE_RANGE) | HAS(CPUS_PER_GPU), GL_ALL_ADDITIONS},
+    {HAS(NODE_RANGE) | HAS(GPUS_PER_SOCKET) | HAS(CPUS_PER_GPU), GL_ALL_ADDITIONS},
     {HAS(NODE_RANGE) | THREADS | HAS(OTHER_GRES), GL_ALL_ADDITIONS},
     {OWN_PLACEMENT | HAS(THREADS_PER_CORE), GL_ADDED_NODES | SIZES},
     {HAS(DISABLE_BINDING) | BY_GPU, GL_ADDED_NODES | SIZES},
@@ -134,6 +136,8 @@ static unsigned options_of(const struct gl_form *form)
            when((request->cpus_per_tres && !form->cpus_per_gpu) ||
                     (request->mem_per_tres && !form->mem_per_gpu),
                 SIZE_BY_OTHER_GRES) |
+           when(request->max_nodes && form->min_nodes > gl_max(request->min_nodes, 1),
+                TOO_FEW_NODES) |
            /* Clients derive -c from --gpus-per-task. */
            when(form->cpus_per_gpu && form->cpus_per_task && !typed[GL_PER_TASK], CPUS_TWICE) |
            when(typed[GL_PER_SOCKET] && !typed[GL_PER_NODE] &&

@@ -15,6 +15,11 @@ bool gl_kind_allows(const struct gl_kind *kind, const struct gl_form *form, uint
     struct gl_part part = gl_part_even(form, nodes);
     struct gl_estimate estimate = gl_estimate(form, &kind->on, part);
 
+    /* Tasks that lie unevenly may leave a part of a core on each node. */
+    if (nodes > 1 && !gl_form_is_even(form))
+        estimate.cpus = gl_max(
+            estimate.cpus,
+            gl_divide_up(gl_estimate(form, &kind->on, gl_part_whole(form, nodes)).cpus, nodes));
     return gl_candidate_allows(kind->on.candidate, &(struct gl_usage){.nodes = nodes,
                                                                       .cpus = estimate.cpus,
                                                                       .memory = estimate.memory,

@@ -167,3 +167,8 @@ END
     [[ $output == *account* && $output != *$'\033'* ]]
     has '.before.account == "\u001b[2J\ufffd"' job.sh
 }
+
+@test "a job that needs hundreds of nodes gets the rule's CPUs" {
+    sed -i -E 's/^NodeName=[^ ]+/NodeName=g[1-300]/' shapes
+    has 'any(.changes[]; .cause == "CpusPerGpu")' --gpus-per-task=1 -n1000
+}

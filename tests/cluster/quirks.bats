@@ -506,3 +506,9 @@ take() {
     ! slurm_is_before 24.11 || skip 'this Slurm has no such fault'
     only_typed_goes_wrong '36 3' '-p apart -c16' '-p share' -N1-2 -n3 --gpus-per-task=1
 }
+
+@test "a range of nodes that the tasks narrow starts" {
+    local job=(-N1-2 -n4 --ntasks-per-node=2 --gpus-per-task=1 -c3)
+    [[ $(given "${job[@]}") != nothing ]]
+    is "$(given "${job[@]}")" "$(given "${job[@]}" --gpu-locality=socket@30)"
+}

@@ -121,12 +121,7 @@ user_job() {
         job=$(user_job --hold --gpus=2)
         if [[ $change == TresPerJob= ]]; then change+=$(job_field "$job" TresPerJob | tr 2 4); fi
         cluster user scontrol update JobId="$job" "$change"
-        # From 25.11, Slurm forgets there that the hold was the user's: see docs/submission.md.
-        if slurm_is_before 25.11 || [[ $change != @(QOS|Account)=* ]]; then
-            cluster user scontrol release "$job"
-        else
-            scontrol release "$job"
-        fi
+        cluster user scontrol release "$job"
         wait_for_job "$job" RUNNING
         end_job "$job"
     done
@@ -279,4 +274,14 @@ updated_size() {
 @test "a job with enforce-binding on several nodes gets only the CPUs of the tasks that an update leaves" {
     as_user
     is '2 4 8 8' "$(updated_size NumTasks=4 -N2 --gres=gpu:4 -n8 -c2 --gpu-locality=socket)"
+}
+
+@test "a job that an admin holds stays held when its owner moves it" {
+    as_user
+    local job
+    job=$(user_job --hold --gpus=2)
+    scontrol hold "$job"
+    cluster user scontrol update JobId="$job" QOS=deny
+    run ! cluster user scontrol release "$job"
+    is 'deny JobHeldAdmin' "$(job_field "$job" QOS) $(job_field "$job" Reason)"
 }

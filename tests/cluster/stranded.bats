@@ -147,7 +147,8 @@ runs_with() {
     scontrol create reservation ReservationName=corner Users=root StartTime=now Duration=1-0 \
         Nodes=big1 CoreCnt=6 >&2
     job=$(queue -w big1 "$two" -n1 -c7 --gpu-locality=socket@30)
-    waits "$job"
+    # Later releases reserve cores on both sockets, and then our own count shows it at once.
+    if slurm_is_before 23.02; then waits "$job"; fi
     wait_until 70 comment_has "$job" why=stranded
     wait_for_job "$job" RUNNING
     is '1 1 7' "$(size_of "$job")"
