@@ -37,6 +37,8 @@ WORDS = {
     "HAS_CPUS_BELOW_DEFAULT": "has a `--cpus-per-gpu` below `DefCpuPerGPU`",
     "HAS_NODE_LIST": "has `--nodelist`",
     "HAS_TASKS_PER_CORE": "has `--ntasks-per-core`",
+    "HAS_IMPLIED_NODES": "has `-n` and `--ntasks-per-node` but no `-N`",
+    "ADD_NODE_COUNT": "adds `-N`",
     "HAS_ODD_TASKS": "has an odd `-c` with SMT",
     "LOSES_THREAD": "fills whole cores with SMT, and has memory by the CPU beside an odd `-c` or `CR_CPU_Memory`",
     "STILL_LOSES_THREAD": "is the same, and `--ntasks-per-socket` does not help",

@@ -65,7 +65,7 @@ static const char *const reasons[OPTION_COUNT] = {
     [SEVERAL_TYPES] = "it asks for GPUs of several types; use a heterogeneous job",
     [SPARE_TASKS] = "it has more tasks than its --cpus-per-gpu gives CPUs; use -c",
     [LOOSE_TASKS] = "its -n is not its nodes times its --ntasks-per-node; leave one of them out",
-    [SPARE_NODES] = "it needs more nodes than it has GPUs; use --gpus-per-node",
+    [SPARE_NODES] = "its GPUs do not divide among its nodes; use --gpus-per-node",
     [TOO_FEW_NODES] = "its other options need more nodes than the fewest of its -N; raise that",
     [CPUS_TWICE] = "it has both -c and --cpus-per-gpu; leave one of them out",
     [GPUS_TWICE] = "it has --gpus-per-socket beside another count of GPUs; leave one of them out",
@@ -132,7 +132,9 @@ static unsigned options_of(const struct gl_form *form)
            when(form->tasks && form->tasks_per_node && form->tasks != form->min_nodes * per_node,
                 LOOSE_TASKS) |
            when(form->max_nodes > form->min_nodes, NODE_RANGE) |
-           when(form->gpus && form->gpus < form->min_nodes, SPARE_NODES) |
+           when(form->gpus % form->min_nodes &&
+                    (form->gpus < form->min_nodes || request->tasks_per_gpu),
+                SPARE_NODES) |
            when((request->cpus_per_tres && !form->cpus_per_gpu) ||
                     (request->mem_per_tres && !form->mem_per_gpu),
                 SIZE_BY_OTHER_GRES) |

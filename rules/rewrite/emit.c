@@ -91,6 +91,16 @@ static struct writer add_entry(struct emitter *out, const char **field, char *st
     return change;
 }
 
+static struct writer set_nodes(struct emitter *out, uint32_t least, uint32_t most)
+{
+    struct writer change = record(out, "-N");
+
+    put_count(&change, (struct gl_span){0}, least);
+    out->decision->after.min_nodes = least;
+    out->decision->after.max_nodes = most;
+    return change;
+}
+
 static void emit_nodes(struct emitter *out)
 {
     const struct gl_form *target = &out->plan->target;
@@ -99,10 +109,7 @@ static void emit_nodes(struct emitter *out)
     if (out->plan->nodes.name) {
         out->cause = out->plan->nodes;
 
-        struct writer change = record(out, "-N");
-        put_count(&change, (struct gl_span){0}, target->min_nodes);
-        after->min_nodes = target->min_nodes;
-        after->max_nodes = target->max_nodes;
+        struct writer change = set_nodes(out, target->min_nodes, target->max_nodes);
         if (target->min_nodes < target->max_nodes) {
             put(&change, gl_span_of("-"));
             put_count(&change, (struct gl_span){0}, target->max_nodes);
@@ -262,6 +269,8 @@ static void emit_remedies(struct emitter *out)
     struct gl_request *after = &out->decision->after;
     uint64_t traits = plan->traits | (after->enforce_binding ? GL_HAS_ENFORCE_BINDING : 0);
 
+    if ((plan->additions & GL_ADDED_CPUS) && gl_quirk_needs(out->job, traits, GL_ADD_NODE_COUNT))
+        set_nodes(out, plan->target.min_nodes, plan->target.min_nodes);
     if (!(plan->additions & GL_ADDED_HOLD) && plan->additions != GL_ADDED_MEMORY &&
         gl_quirk_needs(out->job, traits, GL_ADD_GPUS_PER_NODE))
         emit_gpus_per_node(out);

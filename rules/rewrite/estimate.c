@@ -93,7 +93,8 @@ static uint64_t cpus_asked(const struct gl_form *form, const struct gl_nodes *on
     uint64_t by_node = gl_times(part.nodes, per_node);
 
     /* Of a total of GPUs, each node but one may get one, and still all of its least CPUs. */
-    if (part.nodes > 1 && !form->gpus_per_node && per_gpu && per_node > per_gpu)
+    if (part.nodes > 1 && !form->gpus_per_node && per_gpu &&
+        per_node > per_gpu * gl_max(form->typed[GL_PER_TASK], 1))
         by_gpu += by_node - per_node;
     return gl_max(gl_max(gl_times(tasks, per_task), by_gpu), by_node);
 }

@@ -215,15 +215,16 @@ const char *gl_job_help(const struct gl_job *job, struct gl_cause cause)
 static void find_free_cores(const struct gl_form *form, struct gl_policy *policy)
 {
     struct gl_kind *end = policy->kinds + policy->kind_count;
-    uint64_t nodes = gl_nodes_least(form, policy->candidate);
     uint64_t up = 0;
 
     for (const struct gl_kind *kind = policy->kinds; kind < end; kind++)
         up += kind->up;
     for (struct gl_kind *kind = policy->kinds; kind < end; kind++) {
         struct gl_nodes left = {policy->candidate, kind->on.shape->unreserved};
+        uint64_t nodes =
+            left.shape && kind->up < kind->count ? gl_nodes_needed(form, &kind->on) : 0;
 
-        if (left.shape && kind->up < kind->count && (up < nodes || kind->required) &&
+        if (nodes && (up < nodes || kind->required) &&
             gl_fits(form, &left, gl_part_even(form, nodes)))
             kind->free = left;
     }

@@ -162,7 +162,7 @@ void gl_plan_even_gpus(struct gl_job *job, struct gl_plan *plan)
 
     for (uint64_t nodes = gl_nodes_least(&plan->target, first->on.candidate); nodes <= most;
          nodes++) {
-        if (plan->target.gpus % nodes)
+        if (plan->target.gpus % (nodes * gl_max(plan->target.typed[GL_PER_TASK], 1)))
             continue;
 
         struct gl_form form = on_nodes(plan->target, nodes, nodes);

@@ -36,7 +36,7 @@ static struct findings examine(const struct gl_job *job, const struct gl_form *f
         if (!choice)
             continue;
 
-        uint32_t sockets = gl_sockets_needed(form, &kind->on, part);
+        uint32_t sockets = gl_sockets_needed(form, &kind->free, part);
         /* Nodes that are down count only if all are, or the job would rather wait for them. */
         bool counts = kind->up || job->option.strict;
         if (!found.best || (counts && (sockets < found.sockets || !found.best->up))) {

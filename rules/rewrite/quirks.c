@@ -42,6 +42,11 @@ const struct gl_quirk gl_quirks[] = {
      "the GPUs of a node that is too small count towards the total, and the job never starts",
      "gres_sched_add",
      "a job starts on one node beside a node with too few GPUs"},
+    {0, 2411, GL_HAS_IMPLIED_NODES | GL_HAS_GPU_TOTAL | GL_HAS_CPUS_BY_GPU,
+     GL_ADD_NODE_COUNT, 0,
+     "without -N, CPUs by the GPU are refused for a total of GPUs beside --ntasks-per-node",
+     "_eval_nodes",
+     "CPUs from a rule do not get a total of GPUs beside --ntasks-per-node refused"},
     {0, 0, GL_HAS_GPUS_BY_SOCKET,
      GL_ADD_GPUS_PER_NODE, 0,
      "--gpus-per-socket alone gives GPUs on every socket that the CPUs reach",
@@ -82,6 +87,16 @@ const struct gl_quirk gl_quirks[] = {
      "beside another GRES, a count of CPUs for each GPU cuts off the rest",
      "gres_filter_sock_core",
      "a hold beside another GRES keeps the job's CPUs"},
+    {0, 0, GL_IS_HELD | GL_HAS_TASKS_PER_CORE,
+     GL_DISTRUST_CPUS_PER_GPU, 0,
+     "beside --ntasks-per-core, the same has the job refused",
+     "gres_filter_sock_core",
+     "a hold beside --ntasks-per-core starts"},
+    {0, 2302, GL_HAS_RAISED_CPUS | GL_HAS_CPUS_BY_GPU,
+     GL_AVOID_ENFORCE_BINDING, 0,
+     "enforce-binding adds CPUs to those that MaxMemPerCPU has raised",
+     "gres_select_filter_sock_core",
+     "a hold keeps the CPUs that MaxMemPerCPU adds"},
     {0, 0, GL_IS_HELD | GL_HAS_RAISED_CPUS,
      GL_DISTRUST_CPUS_PER_GPU, 0,
      "MaxMemPerCPU raises -c, and leaves a count of CPUs for each GPU too low for it",
@@ -179,9 +194,14 @@ const struct gl_quirk gl_quirks[] = {
      "mpirun starts as many ranks in salloc as without the rules"},
     {2411, 0, GL_MAY_SPAN_NODES | GL_HAS_GPU_TOTAL | GL_HAS_CPUS_BY_GPU,
      GL_COUNT_CPUS_OF_FREE_GPUS, 0,
-     "one node of a total gets CPUs for all the GPUs that it has free, though it gives fewer",
+     "one node of a total gets CPUs for all the GPUs that it has free, and under --gpus-per-task each gets those of the fullest",
      "gres_filter_sock_core",
      "CPUs by the GPU pass no cap on nodes with unequal free GPUs"},
+    {0, 0, GL_MAY_SPAN_NODES | GL_HAS_GPU_TOTAL | GL_HAS_ENFORCE_BINDING,
+     GL_COUNT_CPUS_OF_FREE_GPUS, 0,
+     "each node of a total may get the CPUs of the fullest",
+     "gres_filter_sock_core",
+     "--gpus-per-task passes no cap on nodes that give unequal counts of GPUs"},
     {0, 2605, GL_HAS_TASKS_PER_CORE | GL_HAS_CPUS_BY_GPU,
      GL_COUNT_CORE_FOR_EACH_CPU, 0,
      "beside --ntasks-per-core, each CPU of --cpus-per-gpu takes a core",
@@ -247,21 +267,45 @@ const struct gl_quirk *gl_quirk_barring(const struct gl_job *job, uint64_t trait
     return NULL;
 }
 
+/* The most GPUs that a total gets CPUs for, if each of its nodes gets those of the fullest. */
+static uint64_t gpus_of_fullest_nodes(const struct gl_form *form, const struct gl_kind *kind)
+{
+    uint64_t unit = gl_max(form->typed[GL_PER_TASK], 1);
+    uint64_t units = form->gpus / unit;
+    uint64_t on_node = gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type) / unit, units);
+    uint64_t most_nodes = gl_stricter(gl_min(gl_nodes_most(form, kind->on.candidate), units),
+                                      gl_policy_nodes(kind->policy));
+    /* With more nodes than this, the fullest loses more than the others gain. */
+    uint64_t peak = gl_max(units + 1 - on_node, (units + 1) / 2);
+    uint64_t nodes = gl_min(gl_max(peak, gl_nodes_least(form, kind->on.candidate)), most_nodes);
+
+    return gl_max(nodes * gl_min(on_node, units + 1 - nodes) * unit, form->gpus);
+}
+
 struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_form *form,
                                     const struct gl_kind *kind)
 {
     uint64_t per_gpu = gl_cpus_per_gpu(form, kind->on.candidate->partition);
+    uint64_t per_task = form->typed[GL_PER_TASK];
+    bool enforced = form->request->enforce_binding;
     struct gl_form worst = *form;
 
-    if (per_gpu && form->gpus > 2 && !form->gpus_per_node && !form->typed[GL_PER_TASK] &&
-        gl_quirk_needs(job, gl_traits_of_form(form) | GL_HAS_CPUS_BY_GPU,
-                       GL_COUNT_CPUS_OF_FREE_GPUS)) {
-        uint64_t most_on_node =
-            gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type), form->gpus - 1);
+    if (!per_gpu && per_task && enforced)
+        per_gpu = gl_divide_up(gl_max(form->cpus_per_task, 1), per_task);
+    if (!per_gpu || form->gpus <= 2 || form->gpus_per_node || (per_task && form->tasks_per_node) ||
+        !gl_quirk_needs(job, gl_traits_of_form(form) | GL_HAS_CPUS_BY_GPU,
+                        GL_COUNT_CPUS_OF_FREE_GPUS))
+        return worst;
 
+    uint64_t most_on_node =
+        gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type), form->gpus - 1);
+    uint64_t gpus = per_task ? 0 : form->gpus + most_on_node - 1;
+
+    if (per_task || enforced)
+        gpus = gl_max(gpus, gpus_of_fullest_nodes(form, kind));
+    if (gpus > form->gpus)
         worst.cpus_per_gpu =
-            (uint32_t)gl_divide_up(per_gpu * (form->gpus + most_on_node - 1), form->gpus);
-    }
+            (uint32_t)gl_min(gl_divide_up(gl_times(per_gpu, gpus), form->gpus), INT32_MAX);
     return worst;
 }
 
@@ -386,6 +430,7 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
                 GL_HAS_TYPED_GPUS_BY_TASK) |
            when(form->other_count, GL_HAS_OTHER_GRES) |
            when(request->enforce_binding, GL_HAS_ENFORCE_BINDING) |
+           when(!form->max_nodes && form->tasks && form->tasks_per_node, GL_HAS_IMPLIED_NODES) |
            when(request->tasks_per_core, GL_HAS_TASKS_PER_CORE) |
            when(request->overcommit, GL_HAS_OVERCOMMIT) |
            when(request->nodelist, GL_HAS_NODE_LIST) |

@@ -43,9 +43,11 @@
 #define GL_HAS_CPUS_BELOW_DEFAULT GL_TRAIT(30) /* a --cpus-per-gpu below DefCpuPerGPU */
 #define GL_HAS_NODE_LIST GL_TRAIT(31)
 #define GL_HAS_TASKS_PER_CORE GL_TRAIT(32)
+#define GL_HAS_IMPLIED_NODES GL_TRAIT(33) /* by -n and --ntasks-per-node, without -N */
 
 enum gl_remedy {
     GL_BAR_ADDITIONS,
+    GL_ADD_NODE_COUNT,
     GL_ADD_TASK_COUNT,
     GL_ADD_GPUS_PER_NODE,
     GL_ADD_TASKS_PER_SOCKET,

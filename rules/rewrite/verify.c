@@ -191,6 +191,11 @@ bool gl_verify_sizes(const struct gl_job *job, const struct gl_plan *plan,
             if (!nodes)
                 continue;
         }
+        /* Without -N, Slurm wants room on each node for all the tasks of --ntasks-per-gpu. */
+        if (nodes > 1 && sized->min_nodes == 1 && job->request->tasks_per_gpu &&
+            sized->cpus_per_task > gl_max(before->cpus_per_task, 1))
+            return false;
+
         struct gl_form worst = nodes > 1 ? gl_with_surplus_cpus(job, sized, kind) : *sized;
 
         if ((kind->held && plan->sockets && !gl_kind_takes(kind, sized, plan->sockets)) ||

@@ -40,6 +40,7 @@ setup_file() {
         'PartitionName=eight Nodes=apart' 'rules PartitionName=eight MaxCpusPerGpu=8' \
         'PartitionName=blind Nodes=wide,unknown' \
         'PartitionName=share Nodes=apart' 'rules PartitionName=share CpusPerGpu=16' \
+        'PartitionName=strict Nodes=t[1-2]' 'rules PartitionName=strict MaxCpusPerGpu=3' \
         'PartitionName=limit Nodes=g[1-2] MaxCPUsPerNode=6' \
         "node odd[1-2] $shape gpus=a100:3,1" 'PartitionName=odd Nodes=odd[1-2] DefCpuPerGPU=2' \
         'PartitionName=large Nodes=g1' 'rules PartitionName=large MemPerGpu=20000'
@@ -508,7 +509,30 @@ take() {
 }
 
 @test "a range of nodes that the tasks narrow starts" {
-    local job=(-N1-2 -n4 --ntasks-per-node=2 --gpus-per-task=1 -c3)
+    local job=(-N1-2 -n4 --ntasks-per-node=2 --gpus-per-task=1 -c2)
     [[ $(given "${job[@]}") != nothing ]]
     is "$(given "${job[@]}")" "$(given "${job[@]}" --gpu-locality=socket@30)"
+}
+
+@test "--gpus-per-task beside --cpus-per-gpu on several nodes is within a cap that it meets" {
+    is '16 4' "$(given -p capped -n2 --ntasks-per-node=1 --gpus-per-task=2 --cpus-per-gpu=4)"
+}
+
+@test "CPUs from a rule do not get a total of GPUs beside --ntasks-per-node refused" {
+    slurm_is_before 23.02 || skip 'the fault was not seen on this Slurm'
+    only_typed_goes_wrong '12 4' --cpus-per-gpu=3 '-p three' --gpus=4 -n2 --ntasks-per-node=1
+}
+
+@test "a hold beside --ntasks-per-core starts" {
+    is '8 3' "$(given -p typed --gpus-per-node=3 -N1 -n8 --ntasks-per-core=1 --gpu-locality=socket@30)"
+}
+
+@test "--gpus-per-task passes no cap on nodes that give unequal counts of GPUs" {
+    ! slurm_is_before 24.11 || skip 'this Slurm has no such fault'
+    local job=(--gpus-per-task=1 -n6 --cpus-per-gpu=3)
+    is '24 6' "$(given -p typed "${job[@]}")"
+    is '18 6' "$(given -p strict "${job[@]}")"
+    job=(-N2 --gpus-per-task=1 -n3 -c3 --gres-flags=enforce-binding)
+    is '12 3' "$(given -p typed "${job[@]}")"
+    is nothing "$(given -p strict "${job[@]}")"
 }

@@ -110,8 +110,26 @@ def draw_update(rng, is_array):
     return " ".join(["JobId={}" + "_1" * (is_array and rng.random() < 0.5), *fields])
 
 
+def draw_at_cap(rng):
+    """Asks for just what a cap allows, on nodes that may give unequal parts of it."""
+    place, cpus = rng.choice([("-pgpu", 6), ("-pgpu", 8), ("-ptight", 4), ("--qos=low", 2)])
+    count, each = rng.randint(2, 7), rng.choice([1, 1, 2])
+    size = rng.choice(
+        [f"-n{count} --gpus-per-task={each} --cpus-per-gpu={cpus}", f"-G{count} --cpus-per-gpu={cpus}"]
+        + [f"-n{count} --gpus-per-task={each} -c{cpus * each}", f"-G{count} -n{count} -c{cpus}"]
+        + [f"-G{count} --ntasks-per-gpu=1 -c{cpus}", f"-G{count} -n2 --cpus-per-gpu={cpus}"]
+        + [f"--gres=gpu:{each} --cpus-per-gpu={cpus}", f"--gres=gpu:{each} -c{cpus * each}"]
+    )
+    nodes = rng.choice(["", "", "-N2", "-N3", "-N1-3", "-ws1", "--ntasks-per-node=2"])
+    flags = ["", "", "--gres-flags=enforce-binding", "--ntasks-per-core=1", "--ntasks-per-socket=1"]
+    return f"{place} {size} {nodes} {rng.choice(flags)} --mem-per-gpu=1000".split()
+
+
 def draw_request(rng, nodes):
     request = Request(level=rng.choice([None] * 5 + ["socket", "socket@30", "none"]))
+    if rng.random() < 0.3:
+        request.options = draw_at_cap(rng)
+        return request
     if rng.random() < 0.3:
         draw_size(rng, request, rng.choice(list(nodes.values())))
     else:
