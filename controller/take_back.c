@@ -203,8 +203,11 @@ static void take_cpus(const job_desc_msg_t *job, const struct gl_tag *tag,
 static void take_memory(const job_desc_msg_t *job, const struct gl_tag *tag,
                         const struct gl_partition *partition, job_desc_msg_t *update)
 {
-    if (gl_tag_added(tag, "--mem-per-gpu="))
+    if (gl_tag_added(tag, "--mem-per-gpu=")) {
         fill_without(&update->mem_per_tres, job->mem_per_tres, "gpu");
+        if (gl_gpus_in(update->mem_per_tres))
+            return;
+    }
     if (partition && partition->def_mem_per_gpu && gpus_of(job))
         fill64(&update->pn_min_memory,
                partition->def_mem_per_gpu * gl_divide_up(gpus_of(job), job->min_nodes));

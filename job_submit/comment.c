@@ -109,11 +109,11 @@ bool gl_comment_ask_for_spare(const slurm_job_info_t *job, struct gl_message *te
                               struct gl_tag *tag)
 {
     char *question = QUESTION "=1";
+    job_desc_msg_t description = gl_job_describe(job);
     job_desc_msg_t update;
 
     /* Each question is a line in the log, so jobs without GPUs are spared it. */
-    if (!has_later_plugin || !(gl_gpus_in(job->tres_per_job) || gl_gpus_in(job->tres_per_node) ||
-                               gl_gpus_in(job->tres_per_socket) || gl_gpus_in(job->tres_per_task)))
+    if (!has_later_plugin || !gl_update_names_gpus(&description))
         return false;
     slurm_init_job_desc_msg(&update);
     update.spank_job_env = &question;

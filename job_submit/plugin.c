@@ -135,6 +135,7 @@ static int check_caps(const struct gl_site *site, const job_desc_msg_t *job,
         struct gl_decision decision;
 
         gl_description_read_queued(site, &merged, &request, &names);
+        request.drops_gpus = gl_update_names_gpus(job) && !gl_update_names_gpus(&merged);
         gl_decide_update(site, &request, &decision);
         if (decision.refused && stops >> stage > 1)
             gl_message_set(&decision.refusal,

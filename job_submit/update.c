@@ -60,6 +60,7 @@ unsigned gl_update_stages(const job_desc_msg_t *update)
     unsigned stages = 0;
 
     FIELDS(STAGE_IF_CHANGED)
+    STAGE_IF_CHANGED(ntasks_per_node, NO_VAL16, GL_STAGE_TASKS)
     return stages;
 }
 
@@ -112,10 +113,22 @@ bool gl_update_is_ours(const job_desc_msg_t *update)
     return remembered(update, GL_UPDATE_SIZES);
 }
 
-static bool names_gpus(const job_desc_msg_t *job)
+bool gl_update_names_gpus(const job_desc_msg_t *job)
 {
     return gl_gpus_in(job->tres_per_job) || gl_gpus_in(job->tres_per_node) ||
            gl_gpus_in(job->tres_per_socket) || gl_gpus_in(job->tres_per_task);
+}
+
+static uint64_t at_least_one(uint64_t count, uint64_t unset)
+{
+    return count && count < unset ? count : 1;
+}
+
+static uint64_t tasks_of(const job_desc_msg_t *job)
+{
+    return gl_max(at_least_one(job->num_tasks, NO_VAL),
+                  at_least_one(job->min_nodes, NO_VAL) *
+                      at_least_one(job->ntasks_per_node, NO_VAL16));
 }
 
 job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *update,
@@ -137,10 +150,23 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
     merged.field = update->field != (unchanged) && (at) <= stage ? update->field : merged.field;
     FIELDS(TAKE)
 
+    /* Slurm makes tasks of a count for each node long before it refuses that to a user. */
+    if (stage >= GL_STAGE_TASKS && update->ntasks_per_node != NO_VAL16)
+        merged.ntasks_per_node = update->ntasks_per_node;
+    /* It then gives each task a CPU, in spite of --overcommit. */
+    if (stage >= GL_STAGE_TASKS && (gl_update_stages(update) >> GL_STAGE_TASKS & 1) &&
+        job->overcommit == 1)
+        merged.min_cpus =
+            (uint32_t)gl_max(at_least_one(merged.min_cpus, NO_VAL), tasks_of(&merged));
     if (stage >= GL_STAGE_PARTITION && update->partition &&
         strcmp(update->partition, job->partition ? job->partition : "") != 0)
         merged.bitflags &= ~JOB_PART_ASSIGNED;
-    if (!changes_gres && !names_gpus(job) && remembered(job, "SPANK_" GPUS))
+    /* An empty name is the default partition, or that of a reservation. */
+    if (stage >= GL_STAGE_PARTITION && update->partition && !*update->partition) {
+        merged.partition = default_part_name;
+        merged.bitflags |= JOB_PART_ASSIGNED;
+    }
+    if (!changes_gres && !gl_update_names_gpus(job) && remembered(job, "SPANK_" GPUS))
         merged.tres_per_job = (char *)remembered(job, "SPANK_" GPUS);
     if (changes_gres && update->ntasks_per_tres)
         merged.ntasks_per_tres = update->ntasks_per_tres;
@@ -149,19 +175,12 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
     return merged;
 }
 
-static uint64_t at_least_one(uint64_t count, uint64_t unset)
-{
-    return count && count < unset ? count : 1;
-}
-
 void gl_update_complete(const job_desc_msg_t *job, job_desc_msg_t *update)
 {
     const unsigned counts = 1U << GL_STAGE_TOTAL_CPUS | 1U << GL_STAGE_CPUS | 1U << GL_STAGE_TASKS;
     job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
     uint64_t nodes = at_least_one(after.min_nodes, NO_VAL);
-    uint64_t tasks = gl_max(at_least_one(after.num_tasks, NO_VAL),
-                            nodes * at_least_one(after.ntasks_per_node, NO_VAL16));
-    uint64_t cpus = gl_max(tasks * at_least_one(after.cpus_per_task, NO_VAL16),
+    uint64_t cpus = gl_max(tasks_of(&after) * at_least_one(after.cpus_per_task, NO_VAL16),
                            nodes * at_least_one(after.pn_min_cpus, NO_VAL16));
     /* Slurm takes the total from these alone, where they are new. */
     bool is_kept = update->min_cpus != NO_VAL ||
@@ -214,7 +233,7 @@ void gl_update_remember(job_desc_msg_t *job)
 
     /* Without an option for GPUs, --ntasks-per-gpu makes them of the tasks. */
     if (job->ntasks_per_tres && job->ntasks_per_tres < NO_VAL16 && job->num_tasks < NO_VAL &&
-        !names_gpus(job))
+        !gl_update_names_gpus(job))
         (void)snprintf(gpus, sizeof gpus, "gpu:%u", job->num_tasks / job->ntasks_per_tres);
     remember(job, "SPANK_" GPUS, gpus[0] ? gpus : NULL);
     remember(job, "SPANK_" QOS_LIST, job->qos && strchr(job->qos, ',') ? job->qos : NULL);

@@ -36,6 +36,9 @@ bool gl_update_is_ours(const job_desc_msg_t *update);
 /* Of those, the ones after which Slurm may stop: the last, and any before a field that can fail. */
 unsigned gl_update_stops(const job_desc_msg_t *job, const job_desc_msg_t *update);
 
+/* Whether any of its lists of TRES has GPUs. */
+bool gl_update_names_gpus(const job_desc_msg_t *job);
+
 /* The job after that stage. The result borrows the strings of both. */
 job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *update,
                                enum gl_update_stage stage);

@@ -59,6 +59,7 @@ struct gl_request {
 
     bool partition_assigned; /* Slurm chose a queued job's partition, and a reservation may yet */
     bool keeps_partitions;   /* a queued job stays in a partition that has been closed since */
+    bool drops_gpus;         /* in this update, a queued job gives up all its GPUs */
     bool exclusive;          /* not --exclusive=user */
     bool core_spec;          /* which means whole nodes, where Slurm allows it */
     bool immediate;          /* it is not to be queued */

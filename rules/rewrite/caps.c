@@ -38,8 +38,8 @@ static uint64_t cpus_under_enforce_binding(const struct gl_job *job, const struc
                     (form->tasks == form->min_nodes && form->tasks == form->max_nodes);
 
     if (!job->request->enforce_binding || !form->wants_gpus || form->tasks_per_node ||
-        job->request->tasks_per_gpu || form->typed[GL_PER_TASK] || is_fixed ||
-        (job->release < 2302 && nodes == 1) ||
+        (job->request->tasks_per_gpu && (form->gpus_per_node || nodes == 1)) ||
+        form->typed[GL_PER_TASK] || is_fixed || (job->release < 2302 && nodes == 1) ||
         (job->release >= 2411 && gl_cpus_per_gpu(form, on->candidate->partition)))
         return 0;
     if (gl_has_choice_of_socket(form, shape))
@@ -248,6 +248,31 @@ static bool is_stricter(const struct breach *breach, const struct breach *than)
     return !than->kind.policy || (breach->cap == than->cap && breach->allowed < than->allowed);
 }
 
+/* A job whose parts may differ can put a small one on nodes that take no equal part. */
+static bool may_land(const struct gl_form *form, const struct gl_kind *kind)
+{
+    return !kind->excluded &&
+           (gl_nodes_needed(form, &kind->on) ||
+            (!gl_form_is_even(form) && gl_nodes_most(form, kind->on.candidate) > 1));
+}
+
+/* Slurm may run what we think fits nowhere, and a job of whole nodes then gets any. */
+static void examine_unfit(const struct gl_job *job, const struct gl_form *form, struct gl_kind kind,
+                          struct breach *worst)
+{
+    const struct gl_partition *partition = kind.on.candidate->partition;
+    size_t sets = gl_job_gets_whole_nodes(job, partition) ? partition->set_count : 0;
+    struct breach breach;
+
+    if (find_breach(job, form, &kind, &breach))
+        *worst = breach;
+    for (size_t i = 0; form->wants_gpus && i < sets; i++) {
+        kind.on.shape = partition->sets[i].shape;
+        if (kind.on.shape->gpus && find_breach(job, form, &kind, &breach))
+            *worst = breach;
+    }
+}
+
 /*
  * Finds the strictest cap that the job passes in a candidate. Returns whether enough nodes are left
  * on which it passes none.
@@ -267,18 +292,19 @@ static bool examine(const struct gl_job *job, const struct gl_form *form,
         uint64_t nodes = kind->excluded ? 0 : gl_nodes_needed(form, &kind->on);
 
         fits |= nodes > 0;
-        if (!nodes) {
-            unknown = kind->excluded ? unknown : *kind;
-        } else if (!find_breach(job, form, kind, &breach)) {
-            left += kind->count;
+        if (!nodes && !kind->excluded)
+            unknown = *kind;
+        if (!may_land(form, kind))
+            continue;
+        if (!find_breach(job, form, kind, &breach)) {
+            left += nodes ? kind->count : 0;
             needed = gl_stricter(needed, nodes);
         } else if (is_stricter(&breach, worst)) {
             *worst = breach;
         }
     }
-    /* Slurm may run what we think fits nowhere. */
-    if (!fits && find_breach(job, form, &unknown, &breach))
-        *worst = breach;
+    if (!fits)
+        examine_unfit(job, form, unknown, worst);
     return left && left >= needed && !policy->candidate->uncertain;
 }
 
@@ -287,8 +313,7 @@ static void exclude(struct gl_job *job, const struct gl_form *form)
     for (struct gl_kind *kind = job->kinds; kind < job->kinds + job->kind_count; kind++) {
         struct breach breach;
 
-        if (kind->excluded || !gl_nodes_needed(form, &kind->on) ||
-            !find_breach(job, form, kind, &breach))
+        if (!may_land(form, kind) || !find_breach(job, form, kind, &breach))
             continue;
         kind->capped_by = cause_of(&breach);
         for (struct gl_kind *same = job->kinds; same < job->kinds + job->kind_count; same++)
@@ -326,6 +351,11 @@ bool gl_enforce_caps(struct gl_job *job, const struct gl_form *form, bool may_ex
     gl_require_known_shares(job, decision);
     gl_require_type(job, decision);
     refuse_uncountable(job, form, decision);
+    /* It could later move under any cap, so the caps of its own partition do not decide. */
+    if (job->request->drops_gpus && job->mode == GL_MODE_ENFORCE)
+        gl_message_set(gl_decision_refuse(decision, (struct gl_cause){"caps", NULL}),
+                       "Slurm may keep the job's GPUs and no longer show them, and the site's caps "
+                       "could then not count them. Submit the job again, without GPUs");
     if (decision->refused)
         return false;
     may_exclude &= !job->request->nodelist;

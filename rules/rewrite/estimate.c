@@ -106,26 +106,25 @@ static void count_memory(const struct gl_form *form, const struct gl_nodes *on, 
     uint64_t per_node = form->mem_per_node;
     uint64_t per_cpu = gl_min(form->request->mem_per_cpu,
                               partition->max_mem_per_cpu ? partition->max_mem_per_cpu : UINT64_MAX);
-    /* After an update a job can have both, and then --mem-per-gpu counts for nothing. */
-    uint64_t per_gpu = part.gpus && !per_node && !per_cpu ? form->mem_per_gpu : 0;
+    uint64_t per_gpu = part.gpus ? form->mem_per_gpu : 0;
 
     if (!per_node && !per_cpu && !per_gpu) {
         if (!partition->counts_memory)
             return;
         per_gpu = part.gpus ? partition->def_mem_per_gpu : 0;
-        per_cpu = partition->def_mem_per_cpu;
-        per_node = partition->def_mem_per_node;
+        per_cpu = per_gpu ? 0 : partition->def_mem_per_cpu;
+        per_node = per_gpu ? 0 : partition->def_mem_per_node;
     }
-    if (per_gpu) {
-        estimate->memory = gl_times(part.gpus, per_gpu);
-    } else if (per_cpu) {
+    if (per_cpu) {
         estimate->memory = gl_times(
             form->request->threads_per_core ? estimate->usable_cpus : estimate->cpus, per_cpu);
-    } else {
+    } else if (per_node || !per_gpu) {
         estimate->all_memory = !per_node || per_node == GL_ALL_MEMORY;
         estimate->memory =
             gl_times(part.nodes, estimate->all_memory ? on->shape->memory : per_node);
     }
+    /* After an update a job can have two sizes, and releases differ in which one counts. */
+    estimate->memory = gl_max(estimate->memory, gl_times(part.gpus, per_gpu));
 }
 
 struct gl_estimate gl_estimate(const struct gl_form *form, const struct gl_nodes *on,

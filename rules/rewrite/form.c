@@ -215,7 +215,9 @@ static uint64_t cpus_by_gpu(const struct gl_request *request)
 void gl_request_add_total_cpus(struct gl_request *request, uint32_t total)
 {
     uint64_t nodes = gl_max(request->min_nodes, 1);
-    uint64_t tasks = gl_max(request->tasks, nodes * gl_max(request->tasks_per_node, 1));
+    uint64_t tasks = request->overcommit
+                         ? nodes
+                         : gl_max(request->tasks, nodes * gl_max(request->tasks_per_node, 1));
 
     if (total > gl_times(tasks, gl_max(request->cpus_per_task, 1)) && total > cpus_by_gpu(request))
         request->min_cpus_per_node =

@@ -127,6 +127,23 @@ static void take_stricter_caps(const struct gl_form *form, const struct gl_nodes
     }
 }
 
+static void take_caps_of_types(const struct gl_job *job, const struct gl_policy *policy,
+                               const struct gl_nodes *on, bool audit_as_enforce,
+                               struct gl_settings *caps)
+{
+    struct types types;
+    struct gl_settings settings;
+    struct gl_message unused;
+
+    types.count = 0;
+    add_types(on->shape, &types);
+    for (size_t t = 0; t < types.count; t++) {
+        apply_rules(job, policy, &types.names[t], 1, &settings, &unused);
+        if (enforce(&settings, audit_as_enforce))
+            take_stricter_caps(&job->form, on, caps, &settings);
+    }
+}
+
 /* A job that names no type gets the caps of the type that it lands on. */
 static void find_caps_by_type(const struct gl_job *job, const struct gl_policy *policy,
                               bool audit_as_enforce, struct gl_pool *pool)
@@ -134,18 +151,8 @@ static void find_caps_by_type(const struct gl_job *job, const struct gl_policy *
     struct gl_settings *caps = gl_pool_alloc(pool, policy->kind_count, sizeof *caps);
 
     for (size_t i = 0; caps && i < policy->kind_count; i++) {
-        struct types types;
-        struct gl_settings settings;
-        struct gl_message unused;
-
-        types.count = 0;
-        add_types(policy->kinds[i].on.shape, &types);
-        for (size_t t = 0; t < types.count; t++) {
-            apply_rules(job, policy, &types.names[t], 1, &settings, &unused);
-            if (enforce(&settings, audit_as_enforce))
-                take_stricter_caps(&job->form, &policy->kinds[i].on, &caps[i], &settings);
-        }
-        if (types.count)
+        take_caps_of_types(job, policy, &policy->kinds[i].on, audit_as_enforce, &caps[i]);
+        if (policy->kinds[i].on.shape->gpus)
             policy->kinds[i].caps = &caps[i];
     }
 }
@@ -171,6 +178,15 @@ static void find_settings(const struct gl_job *job, struct gl_policy *policy, bo
         *gl_decision_refuse(decision, (struct gl_cause){"LuaRules", NULL}) = message;
     if (types.count > 1 && gl_rules_may_refuse(job->site->rules))
         find_caps_by_type(job, policy, audit_as_enforce, pool);
+
+    const struct gl_partition *partition = policy->candidate->partition;
+    /* After an update, Slurm may run on any type a job that we think fits nowhere. */
+    bool is_unfit = job->request->keeps_partitions && !types.count && job->form.wants_gpus;
+
+    for (size_t i = 0; is_unfit && i < partition->set_count; i++)
+        take_caps_of_types(job, policy,
+                           &(struct gl_nodes){policy->candidate, partition->sets[i].shape},
+                           audit_as_enforce, &policy->settings);
 }
 
 struct gl_span gl_job_cap_type(const struct gl_job *job, const struct gl_kind *kind,

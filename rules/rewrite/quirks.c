@@ -202,7 +202,7 @@ const struct gl_quirk gl_quirks[] = {
      "each node of a total may get the CPUs of the fullest",
      "gres_filter_sock_core",
      "--gpus-per-task passes no cap on nodes that give unequal counts of GPUs"},
-    {0, 2605, GL_HAS_TASKS_PER_CORE | GL_HAS_CPUS_BY_GPU,
+    {0, 0, GL_HAS_TASKS_PER_CORE | GL_HAS_CPUS_BY_GPU,
      GL_COUNT_CORE_FOR_EACH_CPU, 0,
      "beside --ntasks-per-core, each CPU of --cpus-per-gpu takes a core",
      "_allocate_sc",
@@ -292,13 +292,14 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
 
     if (!per_gpu && per_task && enforced)
         per_gpu = gl_divide_up(gl_max(form->cpus_per_task, 1), per_task);
-    if (!per_gpu || form->gpus <= 2 || form->gpus_per_node || (per_task && form->tasks_per_node) ||
+    if (!per_gpu || form->gpus <= (enforced ? 1 : 2) || form->gpus_per_node ||
+        (per_task && form->tasks_per_node) ||
         !gl_quirk_needs(job, gl_traits_of_form(form) | GL_HAS_CPUS_BY_GPU,
                         GL_COUNT_CPUS_OF_FREE_GPUS))
         return worst;
 
     uint64_t most_on_node =
-        gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type), form->gpus - 1);
+        gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type), form->gpus - !enforced);
     uint64_t gpus = per_task ? 0 : form->gpus + most_on_node - 1;
 
     if (per_task || enforced)

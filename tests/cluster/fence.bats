@@ -18,6 +18,8 @@ setup_file() {
         'rules PartitionName=gpu RequireGpu=yes MaxCpusPerGpu=8 MaxMemPerGpu=16G' \
         'rules PartitionName=types GpuType=v100 MaxCpusPerGpu=8' \
         'PartitionName=dear Nodes=g[1-2] MaxMemPerCPU=4000' 'rules PartitionName=dear MaxCpusPerGpu=8' \
+        'node t1 cores=16 gpus=t4:2,1' 'PartitionName=uneven Nodes=g1,t1' 'rules GpuType=t4 MaxCpusPerGpu=2' \
+        'PartitionName=unruled Nodes=g[1-4],t1' 'rules PartitionName=unruled Mode=off' \
         'rules PartitionName=some RequireGpu=yes' 'rules QOS=low MaxCpusPerGpu=2'
 }
 teardown_file() { cluster stop; }
@@ -172,4 +174,57 @@ got() {
     if slurm_is 24.11 25.05; then job+=(--gres-flags=enforce-binding); fi
     is '16 1' "$(got "$(queue -p open -w g1 "${job[@]}")")"
     refused 'would get 16 for 1 GPU' "${job[@]}"
+}
+
+@test "an update cannot hide a job's GPUs from the caps" {
+    local job
+    job=$(queue --hold -p unruled --gres=gpu:1)
+    scontrol update JobId="$job" Gres=
+    scontrol release "$job"
+    if slurm_is_before 25.05; then is '1 1' "$(got "$job")"; fi
+
+    job=$(queue --hold -p dear --gres=gpu:1)
+    run ! scontrol update JobId="$job" Gres=
+    run ! scontrol update JobId="$job" NumCPUs=16
+}
+
+@test "an update of the tasks passes no cap, under --overcommit or where the rest fails" {
+    local job
+    job=$(queue --hold --gres=gpu:1 -N1 --overcommit)
+    run ! scontrol update JobId="$job" NumTasks=30
+    run ! scontrol update JobId="$job" TasksPerNode=30
+    job=$(queue --hold --gres=gpu:1 -N1 -n8 -c1 --overcommit)
+    run ! scontrol update JobId="$job" NumCPUs=9
+    job=$(queue --hold --gres=gpu:1 -N1)
+    run ! scontrol update JobId="$job" TasksPerNode=16 Gres=gpu:4 Features=typo
+    scontrol release "$job"
+    is '1 1' "$(got "$job")"
+}
+
+@test "a total is kept off a type whose cap it passes, though no equal part fits there" {
+    local job=(-N2 -n2 --gpus=7 --cpus-per-gpu=4 --mem=100)
+    run -0 salloc --no-shell --immediate -p unruled -x 'g[2-4]' "${job[@]}"
+    cancel_jobs
+    refused 'of type t4' -p uneven "${job[@]}"
+}
+
+@test "a job's memory for each GPU counts against a cap beside its memory for the node" {
+    local job
+    job=$(queue --hold --gres=gpu:1 --mem=1G)
+    run ! scontrol update JobId="$job" MemPerTres="$(job_field "$job" TresPerNode | sed 's/1$/60000/')"
+    [[ $(job_field "$job" MemPerTres) != *60000 ]]
+}
+
+@test "an empty partition in an update is the default one, whatever the job's reservation" {
+    local job
+    job=$(queue --hold -p open --reservation=free -c30)
+    run ! scontrol update JobId="$job" Partition=
+    is open "$(job_field "$job" Partition)"
+}
+
+@test "an update that seems to fit no node is held to the caps of every type" {
+    local job
+    job=$(queue --hold -p uneven --gpus=2 -c1)
+    run ! scontrol update JobId="$job" TasksPerNode=40
+    is 1 "$(job_field "$job" NumTasks)"
 }
