@@ -159,13 +159,14 @@ static struct deferred *find_deferred(uint32_t id)
 static bool defer(const struct gl_site *site, const job_desc_msg_t *job,
                   const job_desc_msg_t *update, unsigned sizes)
 {
+    if (GL_SLURM_RELEASE < 2511 || !sizes || job->priority || !site->cluster->enforces_limits ||
+        !(update->qos || update->account || update->partition))
+        return false;
+
     uint32_t id = gl_update_job_id(update);
     struct deferred *entry = find_deferred(id);
     time_t now = time(NULL);
 
-    if (GL_SLURM_RELEASE < 2511 || !sizes || job->priority || !site->cluster->enforces_limits ||
-        !(update->qos || update->account || update->partition))
-        return false;
     if (entry->until + AWAIT_SECONDS < now)
         *entry = (struct deferred){id, sizes, now + DELAY_SECONDS};
     gl_threads_wake();
