@@ -162,6 +162,9 @@ static bool defer(const struct gl_site *site, const job_desc_msg_t *job,
     if (GL_SLURM_RELEASE < 2511 || !sizes || job->priority || !site->cluster->enforces_limits ||
         !(update->qos || update->account || update->partition))
         return false;
+    /* The thread would take the sizes of the array's other tasks too. */
+    if (update->job_id_str && strchr(update->job_id_str, '_'))
+        return false;
 
     uint32_t id = gl_update_job_id(update);
     struct deferred *entry = find_deferred(id);
@@ -180,7 +183,7 @@ struct gl_take_back gl_give_way_deferred(const slurm_job_info_t *job)
     const struct deferred *entry = find_deferred(id);
     struct gl_take_back what = {0};
 
-    if (entry->id == id && time(NULL) <= entry->until && site->cluster)
+    if (entry->id == id && time(NULL) <= entry->until && !job->priority && site->cluster)
         what = (struct gl_take_back){entry->sizes, first_partition(site, job->partition), 0};
     gl_site_unlock();
     return what;

@@ -151,7 +151,8 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
     FIELDS(TAKE)
 
     /* Slurm makes tasks of a count for each node long before it refuses that to a user. */
-    if (stage >= GL_STAGE_TASKS && update->ntasks_per_node != NO_VAL16)
+    if (stage >= GL_STAGE_TASKS && update->ntasks_per_node != NO_VAL16 &&
+        update->ntasks_per_node > at_least_one(merged.ntasks_per_node, NO_VAL16))
         merged.ntasks_per_node = update->ntasks_per_node;
     /* It then gives each task a CPU, in spite of --overcommit. */
     if (stage >= GL_STAGE_TASKS && (gl_update_stages(update) >> GL_STAGE_TASKS & 1) &&

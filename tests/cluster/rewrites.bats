@@ -285,3 +285,12 @@ updated_size() {
     run ! cluster user scontrol release "$job"
     is 'deny JobHeldAdmin' "$(job_field "$job" QOS) $(job_field "$job" Reason)"
 }
+
+@test "a held array that is moved to a stricter QOS can be released by its owner" {
+    as_user
+    local job
+    job=$(user_job --hold --array=0-1 --gpus=2)
+    wait_until 10 cluster user scontrol update JobId="$job" QOS=deny
+    cluster user scontrol release "$job"
+    wait_for_job "${job}_0" RUNNING
+}
