@@ -37,9 +37,13 @@ static uint64_t cpus_under_enforce_binding(const struct gl_job *job, const struc
     bool is_fixed = form->tasks == 1 || (form->tasks && form->max_nodes == 1) ||
                     (form->tasks == form->min_nodes && form->tasks == form->max_nodes);
 
-    if (!job->request->enforce_binding || !form->wants_gpus || form->tasks_per_node ||
-        (job->request->tasks_per_gpu && (form->gpus_per_node || nodes == 1)) ||
-        form->typed[GL_PER_TASK] || is_fixed || (job->release < 2302 && nodes == 1) ||
+    is_fixed |= (job->request->tasks_per_gpu && (form->gpus_per_node || nodes == 1)) ||
+                form->typed[GL_PER_TASK];
+    if (!job->request->enforce_binding || !form->wants_gpus || form->tasks_per_node)
+        return 0;
+    if (gpus > 1 && gl_quirk_needs(job, gl_traits_of_form(form), GL_COUNT_CPUS_BESIDE_GPUS))
+        return gl_times(near, nodes);
+    if (is_fixed || (job->release < 2302 && nodes == 1) ||
         (job->release >= 2411 && gl_cpus_per_gpu(form, on->candidate->partition)))
         return 0;
     if (gl_has_choice_of_socket(form, shape))
@@ -90,6 +94,9 @@ static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64
         breach->inflated = part.tasks > breach->part.tasks;
         breach->given = gl_estimate(&spread, on, part);
         breach->part.gpus = part.gpus ? part.gpus : nodes; /* a share counts as a GPU */
+        if (gl_sockets_with_own_gpus(form, on->shape))
+            breach->part.gpus = gl_min(part.gpus, nodes * form->typed[GL_PER_SOCKET] *
+                                                      gl_sockets_with_own_gpus(form, on->shape));
     }
     breach->cap = GL_SET_MAX_CPUS_PER_GPU;
     breach->allowed = gl_allowance(form, on, breach->kind.caps, breach->cap, breach->part);
@@ -256,12 +263,14 @@ static bool may_land(const struct gl_form *form, const struct gl_kind *kind)
             (!gl_form_is_even(form) && gl_nodes_most(form, kind->on.candidate) > 1));
 }
 
-/* Slurm may run what we think fits nowhere, and a job of whole nodes then gets any. */
+/* Slurm may run what we think fits nowhere: on any node, if it is whole or lacks only sockets. */
 static void examine_unfit(const struct gl_job *job, const struct gl_form *form, struct gl_kind kind,
                           struct breach *worst)
 {
     const struct gl_partition *partition = kind.on.candidate->partition;
-    size_t sets = gl_job_gets_whole_nodes(job, partition) ? partition->set_count : 0;
+    size_t sets = gl_job_gets_whole_nodes(job, partition) || form->typed[GL_PER_SOCKET]
+                      ? partition->set_count
+                      : 0;
     struct breach breach;
 
     if (find_breach(job, form, &kind, &breach))

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The allow-list: which mixes of options we understand, and what each may be given. */
 #include "common/arithmetic.h"
-#include "rules/cluster/shape.h"
 #include "rules/rewrite/plan.h"
 
 /*
@@ -153,14 +152,9 @@ static bool lacks_sockets(const struct gl_job *job)
     const struct gl_form *form = &job->form;
 
     for (size_t i = 0; form->typed[GL_PER_SOCKET] && i < job->kind_count; i++) {
-        const struct gl_shape *shape = job->kinds[i].on.shape;
-        uint32_t sockets = 0;
+        uint32_t sockets = gl_sockets_with_own_gpus(form, job->kinds[i].on.shape);
 
-        for (uint32_t socket = 0; socket < shape->sockets; socket++)
-            sockets +=
-                gl_shape_gpus_on(shape, form->gpu_type, socket) >= form->typed[GL_PER_SOCKET];
-        if (gl_has_choice_of_socket(form, shape) && sockets &&
-            sockets < job->request->sockets_per_node)
+        if (sockets && sockets < job->request->sockets_per_node)
             return true;
     }
     return false;

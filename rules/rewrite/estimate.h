@@ -68,6 +68,9 @@ uint32_t gl_sockets_needed(const struct gl_form *form, const struct gl_nodes *on
 /* Whether it has several sockets, and Slurm knows on which the job's GPUs are. */
 bool gl_has_choice_of_socket(const struct gl_form *form, const struct gl_shape *shape);
 
+/* The sockets that have the job's own --gpus-per-socket. Slurm runs it with fewer than it names. */
+uint32_t gl_sockets_with_own_gpus(const struct gl_form *form, const struct gl_shape *shape);
+
 /* The node counts that the request and the candidate allow. */
 uint64_t gl_nodes_least(const struct gl_form *form, const struct gl_candidate *candidate);
 uint64_t gl_nodes_most(const struct gl_form *form, const struct gl_candidate *candidate);

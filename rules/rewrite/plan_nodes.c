@@ -42,7 +42,8 @@ static void adopt(struct gl_job *job, struct gl_plan *plan, const struct gl_form
         kind->usable = form->min_nodes < form->max_nodes || gl_kind_takes(kind, form, 0);
 }
 
-/* A total that fills several nodes evenly gets the fewest. */
+/* A total that fills several nodes evenly gets the fewest. With its own binding it may need more.
+ */
 static void keep_to_fewest_nodes(struct gl_job *job, struct gl_plan *plan)
 {
     const struct gl_form *typed = &plan->target;
@@ -51,7 +52,7 @@ static void keep_to_fewest_nodes(struct gl_job *job, struct gl_plan *plan)
     for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));)
         nodes = gl_stricter(nodes, gl_nodes_needed(typed, &kind->on));
     if (nodes < 2 || !typed->gpus || typed->gpus % nodes || typed->tasks % nodes ||
-        typed->tasks_per_node)
+        typed->tasks_per_node || job->request->enforce_binding || job->request->disable_binding)
         return;
 
     struct gl_form form = on_nodes(*typed, nodes, nodes);
@@ -100,6 +101,10 @@ static void pack(struct gl_job *job, struct gl_plan *plan, struct gl_cause cause
     if (most && !(job->request->tasks_per_gpu && (least < most || job->form.gpus % most))) {
         struct gl_form form = on_nodes(plan->target, least, most);
 
+        for (size_t i = 0; i < job->policy_count; i++) {
+            if (job->policies[i].kind_count && gl_policy_nodes(&job->policies[i]) < least)
+                return;
+        }
         adopt(job, plan, &form, cause);
     }
 }

@@ -59,6 +59,7 @@ enum gl_remedy {
     GL_COUNT_CPUS_OF_ALL_TASKS, /* against a cap */
     GL_COUNT_CPUS_OF_FREE_GPUS, /* against a cap, and a limit */
     GL_COUNT_CORE_FOR_EACH_CPU, /* against a cap */
+    GL_COUNT_CPUS_BESIDE_GPUS,  /* against a cap */
     GL_REFUSE_UNDER_CAP,
 };
 

@@ -19,6 +19,7 @@ setup_file() {
         'rules PartitionName=types GpuType=v100 MaxCpusPerGpu=8' \
         'PartitionName=dear Nodes=g[1-2] MaxMemPerCPU=4000' 'rules PartitionName=dear MaxCpusPerGpu=8' \
         'node t1 cores=16 gpus=t4:2,1' 'PartitionName=uneven Nodes=g1,t1' 'rules GpuType=t4 MaxCpusPerGpu=2' \
+        'PartitionName=short Nodes=t1' 'rules PartitionName=short MaxCpusPerGpu=2' \
         'PartitionName=unruled Nodes=g[1-4],t1' 'rules PartitionName=unruled Mode=off' \
         'rules PartitionName=some RequireGpu=yes' 'rules QOS=low MaxCpusPerGpu=2'
 }
@@ -227,4 +228,10 @@ got() {
     job=$(queue --hold -p uneven --gpus=2 -c1)
     run ! scontrol update JobId="$job" TasksPerNode=40
     is 1 "$(job_field "$job" NumTasks)"
+}
+
+@test "a job that names more sockets than have its GPUs is counted with the GPUs that it gets" {
+    local job=(-w t1 -n1 --gpus-per-socket=2 --sockets-per-node=2 -c8 --mem=100)
+    [[ $(got "$(queue -p unruled "${job[@]}")") == '8 '[23] ]]
+    refused 'for each GPU' -p short "${job[@]}"
 }

@@ -497,6 +497,7 @@ take() {
     is '48 4' "$(given -p apart "${job[@]}" --gres-flags=enforce-binding)"
     is nothing "$(given -p eight "${job[@]}" --gres-flags=enforce-binding)"
     is '24 4' "$(given -p eight "${job[@]}" --gpu-locality=socket)"
+    is '12 4' "$(given -p halves -n4 -c3 --gres=gpu:4 --ntasks-per-core=1 --gpu-locality=socket)"
 }
 
 @test "GPUs that do not divide by their sockets start beside nodes without Cores=" {
