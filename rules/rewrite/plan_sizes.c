@@ -3,6 +3,7 @@
 #include "common/arithmetic.h"
 #include "rules/cluster/shape.h"
 #include "rules/rewrite/allowance.h"
+#include "rules/rewrite/quirks.h"
 #include "rules/rewrite/verify.h"
 
 /* MemPerGpu=auto leaves one part in so many, or a small job on a node would keep a GPU idle. */
@@ -155,8 +156,14 @@ static void give_most(const struct gl_job *job, struct gl_plan *plan, give_fn *g
 }
 
 /* Above MaxMemPerCPU, Slurm would refuse the job or add CPUs to it. */
-static void keep_within_memory_per_cpu(const struct gl_job *job, struct gl_form *form)
+static void keep_within_memory_per_cpu(const struct gl_job *job, struct gl_plan *plan)
 {
+    struct gl_form *form = &plan->target;
+    /* There the remedy for that quirk, --mem, is not open. */
+    bool keeps_to_share =
+        (plan->additions & GL_ADDED_HOLD) &&
+        gl_quirk_needs(job, GL_IS_HELD | GL_HAS_LARGE_MEMORY_BY_GPU, GL_GIVE_MEMORY_BY_NODE);
+
     for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
         uint64_t most = kind->on.candidate->partition->max_mem_per_cpu;
         struct gl_part part = gl_part_even(form, gl_nodes_least(form, kind->on.candidate));
@@ -164,6 +171,9 @@ static void keep_within_memory_per_cpu(const struct gl_job *job, struct gl_form 
         if (most) {
             most = gl_times(most, gl_estimate(form, &kind->on, part).usable_cpus);
             form->mem_per_gpu = gl_min(form->mem_per_gpu, gl_max(most / gl_max(part.gpus, 1), 1));
+            if (keeps_to_share)
+                form->mem_per_gpu = gl_min(form->mem_per_gpu, kind->on.shape->memory /
+                                                                  gl_max(kind->on.shape->gpus, 1));
         }
     }
 }
@@ -260,7 +270,7 @@ void gl_plan_sizes(struct gl_job *job, struct gl_plan *plan)
     if (!has_cpus && (form->cpus_per_task || form->cpus_per_gpu))
         plan->additions |= GL_ADDED_CPUS;
     if (memory && form->mem_per_gpu) {
-        keep_within_memory_per_cpu(job, form);
+        keep_within_memory_per_cpu(job, plan);
         plan->additions |= GL_ADDED_MEMORY;
     }
 }

@@ -103,7 +103,7 @@ const struct gl_quirk gl_quirks[] = {
      "dist_tasks_compute_c_b",
      "an odd count of tasks with a GPU and a CPU each starts on nodes with SMT"},
     {0, 2302, GL_IS_ONE_NODE | GL_HAS_CPUS_BY_GPU | GL_HAS_FAR_CPUS,
-     GL_BAR_ADDITIONS, GL_ADDED_NODES,
+     GL_BAR_ADDITIONS, GL_ADDED_NODES | GL_ADDED_CPUS,
      "this Slurm would refuse on one node more CPUs for each GPU than lie beside them; use -c",
      "gres_select_filter_sock_core",
      "CPUs by the GPU that do not fit beside the GPUs of one node are not kept to one"},

@@ -41,6 +41,7 @@ setup_file() {
         'PartitionName=blind Nodes=wide,unknown' \
         'PartitionName=share Nodes=apart' 'rules PartitionName=share CpusPerGpu=16' \
         'PartitionName=strict Nodes=t[1-2]' 'rules PartitionName=strict MaxCpusPerGpu=3' \
+        'PartitionName=dear Nodes=g1 MaxMemPerCPU=16000' 'rules PartitionName=dear MemPerGpu=20000' \
         'PartitionName=limit Nodes=g[1-2] MaxCPUsPerNode=6' \
         "node odd[1-2] $shape gpus=a100:3,1" 'PartitionName=odd Nodes=odd[1-2] DefCpuPerGPU=2' \
         'PartitionName=large Nodes=g1' 'rules PartitionName=large MemPerGpu=20000'
@@ -356,6 +357,7 @@ take() {
     take 1 -c6
     only_typed_goes_wrong '4 2' "-w g1 ${HOLD_2/--gpus-per-node=2/} --mem-per-gpu=20000" '-p large --gpu-locality=socket' \
         --gres=gpu:2 --cpus-per-gpu=2
+    is '4 2' "$(given -p dear --gpu-locality=socket --gres=gpu:2 --cpus-per-gpu=2)"
 }
 
 @test "mpirun starts as many ranks in salloc as without the rules" {
