@@ -249,7 +249,8 @@ static void recount_cpus(const job_desc_msg_t *job, const struct gl_tag *tag, un
     /* Slurm passes over an unchanged total, and makes a new one of a node's least. */
     if (update->min_cpus == job->min_cpus && per_node == job->pn_min_cpus)
         return;
-    if (update->min_cpus == job->min_cpus)
+    /* A job that may now need more nodes must ask for less on each. Its total is mended later. */
+    if (update->min_cpus == job->min_cpus && !(going & GL_ADDED_NODES))
         per_node = job->min_cpus / gl_max(after.min_nodes, 1);
     fill16(&update->pn_min_cpus, per_node);
 }
