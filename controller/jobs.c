@@ -156,6 +156,16 @@ int gl_job_write_tag(const slurm_job_info_t *job, const struct gl_tag *tag)
     return update_with_tag(job, tag, &update);
 }
 
+static int update_as_owner(const slurm_job_info_t *job, job_desc_msg_t *update)
+{
+    static char *variables[] = {GL_UPDATE_SIZES "=1"};
+
+    update->user_id = job->user_id;
+    update->spank_job_env = variables;
+    update->spank_job_env_size = 1;
+    return gl_job_update(job, update);
+}
+
 int gl_job_take_back(const slurm_job_info_t *job, struct gl_tag tag,
                      const struct gl_take_back *what, enum gl_why_back why)
 {
@@ -174,12 +184,16 @@ int gl_job_take_back(const slurm_job_info_t *job, struct gl_tag tag,
         now.min_cpus = counts.min_cpus;
         now.pn_min_cpus = counts.pn_min_cpus;
         now.cpus_per_task = counts.cpus_per_task;
-        update.user_id = job->user_id;
-        update.spank_job_env = (char *[]){GL_UPDATE_SIZES "=1"};
-        update.spank_job_env_size = 1;
 
-        int error = gl_job_update(job, &update);
+        int error = update_as_owner(job, &update);
 
+        /* Slurm has passed over an unchanged total, and made a new one of a node's least. */
+        if (!error && counts.min_cpus == job->num_cpus && counts.pn_min_cpus != job->pn_min_cpus) {
+            slurm_init_job_desc_msg(&update);
+            update.min_cpus = counts.min_cpus;
+            update.num_tasks = counts.num_tasks;
+            (void)update_as_owner(job, &update);
+        }
         if (error)
             return error;
         slurm_init_job_desc_msg(&update);

@@ -15,7 +15,7 @@ setup_file() {
         'PartitionName=mig Nodes=g1,m1' 'PartitionName=old Nodes=g1,t[1-2]' \
         'PartitionName=eight Nodes=g[1-3]' 'PartitionName=scavenger Nodes=g[1-3]' \
         'PartitionName=cores Nodes=r1' 'PartitionName=small Nodes=s1' \
-        'PartitionName=uneven Nodes=g1,t1' 'PartitionName=tight Nodes=g1,s1' \
+        'PartitionName=single Nodes=t[1-2]' 'PartitionName=uneven Nodes=g1,t1' 'PartitionName=tight Nodes=g1,s1' \
         'rules PartitionName=uneven CpusPerGpu=10' 'rules PartitionName=tight Locality=socket' \
         'with slurmdbd' 'AccountingStorageEnforce=associations,limits,qos' \
         'sacctmgr add qos job MaxTRESPerJob=cpu=6,mem=4000' 'sacctmgr add qos user MaxTRESPerUser=cpu=6' \
@@ -293,4 +293,9 @@ updated_size() {
     wait_until 10 cluster user scontrol update JobId="$job" QOS=deny
     cluster user scontrol release "$job"
     wait_for_job "${job}_0" RUNNING
+}
+
+@test "a job that is moved to nodes of which it needs two keeps its CPUs" {
+    as_user
+    is '2 2 2 2' "$(updated_size Partition=single --gpus-per-task=1 -n2 -c1)"
 }
