@@ -252,13 +252,18 @@ uint64_t gl_shape_socket_cpus_for(const struct gl_shape *shape, uint32_t socket,
                            gl_shape_gpus_on(shape, (struct gl_span){0}, socket), gpus);
 }
 
-uint32_t gl_shape_gpu_sockets(const struct gl_shape *shape, struct gl_span type)
+uint32_t gl_shape_sockets_with(const struct gl_shape *shape, struct gl_span type, uint64_t gpus)
 {
     uint32_t count = 0;
 
     for (uint32_t socket = 0; socket < shape->sockets; socket++)
-        count += gl_shape_gpus_on(shape, type, socket) > 0;
+        count += gl_shape_gpus_on(shape, type, socket) >= gpus;
     return count;
+}
+
+uint32_t gl_shape_gpu_sockets(const struct gl_shape *shape, struct gl_span type)
+{
+    return gl_shape_sockets_with(shape, type, 1);
 }
 
 uint32_t gl_gres_slices(const struct gl_gres *gres)

@@ -48,7 +48,8 @@ uint64_t gl_shape_gpus_on(const struct gl_shape *shape, struct gl_span type, uin
 uint64_t gl_shape_cpus_for(const struct gl_shape *shape, uint64_t gpus);
 uint64_t gl_shape_socket_cpus_for(const struct gl_shape *shape, uint32_t socket, uint64_t gpus);
 
-/* How many sockets have GPUs of this type. */
+/* How many sockets have at least so many GPUs of this type, and how many have any. */
+uint32_t gl_shape_sockets_with(const struct gl_shape *shape, struct gl_span type, uint64_t gpus);
 uint32_t gl_shape_gpu_sockets(const struct gl_shape *shape, struct gl_span type);
 
 /* A MIG slice's part of a GPU, in slices, from a type such as "a100_3g.20gb". */

@@ -78,6 +78,7 @@ static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64
         breach->given = gl_estimate_whole_nodes(form, on, nodes);
     } else {
         uint64_t reserved = cpus_under_enforce_binding(job, form, on, nodes);
+        uint32_t own_sockets = gl_sockets_with_own_gpus(form, on->shape);
         struct gl_part part = breach->part;
         struct gl_form spread = nodes > 1 ? gl_with_surplus_cpus(job, form, &breach->kind) : *form;
 
@@ -94,9 +95,8 @@ static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64
         breach->inflated = part.tasks > breach->part.tasks;
         breach->given = gl_estimate(&spread, on, part);
         breach->part.gpus = part.gpus ? part.gpus : nodes; /* a share counts as a GPU */
-        if (gl_sockets_with_own_gpus(form, on->shape))
-            breach->part.gpus = gl_min(part.gpus, nodes * form->typed[GL_PER_SOCKET] *
-                                                      gl_sockets_with_own_gpus(form, on->shape));
+        if (own_sockets)
+            breach->part.gpus = gl_min(part.gpus, nodes * form->typed[GL_PER_SOCKET] * own_sockets);
     }
     breach->cap = GL_SET_MAX_CPUS_PER_GPU;
     breach->allowed = gl_allowance(form, on, breach->kind.caps, breach->cap, breach->part);

@@ -240,13 +240,9 @@ bool gl_has_choice_of_socket(const struct gl_form *form, const struct gl_shape *
 
 uint32_t gl_sockets_with_own_gpus(const struct gl_form *form, const struct gl_shape *shape)
 {
-    uint32_t sockets = 0;
-
     if (!form->typed[GL_PER_SOCKET] || !gl_has_choice_of_socket(form, shape))
         return 0;
-    for (uint32_t socket = 0; socket < shape->sockets; socket++)
-        sockets += gl_shape_gpus_on(shape, form->gpu_type, socket) >= form->typed[GL_PER_SOCKET];
-    return sockets;
+    return gl_shape_sockets_with(shape, form->gpu_type, form->typed[GL_PER_SOCKET]);
 }
 
 /* Slurm keeps CPUs beside every GRES that has Cores=, not beside GPUs alone. */
