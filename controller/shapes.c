@@ -68,6 +68,7 @@ static void write_partition(const slurm_conf_t *conf, const partition_info_t *in
             .whole_cores = unit & units,
             .whole_sockets = unit & CR_SOCKET,
             .task_per_core = general & CR_ONE_TASK_PER_CORE,
+            .least_loaded = (general & CR_LLN) || (info->flags & PART_FLAG_LLN),
             .counts_memory = unit & CR_MEMORY,
             .no_tres = !strstr(select, "cons_tres"),
             .closed = !(info->state_up & PARTITION_SUBMIT),
@@ -109,6 +110,7 @@ static void write_header(const slurm_conf_t *conf, FILE *out)
         .format = GL_SHAPES_FORMAT,
         .slurm_release = GL_SLURM_RELEASE,
         .allows_core_spec = conf->conf_flags & CONF_FLAG_ASRU,
+        .enforces_all_partitions = conf->enforce_part_limits == PARTITION_ENFORCE_ALL,
         .enforces_limits = conf->accounting_storage_enforce & GL_ENFORCE_LIMITS,
         .bills_max_tres = conf->priority_flags & PRIORITY_FLAGS_MAX_TRES,
         .bills_max_tres_gres = conf->priority_flags & PRIORITY_FLAGS_MAX_TRES_GRES};

@@ -185,12 +185,26 @@ static uint64_t gpus_of(const job_desc_msg_t *job)
         gl_gpus_in(job->tres_per_node) * job->min_nodes);
 }
 
+/* Under CR_ONE_TASK_PER_CORE a task gets a core anyway, and enforce-binding refuses a part of one.
+ */
+static uint64_t least_cpus_of_task(const struct gl_partition *partition)
+{
+    uint64_t threads = 0;
+
+    for (size_t i = 0; partition && partition->task_per_core && i < partition->set_count; i++) {
+        if (partition->sets[i].shape->gpus)
+            threads = gl_stricter(threads, partition->sets[i].shape->cpus_per_core);
+    }
+    return gl_max(threads, 1);
+}
+
 /* Slurm takes -c to have been given from now on, and would not apply DefCpuPerGPU itself. */
 static void take_cpus(const job_desc_msg_t *job, const struct gl_tag *tag,
                       const struct gl_partition *partition, job_desc_msg_t *update)
 {
     uint64_t by_default = partition ? partition->def_cpus_per_gpu * gpus_of(job) : 0;
-    uint64_t per_task = gl_max(by_default / gl_max(gl_max(job->num_tasks, job->min_nodes), 1), 1);
+    uint64_t per_task = gl_max(by_default / gl_max(gl_max(job->num_tasks, job->min_nodes), 1),
+                               least_cpus_of_task(partition));
 
     if (gl_tag_added(tag, "--cpus-per-gpu=") || gl_tag_added(tag, GL_NEAR_CPUS_OPTION))
         fill_without(&update->cpus_per_tres, job->cpus_per_tres, "gpu");

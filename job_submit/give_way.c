@@ -189,6 +189,13 @@ struct gl_take_back gl_give_way_deferred(const slurm_job_info_t *job)
     return what;
 }
 
+bool gl_contradicts_strict(const job_desc_msg_t *job, const struct gl_tag *tag,
+                           const job_desc_msg_t *update)
+{
+    return tag->option.strict && gl_tag_added(tag, "--gpus-per-node=") &&
+           job->het_job_offset == NO_VAL && (outdated_by(job, update) & GL_ADDED_NODES);
+}
+
 bool gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const struct gl_tag *tag,
                  job_desc_msg_t *update)
 {

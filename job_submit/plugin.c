@@ -150,6 +150,16 @@ static int check_caps(const struct gl_site *site, const job_desc_msg_t *job,
     return result;
 }
 
+static int give_way(const struct gl_site *site, job_desc_msg_t *job, const struct gl_tag *tag,
+                    job_desc_msg_t *update, char **message)
+{
+    if (!gl_contradicts_strict(job, tag, update))
+        return gl_give_way(site, job, tag, update) ? SLURM_SUCCESS : GL_SEND_AGAIN;
+    tell(message, "",
+         "a strict job cannot change its count of nodes or its total of GPUs; submit it again");
+    return ESLURM_INVALID_GRES;
+}
+
 int job_modify(job_desc_msg_t *update, struct job_record *job,
                uint32_t submit_uid GL_MODIFY_MESSAGE_PARAMETER)
 {
@@ -182,7 +192,7 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
         job_desc_msg_t *now = gl_update_copy_job(job);
         char *excluded = changed ? gl_offer_update_begin(now, &tag) : NULL;
         if (changed && !gl_update_is_ours(update))
-            result = gl_give_way(site, now, &tag, update) ? result : GL_SEND_AGAIN;
+            result = give_way(site, now, &tag, update, GL_MODIFY_MESSAGE);
         else if (changed && gl_task_limit_is_outdated(now, &tag, 0))
             now->ntasks_per_node = NO_VAL16; /* as the thread's next update makes it */
 

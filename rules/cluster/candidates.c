@@ -155,6 +155,7 @@ static void add(struct search *search, const struct gl_partition *partition, con
                               selective ? search->cluster->shape_count : partition->set_count,
                               sizeof *candidate.sets),
         .set_count = partition->set_count,
+        .preferred = features && features == search->request->prefer,
         .uncertain = search->uncertain,
         .reservation = search->reservation,
         .reservation_name = search->reservation_name};

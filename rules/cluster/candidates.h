@@ -15,6 +15,7 @@ struct gl_candidate {
     const char *qos;                      /* one name, or NULL */
     struct gl_node_set *sets;             /* the caller may change them */
     size_t set_count;
+    bool preferred;    /* its nodes are those of --prefer */
     uint32_t required; /* how many nodes --nodelist requires */
     bool uncertain;    /* Slurm may keep the job from some of the sets, and we cannot tell which */
     const struct gl_reservation *reservation; /* NULL unless it keeps the job to its nodes */

@@ -82,6 +82,7 @@ struct gl_partition {
     bool whole_cores;      /* CR_Core or CR_Socket: a job's CPUs are rounded up to cores */
     bool whole_sockets;    /* CR_Socket */
     bool task_per_core;    /* CR_ONE_TASK_PER_CORE */
+    bool least_loaded;     /* CR_LLN, or LLN=YES */
     bool counts_memory;    /* CR_*_Memory */
     bool no_tres;          /* not select/cons_tres: Slurm refuses all but --gres */
     bool closed;           /* DRAIN or INACTIVE: it takes no new job */
@@ -130,7 +131,8 @@ struct gl_reservation {
 struct gl_cluster {
     uint32_t slurm_release; /* 2205, 2411: what the scheduler accepts depends on it */
     bool allows_core_spec;  /* AllowSpecResourcesUsage; without it Slurm ignores --core-spec */
-    bool enforces_limits;   /* AccountingStorageEnforce */
+    bool enforces_all_partitions; /* EnforcePartLimits=ALL */
+    bool enforces_limits;         /* AccountingStorageEnforce */
     enum gl_billing billing;
     gl_limits_fn *limits; /* the adapter sets it; without it no limit is known */
     size_t reservation_count;

@@ -116,6 +116,7 @@ static bool read_lines(struct builder *builder, struct gl_scanner *scanner)
         return gl_message_set(builder->error, "format %u is of a later gpu-locality", line.format);
     builder->cluster->slurm_release = line.slurm_release;
     builder->cluster->allows_core_spec = line.allows_core_spec;
+    builder->cluster->enforces_all_partitions = line.enforces_all_partitions;
     builder->cluster->enforces_limits = line.enforces_limits;
     builder->cluster->billing = line.bills_max_tres_gres ? GL_BILLING_MAX_TRES_GRES
                                 : line.bills_max_tres    ? GL_BILLING_MAX_TRES

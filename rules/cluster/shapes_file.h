@@ -61,6 +61,7 @@ struct gl_shapes_line {
     uint32_t format;
     uint32_t slurm_release;
     bool allows_core_spec;
+    bool enforces_all_partitions;
     bool enforces_limits;
     bool bills_max_tres;
     bool bills_max_tres_gres;

@@ -35,7 +35,8 @@ static uint64_t cpus_under_enforce_binding(const struct gl_job *job, const struc
     uint64_t gpus = gl_part_even(form, nodes).gpus;
     uint64_t near = shape->cpus;
     bool is_fixed = form->tasks == 1 || (form->tasks && form->max_nodes == 1) ||
-                    (form->tasks == form->min_nodes && form->tasks == form->max_nodes);
+                    (form->tasks == form->min_nodes && form->tasks == form->max_nodes &&
+                     !gl_form_has_own_cores(form));
 
     is_fixed |= (job->request->tasks_per_gpu && (form->gpus_per_node || nodes == 1)) ||
                 form->typed[GL_PER_TASK];
@@ -56,11 +57,12 @@ static uint64_t cpus_under_enforce_binding(const struct gl_job *job, const struc
 static bool takes_core_for_each_cpu(const struct gl_job *job, const struct gl_form *form,
                                     const struct gl_nodes *on)
 {
-    uint32_t tasks = form->request->tasks_per_core;
+    uint32_t tasks = form->task_per_core ? 1 : form->request->tasks_per_core;
     uint64_t by_gpu = gl_cpus_per_gpu(form, on->candidate->partition) ? GL_HAS_CPUS_BY_GPU : 0;
 
     return tasks && tasks < gl_threads_used(form, on->shape) &&
-           gl_quirk_needs(job, gl_traits_of_form(form) | by_gpu, GL_COUNT_CORE_FOR_EACH_CPU);
+           gl_quirk_needs(job, gl_traits_of_form(form) | GL_HAS_THREADS | by_gpu,
+                          GL_COUNT_CORE_FOR_EACH_CPU);
 }
 
 static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64_t nodes,
@@ -273,7 +275,9 @@ static void examine_unfit(const struct gl_job *job, const struct gl_form *form, 
                       : 0;
     struct breach breach;
 
-    if (find_breach(job, form, &kind, &breach))
+    /* Whole nodes are counted as they are, which takes a shape. */
+    if (!(sets && form->wants_gpus && gl_job_gets_whole_nodes(job, partition)) &&
+        find_breach(job, form, &kind, &breach))
         *worst = breach;
     for (size_t i = 0; form->wants_gpus && i < sets; i++) {
         kind.on.shape = partition->sets[i].shape;

@@ -35,6 +35,7 @@ enum option {
     GPUS_TWICE,
     SIZE_BY_OTHER_GRES,
     MISSING_SOCKETS,
+    SMALL_PREFERRED_NODES,
     OPTION_COUNT,
 };
 
@@ -71,6 +72,7 @@ static const char *const reasons[OPTION_COUNT] = {
     [SIZE_BY_OTHER_GRES] = "it counts CPUs or memory by a GRES other than GPUs; use -c and --mem",
     [MISSING_SOCKETS] =
         "some nodes have too few sockets for its --gpus-per-socket; use --gpus-per-node",
+    [SMALL_PREFERRED_NODES] = "the nodes of its --prefer are too small for it; leave that out",
 };
 
 #define HAS(option) (1U << (option))
@@ -115,7 +117,7 @@ static unsigned options_of(const struct gl_form *form)
     return when(form->cpus_per_gpu, CPUS_PER_GPU) | when(request->tasks_per_gpu, TASKS_PER_GPU) |
            when(request->enforce_binding, ENFORCE_BINDING) | when(form->other_count, OTHER_GRES) |
            when(request->threads_per_core, THREADS_PER_CORE) |
-           when(request->tasks_per_core, TASKS_PER_CORE) |
+           when(gl_form_tasks_per_core(form), TASKS_PER_CORE) |
            when(typed[GL_PER_SOCKET], GPUS_PER_SOCKET) |
            when(request->tasks_per_socket, TASKS_PER_SOCKET) |
            when(request->sockets_per_node && !typed[GL_PER_SOCKET], SOCKETS_PER_NODE) |
@@ -160,6 +162,20 @@ static bool lacks_sockets(const struct gl_job *job)
     return false;
 }
 
+/* Slurm tests a new job on those alone, and may find a way to spread its tasks over them. */
+static bool prefers_small_nodes(const struct gl_job *job)
+{
+    bool prefers = false;
+
+    for (const struct gl_policy *policy = job->policies; policy < job->policies + job->policy_count;
+         policy++) {
+        if (policy->prefers_gpus && policy->kind_count)
+            return false;
+        prefers |= policy->prefers_gpus;
+    }
+    return prefers && job->form.tasks > 1 && job->form.max_nodes != 1;
+}
+
 void gl_bar(struct gl_bars *bars, unsigned additions, const char *reason)
 {
     for (int i = 0; i < GL_ADDITION_COUNT; i++) {
@@ -171,7 +187,8 @@ void gl_bar(struct gl_bars *bars, unsigned additions, const char *reason)
 
 void gl_classify(const struct gl_job *job, struct gl_bars *bars)
 {
-    unsigned options = options_of(&job->form) | when(lacks_sockets(job), MISSING_SOCKETS);
+    unsigned options = options_of(&job->form) | when(lacks_sockets(job), MISSING_SOCKETS) |
+                       when(prefers_small_nodes(job), SMALL_PREFERRED_NODES);
     unsigned additions = 0;
     int last = 0;
 

@@ -140,6 +140,23 @@ static bool withdraw_size(const struct gl_plan *plan, struct gl_bars *bars,
     return true;
 }
 
+/* Our count of nodes may leave only those on which the job passes a cap. It then does without. */
+static bool keep_off_capped_nodes(struct gl_job *job, const struct gl_plan *plan,
+                                  struct gl_decision *decision)
+{
+    struct gl_message refusal = decision->refusal;
+    struct gl_cause cause = decision->refusal_cause;
+
+    if (!decision->refused || !(plan->additions & GL_ADDED_NODES))
+        return false;
+    decision->refused = false;
+    decision->refusal.text[0] = '\0';
+    if (gl_enforce_caps(job, &job->form, true, decision))
+        return true;
+    *gl_decision_refuse(decision, cause) = refusal;
+    return false;
+}
+
 static void rewrite(struct gl_job *job, struct gl_decision *decision)
 {
     size_t note_count = decision->note_count;
@@ -155,7 +172,7 @@ static void rewrite(struct gl_job *job, struct gl_decision *decision)
             return;
         plan.target.tasks_per_node = decision->after.tasks_per_node;
     } while (gl_enforce_caps(job, &plan.target, true, decision) ||
-             withdraw_size(&plan, &bars, decision));
+             withdraw_size(&plan, &bars, decision) || keep_off_capped_nodes(job, &plan, decision));
     if (decision->refused)
         return;
     if (job->exclusion.text[0])

@@ -83,7 +83,7 @@ static uint64_t cpus_asked(const struct gl_form *form, const struct gl_nodes *on
 
         per_node = gl_max(per_node, gl_divide_up(memory, partition->max_mem_per_cpu));
     }
-    if (request->tasks_per_core == 1 || (partition->task_per_core && !request->tasks_per_core))
+    if (gl_form_has_own_cores(form))
         per_task = gl_times(gl_divide_up(per_task, threads), threads);
     /* Also where -n leaves a node fewer tasks. */
     if (!request->overcommit)
@@ -137,7 +137,9 @@ struct gl_estimate gl_estimate(const struct gl_form *form, const struct gl_nodes
     if (on->candidate->partition->whole_cores || threads < on->shape->cpus_per_core) {
         /* Each node rounds up for itself, unless its CPUs come in whole cores anyway. */
         uint64_t unit = gl_cpus_per_gpu(form, on->candidate->partition);
-        bool whole = (unit ? unit : gl_max(form->cpus_per_task, 1)) % threads == 0;
+        bool whole =
+            unit ? unit % threads == 0
+                 : gl_form_has_own_cores(form) || gl_max(form->cpus_per_task, 1) % threads == 0;
         uint64_t cores = whole ? gl_divide_up(estimate.cpus, threads)
                                : (estimate.cpus + part.nodes * (threads - 1)) / threads;
 

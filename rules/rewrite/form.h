@@ -51,6 +51,7 @@ struct gl_form {
     uint32_t cpus_per_gpu;
     uint64_t mem_per_node; /* MiB, or GL_ALL_MEMORY */
     uint64_t mem_per_gpu;
+    bool task_per_core; /* by CR_ONE_TASK_PER_CORE, which is not quite --ntasks-per-core=1 */
 
     size_t other_count;
     struct gl_other_gres other[GL_MAX_OTHER_GRES];
@@ -64,6 +65,18 @@ bool gl_form_of(const struct gl_request *request, struct gl_form *form, struct g
  * Returns false if a count is far too large.
  */
 bool gl_form_derive(struct gl_form *form);
+
+/* Whether no two of its tasks may share a core. */
+static inline bool gl_form_has_own_cores(const struct gl_form *form)
+{
+    return form->task_per_core || form->request->tasks_per_core == 1;
+}
+
+/* Its --ntasks-per-core, unless that only repeats the site's. */
+static inline uint32_t gl_form_tasks_per_core(const struct gl_form *form)
+{
+    return form->task_per_core ? 0 : form->request->tasks_per_core;
+}
 
 /* Whether each node of the job gets the same count of GPUs, and the same count of tasks. */
 bool gl_form_is_even(const struct gl_form *form);

@@ -2,6 +2,7 @@
 #include "rules/rewrite/job.h"
 
 #include "common/arithmetic.h"
+#include "rules/cluster/shape.h"
 #include "rules/rewrite/allowance.h"
 
 enum {
@@ -241,7 +242,8 @@ static void find_free_cores(const struct gl_form *form, struct gl_policy *policy
             left.shape && kind->up < kind->count ? gl_nodes_needed(form, &kind->on) : 0;
 
         if (nodes && (up < nodes || kind->required) &&
-            gl_fits(form, &left, gl_part_even(form, nodes)))
+            gl_fits(form, &left,
+                    nodes > 1 ? gl_part_least(form, policy->candidate) : gl_part_even(form, 1)))
             kind->free = left;
     }
 }
@@ -263,6 +265,8 @@ static void find_kinds(struct gl_job *job, struct gl_candidate *candidate, struc
                                .required = set.required,
                                .usable = true};
 
+        policy->prefers_gpus |=
+            candidate->preferred && gl_shape_gpus(set.shape, job->form.gpu_type);
         if (gl_fits(&job->form, &kind.on, least)) {
             candidate->sets[policy->kind_count] = set;
             policy->kinds[policy->kind_count++] = kind;
@@ -299,8 +303,11 @@ void gl_job_look_up(struct gl_job *job, bool audit_as_enforce, struct gl_pool *p
     job->release = site->cluster ? site->cluster->slurm_release : 0;
     job->policy_count = gl_candidates_find(site->cluster, site->hostlist, job->request,
                                            (uint32_t)most, pool, &candidates);
-    for (size_t i = 0; i < job->policy_count; i++)
+    for (size_t i = 0; i < job->policy_count; i++) {
         sets += candidates[i].set_count;
+        job->form.task_per_core |=
+            candidates[i].partition->task_per_core && job->request->tasks_per_core <= 1;
+    }
     job->policies = gl_pool_alloc(pool, job->policy_count, sizeof *job->policies);
     job->kinds = gl_pool_alloc(pool, sets, sizeof *job->kinds);
     if (pool->exhausted)

@@ -12,6 +12,7 @@ struct gl_policy {
     struct gl_settings settings;
     struct gl_kind *kinds;
     size_t kind_count;
+    bool prefers_gpus; /* its --prefer nodes have the job's GPUs, whether or not it fits there */
 };
 
 /* The nodes of one shape in one candidate. Each can hold at least a part of the job. */

@@ -49,8 +49,14 @@ static void keep_to_fewest_nodes(struct gl_job *job, struct gl_plan *plan)
     const struct gl_form *typed = &plan->target;
     uint64_t nodes = 0;
 
-    for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));)
-        nodes = gl_stricter(nodes, gl_nodes_needed(typed, &kind->on));
+    for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
+        uint64_t here = gl_nodes_needed(typed, &kind->on);
+
+        /* For CPUs by the GPU that do not fit beside them, Slurm may need more nodes. */
+        if (here && (!gl_cpus_per_gpu(typed, kind->on.candidate->partition) ||
+                     gl_fits_near(typed, &kind->on, gl_part_even(typed, here))))
+            nodes = gl_stricter(nodes, here);
+    }
     if (nodes < 2 || !typed->gpus || typed->gpus % nodes || typed->tasks % nodes ||
         typed->tasks_per_node || job->request->enforce_binding || job->request->disable_binding)
         return;
@@ -105,7 +111,8 @@ static void pack(struct gl_job *job, struct gl_plan *plan, struct gl_cause cause
             if (job->policies[i].kind_count && gl_policy_nodes(&job->policies[i]) < least)
                 return;
         }
-        adopt(job, plan, &form, cause);
+        if (!gl_verify_partitions(job, &form))
+            adopt(job, plan, &form, cause);
     }
 }
 

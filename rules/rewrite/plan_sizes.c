@@ -115,9 +115,14 @@ static void give_cpus(const struct gl_job *job, struct gl_form *form, uint64_t p
     uint64_t cpus = (ratio.tasks ? ratio : gl_part_whole(form, form->min_nodes)).gpus * per_gpu;
     bool only_by_task =
         partition->no_tres || form->other_count || request->threads_per_core ||
-        request->tasks_per_core ||
+        gl_form_tasks_per_core(form) ||
         (partition->max_mem_per_cpu && request->mem_per_cpu > partition->max_mem_per_cpu);
+    uint32_t threads = 1;
 
+    for (const struct gl_kind *kind = NULL;
+         gl_form_has_own_cores(form) && (kind = gl_next_kind(job, kind));)
+        threads = (uint32_t)gl_max(threads, gl_threads_used(form, kind->on.shape));
+    only_by_task |= threads > 1;
     form->cpus_per_task = 0;
     if (cpus <= (ratio.tasks ? ratio.tasks : gl_max(form->tasks, form->tasks_per_node)))
         form->cpus_per_task = partition->def_cpus_per_gpu ? 1 : 0;
@@ -126,12 +131,7 @@ static void give_cpus(const struct gl_job *job, struct gl_form *form, uint64_t p
     else if (!only_by_task)
         form->cpus_per_gpu = (uint32_t)per_gpu;
     /* A task that has its cores to itself would be charged a whole one for a part. */
-    for (const struct gl_kind *kind = NULL;
-         request->tasks_per_core == 1 && (kind = gl_next_kind(job, kind));) {
-        uint32_t threads = (uint32_t)gl_max(gl_threads_used(form, kind->on.shape), 1);
-
-        form->cpus_per_task -= form->cpus_per_task > threads ? form->cpus_per_task % threads : 0;
-    }
+    form->cpus_per_task -= form->cpus_per_task > threads ? form->cpus_per_task % threads : 0;
 }
 
 static void give_memory(const struct gl_job *job, struct gl_form *form, uint64_t per_gpu)

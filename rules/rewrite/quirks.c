@@ -212,6 +212,71 @@ const struct gl_quirk gl_quirks[] = {
      "beside --ntasks-per-core, enforce-binding adds CPUs or has the job refused",
      "gres_filter_sock_core",
      "--ntasks-per-core passes no cap"},
+    {2302, 2605, GL_HAS_CORE_PER_TASK,
+     GL_AVOID_ENFORCE_BINDING, 0,
+     "enforce-binding gives a job all the CPUs of its sockets",
+     "gres_filter_sock_core",
+     "with one task a core, a held job keeps its size"},
+    {2302, 2605, GL_HAS_CORE_PER_TASK | GL_HAS_ENFORCE_BINDING,
+     GL_COUNT_CPUS_BESIDE_GPUS, 0,
+     "the same",
+     "gres_filter_sock_core",
+     "with one task a core, no job passes a cap"},
+    {0, 0, GL_HAS_CORE_PER_TASK | GL_MAY_SPAN_NODES,
+     GL_AVOID_ENFORCE_BINDING, 0,
+     "enforce-binding gives each node the CPUs of all tasks",
+     "gres_filter_sock_core",
+     "with one task a core, a held job keeps its size"},
+    {0, 0, GL_HAS_CORE_PER_TASK | GL_HAS_IDLE_THREADS,
+     GL_AVOID_ENFORCE_BINDING, 0,
+     "enforce-binding has tasks refused that leave a part of a core idle",
+     "gres_filter_sock_core",
+     "with one task a core, a held job keeps its size"},
+    {2302, 0, GL_HAS_CORE_PER_TASK | GL_HAS_THREADS | GL_HAS_CPUS_BY_GPU | GL_HAS_NO_TASK_COUNT,
+     GL_ADD_TASK_COUNT, 0,
+     "a job with no task count gets a whole core for each CPU of --cpus-per-gpu",
+     "gres_filter_sock_core",
+     "with one task a core, a held job keeps its size"},
+    {2302, 0, GL_HAS_CORE_PER_TASK | GL_HAS_THREADS | GL_HAS_CPUS_BY_GPU | GL_HAS_NO_TASK_COUNT,
+     GL_COUNT_CORE_FOR_EACH_CPU, 0,
+     "the same",
+     "gres_filter_sock_core",
+     "with one task a core, no job passes a cap"},
+    {2302, 2605, GL_HAS_CORE_PER_TASK | GL_HAS_THREADS | GL_HAS_CPUS_BY_GPU | GL_HAS_ONLY_TASK_TOTAL,
+     GL_BAR_ADDITIONS, PLACEMENT | GL_ADDED_CPUS,
+     "beside -n, this Slurm gives a whole core for each CPU of --cpus-per-gpu; use -c, or --ntasks-per-node",
+     "gres_filter_sock_core",
+     "with one task a core, a held job keeps its size"},
+    {2302, 2605, GL_HAS_CORE_PER_TASK | GL_HAS_THREADS | GL_HAS_CPUS_BY_GPU | GL_HAS_ONLY_TASK_TOTAL,
+     GL_COUNT_CORE_FOR_EACH_CPU, 0,
+     "the same",
+     "gres_filter_sock_core",
+     "with one task a core, no job passes a cap"},
+    {2302, 0, GL_HAS_CORE_PER_TASK | GL_HAS_THREADS | GL_HAS_CPUS_BY_TASK,
+     GL_DISTRUST_CPUS_PER_GPU, 0,
+     "a count of CPUs for each GPU may be taken for cores",
+     "gres_filter_sock_core",
+     "with one task a core, a held job keeps its size"},
+    {0, 0, GL_HAS_CORE_PER_TASK,
+     GL_AVOID_ROUNDED_CPUS_PER_GPU, 0,
+     "a count of CPUs for each GPU that leaves out some of -c has the job refused",
+     "_allocate_sc",
+     "with one task a core, a held job keeps its size"},
+    {0, 0, GL_HAS_CORE_PER_TASK | GL_HAS_SPARE_TASKS,
+     GL_BAR_ADDITIONS, PLACEMENT | GL_ADDED_CPUS,
+     "Slurm would refuse on one node more tasks than its CPUs for each GPU have cores; use -c",
+     "_allocate_sc",
+     "with one task a core, a held job keeps its size"},
+    {0, 0, GL_HAS_ODD_TASKS | GL_HAS_IDLE_THREADS | GL_HAS_TASKS_BY_SOCKET,
+     GL_BAR_ADDITIONS, GL_ADDED_HOLD,
+     "on a socket, Slurm would not give each task of --gpus-per-task its own cores; use an even -c",
+     "_allocate_sc",
+     "with one task a core, a held job keeps its size"},
+    {0, 2411, GL_IS_ON_LEAST_LOADED | GL_MAY_SPAN_NODES | GL_HAS_GPU_TOTAL,
+     GL_BAR_ADDITIONS, GL_ADDED_HOLD,
+     "this Slurm would refuse a total of GPUs with the same count on each node; use --gpus-per-node",
+     "_eval_nodes_lln",
+     "a total of GPUs starts on the least loaded nodes"},
     {2505, 0, GL_HAS_OVERCOMMIT,
      GL_COUNT_CPUS_OF_ALL_TASKS, 0,
      "a job with GPUs gets CPUs for each of its tasks, in spite of --overcommit",
@@ -338,8 +403,8 @@ static bool loses_thread(const struct gl_form *form, const struct gl_nodes *on, 
         form->request->mem_per_cpu ? form->request->mem_per_cpu : partition->def_mem_per_cpu;
     uint64_t per_task = gl_max(form->cpus_per_task, 1);
 
-    if (threads < 2 || !partition->counts_memory || form->mem_per_node || !per_cpu ||
-        !gl_form_is_even(form) ||
+    if (threads < 2 || form->task_per_core || !partition->counts_memory || form->mem_per_node ||
+        !per_cpu || !gl_form_is_even(form) ||
         gl_estimate(form, on, gl_part_even(form, form->min_nodes)).usable_cpus % threads)
         return false;
 
@@ -368,10 +433,16 @@ static uint64_t traits_on(const struct gl_form *form, const struct gl_kind *kind
         gl_max(form->cpus_per_task, form->typed[GL_PER_TASK] * gl_cpus_per_gpu(form, partition));
     bool odd = form->cpus_per_task > 1 && form->cpus_per_task % threads;
     bool by_gpu = gl_cpus_per_gpu(form, partition);
+    bool idles = form->task_per_core ? !by_gpu && gl_max(form->cpus_per_task, 1) % threads
+                                     : threads > 1 && request->tasks_per_core == 1;
 
     return (by_gpu ? GL_HAS_CPUS_BY_GPU : GL_HAS_CPUS_BY_TASK) |
-           when(threads < shape->cpus_per_core || (threads > 1 && request->tasks_per_core == 1),
-                GL_HAS_IDLE_THREADS) |
+           when(threads < shape->cpus_per_core || idles, GL_HAS_IDLE_THREADS) |
+           when(threads > 1, GL_HAS_THREADS) |
+           when(partition->least_loaded, GL_IS_ON_LEAST_LOADED) |
+           when(form->typed[GL_PER_TASK] && on_socket > 1, GL_HAS_TASKS_BY_SOCKET) |
+           when(by_gpu && tasks * threads > gpus * gl_cpus_per_gpu(form, partition),
+                GL_HAS_SPARE_TASKS) |
            when(odd, GL_HAS_ODD_TASKS) |
            when(form->cpus_per_gpu && form->cpus_per_gpu < partition->def_cpus_per_gpu,
                 GL_HAS_CPUS_BELOW_DEFAULT) |
@@ -380,7 +451,7 @@ static uint64_t traits_on(const struct gl_form *form, const struct gl_kind *kind
                 GL_HAS_UNEVEN_CPUS) |
            when(sockets && !kind->held && shape->sockets > 1, GL_MAY_BE_OFFERED_MORE) |
            when(form->typed[GL_PER_TASK] && per_task <= 1 && on_socket > 1 && on_socket % threads &&
-                    request->tasks_per_core != 1,
+                    !gl_form_has_own_cores(form),
                 GL_HAS_SPARE_THREAD) |
            when(
                partition->max_mem_per_cpu &&
@@ -427,7 +498,11 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
            when(form->other_count, GL_HAS_OTHER_GRES) |
            when(request->enforce_binding, GL_HAS_ENFORCE_BINDING) |
            when(!form->max_nodes && form->tasks && form->tasks_per_node, GL_HAS_IMPLIED_NODES) |
-           when(request->tasks_per_core, GL_HAS_TASKS_PER_CORE) |
+           when(gl_form_tasks_per_core(form), GL_HAS_TASKS_PER_CORE) |
+           when(form->task_per_core, GL_HAS_CORE_PER_TASK) |
+           when(form->tasks && !form->tasks_per_node && !form->typed[GL_PER_TASK] &&
+                    !request->tasks_per_gpu,
+                GL_HAS_ONLY_TASK_TOTAL) |
            when(request->overcommit, GL_HAS_OVERCOMMIT) |
            when(request->nodelist, GL_HAS_NODE_LIST) |
            when(request->sockets_per_node > 1 && !form->gpus_per_node, GL_HAS_OWN_SOCKETS) |

@@ -43,7 +43,15 @@
 #define GL_HAS_CPUS_BELOW_DEFAULT GL_TRAIT(30) /* a --cpus-per-gpu below DefCpuPerGPU */
 #define GL_HAS_NODE_LIST GL_TRAIT(31)
 #define GL_HAS_TASKS_PER_CORE GL_TRAIT(32)
-#define GL_HAS_IMPLIED_NODES GL_TRAIT(33) /* by -n and --ntasks-per-node, without -N */
+#define GL_HAS_IMPLIED_NODES GL_TRAIT(33)   /* by -n and --ntasks-per-node, without -N */
+#define GL_HAS_CORE_PER_TASK GL_TRAIT(34)   /* by CR_ONE_TASK_PER_CORE */
+#define GL_HAS_THREADS GL_TRAIT(35)         /* it uses several of each core */
+#define GL_HAS_ONLY_TASK_TOTAL GL_TRAIT(36) /* -n, and nothing that fixes those of a node */
+#define GL_IS_ON_LEAST_LOADED GL_TRAIT(37)
+#define GL_HAS_TASKS_BY_SOCKET                                                               \
+    GL_TRAIT(38)                        /* several, which Slurm derives from --gpus-per-task \
+                                         */
+#define GL_HAS_SPARE_TASKS GL_TRAIT(39) /* more than the cores that its GPUs bring */
 
 enum gl_remedy {
     GL_BAR_ADDITIONS,
@@ -71,7 +79,7 @@ struct gl_quirk {
     unsigned additions;   /* for GL_BAR_ADDITIONS */
     const char *fault;    /* where it bars or refuses, it is shown to the user, with a way out */
     const char *function; /* Slurm's */
-    const char *test;     /* in tests/cluster/quirks.bats */
+    const char *test;     /* in tests/cluster/quirks*.bats */
 };
 
 /* The last row has no traits. */

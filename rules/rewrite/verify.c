@@ -79,6 +79,44 @@ static bool is_passed_over(const struct gl_job *job, const struct gl_policy *pol
     return false;
 }
 
+/* What Slurm asks of a partition before it looks at any node. */
+static bool admits(const struct gl_partition *partition, const struct gl_form *form)
+{
+    struct gl_part all = gl_part_whole(form, form->min_nodes);
+    uint64_t nodes = 0;
+    uint64_t cpus = 0;
+
+    for (const struct gl_node_set *set = partition->sets;
+         set < partition->sets + partition->set_count; set++) {
+        nodes += set->nodes;
+        cpus += (uint64_t)set->nodes * set->shape->cpus;
+    }
+    return gl_max(gl_times(all.tasks, gl_max(form->cpus_per_task, 1)),
+                  gl_times(all.gpus, form->cpus_per_gpu)) <=
+               gl_stricter(cpus, partition->max_cpus_per_node * nodes) &&
+           form->min_nodes <= nodes &&
+           (!form->max_nodes || form->max_nodes >= partition->min_nodes) &&
+           form->max_nodes <= gl_stricter(partition->max_nodes, UINT32_MAX);
+}
+
+const struct gl_policy *gl_verify_partitions(const struct gl_job *job, const struct gl_form *form)
+{
+    /* The rule's memory may be given as --mem. */
+    uint64_t memory = job->form.mem_per_gpu ? 0 : gl_times(form->mem_per_gpu, form->gpus_per_node);
+
+    if (job->policy_count < 2 || !job->site->cluster ||
+        !job->site->cluster->enforces_all_partitions)
+        return NULL;
+    for (size_t i = 0; i < job->policy_count; i++) {
+        const struct gl_partition *partition = job->policies[i].candidate->partition;
+
+        if ((!admits(partition, form) && admits(partition, &job->form)) ||
+            memory > gl_stricter(partition->max_mem_per_node, UINT64_MAX))
+            return &job->policies[i];
+    }
+    return NULL;
+}
+
 const struct gl_policy *gl_verify_placement(const struct gl_job *job, const struct gl_form *form,
                                             uint32_t sockets)
 {
@@ -93,7 +131,7 @@ const struct gl_policy *gl_verify_placement(const struct gl_job *job, const stru
         else if (job->option.strict)
             return NULL;
     }
-    return lacking;
+    return lacking ? lacking : gl_verify_partitions(job, form);
 }
 
 bool gl_verify_enforced(const struct gl_job *job, const struct gl_form *form, uint32_t sockets)
@@ -134,6 +172,11 @@ static bool stays_near(const struct gl_plan *plan, const struct gl_form *sized,
     bool one_node = sized->max_nodes ? sized->max_nodes == 1
                                      : sized->min_nodes == 1 && !sized->gpus && !sized->tasks;
 
+    /* The job's own enforce-binding may not give CPUs by the GPU on a further socket. */
+    if (sized->request->enforce_binding && sized->cpus_per_gpu &&
+        gl_sockets_needed(sized, &kind->free, gl_part_even(sized, nodes)) >
+            gl_sockets_needed(before, &kind->free, gl_part_even(before, nodes)))
+        return false;
     if (one_node && !sized->tasks_per_node && !sized->cpus_per_gpu &&
         !(plan->additions & GL_ADDED_HOLD))
         return true;
@@ -204,7 +247,7 @@ bool gl_verify_sizes(const struct gl_job *job, const struct gl_plan *plan,
             return false;
         fits = true;
     }
-    return fits;
+    return fits && !gl_verify_partitions(job, sized);
 }
 
 static bool enough_take(const struct gl_policy *policy, const struct gl_form *form, uint64_t nodes)

@@ -13,6 +13,12 @@ bool gl_kind_takes(const struct gl_kind *kind, const struct gl_form *form, uint3
 bool gl_kind_allows(const struct gl_kind *kind, const struct gl_form *form, uint64_t nodes);
 
 /*
+ * Under EnforcePartLimits=ALL, Slurm refuses a job that is past the totals of any partition in its
+ * list, even one in which it could not have run anyway. Returns one that this form passes, or NULL.
+ */
+const struct gl_policy *gl_verify_partitions(const struct gl_job *job, const struct gl_form *form);
+
+/*
  * A candidate in which too few nodes take the job, or NULL. Slurm may refuse a job for any one of
  * them. strict makes do with those that suit.
  */

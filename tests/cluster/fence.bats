@@ -21,6 +21,8 @@ setup_file() {
         'node t1 cores=16 gpus=t4:2,1' 'PartitionName=uneven Nodes=g1,t1' 'rules GpuType=t4 MaxCpusPerGpu=2' \
         'PartitionName=short Nodes=t1' 'rules PartitionName=short MaxCpusPerGpu=2' \
         'PartitionName=unruled Nodes=g[1-4],t1' 'rules PartitionName=unruled Mode=off' \
+        'node p[1-2] gpus=a100:1,1' 'PartitionName=pairs Nodes=p[1-2],v1' \
+        'rules PartitionName=pairs GpuType=v100 MaxCpusPerGpu=4' \
         'rules PartitionName=some RequireGpu=yes' 'rules QOS=low MaxCpusPerGpu=2'
 }
 teardown_file() { cluster stop; }
@@ -234,4 +236,17 @@ got() {
     local job=(-w t1 -n1 --gpus-per-socket=2 --sockets-per-node=2 -c8 --mem=100)
     [[ $(got "$(queue -p unruled "${job[@]}")") == '8 '[23] ]]
     refused 'for each GPU' -p short "${job[@]}"
+}
+
+@test "a job that one node would take only past its cap runs on several" {
+    local job=(-p pairs -n4 -c8 --gpus-per-task=1 --gpu-locality=socket)
+    is 'p[1-2]' "$(job_field "$(hold "${job[@]}")" NodeList)"
+    refused 'for each GPU of type v100' "${job[@]}" -N1
+}
+
+@test "whole nodes count with all their GPUs, also for a job that fits on none alone" {
+    local job=(--exclusive --gpus=1 -n10 -c4 --mem=100)
+    is 2 "$(job_field "$(hold -p open -x v1,c1 "${job[@]}")" NumNodes)"
+    cancel_jobs
+    is 2 "$(job_field "$(hold "${job[@]}")" NumNodes)"
 }

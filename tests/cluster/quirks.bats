@@ -7,6 +7,7 @@
 bats_require_minimum_version 1.5.0
 load ../harness/cluster.bash
 load jobs.bash
+load quirks.bash
 
 setup_file() {
     local shape='cores=4 threads=2 memory=64000 gres=nic:2'
@@ -24,7 +25,7 @@ setup_file() {
         'PartitionName=threads Nodes=g[1-2]' 'rules PartitionName=threads CpusPerGpu=5' \
         'PartitionName=three Nodes=g[1-2]' 'rules PartitionName=three CpusPerGpu=3' \
         'PartitionName=far Nodes=t[1-2]' 'rules PartitionName=far CpusPerGpu=8' \
-        "node side[1-2] $shape gpus=0,4" 'PartitionName=side Nodes=side[1-2]' \
+        "node side[1-3] $shape gpus=0,4" 'PartitionName=sides Nodes=side[1-3]' 'PartitionName=side Nodes=side[1-2]' \
         'PartitionName=fill Nodes=side[1-2]' 'rules PartitionName=fill CpusPerGpu=4 MemPerGpu=auto' \
         'PartitionName=part Nodes=few,unknown,vague' "node vague $shape gpus=4,4 affinity=no" \
         'PartitionName=pack Nodes=t[1-2]' 'rules PartitionName=pack TasksPerNode=pack' \
@@ -38,6 +39,9 @@ setup_file() {
         'PartitionName=replaced Nodes=g[1-2] DefCpuPerGPU=6' 'rules PartitionName=replaced CpusPerGpu=2' \
         'node apart sockets=4 cores=12 threads=2 gpus=2,0,2,0' 'PartitionName=apart Nodes=apart' \
         'PartitionName=eight Nodes=apart' 'rules PartitionName=eight MaxCpusPerGpu=8' \
+        'PartitionName=lln Nodes=halves[1-2] LLN=YES' \
+        'node tiny[1-2] sockets=1 gpus=4 Features=tiny' 'PartitionName=small_first Nodes=tiny[1-2],t1' \
+        'PartitionName=shares Nodes=halves[1-2]' 'rules PartitionName=shares CpusPerGpu=8' \
         'PartitionName=blind Nodes=wide,unknown' \
         'PartitionName=share Nodes=apart' 'rules PartitionName=share CpusPerGpu=16' \
         'PartitionName=strict Nodes=t[1-2]' 'rules PartitionName=strict MaxCpusPerGpu=3' \
@@ -48,23 +52,6 @@ setup_file() {
 }
 teardown_file() { cluster stop; }
 teardown() { cancel_jobs; }
-
-# given OPTION...: "CPUS GPUS" in all, or "nothing".
-given() {
-    local job
-    job=$(hold "$@") || { echo nothing && return; }
-    echo "$(job_field "$job" NumCPUs) $(job_field "$job" JOB_GRES | grep -oP 'gpu:(\w+:)?\K\d+')"
-    end_job "$job"
-}
-
-# only_typed_goes_wrong "CPUS GPUS" "OPTIONS OF THE REWRITE" "OPTIONS FOR THE PLUGIN" OPTION...
-only_typed_goes_wrong() {
-    local typed ours
-    read -ra typed <<<"$2"
-    read -ra ours <<<"$3"
-    [[ $(given -p stock "${typed[@]}" "${@:4}") != "$1" ]]
-    is "$1" "$(given "${ours[@]}" "${@:4}")"
-}
 
 @test "CPUs from a rule add no GPU to a job that counts them by the socket" {
     only_typed_goes_wrong '16 2' -c8 '-p cpus' -N2 --gpus-per-socket=1 --sockets-per-node=1
@@ -538,4 +525,31 @@ take() {
     job=(-N2 --gpus-per-task=1 -n3 -c3 --gres-flags=enforce-binding)
     is '12 3' "$(given -p typed "${job[@]}")"
     is nothing "$(given -p strict "${job[@]}")"
+}
+
+@test "a total of GPUs starts on the least loaded nodes" {
+    local job=(-p lln -N2 -n6 -c2 --gpus=6)
+    if slurm_is 22.05; then is nothing "$(given "${job[@]}" --gpus-per-node=3)"; fi
+    [[ $(given "${job[@]}" --gpu-locality=socket) == *' 6' ]]
+}
+
+@test "a job that Slurm spreads over the small nodes which it prefers still starts" {
+    local job=(-p small_first --gpus=1 -n12 --prefer=tiny)
+    [[ $(given "${job[@]}") != nothing ]]
+    is nothing "$(given "${job[@]}" -N1)"
+    is "$(given "${job[@]}")" "$(given "${job[@]}" --gpu-locality=socket)"
+}
+
+@test "CPUs from a rule do not spread a job that has its own enforce-binding" {
+    local job=(--gpus=2 --gres-flags=enforce-binding)
+    if slurm_is 22.05; then is 2 "$(job_field "$(hold -p halves "${job[@]}" --cpus-per-gpu=8)" NumNodes)"; fi
+    cancel_jobs
+    is 1 "$(job_field "$(hold -p shares "${job[@]}")" NumNodes)"
+}
+
+@test "a job is not kept to so few nodes that its CPUs cannot lie beside its GPUs" {
+    local job=(-p sides --gpus=6 --cpus-per-gpu=3)
+    if slurm_is 22.05; then is nothing "$(given "${job[@]}" -N2)"; fi
+    [[ $(given "${job[@]}") != nothing ]]
+    is "$(given "${job[@]}")" "$(given "${job[@]}" --gpu-locality=socket)"
 }

@@ -88,3 +88,11 @@ nodes_for() {
     run ! srun --immediate=1 -N1 --gpus=3 --prefer=t4 true
     [[ $(cpus_for --gpus=2 --prefer=t4) ]]
 }
+
+@test "a job that can use the unreserved cores only in unequal parts is not spread evenly" {
+    local job=(-N2 -n6 -c2 --gres=gpu:t4:1 --mem=100)
+    reserve Nodes=small2 CoreCnt=4
+    wait_until 20 grep -q 'ReservationName=r .*Cores=' "$GL_CLUSTER/state/gpu_locality.shapes"
+    run ! srun --immediate=2 "${job[@]}" --ntasks-per-node=3 true
+    srun --immediate=20 "${job[@]}" --gpu-locality=socket true
+}

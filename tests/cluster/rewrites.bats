@@ -95,6 +95,15 @@ user_job() {
     [[ $(job_field "$strict" TresPerSocket) == *gpu:2 ]]
 }
 
+@test "a strict job gets no more GPUs from an update of its nodes" {
+    local job
+    job=$(queue --hold --gpus=2 -N1 -c2 --gpu-locality=socket,strict)
+    run ! scontrol update JobId="$job" NumNodes=2-2
+    scontrol release "$job"
+    wait_for_job "$job" RUNNING
+    is '1 1 2' "$(size_of "$job")"
+}
+
 @test "a typed option is never spelled another way" {
     local options
     for options in '-c3 --mem-per-cpu=100' '--cpus-per-gpu=3 --mem=500'; do

@@ -52,6 +52,8 @@ def draw_site(seed):
         "rules PartitionName=DEFAULT Mode=enforce "
         + rng.choice(["", "", "SingleNode=yes CpusPerGpu=auto MemPerGpu=auto Locality=socket@30"]),
     ]
+    selection = rng.choice(["", "", ",CR_ONE_TASK_PER_CORE", ",CR_LLN"])
+    lines = [line + selection * line.endswith("=CR_Core_Memory") for line in lines]
     return lines, [
         Cap("PartitionName", "gpu", cpus, memory, True),
         Cap("PartitionName", "tight", 4, memory // 2, True),

@@ -3,6 +3,7 @@
 
 import copy
 import dataclasses
+import pathlib
 import random
 
 from allocations import read_nodes
@@ -13,6 +14,8 @@ LAYOUTS = ["2,2", "2,2", "4,4", "4,4", "4", "3,1", "2,1", "0,4", "1,1", "2,2,2,2
 QOS_LIMITS = ["MaxTRESPerJob=cpu=8", "MaxTRESPerUser=cpu=12", "MaxTRESPerNode=cpu=6"]
 QOS_LIMITS += ["MaxTRESPerJob=mem=12000", "GrpTRES=cpu=10", "MaxTRESPerJob=node=2"]
 ASSOCIATION_LIMITS = ["MaxTRESPerJob=cpu=6", "GrpTRES=cpu=12", "MaxTRESPerJob=mem=9000"]
+TOPOLOGY = pathlib.Path(__file__).resolve().parent / "topology.conf"
+SELECTION = ["CR_LLN", "CR_Pack_Nodes", "CR_ONE_TASK_PER_CORE", "CR_CORE_DEFAULT_DIST_BLOCK"]
 LEVELS = ["socket"] * 5 + ["socket@30"] * 3 + ["socket,strict", "socket@0:02", "numa", "node"]
 LEVELS += ["node,strict", "none"] + [None] * 4
 
@@ -103,11 +106,33 @@ def draw_rules(rng, site):
     ]
 
 
+def append_to(site, start, text):
+    site.lines = [line + text * line.startswith(start) for line in site.lines]
+
+
+def draw_settings(rng, site):
+    """What else sites have in slurm.conf that bears on which nodes and CPUs a job gets."""
+    if rng.random() < 0.4:
+        site.lines += ["TopologyPlugin=topology/tree", f"copy {TOPOLOGY}"]
+    if rng.random() < 0.5:
+        site.lines.append(f"EnforcePartLimits={rng.choice(['ALL', 'ALL', 'ANY'])}")
+    if rng.random() < 0.5:
+        append_to(site, "SelectTypeParameters=CR_Core", f",{rng.choice(SELECTION)}")
+    if rng.random() < 0.3:
+        append_to(site, f"node {rng.choice('ab')}", " Weight=10")
+    if rng.random() < 0.3 and "with slurmdbd" in site.lines:
+        site.lines.append("AccountingStorageTRES=gres/gpu")
+    if rng.random() < 0.3 and "_Memory" in str(site.lines):
+        size = rng.choice(["DefMemPerGPU=2000", "DefMemPerNode=4000", "MaxMemPerNode=12000"])
+        append_to(site, "PartitionName=gpu", f" {size}")
+
+
 def draw_site(seed):
     rng = random.Random(seed)
     site = draw_hardware(rng)
     draw_limits(rng, site)
     draw_rules(rng, site)
+    draw_settings(rng, site)
     return site
 
 

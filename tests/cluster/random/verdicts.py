@@ -171,8 +171,9 @@ def excuse(request, site, off, on):
             fits and all(fits_a_socket(request, site, size, part) for part in off.parts)
         ):
             return "refused_by_strict"
-    # Under strict the socket constraint stays, and Slurm refuses an update that contradicts it.
-    if "strict" in (request.level or "") and on.failed_updates and "Invalid generic" in on.said:
+    # Under strict the socket constraint stays, and an update that contradicts it is refused.
+    contradicts = "Invalid generic" in on.said or "a strict job cannot" in on.said
+    if "strict" in (request.level or "") and on.failed_updates and contradicts:
         return "refused_by_strict"
     # Without accounting, stock Slurm fails a change of partition at random: the two jobs differ.
     if "temporarily unavailable" in off.said:
