@@ -19,7 +19,8 @@ struct breach {
     struct gl_part part;
     struct gl_estimate given;
     bool whole_nodes;
-    bool inflated;    /* by the job's own enforce-binding */
+    const char
+        *inflation;   /* why Slurm would give it more than it asks for, and a way out; or NULL */
     bool when_spread; /* not on its fewest nodes */
     bool has_surplus; /* of CPUs, on a node that gives fewer GPUs than it has free */
 };
@@ -54,17 +55,6 @@ static uint64_t cpus_under_enforce_binding(const struct gl_job *job, const struc
     return gl_times(near, nodes);
 }
 
-static bool takes_core_for_each_cpu(const struct gl_job *job, const struct gl_form *form,
-                                    const struct gl_nodes *on)
-{
-    uint32_t tasks = form->task_per_core ? 1 : form->request->tasks_per_core;
-    uint64_t by_gpu = gl_cpus_per_gpu(form, on->candidate->partition) ? GL_HAS_CPUS_BY_GPU : 0;
-
-    return tasks && tasks < gl_threads_used(form, on->shape) &&
-           gl_quirk_needs(job, gl_traits_of_form(form) | GL_HAS_THREADS | by_gpu,
-                          GL_COUNT_CORE_FOR_EACH_CPU);
-}
-
 static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64_t nodes,
                     struct breach *breach)
 {
@@ -73,6 +63,7 @@ static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64
     /* No job can be given less than this on each node. */
     uint64_t unit = partition->whole_sockets ? on->shape->socket_cpus[0] : on->shape->cpus_per_core;
 
+    breach->inflation = NULL;
     breach->part = gl_part_whole(form, nodes);
     breach->whole_nodes = on->shape->cpus && gl_job_gets_whole_nodes(job, partition);
     if (breach->whole_nodes) {
@@ -81,20 +72,27 @@ static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64
     } else {
         uint64_t reserved = cpus_under_enforce_binding(job, form, on, nodes);
         uint32_t own_sockets = gl_sockets_with_own_gpus(form, on->shape);
+        uint64_t traits = gl_traits_under_cap(form, &breach->kind);
         struct gl_part part = breach->part;
         struct gl_form spread = nodes > 1 ? gl_with_surplus_cpus(job, form, &breach->kind) : *form;
 
         breach->has_surplus = spread.cpus_per_gpu != form->cpus_per_gpu;
-        if (takes_core_for_each_cpu(job, form, on)) {
+        if (nodes > 1 && gl_quirk_needs(job, traits, GL_COUNT_SHIFTED_CPUS)) {
+            spread.cpus_per_gpu = (uint32_t)gl_cpus_per_gpu(&spread, partition) + 1;
+            breach->inflation = " where only some of its nodes have SMT. Use -c";
+        }
+        if (form->request->tasks_per_core < gl_threads_used(form, on->shape) &&
+            gl_quirk_needs(job, traits, GL_COUNT_CORE_FOR_EACH_CPU)) {
             spread.cpus_per_gpu =
                 (uint32_t)gl_cpus_per_gpu(&spread, partition) * on->shape->cpus_per_core;
             spread.cpus_per_task *= on->shape->cpus_per_core;
+            breach->inflation = ", since each CPU of --cpus-per-gpu takes a core. Use -c";
         }
         part.has_cpus_by_task =
-            form->request->overcommit &&
-            gl_quirk_needs(job, gl_traits_of_form(form), GL_COUNT_CPUS_OF_ALL_TASKS);
+            form->request->overcommit && gl_quirk_needs(job, traits, GL_COUNT_CPUS_OF_ALL_TASKS);
         part.tasks = gl_max(part.tasks, reserved / gl_max(form->cpus_per_task, 1));
-        breach->inflated = part.tasks > breach->part.tasks;
+        if (part.tasks > breach->part.tasks)
+            breach->inflation = " under its --gres-flags=enforce-binding. Add --ntasks-per-node";
         breach->given = gl_estimate(&spread, on, part);
         breach->part.gpus = part.gpus ? part.gpus : nodes; /* a share counts as a GPU */
         if (own_sockets)
@@ -224,17 +222,16 @@ static void refuse(const struct gl_job *job, const struct gl_form *form,
         return;
     }
     gl_message_append(message, ", and this job %s get ",
-                      breach->when_spread || breach->inflated || breach->has_surplus ? "could"
-                                                                                     : "would");
+                      breach->when_spread || breach->inflation || breach->has_surplus ? "could"
+                                                                                      : "would");
     if (!of_cpus && breach->given.all_memory)
         gl_message_append(message, "all of a node's");
     else
         gl_message_append(message, "%" PRIu64 "%s",
                           of_cpus ? breach->given.cpus : breach->given.memory, of_cpus ? "" : "M");
     gl_message_append(message, " for %" PRIu64 " GPU%s", part->gpus, gl_plural(part->gpus));
-    if (breach->inflated)
-        gl_message_append(message,
-                          " under its --gres-flags=enforce-binding. Add --ntasks-per-node");
+    if (breach->inflation)
+        gl_message_append(message, "%s", breach->inflation);
     else if (breach->has_surplus &&
              (uint64_t)form->gpus * gl_cpus_per_gpu(form, breach->kind.on.candidate->partition) <=
                  breach->allowed &&
@@ -341,7 +338,9 @@ static void refuse_uncountable(const struct gl_job *job, const struct gl_form *f
     static const enum gl_setting caps[] = {GL_SET_REQUIRE_GPU, GL_SET_MAX_CPUS_PER_GPU,
                                            GL_SET_MAX_MEM_PER_GPU};
     const struct gl_quirk *quirk =
-        form->wants_gpus ? gl_quirk_needs(job, gl_traits_of_form(form), GL_REFUSE_UNDER_CAP) : NULL;
+        form->wants_gpus && job->kind_count
+            ? gl_quirk_needs(job, gl_traits_under_cap(form, job->kinds), GL_REFUSE_UNDER_CAP)
+            : NULL;
 
     for (size_t i = 0; quirk && i < job->kind_count; i++) {
         for (const enum gl_setting *cap = caps; cap < caps + sizeof caps / sizeof *caps; cap++) {

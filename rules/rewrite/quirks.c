@@ -272,11 +272,16 @@ const struct gl_quirk gl_quirks[] = {
      "on a socket, Slurm would not give each task of --gpus-per-task its own cores; use an even -c",
      "_allocate_sc",
      "with one task a core, a held job keeps its size"},
-    {0, 2411, GL_IS_ON_LEAST_LOADED | GL_MAY_SPAN_NODES | GL_HAS_GPU_TOTAL,
+    {0, 2411, GL_IS_ON_LEAST_LOADED | GL_MAY_SPAN_NODES,
      GL_BAR_ADDITIONS, GL_ADDED_HOLD,
-     "this Slurm would refuse a total of GPUs with the same count on each node; use --gpus-per-node",
+     "where this Slurm picks the least loaded nodes, it can refuse a constraint on several; use one node",
      "_eval_nodes_lln",
-     "a total of GPUs starts on the least loaded nodes"},
+     "a job of several nodes starts on the least loaded ones"},
+    {0, 2302, GL_MAY_SPAN_NODES | GL_HAS_CPUS_BY_GPU | GL_HAS_MIXED_THREADS,
+     GL_COUNT_SHIFTED_CPUS, 0,
+     "CPUs move from a node without SMT to one with, which rounds them up to a core",
+     "dist_tasks",
+     "CPUs by the GPU pass no cap on nodes of which only some have SMT"},
     {2505, 0, GL_HAS_OVERCOMMIT,
      GL_COUNT_CPUS_OF_ALL_TASKS, 0,
      "a job with GPUs gets CPUs for each of its tasks, in spite of --overcommit",
@@ -297,6 +302,11 @@ const struct gl_quirk gl_quirks[] = {
      "this Slurm gives nodes without GPUs for --gpus beside --sockets-per-node; use --gpus-per-node",
      "_eval_nodes",
      "a job that would get nodes without GPUs is refused under a cap"},
+    {2411, 2505, GL_HAS_NODE_LIST | GL_HAS_OPEN_TOTALS | GL_HAS_SINGLE_CPUS,
+     GL_REFUSE_UNDER_CAP, 0,
+     "this Slurm adds nodes without GPUs to a --nodelist that lacks free ones for --gpus; add -N",
+     "eval_nodes_gres",
+     "a total of GPUs gets no nodes without GPUs beside its --nodelist under a cap"},
     {0},
 };
 /* clang-format on */
@@ -505,9 +515,27 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
                 GL_HAS_ONLY_TASK_TOTAL) |
            when(request->overcommit, GL_HAS_OVERCOMMIT) |
            when(request->nodelist, GL_HAS_NODE_LIST) |
+           when(!form->max_nodes && form->tasks && form->typed[GL_PER_JOB] > form->tasks &&
+                    !form->tasks_per_node && !form->typed[GL_PER_TASK],
+                GL_HAS_OPEN_TOTALS) |
            when(request->sockets_per_node > 1 && !form->gpus_per_node, GL_HAS_OWN_SOCKETS) |
            when(form->max_nodes && nodes_counted_by(request->constraint) > form->max_nodes,
                 GL_COUNTS_EXTRA_NODES);
+}
+
+uint64_t gl_traits_under_cap(const struct gl_form *form, const struct gl_kind *kind)
+{
+    const struct gl_partition *partition = kind->on.candidate->partition;
+    const struct gl_policy *policy = kind->policy;
+    uint64_t threads = gl_threads_used(form, kind->on.shape);
+    bool others_have_fewer = false;
+
+    for (size_t i = 0; partition->whole_cores && i < policy->kind_count; i++)
+        others_have_fewer |= policy->kinds[i].on.shape->cpus_per_core < threads;
+    return gl_traits_of_form(form) | when(threads > 1, GL_HAS_THREADS) |
+           when(gl_cpus_per_gpu(form, partition), GL_HAS_CPUS_BY_GPU) |
+           when(others_have_fewer, GL_HAS_MIXED_THREADS) |
+           when(!partition->whole_cores, GL_HAS_SINGLE_CPUS);
 }
 
 uint64_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan)

@@ -48,10 +48,13 @@
 #define GL_HAS_THREADS GL_TRAIT(35)         /* it uses several of each core */
 #define GL_HAS_ONLY_TASK_TOTAL GL_TRAIT(36) /* -n, and nothing that fixes those of a node */
 #define GL_IS_ON_LEAST_LOADED GL_TRAIT(37)
-#define GL_HAS_TASKS_BY_SOCKET                                                               \
-    GL_TRAIT(38)                        /* several, which Slurm derives from --gpus-per-task \
-                                         */
-#define GL_HAS_SPARE_TASKS GL_TRAIT(39) /* more than the cores that its GPUs bring */
+#define GL_HAS_TASKS_BY_SOCKET                                                                 \
+    GL_TRAIT(38)                          /* several, which Slurm derives from --gpus-per-task \
+                                           */
+#define GL_HAS_SPARE_TASKS GL_TRAIT(39)   /* more than the cores that its GPUs bring */
+#define GL_HAS_MIXED_THREADS GL_TRAIT(40) /* its other nodes may have fewer on a core */
+#define GL_HAS_SINGLE_CPUS GL_TRAIT(41)   /* CR_CPU */
+#define GL_HAS_OPEN_TOTALS GL_TRAIT(42)   /* a --gpus above its -n, and no count of nodes */
 
 enum gl_remedy {
     GL_BAR_ADDITIONS,
@@ -68,6 +71,7 @@ enum gl_remedy {
     GL_COUNT_CPUS_OF_FREE_GPUS, /* against a cap, and a limit */
     GL_COUNT_CORE_FOR_EACH_CPU, /* against a cap */
     GL_COUNT_CPUS_BESIDE_GPUS,  /* against a cap */
+    GL_COUNT_SHIFTED_CPUS,      /* against a cap */
     GL_REFUSE_UNDER_CAP,
 };
 
@@ -89,6 +93,9 @@ uint64_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan);
 
 /* Those that depend on no node and no hold. */
 uint64_t gl_traits_of_form(const struct gl_form *form);
+
+/* Those by which Slurm may give a job more than it asks for on this kind of node. */
+uint64_t gl_traits_under_cap(const struct gl_form *form, const struct gl_kind *kind);
 
 /* A quirk with this remedy that applies to a job of these traits, or NULL. */
 const struct gl_quirk *gl_quirk_needs(const struct gl_job *job, uint64_t traits,

@@ -79,10 +79,18 @@ static bool is_passed_over(const struct gl_job *job, const struct gl_policy *pol
     return false;
 }
 
-/* What Slurm asks of a partition before it looks at any node. */
-static bool admits(const struct gl_partition *partition, const struct gl_form *form)
+static uint64_t total_cpus(const struct gl_form *form)
 {
     struct gl_part all = gl_part_whole(form, form->min_nodes);
+
+    return gl_max(gl_times(all.tasks, gl_max(form->cpus_per_task, 1)),
+                  gl_times(all.gpus, form->cpus_per_gpu));
+}
+
+/* Whether what was added to the job is within the partition's totals. */
+static bool admits(const struct gl_partition *partition, const struct gl_form *typed,
+                   const struct gl_form *form)
+{
     uint64_t nodes = 0;
     uint64_t cpus = 0;
 
@@ -91,27 +99,26 @@ static bool admits(const struct gl_partition *partition, const struct gl_form *f
         nodes += set->nodes;
         cpus += (uint64_t)set->nodes * set->shape->cpus;
     }
-    return gl_max(gl_times(all.tasks, gl_max(form->cpus_per_task, 1)),
-                  gl_times(all.gpus, form->cpus_per_gpu)) <=
-               gl_stricter(cpus, partition->max_cpus_per_node * nodes) &&
-           form->min_nodes <= nodes &&
-           (!form->max_nodes || form->max_nodes >= partition->min_nodes) &&
-           form->max_nodes <= gl_stricter(partition->max_nodes, UINT32_MAX);
+    if (form->max_nodes != typed->max_nodes &&
+        (form->min_nodes > nodes || form->min_nodes < partition->min_nodes ||
+         form->max_nodes > gl_stricter(partition->max_nodes, UINT32_MAX)))
+        return false;
+    /* The rule's memory may be given as --mem. */
+    if (!typed->mem_per_gpu && gl_times(form->mem_per_gpu, form->gpus_per_node) >
+                                   gl_stricter(partition->max_mem_per_node, UINT64_MAX))
+        return false;
+    return total_cpus(form) <=
+           gl_max(gl_stricter(cpus, partition->max_cpus_per_node * nodes), total_cpus(typed));
 }
 
 const struct gl_policy *gl_verify_partitions(const struct gl_job *job, const struct gl_form *form)
 {
-    /* The rule's memory may be given as --mem. */
-    uint64_t memory = job->form.mem_per_gpu ? 0 : gl_times(form->mem_per_gpu, form->gpus_per_node);
+    const struct gl_cluster *cluster = job->site->cluster;
 
-    if (job->policy_count < 2 || !job->site->cluster ||
-        !job->site->cluster->enforces_all_partitions)
+    if (job->policy_count < 2 || !cluster || !cluster->enforces_all_partitions)
         return NULL;
     for (size_t i = 0; i < job->policy_count; i++) {
-        const struct gl_partition *partition = job->policies[i].candidate->partition;
-
-        if ((!admits(partition, form) && admits(partition, &job->form)) ||
-            memory > gl_stricter(partition->max_mem_per_node, UINT64_MAX))
+        if (!admits(job->policies[i].candidate->partition, &job->form, form))
             return &job->policies[i];
     }
     return NULL;

@@ -527,10 +527,12 @@ take() {
     is nothing "$(given -p strict "${job[@]}")"
 }
 
-@test "a total of GPUs starts on the least loaded nodes" {
+@test "a job of several nodes starts on the least loaded ones" {
     local job=(-p lln -N2 -n6 -c2 --gpus=6)
     if slurm_is 22.05; then is nothing "$(given "${job[@]}" --gpus-per-node=3)"; fi
     [[ $(given "${job[@]}" --gpu-locality=socket) == *' 6' ]]
+    job=(-p lln -N2 --gres=gpu:2 --ntasks-per-node=2 --cpus-per-gpu=1)
+    is "$(given "${job[@]}")" "$(given "${job[@]}" --gpu-locality=socket)"
 }
 
 @test "a job that Slurm spreads over the small nodes which it prefers still starts" {
@@ -552,4 +554,25 @@ take() {
     if slurm_is 22.05; then is nothing "$(given "${job[@]}" -N2)"; fi
     [[ $(given "${job[@]}") != nothing ]]
     is "$(given "${job[@]}")" "$(given "${job[@]}" --gpu-locality=socket)"
+}
+
+@test "CPUs by the GPU pass no cap on nodes of which only some have SMT" {
+    slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
+    ((EUID == 0)) || skip 'it takes root to submit as an ordinary user'
+    # It takes nodes that are partly full in just this way.
+    local try=(env PYTHONPATH=tests/harness tests/cluster/random/adversary.py --seed 1107 --only 204)
+    "${try[@]}" --stock | jq --exit-status '.past_a_cap == 1'
+    "${try[@]}" | jq --exit-status '.started == 1 and .past_a_cap == 0'
+}
+
+@test "a total of GPUs gets no nodes without GPUs beside its --nodelist under a cap" {
+    slurm_is 24.11 || skip 'the fault was not seen on this Slurm'
+    run -0 cluster run 'node a[1-2] gpus=2,2' SelectTypeParameters=CR_CPU_Memory \
+        'PartitionName=open Nodes=a[1-2] Default=YES' 'PartitionName=capped Nodes=a[1-2]' \
+        'rules PartitionName=capped MaxCpusPerGpu=4' -- sh -c '
+            salloc --no-shell -w a1 --gres=gpu:3
+            salloc --no-shell -I -p capped -w a1 --gpus=3 -n1 -c6
+            salloc --no-shell -I -w a1 --gpus=3 -n1 -c6
+            squeue --noheader --format="%P has %D"'
+    [[ $output == *'open has 2'* && $output != *'capped has'* ]]
 }

@@ -104,7 +104,8 @@ class Client:
                 self.shell.wait()
                 break
             text += more
-        return text.decode().removesuffix("scontrol: ")
+        # After a failed update, 22.05 may show freed memory as the name of a reservation.
+        return text.decode(errors="replace").removesuffix("scontrol: ")
 
     def look(self, answer):
         answer.read(self.scontrol(f"show job {answer.job}"), self.nodes)
