@@ -576,3 +576,15 @@ take() {
             squeue --noheader --format="%P has %D"'
     [[ $output == *'open has 2'* && $output != *'capped has'* ]]
 }
+
+@test "CPUs by the GPU that do not fit beside the GPUs start on an idle node beside a busy one" {
+    slurm_is 24.11 26.05 || skip 'the fault was not seen on this Slurm'
+    run -0 cluster run 'node a[1-2] gpus=0,4' TopologyPlugin=topology/tree \
+        SelectTypeParameters=CR_CPU_Memory DefMemPerCPU=100 \
+        "copy $BATS_TEST_DIRNAME/random/topology.conf" -- sh -c '
+            salloc --no-shell -w a1 -c4 -J busy
+            salloc --no-shell -I --gpus=4 -n3 --cpus-per-gpu=4 -J typed -N1
+            salloc --no-shell -I --gpus=4 -n3 --cpus-per-gpu=4 -J ours --gpu-locality=node
+            squeue --noheader --states=RUNNING --format="%j has %N %C"'
+    [[ $output == *'ours has a2 16'* && $output != *'typed has'* ]]
+}
