@@ -67,8 +67,10 @@ static bool waits_for_nodes(const slurm_job_info_t *job)
 {
     uint32_t reason = job->state_reason;
 
-    return is_eligible(job) && (reason == WAIT_NO_REASON || reason == WAIT_PRIORITY ||
-                                reason == WAIT_RESOURCES || reason == WAIT_NODE_NOT_AVAIL);
+    /* A job of no reservation has that reason while others' reservations take its nodes. */
+    return is_eligible(job) &&
+           (reason == WAIT_NO_REASON || reason == WAIT_PRIORITY || reason == WAIT_RESOURCES ||
+            reason == WAIT_NODE_NOT_AVAIL || (reason == WAIT_RESERVATION && !job->resv_name));
 }
 
 /* *own gets a string that the result borrows. */

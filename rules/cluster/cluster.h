@@ -56,13 +56,19 @@ struct gl_shape {
     struct gl_shape *unreserved; /* the least that a reservation of cores leaves of one; or NULL */
 };
 
+enum gl_reserved {
+    GL_NOT_RESERVED,
+    GL_RESERVED_CORES,
+    GL_RESERVED_WHOLE
+};
+
 /* Nodes that are alike in shape, features, partitions and health. */
 struct gl_group {
     const struct gl_shape *shape;
-    const char *features;   /* comma list */
-    const char *partitions; /* comma list */
-    bool down;              /* or drained: it takes no job until an admin acts */
-    bool reserved;          /* for other jobs, now; a node set counts it as down */
+    const char *features;      /* comma list */
+    const char *partitions;    /* comma list */
+    bool down;                 /* or drained: it takes no job until an admin acts */
+    enum gl_reserved reserved; /* for other jobs, now; a node set counts any such as down */
     uint32_t nodes;
 };
 

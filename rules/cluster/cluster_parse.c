@@ -32,7 +32,7 @@ struct named_node {
     const char *name;
     struct node_line *line;
     const struct gl_correction *correction;
-    bool reserved;
+    enum gl_reserved reserved;
     size_t group;
 };
 
@@ -51,6 +51,7 @@ struct builder {
     /* What the host list that is being expanded belongs to. */
     struct node_line *line;
     const struct gl_correction *correction; /* NULL for a reservation's */
+    enum gl_reserved extent;
 };
 
 static bool add_node(const char *name, void *context)
@@ -158,8 +159,8 @@ static bool mark_node(const char *name, void *context)
 
     if (node && builder->correction)
         node->correction = builder->correction;
-    else if (node)
-        node->reserved = true;
+    else if (node && node->reserved < builder->extent)
+        node->reserved = builder->extent;
     return true;
 }
 
@@ -222,6 +223,7 @@ static bool group_nodes(struct builder *builder, const struct gl_rules *rules)
         return true;
     qsort(builder->nodes, cluster->node_count, sizeof *builder->nodes, gl_compare_names);
     for (size_t i = 0; i < builder->reserved_count; i++) {
+        builder->extent = builder->reserved[i].cores ? GL_RESERVED_CORES : GL_RESERVED_WHOLE;
         if (builder->reserved[i].active && builder->reserved[i].nodes)
             builder->hostlist(builder->reserved[i].nodes, mark_node, builder);
     }

@@ -86,7 +86,7 @@ static bool add_member(const char *name, void *context)
         struct gl_group group = *node->group;
 
         group.shape = reserved_shape(builder, group.shape);
-        group.reserved = false;
+        group.reserved = GL_NOT_RESERVED;
         group.nodes = 0;
         builder->groups = gl_pool_grow(&builder->cluster->pool, builder->groups,
                                        builder->group_count, sizeof group);

@@ -41,6 +41,10 @@ struct gl_free_node *gl_room_find(const struct gl_room *room, const char *name);
 
 bool gl_free_node_takes(const struct gl_free_node *node, struct gl_span gpu_type,
                         const struct gl_node_share *share);
+
+/* Whether the node's reservations leave a job outside them that many CPUs. */
+bool gl_free_node_is_open(const struct gl_free_node *node, uint64_t cpus);
+
 void gl_free_node_claim(struct gl_free_node *node, const struct gl_node_share *share);
 
 #endif

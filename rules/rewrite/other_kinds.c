@@ -137,7 +137,7 @@ static bool goes_with(const struct gl_other_kinds *others, const struct gl_other
 }
 
 static bool may_use(const struct gl_request *request, const struct gl_candidate *candidate,
-                    const struct gl_free_node *node)
+                    const struct gl_free_node *node, uint32_t cpus)
 {
     const struct gl_group *group = node->group;
     bool uncertain = false;
@@ -146,7 +146,7 @@ static bool may_use(const struct gl_request *request, const struct gl_candidate 
         !gl_span_in_list(gl_span_of(candidate->partition->name), group->partitions))
         return false;
     if (candidate->reservation ? !gl_node_table_find(&candidate->reservation->table, node->name)
-                               : group->reserved && !request->reservation)
+                               : !request->reservation && !gl_free_node_is_open(node, cpus))
         return false;
     return !request->constraint ||
            gl_constraint_admits(request->constraint, group->features, &uncertain) ||
@@ -163,7 +163,7 @@ static const struct gl_node_share *share_on(const struct gl_other_kinds *others,
         if (kind->on.candidate == candidate && kind->on.shape == node->group->shape &&
             goes_with(others, kind, sockets) &&
             gl_free_node_takes(node, others->job.form.gpu_type, &kind->share) &&
-            may_use(&others->request, candidate, node))
+            may_use(&others->request, candidate, node, kind->share.cpus))
             return &kind->share;
     }
     return NULL;

@@ -236,3 +236,17 @@ offers_to() { grep -c "JobId=$1 is offered" "$GL_CLUSTER/log/slurmctld.log" || t
     [[ $(job_field "$job" NodeList) == small? ]]
     is 1 "$(job_field "$job" NumCPUs)"
 }
+
+@test "a job is offered the cores of a node that a reservation of others leaves" {
+    local job large
+    scontrol create reservation ReservationName=others Users=daemon StartTime=now Duration=60 \
+        Nodes=single CoreCnt=2
+    large=$(queue --hold -p single --gres=gpu:2 -c7 --gpu-locality=socket)
+    job=$(queue --hold -p single --gres=gpu:2 -c3 --gpu-locality=socket)
+    scontrol update JobId="$large,$job" ExcNodeList=big1
+    scontrol release "$large,$job"
+    ran_on "$job" single
+    is 0 "$(offers_to "$large")"
+    scancel "$large"
+    scontrol delete ReservationName=others
+}
