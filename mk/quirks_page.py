@@ -47,6 +47,8 @@ WORDS = {
     "HAS_MIXED_THREADS": "may get nodes with SMT and without",
     "HAS_SINGLE_CPUS": "is under `CR_CPU`",
     "HAS_OPEN_TOTALS": "has a `--gpus` above its `-n`, and no `-N`",
+    "HAS_CPU_LIMIT_BY_NODE": "is under `MaxCPUsPerNode`",
+    "COUNT_SYSTEM_CORES": "counts them too",
     "ADD_NODE_COUNT": "adds `-N`",
     "HAS_ODD_TASKS": "has an odd `-c` with SMT",
     "LOSES_THREAD": "fills whole cores with SMT, and has memory by the CPU beside an odd `-c` or `CR_CPU_Memory`",

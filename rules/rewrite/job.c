@@ -4,6 +4,7 @@
 #include "common/arithmetic.h"
 #include "rules/cluster/shape.h"
 #include "rules/rewrite/allowance.h"
+#include "rules/rewrite/quirks.h"
 
 enum {
     MAX_TYPES = 64
@@ -252,6 +253,8 @@ static void find_free_cores(const struct gl_form *form, struct gl_policy *policy
 static void find_kinds(struct gl_job *job, struct gl_candidate *candidate, struct gl_policy *policy)
 {
     struct gl_part least = gl_part_least(&job->form, candidate);
+    bool counts_system = candidate->partition->max_cpus_per_node &&
+                         gl_quirk_needs(job, GL_HAS_CPU_LIMIT_BY_NODE, GL_COUNT_SYSTEM_CORES);
 
     *policy = (struct gl_policy){.candidate = candidate, .kinds = job->kinds + job->kind_count};
     for (size_t i = 0; i < candidate->set_count; i++) {
@@ -265,6 +268,10 @@ static void find_kinds(struct gl_job *job, struct gl_candidate *candidate, struc
                                .required = set.required,
                                .usable = true};
 
+        if (counts_system && !candidate->reservation)
+            kind.system_cpus =
+                set.shape->sockets * set.shape->cores_per_socket * set.shape->cpus_per_core -
+                set.shape->cpus;
         policy->prefers_gpus |=
             candidate->preferred && gl_shape_gpus(set.shape, job->form.gpu_type);
         if (gl_fits(&job->form, &kind.on, least)) {

@@ -23,6 +23,7 @@ struct gl_kind {
     const struct gl_settings *caps; /* the policy's, or those for these nodes' type of GPU */
     uint32_t count;
     uint32_t up;               /* of those, how many are not down or drained */
+    uint32_t system_cpus;      /* of each, where Slurm counts them towards MaxCPUsPerNode */
     uint32_t required;         /* by --nodelist */
     bool excluded;             /* the job would pass a cap here */
     struct gl_cause capped_by; /* that cap, on the first kind of each such shape */

@@ -48,13 +48,14 @@
 #define GL_HAS_THREADS GL_TRAIT(35)         /* it uses several of each core */
 #define GL_HAS_ONLY_TASK_TOTAL GL_TRAIT(36) /* -n, and nothing that fixes those of a node */
 #define GL_IS_ON_LEAST_LOADED GL_TRAIT(37)
-#define GL_HAS_TASKS_BY_SOCKET                                                                 \
-    GL_TRAIT(38)                          /* several, which Slurm derives from --gpus-per-task \
-                                           */
-#define GL_HAS_SPARE_TASKS GL_TRAIT(39)   /* more than the cores that its GPUs bring */
-#define GL_HAS_MIXED_THREADS GL_TRAIT(40) /* its other nodes may have fewer on a core */
-#define GL_HAS_SINGLE_CPUS GL_TRAIT(41)   /* CR_CPU */
-#define GL_HAS_OPEN_TOTALS GL_TRAIT(42)   /* a --gpus above its -n, and no count of nodes */
+#define GL_HAS_TASKS_BY_SOCKET                                                                     \
+    GL_TRAIT(38)                              /* several, which Slurm derives from --gpus-per-task \
+                                               */
+#define GL_HAS_SPARE_TASKS GL_TRAIT(39)       /* more than the cores that its GPUs bring */
+#define GL_HAS_MIXED_THREADS GL_TRAIT(40)     /* its other nodes may have fewer on a core */
+#define GL_HAS_SINGLE_CPUS GL_TRAIT(41)       /* CR_CPU */
+#define GL_HAS_OPEN_TOTALS GL_TRAIT(42)       /* a --gpus above its -n, and no count of nodes */
+#define GL_HAS_CPU_LIMIT_BY_NODE GL_TRAIT(43) /* MaxCPUsPerNode */
 
 enum gl_remedy {
     GL_BAR_ADDITIONS,
@@ -72,6 +73,7 @@ enum gl_remedy {
     GL_COUNT_CORE_FOR_EACH_CPU, /* against a cap */
     GL_COUNT_CPUS_BESIDE_GPUS,  /* against a cap */
     GL_COUNT_SHIFTED_CPUS,      /* against a cap */
+    GL_COUNT_SYSTEM_CORES,      /* against a limit */
     GL_REFUSE_UNDER_CAP,
 };
 

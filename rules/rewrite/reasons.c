@@ -89,7 +89,8 @@ void gl_tell_what_is_short(const struct gl_form *form, const struct gl_policy *p
                           "M of memory, and the job needs %" PRIu64 "M",
                           partition->name, have.memory, need.memory);
     else if (!on_socket && is_over_limit(form, policy))
-        gl_message_append(message, "a limit of its QOS, account or reservation does not allow it");
+        gl_message_append(
+            message, "a limit of its partition, QOS, account or reservation does not allow it");
     else
         gl_message_append(message,
                           "too few %ss that it may use in partition %s are in service and have "

@@ -20,6 +20,9 @@ bool gl_kind_allows(const struct gl_kind *kind, const struct gl_form *form, uint
         estimate.cpus = gl_max(
             estimate.cpus,
             gl_divide_up(gl_estimate(form, &kind->on, gl_part_whole(form, nodes)).cpus, nodes));
+    if (kind->system_cpus &&
+        estimate.cpus + kind->system_cpus > kind->on.candidate->partition->max_cpus_per_node)
+        return false;
     return gl_candidate_allows(kind->on.candidate, &(struct gl_usage){.nodes = nodes,
                                                                       .cpus = estimate.cpus,
                                                                       .memory = estimate.memory,

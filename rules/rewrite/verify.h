@@ -9,7 +9,7 @@
  */
 bool gl_kind_takes(const struct gl_kind *kind, const struct gl_form *form, uint32_t sockets);
 
-/* Whether the QOS, the association and the reservation let the job have so many of these nodes. */
+/* Whether the limits on the job, and its reservation, let it have so many of these nodes. */
 bool gl_kind_allows(const struct gl_kind *kind, const struct gl_form *form, uint64_t nodes);
 
 /*

@@ -588,3 +588,17 @@ take() {
             squeue --noheader --states=RUNNING --format="%j has %N %C"'
     [[ $output == *'ours has a2 16'* && $output != *'typed has'* ]]
 }
+
+@test "no addition takes a job past what MaxCPUsPerNode leaves beside the system's cores" {
+    slurm_is 24.11 || skip 'the fault was not seen on this Slurm'
+    run -0 cluster run 'node a[1-4] gpus=2,2 CoreSpecCount=2' \
+        'PartitionName=stock Nodes=a[1-4] MaxCPUsPerNode=6' 'rules PartitionName=stock Mode=off' \
+        'PartitionName=part Nodes=a[1-4] MaxCPUsPerNode=6' \
+        'rules PartitionName=part SingleNode=yes CpusPerGpu=3' -- sh -c '
+            salloc --no-shell -I -p stock -J typed -N1 -n6 --gres=gpu:1
+            salloc --no-shell -I -p stock -J typed -N1 -n2 -c3 --gpus-per-task=1
+            salloc --no-shell -I -p part -J spread -x a3 -n6 --gres=gpu:1
+            salloc --no-shell -I -p part -J sized -w a3 -N1 -n2 --gpus-per-task=1
+            squeue --noheader --states=RUNNING --format="%j has %D %C"'
+    [[ $output == *'spread has 2 6'* && $output == *'sized has 1 4'* && $output != *'typed has'* ]]
+}
