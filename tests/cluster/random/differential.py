@@ -23,6 +23,8 @@ from generators import draw_request, draw_site
 
 HERE = pathlib.Path(__file__).resolve().parent
 CACHE = pathlib.Path(os.environ.get("GL_BUILD", HERE.parents[2] / "build")) / "stock-answers"
+# No GPU of these nodes is real, so at launch `strict` would end a job before it is judged.
+SPARES_SCRIPTS = "plugstack action=audit"
 
 
 def level_option(request):
@@ -129,7 +131,7 @@ def try_site(seed, arguments):
     before = dict(zip(requests, stock_answers(site, list(requests.values()))))
     started = {n: request for n, request in requests.items() if before[n].parts}
     submissions = [(each, each.options + level_option(each)) for each in started.values()]
-    after = answers_of(site.lines + site.rules, submissions, arguments.patience)
+    after = answers_of([*site.lines, *site.rules, SPARES_SCRIPTS], submissions, arguments.patience)
 
     counts, report = collections.Counter(sent=len(requests), started=len(started)), []
     counts.update(faults=0, with_level=0, left_as_typed=0)
