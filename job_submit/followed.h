@@ -19,6 +19,7 @@ struct gl_followed_job {
     bool updated : 1;
     bool under_new_rules : 1;
     bool dropped : 1;
+    bool failed : 1; /* the last try to take something back */
 };
 
 /* All zero is an empty one. */

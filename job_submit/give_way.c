@@ -89,7 +89,9 @@ bool gl_runs_without(const struct gl_site *site, const job_desc_msg_t *job,
     return runs;
 }
 
-/* Slurm may fail an update for any one partition of a list, so each counts that could run the job.
+/*
+ * Slurm may fail an update for any one partition of a list, so each counts that could run the job.
+ * It holds the job's CPUs against a MaxCPUsPerNode even where the job could not run.
  */
 static bool is_enough(const struct gl_site *site, const job_desc_msg_t *job,
                       const struct gl_tag *tag, struct gl_take_back what,
@@ -100,6 +102,9 @@ static bool is_enough(const struct gl_site *site, const job_desc_msg_t *job,
     bool runs = false;
 
     all.additions = gl_additions_left(job, tag);
+
+    bool keeps_cpus = all.additions & ~what.additions & GL_ADDED_CPUS;
+
     for (struct gl_span rest = gl_span_of(update->partition ? update->partition : job->partition);
          rest.start;) {
         what.partition = all.partition =
@@ -109,7 +114,8 @@ static bool is_enough(const struct gl_site *site, const job_desc_msg_t *job,
         in_one.partition = (char *)what.partition->name;
         if (gl_runs_without(site, job, tag, &what, &in_one))
             runs = true;
-        else if (update->partition && gl_runs_without(site, job, tag, &all, &in_one))
+        else if (update->partition && ((keeps_cpus && what.partition->max_cpus_per_node) ||
+                                       gl_runs_without(site, job, tag, &all, &in_one)))
             return false;
     }
     return runs;

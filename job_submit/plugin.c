@@ -191,9 +191,11 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
     if (capped || changed) {
         job_desc_msg_t *now = gl_update_copy_job(job);
         char *excluded = changed ? gl_offer_update_begin(now, &tag) : NULL;
+        unsigned going = update->max_nodes != NO_VAL || update->tres_per_node ? GL_ADDED_NODES : 0;
+
         if (changed && !gl_update_is_ours(update))
             result = give_way(site, now, &tag, update, GL_MODIFY_MESSAGE);
-        else if (changed && gl_task_limit_is_outdated(now, &tag, 0))
+        else if (changed && gl_task_limit_is_outdated(now, &tag, going))
             now->ntasks_per_node = NO_VAL16; /* as the thread's next update makes it */
 
         gl_update_complete(now, update);

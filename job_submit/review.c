@@ -59,6 +59,7 @@ static bool take_back(const struct review *review, const struct gl_take_back *wh
         slurm_error("gpu-locality: JobId=%u %s, but cannot take back %s: %s", gl_job_id(job),
                     causes[why], additions.text, slurm_strerror(error));
         review->after->kind = 0;
+        review->after->failed = true;
         if (why == GL_BACK_LIMIT)
             look_again_at(&review->after->deadline, review->now + RETRY_SECONDS);
     }
@@ -136,6 +137,12 @@ static bool review_pending(const struct review *review, const struct gl_followed
     bool is_held = !job->priority && job->state_reason != FAIL_BAD_CONSTRAINTS;
     struct gl_take_back deferred = gl_give_way_deferred(job);
 
+    /* An update of ours that failed has come by the hook too, and must not be tried again at once.
+     */
+    if (before->failed && before->updated) {
+        look_again_at(&review->after->routine, review->now + RETRY_SECONDS);
+        return false;
+    }
     if (before->updated)
         look_again_at(&review->after->routine, review->now + SOON_SECONDS);
     if (deferred.additions & left)

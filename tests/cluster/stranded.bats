@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # What we added is taken back when it, and nothing else, keeps a job from ever running.
 
+bats_require_minimum_version 1.5.0
 load ../harness/cluster.bash
 load jobs.bash
 load rules.bash
@@ -16,6 +17,8 @@ setup_file() {
         'PartitionName=big Nodes=big[1-2] Default=YES' 'PartitionName=split Nodes=split[1-2]' \
         'PartitionName=single Nodes=single[1-4]' 'PartitionName=small Nodes=small[1-4]' \
         'PartitionName=cpu Nodes=cpu' 'PartitionName=shrinking Nodes=big1,split1 State=DOWN' \
+        'PartitionName=capped Nodes=single[1-4]' 'rules PartitionName=capped MaxCpusPerGpu=2' \
+        'PartitionName=limited Nodes=big1 MaxCPUsPerNode=2' \
         'rules QOS=later SingleNode=yes CpusPerGpu=auto MemPerGpu=auto Locality=socket@30' \
         'with slurmdbd' 'AccountingStorageEnforce=associations,limits,qos' \
         'sacctmgr add qos later' \
@@ -78,6 +81,41 @@ runs_with() {
         -n2 --gpus-per-task=1 -c2)
     runs_with "$bare" '2 2 2' 'back=cpus,nodes;'
     runs_with "$tasks" '2 2 4' 'socket=relaxed;back=nodes;'
+}
+
+@test "under a cap, our count of tasks on a node does not keep a job on too few nodes" {
+    local job
+    job=$(moved Partition=capped 'level=socket;socket=held' "-N1 ${HOLD%1}2" \
+        -n2 --gpus-per-task=1 -c2)
+    runs_with "$job" '2 2 4' 'back=nodes;'
+}
+
+@test "our CPUs do not fail a move to a list of partitions, one of which the job cannot use" {
+    local job
+    job=$(queue_tagged level=node -c8 --begin=now+1day -N2 --gres=gpu:1)
+    cluster user scontrol update "JobId=$job" Partition=big,limited
+    cluster user scontrol update "JobId=$job" StartTime=now
+    runs_with "$job" '2 2 2' back=cpus
+}
+
+@test "a take-back that Slurm refuses is not tried again at once" {
+    cat >"$BATS_TEST_TMPDIR/job_submit.lua" <<'END'
+function slurm_job_submit() return slurm.SUCCESS end
+function slurm_job_modify(update)
+    return update.cpus_per_task == slurm.NO_VAL16 and slurm.SUCCESS or slurm.ERROR
+end
+END
+    # shellcheck disable=SC2016
+    run -0 cluster run 'node g1 gpus=2,2' 'node small cores=2 gpus=2,2' 'rules CpusPerGpu=8' \
+        'PartitionName=gpu Nodes=g1,small Default=YES' 'JobSubmitPlugins=gpu_locality,lua' \
+        "copy $BATS_TEST_TMPDIR/job_submit.lua" -- sh -c '
+            scontrol update PartitionName=gpu Nodes=g1 State=DOWN && sleep 3
+            sbatch --output=/dev/null -N1 --gpus=1 --wrap=true
+            scontrol update PartitionName=gpu Nodes=small State=UP
+            tries() { grep -c "but cannot take back" "$GL_CLUSTER/log/slurmctld.log"; }
+            for _ in $(seq 60); do tries >/dev/null && break; sleep 1; done
+            sleep 5 && echo "tries: $(tries)"'
+    is 'tries: 1' "${lines[-1]}"
 }
 
 @test "a job that could not run without us either is left alone, as is a size of the user's own" {
