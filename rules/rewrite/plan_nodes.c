@@ -62,8 +62,13 @@ static void keep_to_fewest_nodes(struct gl_job *job, struct gl_plan *plan)
         return;
 
     struct gl_form form = on_nodes(*typed, nodes, nodes);
-    if (!gl_verify_placement(job, &form, 0))
-        adopt(job, plan, &form, job->option_cause);
+
+    /* On the fewest nodes only equal parts are known to fit, and Slurm may not find them itself. */
+    form.gpus_per_node = (uint32_t)(form.gpus / nodes);
+    if (gl_verify_placement(job, &form, 0))
+        return;
+    adopt(job, plan, &form, job->option_cause);
+    plan->even = job->option_cause;
 }
 
 static void keep_to_one_node(struct gl_job *job, struct gl_plan *plan, struct gl_cause cause)

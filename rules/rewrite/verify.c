@@ -201,12 +201,14 @@ static bool stays_near(const struct gl_plan *plan, const struct gl_form *sized,
 }
 
 /* A total of GPUs may fill one node, and leave little for the others. */
-static bool allows_fullest_node(const struct gl_kind *kind, struct gl_form form)
+static bool suits_fullest_node(const struct gl_kind *kind, struct gl_form form)
 {
     form.gpus = form.gpus_per_node =
         (uint32_t)gl_min(form.gpus, gl_shape_gpus(kind->on.shape, form.gpu_type));
     form.tasks = (uint32_t)gl_min(form.tasks, form.gpus);
-    return gl_kind_allows(kind, &form, 1);
+    /* With no count of tasks, each node that Slurm adds to keep CPUs near is one more task. */
+    return gl_kind_allows(kind, &form, 1) &&
+           (form.tasks || gl_fits_near(&form, &kind->free, gl_part_even(&form, 1)));
 }
 
 /* Of a range, Slurm takes as many nodes as it finds, and only then looks at the limits. */
@@ -215,8 +217,8 @@ static bool stays_allowed(const struct gl_form *before, const struct gl_form *si
 {
     uint64_t most = gl_min(sized->max_nodes, gl_policy_nodes(kind->policy));
 
-    if (nodes > 1 && !sized->gpus_per_node && !allows_fullest_node(kind, *sized) &&
-        allows_fullest_node(kind, *before))
+    if (nodes > 1 && !sized->gpus_per_node && !suits_fullest_node(kind, *sized) &&
+        suits_fullest_node(kind, *before))
         return false;
     /* At submission, Slurm divides the job by the fewest nodes that it names. */
     if (!gl_kind_allows(kind, sized, sized->min_nodes) &&

@@ -31,7 +31,7 @@ setup_file() {
         'PartitionName=pack Nodes=t[1-2]' 'rules PartitionName=pack TasksPerNode=pack' \
         'PartitionName=small Nodes=g[1-2] DefCpuPerGPU=4' 'rules PartitionName=small CpusPerGpu=4' \
         'PartitionName=memory Nodes=g[1-2] MaxMemPerCPU=2000' \
-        'rules PartitionName=memory MemPerGpu=10G' \
+        'PartitionName=tens Nodes=g[1-2]' 'rules PartitionName=memory,tens MemPerGpu=10G' \
         'PartitionName=capped Nodes=t[1-2],halves[1-2]' 'rules PartitionName=capped MaxCpusPerGpu=4' \
         'node halves[1-2] sockets=4 gpus=2,0,2,0 Features=h' 'PartitionName=halves Nodes=halves[1-2]' \
         'PartitionName=raised Nodes=g[1-2] MaxMemPerCPU=2000' \
@@ -60,6 +60,26 @@ teardown() { cancel_jobs; }
 @test "a node count adds no GPU to such a job where their sockets are unknown" {
     only_typed_goes_wrong '4 2' '-p unknown -N1' '-p unknown --gpu-locality=node' \
         --gpus-per-socket=2 --sockets-per-node=1 -n2 -c2
+}
+
+@test "memory from a rule does not grow with the GPUs of further sockets" {
+    local job request=(-N2 -c8 --gpus-per-socket=1 --sockets-per-node=1)
+    job=$(hold -p stock --mem-per-gpu=10G "${request[@]}")
+    (($(job_field "$job" Mem) > 10240))
+    end_job "$job"
+    job=$(hold -p tens "${request[@]}")
+    is 10240 "$(job_field "$job" Mem)"
+}
+
+@test "CPUs from a rule spread a total of GPUs over no more nodes, and so add no task" {
+    run -0 cluster run 'node a[1-2] cores=12 gpus=1,1' 'node b threads=2 gpus=0,4 CoreSpecCount=2' \
+        'PartitionName=stock Nodes=a[1-2],b' 'rules PartitionName=stock Mode=off' \
+        'PartitionName=sized Nodes=a[1-2],b' 'rules PartitionName=sized CpusPerGpu=4' -- sh -c '
+            salloc --no-shell -I -p stock --gpus=6 --cpus-per-gpu=4 -J typed
+            squeue --noheader --format="%j has %D" && scancel --name=typed
+            salloc --no-shell -I10 -p sized --gpus=6 -J ours
+            squeue --noheader --format="%j has %D"'
+    [[ $output == *'typed has 3'* && $output == *'ours has 2'* ]]
 }
 
 @test "memory from a rule adds no CPU above MaxMemPerCPU" {

@@ -14,6 +14,7 @@ setup_file() {
         'PartitionName=stock Nodes=g[1-2]' 'PartitionName=plain Nodes=plain[1-2]' \
         'PartitionName=two Nodes=plain[1-2] DefCpuPerGPU=2' 'PartitionName=tiny Nodes=t1' \
         'PartitionName=capped Nodes=g[1-2]' 'rules PartitionName=capped MaxCpusPerGpu=4' \
+        'node one[1-3] sockets=1 cores=12 threads=2 gpus=4' 'PartitionName=one Nodes=one[1-3]' \
         'PartitionName=sized Nodes=g[1-2]' 'rules PartitionName=sized,tiny CpusPerGpu=5'
 }
 teardown_file() { cluster stop; }
@@ -71,4 +72,10 @@ keeps_size() {
 @test "CPUs from a rule fit each partition of a list, even one that is too small for the job" {
     is nothing "$(given -p stock,tiny -N1 --gres=gpu:4 -c20)"
     is '4 4' "$(given -p sized,tiny -N1 --gres=gpu:4)"
+}
+
+@test "a total of GPUs that gets the fewest nodes starts on them, also with no socket to choose" {
+    local request=(-p one --gpus-per-task=2 -n4 -c1)
+    is nothing "$(given "${request[@]}" -N2)"
+    is '8 8' "$(given "${request[@]}" --gpu-locality=socket)"
 }
