@@ -35,9 +35,10 @@ static uint64_t cpus_under_enforce_binding(const struct gl_job *job, const struc
     const struct gl_shape *shape = on->shape;
     uint64_t gpus = gl_part_even(form, nodes).gpus;
     uint64_t near = shape->cpus;
-    bool is_fixed = form->tasks == 1 || (form->tasks && form->max_nodes == 1) ||
-                    (form->tasks == form->min_nodes && form->tasks == form->max_nodes &&
-                     !gl_form_has_own_cores(form));
+    bool is_fixed =
+        form->tasks == 1 || (form->tasks && form->max_nodes == 1) ||
+        (form->tasks == form->min_nodes && form->tasks == form->max_nodes &&
+         !gl_form_has_own_cores(form) && !(job->request->tasks_per_gpu && job->release < 2411));
 
     is_fixed |= (job->request->tasks_per_gpu && (form->gpus_per_node || nodes == 1)) ||
                 form->typed[GL_PER_TASK];

@@ -3,6 +3,7 @@
 #include "common/arithmetic.h"
 #include "rules/cluster/shape.h"
 #include "rules/rewrite/caps.h"
+#include "rules/rewrite/quirks.h"
 #include "rules/rewrite/verify.h"
 
 /* plugstack.conf ranks below the rules, so its "none" does not undo them. */
@@ -62,13 +63,15 @@ static void keep_to_fewest_nodes(struct gl_job *job, struct gl_plan *plan)
         return;
 
     struct gl_form form = on_nodes(*typed, nodes, nodes);
+    bool even = gl_quirk_needs(job, gl_traits_of_form(&form), GL_EVEN_OUT_FEWEST_NODES);
 
-    /* On the fewest nodes only equal parts are known to fit, and Slurm may not find them itself. */
-    form.gpus_per_node = (uint32_t)(form.gpus / nodes);
+    if (even)
+        form.gpus_per_node = (uint32_t)(form.gpus / nodes);
     if (gl_verify_placement(job, &form, 0))
         return;
     adopt(job, plan, &form, job->option_cause);
-    plan->even = job->option_cause;
+    if (even)
+        plan->even = job->option_cause;
 }
 
 static void keep_to_one_node(struct gl_job *job, struct gl_plan *plan, struct gl_cause cause)

@@ -242,6 +242,21 @@ const struct gl_quirk gl_quirks[] = {
      "enforce-binding has tasks refused that leave a part of a core idle",
      "gres_filter_sock_core",
      "with one task a core, a held job keeps its size"},
+    {0, 0, GL_HAS_CORE_PER_TASK | GL_HAS_THREADS | GL_HAS_IDLE_THREADS,
+     GL_BAR_ADDITIONS, GL_ADDED_CPUS,
+     "Slurm may never start tasks that are given less than a core each; use -c",
+     "_allocate_sc",
+     "with one task a core, a rule gives no task a part of one"},
+    {0, 0, GL_HAS_CORE_PER_TASK | GL_MAY_SPAN_NODES,
+     GL_EVEN_OUT_FEWEST_NODES, 0,
+     "a total that needs all the GPUs of its nodes is refused",
+     "gres_filter_sock_core",
+     "a total of GPUs that gets the fewest nodes starts on them, also with no socket to choose"},
+    {2605, 0, GL_MAY_SPAN_NODES | GL_HAS_GPU_TOTAL,
+     GL_EVEN_OUT_FEWEST_NODES, 0,
+     "a node with many GPUs and few CPUs is picked, and the job never starts",
+     "gres_sched_add",
+     "a job starts on the fewest nodes beside one with many GPUs and few CPUs"},
     {2302, 0, GL_HAS_CORE_PER_TASK | GL_HAS_THREADS | GL_HAS_CPUS_BY_GPU | GL_HAS_NO_TASK_COUNT,
      GL_ADD_TASK_COUNT, 0,
      "a job with no task count gets a whole core for each CPU of --cpus-per-gpu",
@@ -352,17 +367,24 @@ const struct gl_quirk *gl_quirk_barring(const struct gl_job *job, uint64_t trait
     return NULL;
 }
 
+static uint64_t most_nodes_of(const struct gl_form *form, const struct gl_kind *kind)
+{
+    uint64_t units = form->gpus / gl_max(form->typed[GL_PER_TASK], 1);
+
+    return gl_stricter(gl_min(gl_nodes_most(form, kind->on.candidate), units),
+                       gl_policy_nodes(kind->policy));
+}
+
 /* The most GPUs that a total gets CPUs for, if each of its nodes gets those of the fullest. */
 static uint64_t gpus_of_fullest_nodes(const struct gl_form *form, const struct gl_kind *kind)
 {
     uint64_t unit = gl_max(form->typed[GL_PER_TASK], 1);
     uint64_t units = form->gpus / unit;
     uint64_t on_node = gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type) / unit, units);
-    uint64_t most_nodes = gl_stricter(gl_min(gl_nodes_most(form, kind->on.candidate), units),
-                                      gl_policy_nodes(kind->policy));
     /* With more nodes than this, the fullest loses more than the others gain. */
     uint64_t peak = gl_max(units + 1 - on_node, (units + 1) / 2);
-    uint64_t nodes = gl_min(gl_max(peak, gl_nodes_least(form, kind->on.candidate)), most_nodes);
+    uint64_t nodes =
+        gl_min(gl_max(peak, gl_nodes_least(form, kind->on.candidate)), most_nodes_of(form, kind));
 
     return gl_max(nodes * gl_min(on_node, units + 1 - nodes) * unit, form->gpus);
 }
@@ -377,7 +399,10 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
 
     if (!per_gpu && per_task && enforced)
         per_gpu = gl_divide_up(gl_max(form->cpus_per_task, 1), per_task);
-    if (!per_gpu || form->gpus <= (enforced ? 1 : 2) || form->gpus_per_node ||
+
+    bool is_crowded = per_gpu && form->tasks > gl_times(per_gpu, form->gpus);
+
+    if (!per_gpu || form->gpus <= (enforced || is_crowded ? 1 : 2) || form->gpus_per_node ||
         (per_task && form->tasks_per_node) ||
         !gl_quirk_needs(job, gl_traits_of_form(form) | GL_HAS_CPUS_BY_GPU,
                         GL_COUNT_CPUS_OF_FREE_GPUS))
@@ -389,6 +414,10 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
 
     if (per_task || enforced)
         gpus = gl_max(gpus, gpus_of_fullest_nodes(form, kind));
+    /* With more tasks than CPUs, each node may get those of the whole total. */
+    if (is_crowded)
+        gpus = gl_max(gpus, gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type), form->gpus) *
+                                most_nodes_of(form, kind));
     if (gpus > form->gpus)
         worst.cpus_per_gpu =
             (uint32_t)gl_min(gl_divide_up(gl_times(per_gpu, gpus), form->gpus), INT32_MAX);

@@ -622,3 +622,35 @@ take() {
             squeue --noheader --states=RUNNING --format="%j has %D %C"'
     [[ $output == *'spread has 2 6'* && $output == *'sized has 1 4'* && $output != *'typed has'* ]]
 }
+
+@test "a job starts on the fewest nodes beside one with many GPUs and few CPUs" {
+    slurm_is 26.05 || skip 'the fault was not seen on this Slurm'
+    run -0 cluster run 'node a[1-2] cores=12 threads=2 gpus=2,1' 'node m cores=14 gpus=5,5' \
+        SelectTypeParameters=CR_Core_Memory,CR_LLN -- sh -c '
+            salloc --no-shell -I --gpus=6 -n12 -c4 -J typed -N2
+            salloc --no-shell -I --gpus=6 -n12 -c4 -J ours --gpu-locality=socket
+            squeue --noheader --states=RUNNING --format="%j has %N"'
+    [[ $output == *'ours has'* && $output != *'typed has'* ]]
+}
+
+# shellcheck disable=SC2016
+@test "more tasks than a total of GPUs has CPUs pass no cap" {
+    ! slurm_is_before 24.11 || skip 'this Slurm has no such fault'
+    run -0 cluster run 'node a[1-4] cores=6 gpus=4,4' SelectTypeParameters=CR_CPU_Memory \
+        'PartitionName=open Nodes=a[1-2] MaxCPUsPerNode=6' \
+        'PartitionName=capped Nodes=a[3-4] MaxCPUsPerNode=6' \
+        'rules PartitionName=capped MaxCpusPerGpu=4' -- sh -c '
+            for partition in open capped; do
+                salloc --no-shell -I -p $partition --gpus=2 -n8 --cpus-per-gpu=3
+            done
+            squeue --noheader --format="%P has %C"'
+    [[ $output == *'open has 12'* && $output != *'capped has'* ]]
+}
+
+@test "--ntasks-per-gpu with enforce-binding passes no cap on several nodes" {
+    slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
+    local job=(-x 'halves[1-2]' -N2 --ntasks-per-gpu=1 -c4 --gres-flags=enforce-binding)
+    [[ $(given -p typed "${job[@]}" --gpus=2) == @(16|24)' 2' ]]
+    is nothing "$(given -p capped "${job[@]}" --gpus=2)"
+    [[ $(given -p capped "${job[@]}" --gpus-per-node=1) == @(nothing|'8 2') ]]
+}

@@ -15,6 +15,8 @@ setup_file() {
         'PartitionName=two Nodes=plain[1-2] DefCpuPerGPU=2' 'PartitionName=tiny Nodes=t1' \
         'PartitionName=capped Nodes=g[1-2]' 'rules PartitionName=capped MaxCpusPerGpu=4' \
         'node one[1-3] sockets=1 cores=12 threads=2 gpus=4' 'PartitionName=one Nodes=one[1-3]' \
+        'node few cores=4 threads=2 gpus=2,1' 'PartitionName=few Nodes=few DefCpuPerGPU=2' \
+        'rules PartitionName=few CpusPerGpu=2' \
         'PartitionName=sized Nodes=g[1-2]' 'rules PartitionName=sized,tiny CpusPerGpu=5'
 }
 teardown_file() { cluster stop; }
@@ -78,4 +80,10 @@ keeps_size() {
     local request=(-p one --gpus-per-task=2 -n4 -c1)
     is nothing "$(given "${request[@]}" -N2)"
     is '8 8' "$(given "${request[@]}" --gpu-locality=socket)"
+}
+
+@test "with one task a core, a rule gives no task a part of one" {
+    local request=(-p few -N1 -n6 --gpus-per-node=2)
+    is nothing "$(given "${request[@]}" -c1)"
+    [[ $(given "${request[@]}") == *' 2' ]]
 }
