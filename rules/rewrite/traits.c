@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Works out the traits of a job, by which the rows of quirks.c apply to it. */
+#include <stdlib.h>
+
+#include "common/arithmetic.h"
+#include "rules/cluster/shape.h"
+#include "rules/rewrite/quirks.h"
+
+static uint64_t when(bool condition, uint64_t trait)
+{
+    return condition ? trait : 0;
+}
+
+/* Slurm also tries the nodes that do not suit the job. */
+static bool has_small_nodes(const struct gl_form *form, const struct gl_candidate *candidate)
+{
+    const struct gl_partition *partition = candidate->partition;
+
+    for (size_t i = 0; i < partition->set_count; i++) {
+        struct gl_nodes on = {candidate, partition->sets[i].shape};
+
+        if (gl_shape_gpus(on.shape, form->gpu_type) && !gl_fits(form, &on, gl_part_even(form, 1)))
+            return true;
+    }
+    return false;
+}
+
+/*
+ * With memory by the CPU, Slurm cuts a node's free CPUs down to what the memory serves, and then to
+ * a multiple of -c. Whether that can leave a part of a core, for a job that fills its own cores.
+ * on_socket limits the tasks of a socket, unless it is 0.
+ */
+static bool loses_thread(const struct gl_form *form, const struct gl_nodes *on, uint64_t on_socket)
+{
+    const struct gl_partition *partition = on->candidate->partition;
+    const struct gl_shape *shape = on->shape;
+    uint64_t threads = gl_threads_used(form, shape);
+    uint64_t per_cpu =
+        form->request->mem_per_cpu ? form->request->mem_per_cpu : partition->def_mem_per_cpu;
+    uint64_t per_task = gl_max(form->cpus_per_task, 1);
+
+    if (threads < 2 || form->task_per_core || !partition->counts_memory || form->mem_per_node ||
+        !per_cpu || !gl_form_is_even(form) ||
+        gl_estimate(form, on, gl_part_even(form, form->min_nodes)).usable_cpus % threads)
+        return false;
+
+    uint64_t limit =
+        !form->cpus_per_task && gl_cpus_per_gpu(form, partition) ? 0 : on_socket * per_task;
+    uint64_t free = limit ? gl_min(limit * shape->sockets, shape->cpus) : shape->cpus;
+    uint64_t served = shape->memory / per_cpu;
+
+    if (per_task > 1 && per_task % threads)
+        return !limit || limit % threads || limit > shape->socket_cpus[shape->sockets - 1] ||
+               served < free;
+    return !partition->whole_cores && served < free && served / per_task * per_task % threads;
+}
+
+static uint64_t traits_on(const struct gl_form *form, const struct gl_kind *kind, uint32_t sockets)
+{
+    const struct gl_request *request = form->request;
+    const struct gl_partition *partition = kind->on.candidate->partition;
+    const struct gl_shape *shape = kind->on.shape;
+    uint64_t threads = gl_threads_used(form, shape);
+    uint64_t tasks = gl_part_even(form, form->min_nodes).tasks;
+    uint64_t gpus = gl_part_even(form, form->min_nodes).gpus;
+    uint64_t cpus = tasks * form->cpus_per_task;
+    uint64_t on_socket = sockets ? tasks / sockets : 0;
+    uint64_t per_task =
+        gl_max(form->cpus_per_task, form->typed[GL_PER_TASK] * gl_cpus_per_gpu(form, partition));
+    bool odd = form->cpus_per_task > 1 && form->cpus_per_task % threads;
+    bool by_gpu = gl_cpus_per_gpu(form, partition);
+    bool idles = form->task_per_core ? !by_gpu && gl_max(form->cpus_per_task, 1) % threads
+                                     : threads > 1 && request->tasks_per_core == 1;
+
+    return (by_gpu ? GL_HAS_CPUS_BY_GPU : GL_HAS_CPUS_BY_TASK) |
+           when(threads < shape->cpus_per_core || idles, GL_HAS_IDLE_THREADS) |
+           when(threads > 1, GL_HAS_THREADS) |
+           when(partition->least_loaded, GL_IS_ON_LEAST_LOADED) |
+           when(form->typed[GL_PER_TASK] && on_socket > 1, GL_HAS_TASKS_BY_SOCKET) |
+           when(by_gpu && tasks * threads > gpus * gl_cpus_per_gpu(form, partition),
+                GL_HAS_SPARE_TASKS) |
+           when(odd, GL_HAS_ODD_TASKS) |
+           when(form->cpus_per_gpu && form->cpus_per_gpu < partition->def_cpus_per_gpu,
+                GL_HAS_CPUS_BELOW_DEFAULT) |
+           when(gpus && gl_max(cpus, tasks) % gpus &&
+                    (gl_max(cpus, tasks) > 1 || form->max_nodes != 1 || form->typed[GL_PER_TASK]),
+                GL_HAS_UNEVEN_CPUS) |
+           when(sockets && !kind->held && shape->sockets > 1, GL_MAY_BE_OFFERED_MORE) |
+           when(form->typed[GL_PER_TASK] && per_task <= 1 && on_socket > 1 && on_socket % threads &&
+                    !gl_form_has_own_cores(form),
+                GL_HAS_SPARE_THREAD) |
+           when(
+               partition->max_mem_per_cpu &&
+                   (request->mem_per_cpu > partition->max_mem_per_cpu ||
+                    form->mem_per_node > gl_times(gl_max(cpus, tasks), partition->max_mem_per_cpu)),
+               GL_HAS_RAISED_CPUS) |
+           when(partition->max_mem_per_cpu, GL_HAS_MEMORY_LIMIT_BY_CPU) |
+           when(loses_thread(form, &kind->on, 0), GL_LOSES_THREAD) |
+           when(loses_thread(form, &kind->on,
+                             sockets && form->typed[GL_PER_TASK] ? on_socket : tasks),
+                GL_STILL_LOSES_THREAD) |
+           when(form->mem_per_gpu * shape->gpus > shape->memory, GL_HAS_LARGE_MEMORY_BY_GPU) |
+           when(kind == kind->policy->kinds && form->max_nodes == 1 && !form->typed[GL_PER_NODE] &&
+                    has_small_nodes(form, kind->on.candidate),
+                GL_MEETS_SMALL_NODES);
+}
+
+/* As in "[a*2&b*1]". */
+static uint64_t nodes_counted_by(const char *constraint)
+{
+    uint64_t counted = 0;
+
+    for (const char *star = constraint; star && (star = strchr(star, '*'));)
+        counted += gl_min(strtoul(++star, NULL, 10), GL_MAX_COUNT);
+    return counted;
+}
+
+uint64_t gl_traits_of_form(const struct gl_form *form)
+{
+    const struct gl_request *request = form->request;
+
+    return (form->max_nodes == 1 ? GL_IS_ONE_NODE : GL_MAY_SPAN_NODES) |
+           when(form->max_nodes > form->min_nodes, GL_IS_NODE_RANGE) |
+           when(request->client == GL_CLIENT_SALLOC && !request->no_shell, GL_IS_SALLOC_SHELL) |
+           when(!form->tasks && !form->tasks_per_node && !request->tasks_per_gpu,
+                GL_HAS_NO_TASK_COUNT) |
+           when(!gl_form_is_even(form), GL_HAS_UNEVEN_TASKS) |
+           when(form->typed[GL_PER_JOB] || form->typed[GL_PER_TASK] ||
+                    !(form->typed[GL_PER_NODE] || form->typed[GL_PER_SOCKET]),
+                GL_HAS_GPU_TOTAL) |
+           when(form->typed[GL_PER_SOCKET], GL_HAS_GPUS_BY_SOCKET) |
+           when(form->typed[GL_PER_TASK] && form->gpu_type.length && form->cpus_per_gpu,
+                GL_HAS_TYPED_GPUS_BY_TASK) |
+           when(form->other_count, GL_HAS_OTHER_GRES) |
+           when(request->enforce_binding, GL_HAS_ENFORCE_BINDING) |
+           when(!form->max_nodes && form->tasks && form->tasks_per_node, GL_HAS_IMPLIED_NODES) |
+           when(gl_form_tasks_per_core(form), GL_HAS_TASKS_PER_CORE) |
+           when(form->task_per_core, GL_HAS_CORE_PER_TASK) |
+           when(form->tasks && !form->tasks_per_node && !form->typed[GL_PER_TASK] &&
+                    !request->tasks_per_gpu,
+                GL_HAS_ONLY_TASK_TOTAL) |
+           when(request->overcommit, GL_HAS_OVERCOMMIT) |
+           when(request->nodelist, GL_HAS_NODE_LIST) |
+           when(!form->max_nodes && form->tasks && form->typed[GL_PER_JOB] > form->tasks &&
+                    !form->tasks_per_node && !form->typed[GL_PER_TASK],
+                GL_HAS_OPEN_TOTALS) |
+           when(request->sockets_per_node > 1 && !form->gpus_per_node, GL_HAS_OWN_SOCKETS) |
+           when(form->max_nodes && nodes_counted_by(request->constraint) > form->max_nodes,
+                GL_COUNTS_EXTRA_NODES);
+}
+
+uint64_t gl_traits_under_cap(const struct gl_form *form, const struct gl_kind *kind)
+{
+    const struct gl_partition *partition = kind->on.candidate->partition;
+    const struct gl_policy *policy = kind->policy;
+    uint64_t threads = gl_threads_used(form, kind->on.shape);
+    bool others_have_fewer = false;
+
+    for (size_t i = 0; partition->whole_cores && i < policy->kind_count; i++)
+        others_have_fewer |= policy->kinds[i].on.shape->cpus_per_core < threads;
+    return gl_traits_of_form(form) | when(threads > 1, GL_HAS_THREADS) |
+           when(gl_cpus_per_gpu(form, partition), GL_HAS_CPUS_BY_GPU) |
+           when(others_have_fewer, GL_HAS_MIXED_THREADS) |
+           when(!partition->whole_cores, GL_HAS_SINGLE_CPUS);
+}
+
+uint64_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan)
+{
+    const struct gl_form *form = &plan->target;
+    bool held = plan->additions & GL_ADDED_HOLD;
+    bool is_far = true;
+    uint64_t traits = gl_traits_of_form(form) | when(held, GL_IS_HELD) |
+                      when(held && plan->sockets != 1, GL_SPANS_SOCKETS);
+
+    for (size_t i = 0; form->wants_gpus && i < job->kind_count; i++) {
+        const struct gl_kind *kind = &job->kinds[i];
+        uint64_t here = traits_on(form, kind, plan->sockets);
+
+        traits |= kind->usable ? here : here & GL_MEETS_SMALL_NODES;
+        is_far = is_far && !(kind->usable &&
+                             gl_fits_near(form, &kind->on, gl_part_even(form, form->min_nodes)));
+    }
+    return traits | when(is_far, GL_HAS_FAR_CPUS);
+}
