@@ -17,13 +17,13 @@ setup_file() {
         'PartitionName=big Nodes=big[1-2] Default=YES' 'PartitionName=split Nodes=split[1-2]' \
         'PartitionName=single Nodes=single[1-4]' 'PartitionName=small Nodes=small[1-4]' \
         'PartitionName=cpu Nodes=cpu' 'PartitionName=shrinking Nodes=big1,split1 State=DOWN' \
-        'PartitionName=capped Nodes=single[1-4]' 'rules PartitionName=capped MaxCpusPerGpu=2' \
         'PartitionName=limited Nodes=big1 MaxCPUsPerNode=2' \
         'rules QOS=later SingleNode=yes CpusPerGpu=auto MemPerGpu=auto Locality=socket@30' \
+        'rules QOS=capped MaxCpusPerGpu=2' \
         'with slurmdbd' 'AccountingStorageEnforce=associations,limits,qos' \
-        'sacctmgr add qos later' \
+        'sacctmgr add qos later,capped' \
         'sacctmgr add qos each MaxTRESPerUser=cpu=8' \
-        'sacctmgr modify account root set qos=normal,later,each defaultqos=normal' \
+        'sacctmgr modify account root set qos=normal,later,each,capped defaultqos=normal' \
         'sacctmgr add account lab' 'sacctmgr add user daemon account=lab'
 }
 teardown_file() { cluster stop; }
@@ -85,8 +85,8 @@ runs_with() {
 
 @test "under a cap, our count of tasks on a node does not keep a job on too few nodes" {
     local job
-    job=$(moved Partition=capped 'level=socket;socket=held' "-N1 ${HOLD%1}2" \
-        -n2 --gpus-per-task=1 -c2)
+    job=$(moved Partition=single 'level=socket;socket=held' "-N1 ${HOLD%1}2" \
+        --qos=capped -n2 --gpus-per-task=1 -c2)
     runs_with "$job" '2 2 4' 'back=nodes;'
 }
 
@@ -144,7 +144,8 @@ END
 }
 
 @test "a limit or a partition that shrinks later frees the job within a minute" {
-    local limited dropped
+    local limited dropped busy
+    busy=$(start_job -p split -w split1 --exclusive) # or the job could be offered that node
     scontrol update PartitionName=big State=DOWN
     limited=$(cluster user sbatch --parsable --chdir=/ --output=/dev/null --qos=later --gpus=2 \
         --wrap='srun true')
@@ -158,6 +159,8 @@ END
     wait_for_job "$limited" COMPLETED
     # 23.02 gives the job a CPU for each GPU, now that it has a count of tasks.
     is "$(slurm_is 23.02 && echo 2 || echo 1)" "$(job_field "$limited" NumCPUs)"
+    wait_until 60 comment_has "$dropped" why=stranded
+    end_job "$busy"
     runs_with "$dropped" '1 1 4' socket=relaxed
 }
 
