@@ -398,7 +398,8 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
     if (!per_gpu && per_task && enforced)
         per_gpu = gl_divide_up(gl_max(form->cpus_per_task, 1), per_task);
 
-    bool is_crowded = per_gpu && form->tasks > gl_times(per_gpu, form->gpus);
+    bool is_crowded =
+        form->tasks > gl_times(per_gpu, form->gpus) || (per_task && form->task_per_core);
 
     if (!per_gpu || form->gpus <= (enforced || is_crowded ? 1 : 2) || form->gpus_per_node ||
         (per_task && form->tasks_per_node) ||
@@ -412,7 +413,7 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
 
     if (per_task || enforced)
         gpus = gl_max(gpus, gpus_of_fullest_nodes(form, kind));
-    /* With more tasks than CPUs, each node may get those of the whole total. */
+    /* With more tasks than CPUs, or one task a core, each node may get the whole total's. */
     if (is_crowded)
         gpus = gl_max(gpus, gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type), form->gpus) *
                                 most_nodes_of(form, kind));

@@ -16,6 +16,8 @@ setup_file() {
         'PartitionName=capped Nodes=g[1-2]' 'rules PartitionName=capped MaxCpusPerGpu=4' \
         'node one[1-3] sockets=1 cores=12 threads=2 gpus=4' 'PartitionName=one Nodes=one[1-3]' \
         'node few cores=4 threads=2 gpus=2,1' 'PartitionName=few Nodes=few DefCpuPerGPU=2' \
+        'node trio[1-3] cores=16 gpus=2,2' 'PartitionName=trio Nodes=trio[1-3]' \
+        'PartitionName=tight Nodes=trio[1-3]' 'rules PartitionName=tight MaxCpusPerGpu=2' \
         'rules PartitionName=few CpusPerGpu=2' \
         'PartitionName=sized Nodes=g[1-2]' 'rules PartitionName=sized,tiny CpusPerGpu=5'
 }
@@ -86,4 +88,10 @@ keeps_size() {
     local request=(-p few -N1 -n6 --gpus-per-node=2)
     is nothing "$(given "${request[@]}" -c1)"
     [[ $(given "${request[@]}") == *' 2' ]]
+}
+
+@test "with one task a core, --gpus-per-task passes no cap on nodes with GPUs to spare" {
+    local request=(-N3 -n3 --gpus-per-task=2 --cpus-per-gpu=2)
+    if slurm_is 24.11 26.05; then [[ $(given -p trio "${request[@]}") == @(16|24)' 6' ]]; fi
+    is '12 6' "$(given -p tight "${request[@]}")"
 }
