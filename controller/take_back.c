@@ -166,6 +166,11 @@ static void take_nodes(const job_desc_msg_t *job, const struct gl_tag *tag, uint
     if (gl_tag_added(tag, "--gpus-per-node=") &&
         (gl_gpus_in(job->tres_per_job) || gl_gpus_in(job->tres_per_task)))
         fill_without(&update->tres_per_node, job->tres_per_node, "gpu");
+    /* Our one task on each node stood for no count at all, so fewer nodes mean fewer tasks. */
+    if (job->ntasks_per_node == 1 && has_ours(tag, "--ntasks-per-node=", 1) &&
+        update->min_nodes < job->min_nodes &&
+        (update->max_nodes == update->min_nodes || update->max_nodes == NO_VAL))
+        fill32(&update->num_tasks, update->min_nodes);
     if (!gl_tag_added(tag, "-N"))
         return;
     /* NumNodes=4 names only the least, and would fail on our most. */

@@ -195,37 +195,80 @@ struct gl_take_back gl_give_way_deferred(const slurm_job_info_t *job)
     return what;
 }
 
-bool gl_contradicts_strict(const job_desc_msg_t *job, const struct gl_tag *tag,
-                           const job_desc_msg_t *update)
+/* Finds the least that must go for the job to run. If nothing helps, only what is outdated goes. */
+static bool choose(const struct gl_site *site, const job_desc_msg_t *job, const struct gl_tag *tag,
+                   const job_desc_msg_t *update, struct gl_take_back *what)
 {
-    return tag->option.strict && gl_tag_added(tag, "--gpus-per-node=") &&
-           job->het_job_offset == NO_VAL && (outdated_by(job, update) & GL_ADDED_NODES);
+    unsigned left = gl_additions_left(job, tag) & (tag->option.strict ? GL_ADDED_SIZES : ~0U);
+    unsigned outdated = outdated_by(job, update);
+
+    *what = (struct gl_take_back){
+        .partition = first_partition(site, update->partition ? update->partition : job->partition),
+        .nodes = update->min_nodes < NO_VAL ? update->min_nodes : job->min_nodes};
+    for (size_t i = 0; gl_update_stages(update) && i < GL_TAKE_BACK_CHOICES; i++) {
+        what->additions = (outdated | gl_take_back_order[i]) & left;
+        if (!(gl_take_back_order[i] & ~left) && is_enough(site, job, tag, *what, update))
+            return true;
+    }
+    what->additions = outdated & left;
+    return false;
+}
+
+/* One update passes by every part of a heterogeneous job, and would take our fields along. */
+static bool can_give_way(const struct gl_site *site, const job_desc_msg_t *job)
+{
+    return site->cluster && job->het_job_offset == NO_VAL;
+}
+
+static bool stops_strict_job(const struct gl_site *site, const job_desc_msg_t *job,
+                             const struct gl_tag *tag, const job_desc_msg_t *update)
+{
+    struct gl_take_back what;
+    job_desc_msg_t none;
+
+    slurm_init_job_desc_msg(&none);
+    return !choose(site, job, tag, update, &what) &&
+           is_enough(site, job, tag, (struct gl_take_back){0}, &none);
+}
+
+static bool is_stopped_by_binding(const struct gl_site *site, const job_desc_msg_t *job,
+                                  const struct gl_tag *tag, const job_desc_msg_t *update)
+{
+    job_desc_msg_t unbound = *job;
+    struct gl_take_back what;
+
+    unbound.bitflags &= ~GRES_ENFORCE_BIND;
+    return !choose(site, job, tag, update, &what) && choose(site, &unbound, tag, update, &what);
+}
+
+const char *gl_cannot_give_way(const struct gl_site *site, const job_desc_msg_t *job,
+                               const struct gl_tag *tag, const job_desc_msg_t *update)
+{
+    if (!can_give_way(site, job) || !gl_update_stages(update))
+        return NULL;
+    if (!tag->option.strict)
+        return gl_tag_added(tag, "--gres-flags=enforce-binding") &&
+                       is_stopped_by_binding(site, job, tag, update)
+                   ? "the job's CPUs would no longer fit beside its GPUs, and Slurm cannot take "
+                     "back the --gres-flags=enforce-binding that it was given"
+                   : NULL;
+    if (gl_tag_added(tag, "--gpus-per-node=") && (outdated_by(job, update) & GL_ADDED_NODES))
+        return "a strict job cannot change its count of nodes or its total of GPUs";
+    if (gl_tag_added(tag, GL_NEAR_CPUS_OPTION) && update->cpus_per_task < job->cpus_per_task)
+        return "a strict job cannot give up the CPUs that are kept beside its GPUs";
+    if (stops_strict_job(site, job, tag, update))
+        return "a strict job cannot be changed so that its level could never be met";
+    return NULL;
 }
 
 bool gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const struct gl_tag *tag,
                  job_desc_msg_t *update)
 {
-    unsigned left = gl_additions_left(job, tag);
-    unsigned outdated = outdated_by(job, update);
+    struct gl_take_back what;
 
-    /* One update passes by every part of a heterogeneous job, and would take our fields along. */
-    if (!site->cluster || job->het_job_offset != NO_VAL)
+    if (!can_give_way(site, job))
         return true;
-    if (tag->option.strict)
-        left &= GL_ADDED_SIZES;
-
-    struct gl_take_back what = {
-        .partition = first_partition(site, update->partition ? update->partition : job->partition),
-        .nodes = update->min_nodes < NO_VAL ? update->min_nodes : job->min_nodes};
-    size_t choice = gl_update_stages(update) ? 0 : GL_TAKE_BACK_CHOICES;
-
-    for (; choice < GL_TAKE_BACK_CHOICES; choice++) {
-        what.additions = (outdated | gl_take_back_order[choice]) & left;
-        if (!(gl_take_back_order[choice] & ~left) && is_enough(site, job, tag, what, update))
-            break;
-    }
-    if (choice == GL_TAKE_BACK_CHOICES)
-        what.additions = outdated & left;
+    choose(site, job, tag, update, &what);
     if (defer(site, job, update, what.additions & GL_ADDED_SIZES))
         return false;
     gl_take_back(job, tag, &what, update);

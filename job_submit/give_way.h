@@ -16,9 +16,12 @@
 bool gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const struct gl_tag *tag,
                  job_desc_msg_t *update);
 
-/* A strict job keeps our count of GPUs on each node, which would distort such an update. */
-bool gl_contradicts_strict(const job_desc_msg_t *job, const struct gl_tag *tag,
-                           const job_desc_msg_t *update);
+/*
+ * A strict job keeps its constraint, and any job its enforce-binding. Returns how that would
+ * distort or strand it after the update, or NULL.
+ */
+const char *gl_cannot_give_way(const struct gl_site *site, const job_desc_msg_t *job,
+                               const struct gl_tag *tag, const job_desc_msg_t *update);
 
 /* For the thread: the sizes that such an update is waiting for it to take back, or none. */
 struct gl_take_back gl_give_way_deferred(const slurm_job_info_t *job);

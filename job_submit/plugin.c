@@ -153,10 +153,13 @@ static int check_caps(const struct gl_site *site, const job_desc_msg_t *job,
 static int give_way(const struct gl_site *site, job_desc_msg_t *job, const struct gl_tag *tag,
                     job_desc_msg_t *update, char **message)
 {
-    if (!gl_contradicts_strict(job, tag, update))
+    const char *obstacle = gl_cannot_give_way(site, job, tag, update);
+
+    if (!obstacle)
         return gl_give_way(site, job, tag, update) ? SLURM_SUCCESS : GL_SEND_AGAIN;
-    tell(message, "",
-         "a strict job cannot change its count of nodes or its total of GPUs; submit it again");
+    /* 22.05 passes no message on to the user. */
+    slurm_info("gpu-locality: JobId=%u: update refused: %s", gl_update_job_id(update), obstacle);
+    tell(message, obstacle, "; submit it again");
     return ESLURM_INVALID_GRES;
 }
 

@@ -49,7 +49,7 @@ WORDS = {
     "HAS_OPEN_TOTALS": "has a `--gpus` above its `-n`, and no `-N`",
     "HAS_CPU_LIMIT_BY_NODE": "is under `MaxCPUsPerNode`",
     "COUNT_SYSTEM_CORES": "counts them too",
-    "EVEN_OUT_FEWEST_NODES": "adds `--gpus-per-node` to the fewest nodes",
+    "HAS_EVENED_TOTAL": "has a total of GPUs that the plugin divides among several nodes",
     "ADD_NODE_COUNT": "adds `-N`",
     "HAS_ODD_TASKS": "has an odd `-c` with SMT",
     "LOSES_THREAD": "fills whole cores with SMT, and has memory by the CPU beside an odd `-c` or `CR_CPU_Memory`",

@@ -199,12 +199,16 @@ static struct gl_cause cause_of(const struct breach *breach)
 
 struct gl_cause gl_cap_passed_by_surplus(const struct gl_job *job, const struct gl_form *form)
 {
+    /* Each node gets the CPUs of --ntasks-per-node, though Slurm may give it fewer tasks. */
+    bool may_thin_out =
+        form->typed[GL_PER_TASK] && (gl_traits_of_form(form) & GL_HAS_IMPLIED_NODES);
+
     for (const struct gl_kind *kind = NULL;
          form->max_nodes != 1 && (kind = gl_next_kind(job, kind));) {
         struct breach breach;
 
-        if (gl_with_surplus_cpus(job, form, kind).cpus_per_gpu != form->cpus_per_gpu &&
-            find_breach(job, form, kind, &breach) && breach.has_surplus)
+        if (find_breach(job, form, kind, &breach) &&
+            (breach.has_surplus || (may_thin_out && breach.when_spread)))
             return cause_of(&breach);
     }
     return (struct gl_cause){0};
@@ -314,7 +318,7 @@ static bool examine(const struct gl_job *job, const struct gl_form *form,
             *worst = breach;
         }
     }
-    if (!fits)
+    if (!fits && (!policy->kind_count || gl_policy_nodes(policy)))
         examine_unfit(job, form, unknown, worst);
     return left && left >= needed && !policy->candidate->uncertain;
 }
@@ -356,10 +360,20 @@ static void refuse_uncountable(const struct gl_job *job, const struct gl_form *f
     }
 }
 
+/* A cap on a type that the job did not name only rules out nodes, even all of one partition's. */
+static bool is_cap_of_nodes(const struct gl_job *job, const struct breach *breach)
+{
+    const struct gl_kind *kind = &breach->kind;
+
+    return !job->form.gpu_type.length && kind->count && !kind->on.candidate->uncertain &&
+           may_land(&job->form, kind) && gl_job_cap_type(job, kind, breach->cap).length;
+}
+
 bool gl_enforce_caps(struct gl_job *job, const struct gl_form *form, bool may_exclude,
                      struct gl_decision *decision)
 {
     struct breach worst = {0};
+    bool any_left = false;
 
     gl_require_known_shares(job, decision);
     gl_require_type(job, decision);
@@ -376,12 +390,14 @@ bool gl_enforce_caps(struct gl_job *job, const struct gl_form *form, bool may_ex
         struct breach breach = {0};
         bool others_suffice = examine(job, form, &job->policies[i], &breach);
 
+        any_left |= others_suffice;
         if (!breach.kind.policy)
             continue;
-        may_exclude &= others_suffice;
+        may_exclude &= others_suffice || is_cap_of_nodes(job, &breach);
         if (is_stricter(&breach, &worst))
             worst = breach;
     }
+    may_exclude &= any_left;
     if (worst.kind.policy && !may_exclude)
         refuse(job, form, &worst, decision);
     if (!worst.kind.policy || !may_exclude)

@@ -94,6 +94,7 @@ static uint64_t cpus_asked(const struct gl_form *form, const struct gl_nodes *on
 
     /* Of a total of GPUs, each node but one may get one, and still all of its least CPUs. */
     if (part.nodes > 1 && !form->gpus_per_node && per_gpu &&
+        !(form->typed[GL_PER_TASK] && part.tasks == part.nodes * form->tasks_per_node) &&
         per_node > per_gpu * gl_max(form->typed[GL_PER_TASK], 1))
         by_gpu += by_node - per_node;
     return gl_max(gl_max(gl_times(tasks, per_task), by_gpu), by_node);
@@ -193,12 +194,14 @@ bool gl_fits(const struct gl_form *form, const struct gl_nodes *on, struct gl_pa
     struct gl_estimate estimate = gl_estimate(form, on, part);
     uint64_t most_cpus = gl_stricter(partition->max_cpus_per_node,
                                      (uint64_t)partition->max_cpus_per_socket * shape->sockets);
+    /* Slurm does not hold --mem-per-gpu against MaxMemPerNode, but a rule's memory keeps to it. */
+    uint64_t memory =
+        gl_stricter(request->mem_per_tres ? 0 : partition->max_mem_per_node, shape->memory);
     /* The partition's limit does not count the threads that --threads-per-core leaves idle. */
     return estimate.cpus <= gl_shape_cpus_for(shape, part.gpus) &&
            (!most_cpus || gl_times(estimate.cpus, gl_threads_used(form, shape)) <=
                               most_cpus * shape->cpus_per_core) &&
-           (estimate.all_memory || !partition->counts_memory ||
-            estimate.memory <= gl_stricter(partition->max_mem_per_node, shape->memory));
+           (estimate.all_memory || !partition->counts_memory || estimate.memory <= memory);
 }
 
 static uint64_t cpus_on_socket(const struct gl_nodes *on, uint32_t socket, uint64_t gpus)

@@ -51,6 +51,10 @@ bool gl_plan_may_add(struct gl_plan *plan, enum gl_addition addition);
 /* The level cannot be had: the message to fill is a refusal under strict, and otherwise a note. */
 struct gl_message *gl_plan_tell_unmet(const struct gl_job *job, struct gl_plan *plan);
 
+/* plan_nodes.c: divides a total of GPUs equally among so many nodes. False if none could take it.
+ */
+bool gl_even_out(const struct gl_job *job, struct gl_form *form, uint64_t nodes);
+
 /* plan_nodes.c, plan_sockets.c and plan_sizes.c, in the order in which they run. */
 void gl_plan_least_cpus(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_nodes(struct gl_job *job, struct gl_plan *plan);

@@ -3,7 +3,6 @@
 #include "common/arithmetic.h"
 #include "rules/cluster/shape.h"
 #include "rules/rewrite/caps.h"
-#include "rules/rewrite/quirks.h"
 #include "rules/rewrite/verify.h"
 
 /* plugstack.conf ranks below the rules, so its "none" does not undo them. */
@@ -43,35 +42,36 @@ static void adopt(struct gl_job *job, struct gl_plan *plan, const struct gl_form
         kind->usable = form->min_nodes < form->max_nodes || gl_kind_takes(kind, form, 0);
 }
 
+bool gl_even_out(const struct gl_job *job, struct gl_form *form, uint64_t nodes)
+{
+    if (form->gpus % (nodes * gl_max(form->typed[GL_PER_TASK], 1)))
+        return false;
+    *form = on_nodes(*form, nodes, nodes);
+    form->gpus_per_node = (uint32_t)(form->gpus / nodes);
+    return !gl_verify_placement(job, form, 0);
+}
+
 /* A total that fills several nodes evenly gets the fewest. With its own binding it may need more.
  */
 static void keep_to_fewest_nodes(struct gl_job *job, struct gl_plan *plan)
 {
-    const struct gl_form *typed = &plan->target;
+    struct gl_form form = plan->target;
     uint64_t nodes = 0;
 
     for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
-        uint64_t here = gl_nodes_needed(typed, &kind->on);
+        uint64_t here = gl_nodes_needed(&form, &kind->on);
 
         /* For CPUs by the GPU that do not fit beside them, Slurm may need more nodes. */
-        if (here && (!gl_cpus_per_gpu(typed, kind->on.candidate->partition) ||
-                     gl_fits_near(typed, &kind->on, gl_part_even(typed, here))))
+        if (here && (!gl_cpus_per_gpu(&form, kind->on.candidate->partition) ||
+                     gl_fits_near(&form, &kind->on, gl_part_even(&form, here))))
             nodes = gl_stricter(nodes, here);
     }
-    if (nodes < 2 || !typed->gpus || typed->gpus % nodes || typed->tasks % nodes ||
-        typed->tasks_per_node || job->request->enforce_binding || job->request->disable_binding)
-        return;
-
-    struct gl_form form = on_nodes(*typed, nodes, nodes);
-    bool even = gl_quirk_needs(job, gl_traits_of_form(&form), GL_EVEN_OUT_FEWEST_NODES);
-
-    if (even)
-        form.gpus_per_node = (uint32_t)(form.gpus / nodes);
-    if (gl_verify_placement(job, &form, 0))
+    if (nodes < 2 || !form.gpus || form.tasks % nodes || form.tasks_per_node ||
+        job->request->enforce_binding || job->request->disable_binding ||
+        !gl_even_out(job, &form, nodes))
         return;
     adopt(job, plan, &form, job->option_cause);
-    if (even)
-        plan->even = job->option_cause;
+    plan->even = job->option_cause;
 }
 
 static void keep_to_one_node(struct gl_job *job, struct gl_plan *plan, struct gl_cause cause)
@@ -182,13 +182,9 @@ void gl_plan_even_gpus(struct gl_job *job, struct gl_plan *plan)
 
     for (uint64_t nodes = gl_nodes_least(&plan->target, first->on.candidate); nodes <= most;
          nodes++) {
-        if (plan->target.gpus % (nodes * gl_max(plan->target.typed[GL_PER_TASK], 1)))
-            continue;
+        struct gl_form form = plan->target;
 
-        struct gl_form form = on_nodes(plan->target, nodes, nodes);
-
-        form.gpus_per_node = (uint32_t)(form.gpus / nodes);
-        if (gl_verify_placement(job, &form, 0))
+        if (!gl_even_out(job, &form, nodes))
             continue;
         adopt(job, plan, &form, plan->target.max_nodes ? plan->nodes : cap);
         plan->even = cap;
@@ -214,8 +210,9 @@ void gl_plan_tasks(struct gl_job *job, struct gl_plan *plan)
     struct gl_cause cause = agreed(job, GL_SET_TASKS_PER_NODE, GL_AUTO);
     uint32_t nodes = form.max_nodes;
 
-    if (!cause.name && (plan->additions & GL_ADDED_HOLD) && !form.typed[GL_PER_TASK])
-        cause = job->option_cause;
+    /* Equal GPUs want equal tasks, or Slurm may pick a node that takes too few of them. */
+    if (!cause.name && !form.typed[GL_PER_TASK])
+        cause = plan->additions & GL_ADDED_HOLD ? job->option_cause : plan->even;
     if (!cause.name || opted_out(job) || !form.wants_gpus || nodes < 2 || form.min_nodes != nodes ||
         form.tasks <= nodes || form.tasks % nodes || form.tasks_per_node ||
         job->request->tasks_per_gpu || job->request->overcommit || !has_even_gpus(job, &form) ||

@@ -49,19 +49,6 @@ static struct findings examine(const struct gl_job *job, const struct gl_form *f
     return found;
 }
 
-/* Only a count for each node can be held, so a total over several nodes is made even. */
-static bool make_even(const struct gl_job *job, struct gl_form *form)
-{
-    uint64_t unit = form->min_nodes * gl_max(form->typed[GL_PER_TASK], 1);
-
-    if (form->gpus_per_node)
-        return true;
-    if (!unit || form->min_nodes != form->max_nodes || form->gpus % unit)
-        return false;
-    form->gpus_per_node = form->gpus / form->min_nodes;
-    return !gl_verify_placement(job, form, 0);
-}
-
 /* Whether the constraint would keep the job from nodes that could run it. */
 static bool rules_out_nodes(const struct gl_job *job, const struct gl_form *form, uint32_t sockets)
 {
@@ -166,7 +153,9 @@ void gl_plan_sockets(struct gl_job *job, struct gl_plan *plan)
     if (!form.max_nodes && form.tasks && form.tasks_per_node)
         form.max_nodes = form.min_nodes;
 
-    bool even = make_even(job, &form);
+    /* Only a count for each node can be held. */
+    bool even = form.gpus_per_node ||
+                (form.min_nodes == form.max_nodes && gl_even_out(job, &form, form.min_nodes));
     struct findings found = examine(job, &form);
     if (!has_choice(job, plan, &found) || !gl_plan_may_add(plan, GL_ADDED_HOLD))
         return;

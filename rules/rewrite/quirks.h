@@ -56,13 +56,14 @@
 #define GL_HAS_SINGLE_CPUS GL_TRAIT(41)       /* CR_CPU */
 #define GL_HAS_OPEN_TOTALS GL_TRAIT(42)       /* a --gpus above its -n, and no count of nodes */
 #define GL_HAS_CPU_LIMIT_BY_NODE GL_TRAIT(43) /* MaxCPUsPerNode */
+#define GL_HAS_EVENED_TOTAL \
+    GL_TRAIT(44) /* of GPUs, by a --gpus-per-node that is no part of a hold */
 
 enum gl_remedy {
     GL_BAR_ADDITIONS,
     GL_ADD_NODE_COUNT,
     GL_ADD_TASK_COUNT,
     GL_ADD_GPUS_PER_NODE,
-    GL_EVEN_OUT_FEWEST_NODES,
     GL_ADD_TASKS_PER_SOCKET,
     GL_GIVE_MEMORY_BY_NODE,
     GL_AVOID_MEMORY_BY_NODE,

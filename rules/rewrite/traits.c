@@ -170,7 +170,8 @@ uint64_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan)
     bool held = plan->additions & GL_ADDED_HOLD;
     bool is_far = true;
     uint64_t traits = gl_traits_of_form(form) | when(held, GL_IS_HELD) |
-                      when(held && plan->sockets != 1, GL_SPANS_SOCKETS);
+                      when(held && plan->sockets != 1, GL_SPANS_SOCKETS) |
+                      when(plan->even.name && form->min_nodes > 1, GL_HAS_EVENED_TOTAL);
 
     for (size_t i = 0; form->wants_gpus && i < job->kind_count; i++) {
         const struct gl_kind *kind = &job->kinds[i];

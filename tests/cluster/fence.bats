@@ -20,6 +20,7 @@ setup_file() {
         'PartitionName=dear Nodes=g[1-2] MaxMemPerCPU=4000' 'rules PartitionName=dear MaxCpusPerGpu=8' \
         'node t1 cores=16 gpus=t4:2,1' 'PartitionName=uneven Nodes=g1,t1' 'rules GpuType=t4 MaxCpusPerGpu=2' \
         'PartitionName=short Nodes=t1' 'rules PartitionName=short MaxCpusPerGpu=2' \
+        'PartitionName=cheap Nodes=t1 PriorityTier=2' \
         'PartitionName=unruled Nodes=g[1-4],t1' 'rules PartitionName=unruled Mode=off' \
         'node p[1-2] gpus=a100:1,1' 'PartitionName=pairs Nodes=p[1-2],v1' \
         'rules PartitionName=pairs GpuType=v100 MaxCpusPerGpu=4' \
@@ -103,6 +104,24 @@ got() {
     end_job "$busy"
     is '16 1 g1' "$(got "$job") $(job_field "$job" Nodes)"
     refused 'for each GPU of type v100' -p types -x g1 --gres=gpu:1 -c16
+}
+
+@test "a cap on a type that is all of one partition leaves an untyped job the others of its list" {
+    local job
+    job=$(hold -p cheap,gpu --gres=gpu:1 -c2)
+    is cheap "$(job_field "$job" Partition)"
+    end_job "$job"
+    job=$(hold -p cheap,gpu --gres=gpu:1 -c4)
+    is gpu "$(job_field "$job" Partition)"
+    refused 'for each GPU of type t4' -p cheap --gres=gpu:1 -c4
+    # A cap on the partition itself holds for the whole list.
+    refused 'partition short allows' -p short,gpu --gres=gpu:1 -c4
+}
+
+@test "tasks of a GPU each that fill their nodes are kept to those, and pass no cap" {
+    local job
+    job=$(hold -n8 --ntasks-per-node=4 --gpus-per-task=1 -c7)
+    is '2 8 56' "$(size_of "$job")"
 }
 
 @test "a job of whole nodes does not land on one without GPUs" {

@@ -479,6 +479,7 @@ take() {
     local job=(-N2 -n2 -c4 --gpus=12 -w g2)
     is nothing "$(given -p stock "${job[@]}" --gpus-per-node=6)"
     [[ $(given "${job[@]}" --gpu-locality=socket) == *' 12' ]]
+    [[ $(given "${job[@]:1}" --gpu-locality=socket) == *' 12' ]]
 }
 
 @test "a job is placed by the rule's CPUs, not by a DefCpuPerGPU that they replace" {
@@ -621,16 +622,6 @@ take() {
             salloc --no-shell -I -p part -J sized -w a3 -N1 -n2 --gpus-per-task=1
             squeue --noheader --states=RUNNING --format="%j has %D %C"'
     [[ $output == *'spread has 2 6'* && $output == *'sized has 1 4'* && $output != *'typed has'* ]]
-}
-
-@test "a job starts on the fewest nodes beside one with many GPUs and few CPUs" {
-    slurm_is 26.05 || skip 'the fault was not seen on this Slurm'
-    run -0 cluster run 'node a[1-2] cores=12 threads=2 gpus=2,1' 'node m cores=14 gpus=5,5' \
-        SelectTypeParameters=CR_Core_Memory,CR_LLN -- sh -c '
-            salloc --no-shell -I --gpus=6 -n12 -c4 -J typed -N2
-            salloc --no-shell -I --gpus=6 -n12 -c4 -J ours --gpu-locality=socket
-            squeue --noheader --states=RUNNING --format="%j has %N"'
-    [[ $output == *'ours has'* && $output != *'typed has'* ]]
 }
 
 # shellcheck disable=SC2016

@@ -10,7 +10,9 @@ setup_file() {
     local all='SingleNode=yes CpusPerGpu=auto MemPerGpu=auto TasksPerNode=auto Locality=socket@30'
     start_cluster 'node g[1-3] cores=16 gpus=a100:2,2' 'node t[1-2] gpus=t4:1,0 Features=t4' \
         'node m1 cores=4 memory=8000 gpus=a100_1g.5gb:4,3' 'node r1 cores=16 gpus=a100:2,2' \
-        'node s1 cores=4 memory=8000 gpus=a100:2,2' \
+        'node s1 cores=4 memory=8000 gpus=a100:2,2' 'node l1 cores=4 gpus=a100:0,4' \
+        'PartitionName=lopsided Nodes=l1' 'PartitionName=lean Nodes=g[1-3] MaxMemPerNode=8000' \
+        'rules PartitionName=lean MemPerGpu=10G Locality=socket' \
         'PartitionName=gpu Nodes=g[1-3] Default=YES' 'PartitionName=stock Nodes=g[1-3],t[1-2]' \
         'PartitionName=mig Nodes=g1,m1' 'PartitionName=old Nodes=g1,t[1-2]' \
         'PartitionName=eight Nodes=g[1-3]' 'PartitionName=scavenger Nodes=g[1-3]' \
@@ -102,6 +104,32 @@ user_job() {
     scontrol release "$job"
     wait_for_job "$job" RUNNING
     is '1 1 2' "$(size_of "$job")"
+}
+
+# refused_update UPDATE OPTION...: prints the size with which the job then runs.
+refused_update() {
+    local job
+    job=$(queue --hold "${@:2}") && ! scontrol update JobId="$job" "$1" >&2 &&
+        scontrol release "$job" && wait_for_job "$job" RUNNING && size_of "$job" && end_job "$job"
+}
+
+@test "an update that would strand a strict job is refused, and the job still runs" {
+    local strict=--gpu-locality=socket,strict
+    is '1 1 4' "$(refused_update Partition=single --gpus=2 -c4 "$strict")"
+    is '1 1 6' "$(refused_update Partition=small --gpus=2 -c6 --mem=100 "$strict")"
+    if slurm_is_before 25.05; then
+        is '1 2 4' "$(refused_update CPUsPerTask=1 -n2 --gpus-per-task=1 -c2 "$strict")"
+    fi
+}
+
+@test "an update is refused if our enforce-binding, which stays, would strand the job" {
+    local request=(--gpus=2 -c7 --mem=100) job
+    is '1 1 7' "$(refused_update Partition=lopsided "${request[@]}" --gpu-locality=socket)"
+    # A hold with a wait limit can be taken back whole.
+    job=$(queue --hold "${request[@]}")
+    scontrol update JobId="$job" Partition=lopsided
+    scontrol release "$job"
+    wait_for_job "$job" RUNNING
 }
 
 @test "a typed option is never spelled another way" {
@@ -197,6 +225,13 @@ user_job() {
     is '2 8 64' "$(size_of "$job")"
 }
 
+@test "MaxMemPerNode limits a rule's memory, and spreads no job that Slurm does not hold to it" {
+    local job
+    job=$(hold -p lean --gpus=4 -n4 --mem-per-gpu=3000)
+    is '1 12000' "$(job_field "$job" NumNodes) $(job_field "$job" Mem)"
+    is 8000 "$(job_field "$(hold -p lean --gpus=2)" Mem)"
+}
+
 @test "an update may name more nodes than the one that we gave" {
     local job
     job=$(queue --hold --gres=gpu:1 --gpu-locality=socket)
@@ -225,6 +260,8 @@ updated_size() {
     is '2 2 16 4' "$(updated_size NumNodes=2-2 -N1 --gpus-per-task=2 -n2 -c8)"
     is '2 2 2 4' "$(updated_size NumTasks=2 -N2 --gpus=4 -n12 -c1)"
     is '1 2 4 2' "$(updated_size NumTasks=2 -N1 --gpus-per-task=1 -n4 -c2)"
+    is '2 2 4 8' "$(updated_size NumNodes=2-2 -N3 --gres=gpu:4 -c2 --gpu-locality=socket)"
+    is '2 2 16 8' "$(updated_size NumNodes=2-2 -N3 --gres=gpu:4 -c8 --gpu-locality=socket)"
     # The user's own count does.
     is '2 4 4 4' "$(updated_size NumNodes=2-2 -N1 --gpus-per-task=1 --ntasks-per-node=2 -c1)"
 }

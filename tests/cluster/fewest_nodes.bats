@@ -1,0 +1,33 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# A job too large for one node, on unlike nodes: a bare count of nodes would have it refused.
+
+bats_require_minimum_version 1.5.0
+load ../harness/cluster.bash
+load jobs.bash
+load quirks.bash
+
+teardown() { cluster stop; }
+
+@test "it starts beside a node with many GPUs and few CPUs" {
+    local request=(-n8 --gpus-per-task=1 --cpus-per-gpu=2)
+    start_cluster 'node a[1-4] sockets=1 cores=10 gpus=4 Weight=10' 'node b cores=3 gpus=4,4'
+    if slurm_is 22.05; then is nothing "$(given "${request[@]}" -N2)"; fi
+    is '16 8' "$(given "${request[@]}" --gpu-locality=socket)"
+}
+
+@test "it starts where that node is the least loaded" {
+    local request=(--gpus=6 -n12 -c4)
+    start_cluster 'node a[1-2] cores=12 threads=2 gpus=2,1' 'node m cores=14 gpus=5,5' \
+        SelectTypeParameters=CR_Core_Memory,CR_LLN
+    if slurm_is 26.05; then is nothing "$(given "${request[@]}" -N2)"; fi
+    is '48 6' "$(given "${request[@]}" --gpu-locality=socket)"
+}
+
+@test "it starts beside a node that has its share of GPUs, but not of tasks" {
+    local request=(--gpus=4 -n4 -c8)
+    start_cluster 'node a[1-3] cores=6 gpus=4,4' 'node b[1-2] cores=12 gpus=0,4 CoreSpecCount=2 Weight=10' \
+        SelectTypeParameters=CR_Core         TopologyPlugin=topology/tree "copy $BATS_TEST_DIRNAME/random/topology.conf"
+    if slurm_is 26.05; then is nothing "$(given "${request[@]}" -N2 --gpus-per-node=2)"; fi
+    is '32 4' "$(given "${request[@]}" --gpu-locality=socket)"
+}
