@@ -91,6 +91,12 @@ static bool has_ours(const struct gl_tag *tag, const char *option, uint64_t valu
     return value && gl_tag_added(tag, option) == value;
 }
 
+static bool has_our_task_limit(const job_desc_msg_t *job, const struct gl_tag *tag)
+{
+    return has_ours(tag, "--ntasks-per-node=", given(job->ntasks_per_node)) ||
+           has_ours(tag, GL_DERIVED_TASKS_OPTION, given(job->ntasks_per_node));
+}
+
 /* Beside the user's own count of nodes, we may have added what lies on each. */
 static bool has_our_nodes(const job_desc_msg_t *job, const struct gl_tag *tag)
 {
@@ -255,15 +261,18 @@ static void recount_cpus(const job_desc_msg_t *job, const struct gl_tag *tag, un
                          job_desc_msg_t *update)
 {
     job_desc_msg_t after = gl_take_back_result(job, update);
+    bool has_own_task_limit = given(job->ntasks_per_node) && !has_our_task_limit(job, tag);
 
     if (gl_task_limit_is_outdated(&after, tag, going))
         after.ntasks_per_node = NO_VAL16;
+    /* From 23.02, Slurm makes the tasks anew of a count for each node. */
+    if (GL_SLURM_RELEASE >= 2302 && update->num_tasks == NO_VAL && has_own_task_limit &&
+        after.min_nodes != job->min_nodes && after.min_nodes == after.max_nodes)
+        update->num_tasks = after.num_tasks = after.min_nodes * job->ntasks_per_node;
     fill32(&update->min_cpus, cpus_of(&after));
 
-    /* On a range, this is all that the nodes past the fewest get. */
     uint64_t per_node =
-        gl_max(given(after.cpus_per_task), 1) *
-        (after.max_nodes > after.min_nodes ? gl_max(given(after.ntasks_per_node), 1) : 1);
+        gl_max(given(after.cpus_per_task), 1) * gl_max(given(after.ntasks_per_node), 1);
 
     /* Slurm passes over an unchanged total, and makes a new one of a node's least. */
     if (update->min_cpus == job->min_cpus && per_node == job->pn_min_cpus)
@@ -307,7 +316,10 @@ void gl_take_back(const job_desc_msg_t *job, const struct gl_tag *tag,
                     (left & (GL_ADDED_NODES | GL_ADDED_HOLD)) && job->min_cpus <= cpus_of(job);
     /* Beside new GRES, Slurm passes over an unchanged total, and makes one of a node's least. */
     bool lacks_cpus =
-        gl_task_limit_is_outdated(job, tag, what->additions) && job->min_cpus < cpus_of_tasks(*job);
+        gl_task_limit_is_outdated(job, tag, what->additions)
+            ? job->min_cpus < cpus_of_tasks(*job)
+            : (what->additions & ~left & (GL_ADDED_CPUS | GL_ADDED_NODES)) && !own_counts &&
+                  job->min_cpus < job->num_tasks * gl_max(given(job->cpus_per_task), 1);
 
     if (hold)
         take_hold(job, tag, update);
@@ -349,8 +361,7 @@ bool gl_task_limit_is_outdated(const job_desc_msg_t *job, const struct gl_tag *t
 {
     uint64_t limit = given(job->ntasks_per_node);
 
-    if (!has_ours(tag, "--ntasks-per-node=", limit) &&
-        !has_ours(tag, GL_DERIVED_TASKS_OPTION, limit))
+    if (!has_our_task_limit(job, tag))
         return false;
     /* One task on each node is also what a job gets that names none. */
     return job->num_tasks > job->min_nodes * limit ||

@@ -205,6 +205,24 @@ void gl_update_keep_tasks(const job_desc_msg_t *job, job_desc_msg_t *update)
         update->num_tasks = job->num_tasks;
 }
 
+static uint64_t gpus_of(const job_desc_msg_t *job)
+{
+    uint64_t total = gl_gpus_in(job->tres_per_job);
+
+    return total ? total : gl_times(gl_gpus_in(job->tres_per_node), job->min_nodes);
+}
+
+/* Slurm's copy of a job lacks its --ntasks-per-gpu. */
+void gl_update_recount_tasks(const job_desc_msg_t *job, job_desc_msg_t *update)
+{
+    job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
+    uint64_t tasks = gpus_of(job) ? gl_times(job->num_tasks / gpus_of(job), gpus_of(&after)) : 0;
+
+    if (tasks && update->num_tasks == NO_VAL && (update->tres_per_job || update->tres_per_node) &&
+        job->het_job_offset == NO_VAL)
+        update->num_tasks = (uint32_t)gl_min(tasks, INT32_MAX);
+}
+
 job_desc_msg_t *gl_update_copy_job(struct job_record *job)
 {
     job_desc_msg_t *copy = copy_job_record_to_job_desc(job);

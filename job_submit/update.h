@@ -56,6 +56,9 @@ void gl_update_complete(const job_desc_msg_t *job, job_desc_msg_t *update);
 bool gl_update_would_lose_tasks(const struct gl_tag *tag);
 void gl_update_keep_tasks(const job_desc_msg_t *job, job_desc_msg_t *update);
 
+/* Where the update changes its GPUs, those are the tasks of the new ones. */
+void gl_update_recount_tasks(const job_desc_msg_t *job, job_desc_msg_t *update);
+
 /* The job as it is. It reads the job's script and environment from disk. */
 job_desc_msg_t *gl_update_copy_job(struct job_record *job);
 

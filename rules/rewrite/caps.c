@@ -8,6 +8,7 @@
 #include "rules/rewrite/allowance.h"
 #include "rules/rewrite/gpu_type.h"
 #include "rules/rewrite/quirks.h"
+#include "rules/rewrite/surplus.h"
 
 /* Stands in where no node is known, so that the caps hold even then. */
 static const struct gl_shape any_shape = {.sockets = 1, .cpus_per_core = 1};
@@ -25,37 +26,6 @@ struct breach {
     bool has_surplus; /* of CPUs, on a node that gives fewer GPUs than it has free */
 };
 
-/*
- * Under enforce-binding, Slurm reserves on each node the CPUs of as many tasks as it could put
- * there: as many as its GPUs' sockets have room for, and after 24.11 at most all the job's.
- */
-static uint64_t cpus_under_enforce_binding(const struct gl_job *job, const struct gl_form *form,
-                                           const struct gl_nodes *on, uint64_t nodes)
-{
-    const struct gl_shape *shape = on->shape;
-    uint64_t gpus = gl_part_even(form, nodes).gpus;
-    uint64_t near = shape->cpus;
-    bool is_fixed =
-        form->tasks == 1 || (form->tasks && form->max_nodes == 1) ||
-        (form->tasks == form->min_nodes && form->tasks == form->max_nodes &&
-         !gl_form_has_own_cores(form) && !(job->request->tasks_per_gpu && job->release < 2411));
-
-    is_fixed |= (job->request->tasks_per_gpu && (form->gpus_per_node || nodes == 1)) ||
-                form->typed[GL_PER_TASK];
-    if (!job->request->enforce_binding || !form->wants_gpus || form->tasks_per_node)
-        return 0;
-    if (gpus > 1 && gl_quirk_needs(job, gl_traits_of_form(form), GL_COUNT_CPUS_BESIDE_GPUS))
-        return gl_times(near, nodes);
-    if (is_fixed || (job->release < 2302 && nodes == 1) ||
-        (job->release >= 2411 && gl_cpus_per_gpu(form, on->candidate->partition)))
-        return 0;
-    if (gl_has_choice_of_socket(form, shape))
-        near = gl_min(gpus, gl_shape_gpu_sockets(shape, form->gpu_type)) * shape->socket_cpus[0];
-    if (form->tasks && job->release > 2411)
-        near = gl_min(near, (uint64_t)form->tasks * gl_max(form->cpus_per_task, 1));
-    return gl_times(near, nodes);
-}
-
 static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64_t nodes,
                     struct breach *breach)
 {
@@ -71,7 +41,7 @@ static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64
         breach->part.gpus = gl_times(nodes, on->shape->gpus);
         breach->given = gl_estimate_whole_nodes(form, on, nodes);
     } else {
-        uint64_t reserved = cpus_under_enforce_binding(job, form, on, nodes);
+        uint64_t reserved = gl_cpus_under_enforce_binding(job, form, on, nodes);
         uint32_t own_sockets = gl_sockets_with_own_gpus(form, on->shape);
         uint64_t traits = gl_traits_under_cap(form, &breach->kind);
         struct gl_part part = breach->part;

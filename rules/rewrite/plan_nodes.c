@@ -51,6 +51,16 @@ bool gl_even_out(const struct gl_job *job, struct gl_form *form, uint64_t nodes)
     return !gl_verify_placement(job, form, 0);
 }
 
+/* For CPUs by the GPU that do not fit beside them, Slurm may need more. Then it is 0. */
+static uint64_t fewest_nodes_of(const struct gl_form *form, const struct gl_kind *kind)
+{
+    uint64_t nodes = gl_nodes_needed(form, &kind->on);
+    bool is_far = nodes && gl_cpus_per_gpu(form, kind->on.candidate->partition) &&
+                  !gl_fits_near(form, &kind->on, gl_part_even(form, nodes));
+
+    return is_far ? 0 : nodes;
+}
+
 /* A total that fills several nodes evenly gets the fewest. With its own binding it may need more.
  */
 static void keep_to_fewest_nodes(struct gl_job *job, struct gl_plan *plan)
@@ -58,14 +68,8 @@ static void keep_to_fewest_nodes(struct gl_job *job, struct gl_plan *plan)
     struct gl_form form = plan->target;
     uint64_t nodes = 0;
 
-    for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
-        uint64_t here = gl_nodes_needed(&form, &kind->on);
-
-        /* For CPUs by the GPU that do not fit beside them, Slurm may need more nodes. */
-        if (here && (!gl_cpus_per_gpu(&form, kind->on.candidate->partition) ||
-                     gl_fits_near(&form, &kind->on, gl_part_even(&form, here))))
-            nodes = gl_stricter(nodes, here);
-    }
+    for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));)
+        nodes = gl_stricter(nodes, fewest_nodes_of(&form, kind));
     if (nodes < 2 || !form.gpus || form.tasks % nodes || form.tasks_per_node ||
         job->request->enforce_binding || job->request->disable_binding ||
         !gl_even_out(job, &form, nodes))
@@ -104,7 +108,7 @@ static void pack(struct gl_job *job, struct gl_plan *plan, struct gl_cause cause
     uint64_t most = 0;
 
     for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
-        uint64_t nodes = gl_nodes_needed(&plan->target, &kind->on);
+        uint64_t nodes = fewest_nodes_of(&plan->target, kind);
 
         if (!nodes || !gl_kind_allows(kind, &plan->target, nodes))
             return;

@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "rules/rewrite/quirks.h"
 
-#include "common/arithmetic.h"
-#include "rules/cluster/shape.h"
-
 enum {
     PLACEMENT = GL_ADDED_NODES | GL_ADDED_HOLD
 };
@@ -210,6 +207,31 @@ const struct gl_quirk gl_quirks[] = {
      "each node of a total may get the CPUs of the fullest",
      "gres_filter_sock_core",
      "--gpus-per-task passes no cap on nodes that give unequal counts of GPUs"},
+    {0, 2302, GL_HAS_ENFORCE_BINDING | GL_HAS_OPEN_TASKS | GL_MAY_SPAN_NODES,
+     GL_COUNT_CPUS_OF_ANY_TASKS, 0,
+     "each node gets the CPUs of as many tasks as fit beside its GPUs",
+     "gres_select_filter_sock_core",
+     "a job's own enforce-binding is counted as Slurm counts it"},
+    {2302, 2411, GL_HAS_ENFORCE_BINDING | GL_HAS_OPEN_TASKS,
+     GL_COUNT_CPUS_OF_ANY_TASKS, 0,
+     "the same, also on one node",
+     "gres_select_filter_sock_core",
+     "a job's own enforce-binding is counted as Slurm counts it"},
+    {2411, 0, GL_HAS_ENFORCE_BINDING | GL_HAS_OPEN_TASKS | GL_HAS_CPUS_BY_TASK,
+     GL_COUNT_CPUS_OF_ANY_TASKS, 0,
+     "the same",
+     "gres_filter_sock_core",
+     "a job's own enforce-binding is counted as Slurm counts it"},
+    {2505, 0, GL_HAS_ENFORCE_BINDING | GL_HAS_OPEN_TASKS,
+     GL_COUNT_NO_MORE_THAN_ALL_TASKS, 0,
+     "the same, but no node gets CPUs for more tasks than the job has",
+     "gres_filter_sock_core",
+     "a job's own enforce-binding is counted as Slurm counts it"},
+    {0, 2411, GL_HAS_ENFORCE_BINDING | GL_HAS_TASKS_BY_GPU_TOTAL,
+     GL_COUNT_CPUS_OF_ANY_TASKS, 0,
+     "each node gets the CPUs of as many tasks as fit beside its GPUs, even where it can have only one",
+     "gres_select_filter_sock_core",
+     "--ntasks-per-gpu with enforce-binding passes no cap on several nodes"},
     {0, 0, GL_HAS_TASKS_PER_CORE | GL_HAS_CPUS_BY_GPU,
      GL_COUNT_CORE_FOR_EACH_CPU, 0,
      "beside --ntasks-per-core, each CPU of --cpus-per-gpu takes a core",
@@ -363,62 +385,4 @@ const struct gl_quirk *gl_quirk_barring(const struct gl_job *job, uint64_t trait
             return quirk;
     }
     return NULL;
-}
-
-static uint64_t most_nodes_of(const struct gl_form *form, const struct gl_kind *kind)
-{
-    uint64_t units = form->gpus / gl_max(form->typed[GL_PER_TASK], 1);
-
-    return gl_stricter(gl_min(gl_nodes_most(form, kind->on.candidate), units),
-                       gl_policy_nodes(kind->policy));
-}
-
-/* The most GPUs that a total gets CPUs for, if each of its nodes gets those of the fullest. */
-static uint64_t gpus_of_fullest_nodes(const struct gl_form *form, const struct gl_kind *kind)
-{
-    uint64_t unit = gl_max(form->typed[GL_PER_TASK], 1);
-    uint64_t units = form->gpus / unit;
-    uint64_t on_node = gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type) / unit, units);
-    /* With more nodes than this, the fullest loses more than the others gain. */
-    uint64_t peak = gl_max(units + 1 - on_node, (units + 1) / 2);
-    uint64_t nodes =
-        gl_min(gl_max(peak, gl_nodes_least(form, kind->on.candidate)), most_nodes_of(form, kind));
-
-    return gl_max(nodes * gl_min(on_node, units + 1 - nodes) * unit, form->gpus);
-}
-
-struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_form *form,
-                                    const struct gl_kind *kind)
-{
-    uint64_t per_gpu = gl_cpus_per_gpu(form, kind->on.candidate->partition);
-    uint64_t per_task = form->typed[GL_PER_TASK];
-    bool enforced = form->request->enforce_binding;
-    struct gl_form worst = *form;
-
-    if (!per_gpu && per_task && enforced)
-        per_gpu = gl_divide_up(gl_max(form->cpus_per_task, 1), per_task);
-
-    bool is_crowded =
-        form->tasks > gl_times(per_gpu, form->gpus) || (per_task && form->task_per_core);
-
-    if (!per_gpu || form->gpus <= (enforced || is_crowded ? 1 : 2) || form->gpus_per_node ||
-        (per_task && form->tasks_per_node) ||
-        !gl_quirk_needs(job, gl_traits_of_form(form) | GL_HAS_CPUS_BY_GPU,
-                        GL_COUNT_CPUS_OF_FREE_GPUS))
-        return worst;
-
-    uint64_t most_on_node =
-        gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type), form->gpus - !enforced);
-    uint64_t gpus = per_task ? 0 : form->gpus + most_on_node - 1;
-
-    if (per_task || enforced)
-        gpus = gl_max(gpus, gpus_of_fullest_nodes(form, kind));
-    /* With more tasks than CPUs, or one task a core, each node may get the whole total's. */
-    if (is_crowded)
-        gpus = gl_max(gpus, gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type), form->gpus) *
-                                most_nodes_of(form, kind));
-    if (gpus > form->gpus)
-        worst.cpus_per_gpu =
-            (uint32_t)gl_min(gl_divide_up(gl_times(per_gpu, gpus), form->gpus), INT32_MAX);
-    return worst;
 }

@@ -57,7 +57,10 @@
 #define GL_HAS_OPEN_TOTALS GL_TRAIT(42)       /* a --gpus above its -n, and no count of nodes */
 #define GL_HAS_CPU_LIMIT_BY_NODE GL_TRAIT(43) /* MaxCPUsPerNode */
 #define GL_HAS_EVENED_TOTAL \
-    GL_TRAIT(44) /* of GPUs, by a --gpus-per-node that is no part of a hold */
+    GL_TRAIT(44)                       /* of GPUs, by a --gpus-per-node that is no part of a hold */
+#define GL_HAS_OPEN_TASKS GL_TRAIT(45) /* nothing fixes how many a node gets */
+#define GL_HAS_TASKS_BY_GPU_TOTAL \
+    GL_TRAIT(46) /* --ntasks-per-gpu, and no count of GPUs for a node */
 
 enum gl_remedy {
     GL_BAR_ADDITIONS,
@@ -71,6 +74,8 @@ enum gl_remedy {
     GL_AVOID_ROUNDED_CPUS_PER_GPU,
     GL_DISTRUST_CPUS_PER_GPU,
     GL_COUNT_CPUS_OF_ALL_TASKS, /* against a cap */
+    GL_COUNT_CPUS_OF_ANY_TASKS, /* against a cap */
+    GL_COUNT_NO_MORE_THAN_ALL_TASKS,
     GL_COUNT_CPUS_OF_FREE_GPUS, /* against a cap, and a limit */
     GL_COUNT_CORE_FOR_EACH_CPU, /* against a cap */
     GL_COUNT_CPUS_BESIDE_GPUS,  /* against a cap */
@@ -87,7 +92,7 @@ struct gl_quirk {
     unsigned additions;   /* for GL_BAR_ADDITIONS */
     const char *fault;    /* where it bars or refuses, it is shown to the user, with a way out */
     const char *function; /* Slurm's */
-    const char *test;     /* in tests/cluster/quirks*.bats */
+    const char *test;     /* in tests/cluster: quirks*.bats or fence.bats */
 };
 
 /* The last row has no traits. */
@@ -101,13 +106,12 @@ uint64_t gl_traits_of_form(const struct gl_form *form);
 /* Those by which Slurm may give a job more than it asks for on this kind of node. */
 uint64_t gl_traits_under_cap(const struct gl_form *form, const struct gl_kind *kind);
 
+/* Those by which enforce-binding may give it CPUs for more tasks than it has, on so many nodes. */
+uint64_t gl_traits_of_tasks(const struct gl_form *form, const struct gl_nodes *on, uint64_t nodes);
+
 /* A quirk with this remedy that applies to a job of these traits, or NULL. */
 const struct gl_quirk *gl_quirk_needs(const struct gl_job *job, uint64_t traits,
                                       enum gl_remedy remedy);
-
-/* The job with as many CPUs for each GPU as Slurm may give it on several nodes of this kind. */
-struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_form *form,
-                                    const struct gl_kind *kind);
 
 /* A quirk that applies and bars one of these gl_additions, or NULL. */
 const struct gl_quirk *gl_quirk_barring(const struct gl_job *job, uint64_t traits,

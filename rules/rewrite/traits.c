@@ -164,6 +164,20 @@ uint64_t gl_traits_under_cap(const struct gl_form *form, const struct gl_kind *k
            when(!partition->whole_cores, GL_HAS_SINGLE_CPUS);
 }
 
+uint64_t gl_traits_of_tasks(const struct gl_form *form, const struct gl_nodes *on, uint64_t nodes)
+{
+    bool by_gpu = form->request->tasks_per_gpu;
+    bool is_fixed = form->tasks == 1 || (form->tasks && form->max_nodes == 1) ||
+                    (by_gpu && (form->gpus_per_node || nodes == 1)) || form->typed[GL_PER_TASK];
+    bool one_on_each = form->tasks == form->min_nodes && form->tasks == form->max_nodes &&
+                       !gl_form_has_own_cores(form);
+
+    return (gl_traits_of_form(form) & ~GL_MAY_SPAN_NODES) | when(nodes > 1, GL_MAY_SPAN_NODES) |
+           when(!gl_cpus_per_gpu(form, on->candidate->partition), GL_HAS_CPUS_BY_TASK) |
+           when(!is_fixed && !one_on_each, GL_HAS_OPEN_TASKS) |
+           when(!is_fixed && by_gpu, GL_HAS_TASKS_BY_GPU_TOTAL);
+}
+
 uint64_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan)
 {
     const struct gl_form *form = &plan->target;

@@ -4,7 +4,7 @@
 #include "common/arithmetic.h"
 #include "rules/cluster/shape.h"
 #include "rules/rewrite/caps.h"
-#include "rules/rewrite/quirks.h"
+#include "rules/rewrite/surplus.h"
 
 enum {
     MOST_NODE_COUNTS = 64 /* that are tried, from the fewest that each kind needs */
@@ -34,6 +34,9 @@ bool gl_kind_takes(const struct gl_kind *kind, const struct gl_form *form, uint3
     struct gl_part part = gl_part_even(form, gl_nodes_least(form, kind->on.candidate));
 
     if (!gl_fits(form, &kind->free, part))
+        return false;
+    if (form->typed[GL_PER_SOCKET] && gl_has_choice_of_socket(form, kind->on.shape) &&
+        !gl_sockets_with_own_gpus(form, kind->on.shape))
         return false;
     if (!sockets || !gl_has_choice_of_socket(form, kind->on.shape))
         return sockets <= kind->on.shape->sockets && gl_divides_by_sockets(form, part, sockets);
@@ -182,10 +185,12 @@ static bool stays_near(const struct gl_plan *plan, const struct gl_form *sized,
     bool one_node = sized->max_nodes ? sized->max_nodes == 1
                                      : sized->min_nodes == 1 && !sized->gpus && !sized->tasks;
 
-    /* The job's own enforce-binding may not give CPUs by the GPU on a further socket. */
-    if (sized->request->enforce_binding && sized->cpus_per_gpu &&
-        gl_sockets_needed(sized, &kind->free, gl_part_even(sized, nodes)) >
-            gl_sockets_needed(before, &kind->free, gl_part_even(before, nodes)))
+    bool is_bound = (sized->request->enforce_binding && sized->cpus_per_gpu) ||
+                    ((plan->additions & GL_ADDED_HOLD) && !plan->sockets);
+
+    /* enforce-binding may give no CPUs on a further socket. */
+    if (is_bound && gl_sockets_needed(sized, &kind->free, gl_part_even(sized, nodes)) >
+                        gl_sockets_needed(before, &kind->free, gl_part_even(before, nodes)))
         return false;
     if (one_node && !sized->tasks_per_node && !sized->cpus_per_gpu &&
         !(plan->additions & GL_ADDED_HOLD))

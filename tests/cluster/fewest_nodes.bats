@@ -16,6 +16,27 @@ teardown() { cluster stop; }
     is '16 8' "$(given "${request[@]}" --gpu-locality=socket)"
 }
 
+@test "it is not packed on nodes where its CPUs would not fit beside its GPUs" {
+    local request=(-n12 --gpus-per-task=1 --cpus-per-gpu=4)
+    start_cluster 'node a[1-4] sockets=4 gpus=2,0,2,0 CoreSpecCount=2' 'rules TasksPerNode=pack'
+    is nothing "$(given "${request[@]}" -N3)"
+    is '48 12' "$(given "${request[@]}")"
+}
+
+@test "a rule's CPUs do not outgrow the sockets to which enforce-binding keeps it" {
+    start_cluster 'node b[1-2] sockets=4 cores=12 gpus=2,2,2,2' \
+        'node m cores=14 gpus=a100_3g.20gb:1,1 gpus=a100_1g.5gb:4,4' \
+        SelectTypeParameters=CR_CPU_Memory 'rules CpusPerGpu=16 TasksPerNode=auto'
+    is '48 8' "$(given -N2 -n4 --gpus-per-task=2 --gpu-locality=socket)"
+}
+
+@test "it is not kept to a node on which no socket has its own --gpus-per-socket" {
+    local request=(--gpus-per-socket=2 --sockets-per-node=1 -n2 -c4)
+    start_cluster 'node a[1-2] sockets=1 cores=6 gpus=4' 'node b gpus=1,1'
+    is nothing "$(given "${request[@]}" -N1)"
+    is '8 4' "$(given "${request[@]}" --gpu-locality=socket)"
+}
+
 @test "it starts where that node is the least loaded" {
     local request=(--gpus=6 -n12 -c4)
     start_cluster 'node a[1-2] cores=12 threads=2 gpus=2,1' 'node m cores=14 gpus=5,5' \

@@ -12,6 +12,7 @@ setup_file() {
         'node m1 cores=4 memory=8000 gpus=a100_1g.5gb:4,3' 'node r1 cores=16 gpus=a100:2,2' \
         'node s1 cores=4 memory=8000 gpus=a100:2,2' 'node l1 cores=4 gpus=a100:0,4' \
         'PartitionName=lopsided Nodes=l1' 'PartitionName=lean Nodes=g[1-3] MaxMemPerNode=8000' \
+        'PartitionName=tiny Nodes=g[1-3]' 'rules PartitionName=tiny CpusPerGpu=4 Locality=socket@30' \
         'rules PartitionName=lean MemPerGpu=10G Locality=socket' \
         'PartitionName=gpu Nodes=g[1-3] Default=YES' 'PartitionName=stock Nodes=g[1-3],t[1-2]' \
         'PartitionName=mig Nodes=g1,m1' 'PartitionName=old Nodes=g1,t[1-2]' \
@@ -288,6 +289,14 @@ updated_size() {
     as_user
     is '1 8 32 4' "$(updated_size Name=other --gpus=4 --ntasks-per-gpu=2)"
     is '1 2 16 2' "$(updated_size TimeLimit=5 --gpus=2 --ntasks-per-gpu=1)"
+}
+
+@test "an update that takes the rule's CPUs leaves a total that suits the tasks" {
+    as_user
+    is '2 8 8 2' "$(updated_size NumNodes=2-2 --gpus=2 --ntasks-per-node=4 -p tiny)"
+    slurm_is_before 23.02 && return
+    is '2 4 4 8' "$(updated_size NumNodes=2-2 --gres=gpu:4 -n6 --ntasks-per-node=2)"
+    is '1 8 8 4' "$(updated_size Gres=gpu:4 --gres=gpu:2 --ntasks-per-gpu=2)"
 }
 
 @test "a job that needs a node with reserved cores is sized for the others" {

@@ -19,7 +19,7 @@
 #define REFUSED NULL
 #define ENFORCE " --gres-flags=enforce-binding"
 
-static FILE *quirk_tests[2];
+static FILE *quirk_tests[3];
 
 static const char nodes[] =
     "PartitionName=gpu Default=1 WholeCores=1 CountsMemory=1 DefMemPerCpu=100\n"
@@ -153,19 +153,20 @@ static void what_cannot_be_held_is_told(void **state)
 
 static void each_quirk_names_a_test_that_exists(void **state)
 {
-    char *texts[2] = {NULL};
+    char *texts[3] = {NULL};
 
-    for (size_t i = 0; i < 2; i++)
+    for (size_t i = 0; i < 3; i++)
         assert_true(getdelim(&texts[i], &(size_t){0}, '\0', quirk_tests[i]) > 0);
     for (const struct gl_quirk *quirk = gl_quirks; quirk->traits; quirk++) {
         struct gl_message line;
 
         gl_message_set(&line, "@test \"%s\" {", quirk->test);
-        if (!strstr(texts[0], line.text) && !strstr(texts[1], line.text))
-            fail_msg("quirks*.bats lacks %s", line.text);
+        if (!strstr(texts[0], line.text) && !strstr(texts[1], line.text) &&
+            !strstr(texts[2], line.text))
+            fail_msg("tests/cluster lacks %s", line.text);
     }
-    free(texts[0]);
-    free(texts[1]);
+    for (size_t i = 0; i < 3; i++)
+        free(texts[i]);
     (void)state;
 }
 
@@ -281,6 +282,7 @@ int main(void)
 
     quirk_tests[0] = fopen("tests/cluster/quirks.bats", "re");
     quirk_tests[1] = fopen("tests/cluster/quirks_task_per_core.bats", "re");
-    return !quirk_tests[0] || !quirk_tests[1] ||
+    quirk_tests[2] = fopen("tests/cluster/fence.bats", "re");
+    return !quirk_tests[0] || !quirk_tests[1] || !quirk_tests[2] ||
            cmocka_run_group_tests(tests, gl_folder_enter, gl_folder_leave);
 }

@@ -42,6 +42,8 @@ def changed_counts(request, off, on):
         yield "gpus"
     asked = request.cpu_count(nodes)
     slack = sum(part.shape.threads - 1 for part in on.parts)
+    if on.fields["NtasksPerN:B:S:C"].endswith(":1"):  # each task has its cores to itself
+        slack = max(slack, on.tasks * max(part.shape.threads - 1 for part in on.parts))
     # Slurm's own count for the job without the plugins, which it does not always give.
     recorded = off.tasks * int(off.fields["CPUs/Task"])
     if asked and not request.idles_threads and on.cpus not in (off.cpus, recorded):

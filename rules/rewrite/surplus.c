@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "rules/rewrite/surplus.h"
+
+#include "common/arithmetic.h"
+#include "rules/cluster/shape.h"
+#include "rules/rewrite/quirks.h"
+
+static uint64_t most_nodes_of(const struct gl_form *form, const struct gl_kind *kind)
+{
+    uint64_t units = form->gpus / gl_max(form->typed[GL_PER_TASK], 1);
+
+    return gl_stricter(gl_min(gl_nodes_most(form, kind->on.candidate), units),
+                       gl_policy_nodes(kind->policy));
+}
+
+/* The most GPUs that a total gets CPUs for, if each of its nodes gets those of the fullest. */
+static uint64_t gpus_of_fullest_nodes(const struct gl_form *form, const struct gl_kind *kind)
+{
+    uint64_t unit = gl_max(form->typed[GL_PER_TASK], 1);
+    uint64_t units = form->gpus / unit;
+    uint64_t on_node = gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type) / unit, units);
+    /* With more nodes than this, the fullest loses more than the others gain. */
+    uint64_t peak = gl_max(units + 1 - on_node, (units + 1) / 2);
+    uint64_t nodes =
+        gl_min(gl_max(peak, gl_nodes_least(form, kind->on.candidate)), most_nodes_of(form, kind));
+
+    return gl_max(nodes * gl_min(on_node, units + 1 - nodes) * unit, form->gpus);
+}
+
+struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_form *form,
+                                    const struct gl_kind *kind)
+{
+    uint64_t per_gpu = gl_cpus_per_gpu(form, kind->on.candidate->partition);
+    uint64_t per_task = form->typed[GL_PER_TASK];
+    bool enforced = form->request->enforce_binding;
+    struct gl_form worst = *form;
+
+    if (!per_gpu && per_task && enforced)
+        per_gpu = gl_divide_up(gl_max(form->cpus_per_task, 1), per_task);
+
+    bool is_crowded =
+        form->tasks > gl_times(per_gpu, form->gpus) || (per_task && form->task_per_core);
+
+    if (!per_gpu || form->gpus <= (enforced || is_crowded ? 1 : 2) || form->gpus_per_node ||
+        (per_task && form->tasks_per_node) ||
+        !gl_quirk_needs(job, gl_traits_of_form(form) | GL_HAS_CPUS_BY_GPU,
+                        GL_COUNT_CPUS_OF_FREE_GPUS))
+        return worst;
+
+    uint64_t most_on_node =
+        gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type), form->gpus - !enforced);
+    uint64_t gpus = per_task ? 0 : form->gpus + most_on_node - 1;
+
+    if (per_task || enforced)
+        gpus = gl_max(gpus, gpus_of_fullest_nodes(form, kind));
+    /* With more tasks than CPUs, or one task a core, each node may get the whole total's. */
+    if (is_crowded)
+        gpus = gl_max(gpus, gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type), form->gpus) *
+                                most_nodes_of(form, kind));
+    if (gpus > form->gpus)
+        worst.cpus_per_gpu =
+            (uint32_t)gl_min(gl_divide_up(gl_times(per_gpu, gpus), form->gpus), INT32_MAX);
+    return worst;
+}
+
+uint64_t gl_cpus_under_enforce_binding(const struct gl_job *job, const struct gl_form *form,
+                                       const struct gl_nodes *on, uint64_t nodes)
+{
+    if (!job->request->enforce_binding || !form->wants_gpus || form->tasks_per_node)
+        return 0;
+
+    const struct gl_shape *shape = on->shape;
+    uint64_t traits = gl_traits_of_tasks(form, on, nodes);
+    uint64_t gpus = gl_part_even(form, nodes).gpus;
+    uint64_t near = shape->cpus;
+
+    if (gpus > 1 && gl_quirk_needs(job, traits, GL_COUNT_CPUS_BESIDE_GPUS))
+        return gl_times(near, nodes);
+    if (!gl_quirk_needs(job, traits, GL_COUNT_CPUS_OF_ANY_TASKS))
+        return 0;
+    if (gl_has_choice_of_socket(form, shape))
+        near = gl_min(gpus, gl_shape_gpu_sockets(shape, form->gpu_type)) * shape->socket_cpus[0];
+    if (form->tasks && gl_quirk_needs(job, traits, GL_COUNT_NO_MORE_THAN_ALL_TASKS))
+        near = gl_min(near, (uint64_t)form->tasks * gl_max(form->cpus_per_task, 1));
+    return gl_times(near, nodes);
+}
