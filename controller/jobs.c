@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <slurm/slurm_errno.h>
+#include <time.h>
 
 #include "controller/compat.h"
 #include "controller/offer.h"
@@ -54,6 +55,22 @@ void gl_jobs_free(job_info_msg_t *jobs)
 uint32_t gl_job_id(const slurm_job_info_t *job)
 {
     return GL_JOB_ID(job);
+}
+
+/* A job that is held has no priority, and one that waits for another no eligible time. */
+bool gl_job_is_eligible(const slurm_job_info_t *job)
+{
+    return job->priority && job->eligible_time && job->eligible_time <= time(NULL);
+}
+
+bool gl_job_waits_for_nodes(const slurm_job_info_t *job)
+{
+    uint32_t reason = job->state_reason;
+
+    /* A job of no reservation has that reason while others' reservations take its nodes. */
+    return gl_job_is_eligible(job) &&
+           (reason == WAIT_NO_REASON || reason == WAIT_PRIORITY || reason == WAIT_RESOURCES ||
+            reason == WAIT_NODE_NOT_AVAIL || (reason == WAIT_RESERVATION && !job->resv_name));
 }
 
 job_desc_msg_t gl_job_describe(const slurm_job_info_t *job)

@@ -24,6 +24,11 @@ void gl_jobs_free(job_info_msg_t *jobs);
 
 uint32_t gl_job_id(const slurm_job_info_t *job);
 
+bool gl_job_is_eligible(const slurm_job_info_t *job);
+
+/* For nodes or for its turn, and not for a limit, a licence or a reservation of its own. */
+bool gl_job_waits_for_nodes(const slurm_job_info_t *job);
+
 static inline bool gl_job_is_pending(const slurm_job_info_t *job)
 {
     return (job->job_state & JOB_STATE_BASE) == JOB_PENDING;

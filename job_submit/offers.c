@@ -57,22 +57,6 @@ static const struct gl_cluster *cluster_now(void)
     return cluster;
 }
 
-/* A job that is held has no priority, and one that waits for another no eligible time. */
-static bool is_eligible(const slurm_job_info_t *job)
-{
-    return job->priority && job->eligible_time && job->eligible_time <= time(NULL);
-}
-
-static bool waits_for_nodes(const slurm_job_info_t *job)
-{
-    uint32_t reason = job->state_reason;
-
-    /* A job of no reservation has that reason while others' reservations take its nodes. */
-    return is_eligible(job) &&
-           (reason == WAIT_NO_REASON || reason == WAIT_PRIORITY || reason == WAIT_RESOURCES ||
-            reason == WAIT_NODE_NOT_AVAIL || (reason == WAIT_RESERVATION && !job->resv_name));
-}
-
 /* *own gets a string that the result borrows. */
 static void find_others(const slurm_job_info_t *job, const struct gl_tag *tag,
                         struct gl_other_kinds *others, char **own)
@@ -148,7 +132,7 @@ void gl_offers_note(const slurm_job_info_t *job, const struct gl_tag *tag, uint1
     entry = entry ? entry : add(gl_job_id(job));
     if (!entry)
         return;
-    entry->priority = waits_for_nodes(job) ? job->priority : 0;
+    entry->priority = gl_job_waits_for_nodes(job) ? job->priority : 0;
     entry->noted_at = (uint32_t)time(NULL);
     entry->offered_at = !offered ? 0 : entry->offered_at ? entry->offered_at : entry->noted_at;
     entry->kind = kind;
@@ -226,13 +210,13 @@ static void check_offer(struct waiting *entry, const slurm_job_info_t *job,
 {
     bool in_force = gl_offer_exclusion(job->exc_nodes, tag);
 
-    if (in_force && !entry->has_claim && room_is_current && waits_for_nodes(job))
+    if (in_force && !entry->has_claim && room_is_current && gl_job_waits_for_nodes(job))
         entry->has_claim = gl_other_kinds_claim(others, tag->offer.sockets, &room);
 
     bool has_room = in_force && (entry->has_claim || !room_is_current);
 
     entry->not_before = now + CHECK_SECONDS;
-    if (has_room && waits_for_nodes(job) && !has_been_passed_over(entry, job, now))
+    if (has_room && gl_job_waits_for_nodes(job) && !has_been_passed_over(entry, job, now))
         return;
 
     int error = gl_job_withdraw_offer(job, *tag);
@@ -261,7 +245,7 @@ static void make_offer(struct waiting *entry, const slurm_job_info_t *job, const
     const char *exclusion = NULL;
 
     /* No hook hears of a dependency's end, or of a limit that has room again. */
-    if (!waits_for_nodes(job)) {
+    if (!gl_job_waits_for_nodes(job)) {
         entry->priority = 0;
         entry->not_before =
             now + (uint32_t)gl_min(1 + (uint64_t)(now - job->submit_time) / 4, BACKFILL_SECONDS);

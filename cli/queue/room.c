@@ -68,11 +68,13 @@ static struct need need_of(const struct search *search, const struct gl_group *g
 {
     const struct gl_nodes on = {search->candidate, group->shape};
     const char *constraint = search->form->request->constraint;
+    const struct gl_shape *open = group->shape;
     bool uncertain = false;
 
+    if (group->reserved && !search->candidate->reservation)
+        open = group->reserved == GL_RESERVED_CORES ? open->unreserved : NULL;
     if (!gl_span_in_list(gl_span_of(search->candidate->partition->name), group->partitions) ||
-        (group->reserved && !search->candidate->reservation) ||
-        (constraint && !gl_constraint_admits(constraint, group->features, &uncertain)) ||
+        !open || (constraint && !gl_constraint_admits(constraint, group->features, &uncertain)) ||
         !gl_fits(search->form, &on, search->part))
         return (struct need){true, UINT64_MAX, 0};
 
@@ -80,7 +82,7 @@ static struct need need_of(const struct search *search, const struct gl_group *g
 
     if (search->exclusive || search->candidate->partition->whole_nodes)
         estimate.usable_cpus = group->shape->cpus;
-    return (struct need){true, estimate.usable_cpus,
+    return (struct need){true, estimate.usable_cpus + group->shape->cpus - open->cpus,
                          estimate.all_memory ? group->shape->memory
                                              : gl_min(estimate.memory, group->shape->memory)};
 }
@@ -168,16 +170,13 @@ static const char *nodes_with_room(const slurm_job_info_t *job, const struct gl_
 struct gl_wait gl_wait_of(const slurm_job_info_t *job, const struct gl_tag *tag,
                           const struct gl_node_state *state, bool all_nodes, struct gl_pool *pool)
 {
-    /* A job that is held has no priority, and one that waits for another no eligible time. */
-    bool is_eligible = job->priority && job->eligible_time && job->eligible_time <= time(NULL);
-    bool is_first = job->state_reason == WAIT_RESOURCES;
+    bool is_eligible = gl_job_is_eligible(job);
+    bool is_first = job->state_reason == WAIT_RESOURCES || job->state_reason == WAIT_RESERVATION;
     struct gl_wait wait = {.cause = is_eligible ? GL_WAITS_FOR_OTHER : GL_WAITS_TO_BE_ELIGIBLE};
 
     if (is_eligible && tag->option.has_wait_limit && !(job->bitflags & CRON_JOB))
         wait.until = job->eligible_time + tag->option.wait_seconds;
-    if (!is_eligible ||
-        (!is_first && job->state_reason != WAIT_PRIORITY && job->state_reason != WAIT_NO_REASON &&
-         job->state_reason != WAIT_NODE_NOT_AVAIL))
+    if (!gl_job_waits_for_nodes(job))
         return wait;
 
     job_desc_msg_t now = gl_job_describe(job);

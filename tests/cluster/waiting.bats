@@ -28,6 +28,10 @@ told() {
     gpu-locality explain --json --job "$1" | jq --compact-output ".jobs[0] | $2"
 }
 
+has_a_reason() {
+    [[ $(job_field "$1" Reason) == Res* ]] || has_found_no_room "$1"
+}
+
 is_forgotten() {
     ! scontrol show job "$1" &>/dev/null
 }
@@ -42,6 +46,22 @@ is_forgotten() {
     gpu-locality release "$job"
     ran_split "$job" 1
     is '["g2","split",2]' "$(told "$job" '[.nodes, .placement, .gpu_sockets]')"
+}
+
+@test "a node with some reserved cores has room for a job that fits the others" {
+    local job
+    scontrol create reservation ReservationName=some Users=root StartTime=now Duration=1-0 \
+        Nodes=g2 CoreCnt=4
+    job=$(queue --gpus=2 -c12 -w g2 --gpu-locality=socket@30)
+    wait_until 60 has_a_reason "$job"
+    is null "$(told "$job" .room_on)"
+    scancel "$job"
+    job=$(queue --gpus=2 -c2 -w g2 --gpu-locality=socket@30)
+    wait_until 60 has_a_reason "$job"
+    is '["g2",true]' "$(told "$job" '[.room_on, .only_hold]')"
+    gpu-locality release "$job"
+    wait_for_job "$job" RUNNING
+    scontrol delete reservation some
 }
 
 @test "a job that would wait without the hold too is told so" {
