@@ -122,6 +122,7 @@ static bool has_our_hold(const job_desc_msg_t *job, const struct gl_tag *tag)
     if (gl_tag_has_offer(tag) || gl_gpus_in(job->tres_per_socket))
         return true;
     return !gl_tag_added(tag, "--gpus-per-socket=") &&
+           gl_tag_added(tag, "--sockets-per-node=") <= job->sockets_per_node &&
            (!gl_tag_added(tag, GL_NEAR_CPUS_OPTION) || gl_gpus_in(job->cpus_per_tres));
 }
 

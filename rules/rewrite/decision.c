@@ -80,6 +80,7 @@ static void write_tag(const struct gl_job *job, const struct gl_plan *plan,
                      (job->option.level != GL_LEVEL_UNSET || job->mode != GL_MODE_ENFORCE);
     bool sized_by_gpu = (plan->additions & GL_ADDED_CPUS) && plan->target.cpus_per_gpu;
     bool held = after->tres_per_socket != before->tres_per_socket ||
+                after->sockets_per_node != before->sockets_per_node ||
                 after->cores_per_socket != before->cores_per_socket ||
                 (after->cpus_per_tres != before->cpus_per_tres && !sized_by_gpu);
 

@@ -165,6 +165,7 @@ struct near {
     bool is_counted;  /* it does so already */
     bool is_exact;    /* those are all the CPUs */
     uint64_t cores;   /* the fewest that it needs on each of its sockets */
+    uint64_t sockets; /* the fewest that it needs on any kind, and has cores for */
     bool may_enforce;
 };
 
@@ -205,6 +206,11 @@ static struct near examine(const struct gl_job *job, const struct gl_plan *plan)
                                  (!plan->sockets || gl_fits_near(form, &kind->on, part)));
         else
             near.may_enforce &= shape->sockets == 1 && (!plan->sockets || gl_job_can_be_moved(job));
+        if (!plan->sockets)
+            near.sockets = gl_stricter(near.sockets,
+                                       gl_has_choice_of_socket(form, shape)
+                                           ? gl_min(gl_sockets_needed(form, &kind->on, part), cores)
+                                           : 1);
         if (!kind->held)
             continue;
         near.is_exact &= per_gpu * part.gpus == estimate.usable_cpus;
@@ -240,6 +246,9 @@ static void emit_hold(struct emitter *out)
     if (near.per_gpu && !near.is_counted)
         add_entry(out, &after->cpus_per_tres, decision->storage.cpus_per, GL_NEAR_CPUS_OPTION,
                   target->gpu_type, near.per_gpu);
+    /* Slurm then passes over a node that has free cores on too few sockets. */
+    if (near.sockets > 1)
+        set_count(out, &after->sockets_per_node, "--sockets-per-node=", near.sockets);
     if (!near.is_exact && plan->sockets && near.cores > 1)
         set_count(out, &after->cores_per_socket, "--cores-per-socket=", near.cores);
 }

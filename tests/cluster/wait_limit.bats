@@ -66,6 +66,18 @@ whole_queue_reads() {
     done
 }
 
+@test "GPUs that do not divide by their sockets wait for a free core on each, until their limit" {
+    local job request=(-p short --gres=gpu:3 -c4)
+    hold -p short -n1 -c8 --distribution=block:block --job-name=wrap
+    job=$(hold "${request[@]}" --gpu-locality=none)
+    [[ $(job_field "$job" CPU_IDs) == @(0-3|8-11) ]]
+    end_job "$job"
+    job=$(queue "${request[@]}" --gpu-locality=socket@0:03)
+    wait_for_job "$job" RUNNING
+    (($(seconds_waited "$job") >= 3))
+    is '1 1 4' "$(size_of "$job")"
+}
+
 @test "one GPU, or all of a 4+0 node, starts at its limit though its socket is short of CPUs" {
     local one all three=--gpus=3
     if slurm_is 23.02; then three=--gres=gpu:3; fi # it cannot hold that total
