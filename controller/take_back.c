@@ -312,6 +312,7 @@ void gl_take_back(const job_desc_msg_t *job, const struct gl_tag *tag,
     /* Someone's own update may come with counts, from which Slurm is to work out the rest. */
     bool own_nodes = update->min_nodes != NO_VAL;
     bool own_counts = own_nodes || update->num_tasks != NO_VAL;
+    bool own_gpus = gl_gpus_in(update->tres_per_node) || gl_gpus_in(update->tres_per_job);
     /* On a fixed count of nodes, a job whose old total is above its tasks' CPUs never starts. */
     bool own_cpus = (update->cpus_per_task != NO_VAL16 || update->num_tasks != NO_VAL) &&
                     (left & (GL_ADDED_NODES | GL_ADDED_HOLD)) && job->min_cpus <= cpus_of(job);
@@ -354,7 +355,7 @@ void gl_take_back(const job_desc_msg_t *job, const struct gl_tag *tag,
     if ((going & (GL_ADDED_CPUS | GL_ADDED_NODES)) && !gl_gpus_in(job->mem_per_tres))
         fill64(&update->pn_min_memory, job->pn_min_memory);
     if (hold || going || lacks_cpus)
-        keep_size(job, own_counts, update);
+        keep_size(job, own_counts || own_gpus, update);
 }
 
 bool gl_task_limit_is_outdated(const job_desc_msg_t *job, const struct gl_tag *tag,
@@ -385,8 +386,9 @@ void gl_take_back_task_limits(const job_desc_msg_t *job, const struct gl_tag *ta
     /* From --gpus-per-task, Slurm has derived the tasks of a socket from our count of its GPUs. */
     bool per_task = gl_gpus_in(job->tres_per_task);
 
-    if ((additions & GL_ADDED_HOLD) && (gl_tag_added(tag, "--ntasks-per-socket=") ||
-                                        (per_task && gl_tag_added(tag, "--gpus-per-socket="))))
+    if (((additions & (GL_ADDED_HOLD | GL_ADDED_NODES)) &&
+         gl_tag_added(tag, "--ntasks-per-socket=")) ||
+        ((additions & GL_ADDED_HOLD) && per_task && gl_tag_added(tag, "--gpus-per-socket=")))
         fill16(&update->ntasks_per_socket, INFINITE16);
     /* Without a count for each node, enforce-binding gives a job more CPUs than it asks for. */
     bool keeps_count = (job->bitflags & GRES_ENFORCE_BIND) && !per_task && job->min_nodes > 1 &&

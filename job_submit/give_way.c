@@ -220,44 +220,39 @@ static bool can_give_way(const struct gl_site *site, const job_desc_msg_t *job)
     return site->cluster && job->het_job_offset == NO_VAL;
 }
 
-static bool stops_strict_job(const struct gl_site *site, const job_desc_msg_t *job,
-                             const struct gl_tag *tag, const job_desc_msg_t *update)
+/* Where our count has the job run nowhere even now, Slurm knows better. */
+static bool would_strand(const struct gl_site *site, const job_desc_msg_t *job,
+                         const struct gl_tag *tag, const job_desc_msg_t *update)
 {
-    struct gl_take_back what;
+    struct gl_take_back what = {0};
     job_desc_msg_t none;
 
     slurm_init_job_desc_msg(&none);
-    return !choose(site, job, tag, update, &what) &&
-           is_enough(site, job, tag, (struct gl_take_back){0}, &none);
-}
-
-static bool is_stopped_by_binding(const struct gl_site *site, const job_desc_msg_t *job,
-                                  const struct gl_tag *tag, const job_desc_msg_t *update)
-{
-    job_desc_msg_t unbound = *job;
-    struct gl_take_back what;
-
-    unbound.bitflags &= ~GRES_ENFORCE_BIND;
-    return !choose(site, job, tag, update, &what) && choose(site, &unbound, tag, update, &what);
+    return is_enough(site, job, tag, what, &none) && !choose(site, job, tag, update, &what);
 }
 
 const char *gl_cannot_give_way(const struct gl_site *site, const job_desc_msg_t *job,
                                const struct gl_tag *tag, const job_desc_msg_t *update)
 {
+    job_desc_msg_t unbound = *job;
+    struct gl_take_back unused;
+
     if (!can_give_way(site, job) || !gl_update_stages(update))
         return NULL;
-    if (!tag->option.strict)
-        return gl_tag_added(tag, "--gres-flags=enforce-binding") &&
-                       is_stopped_by_binding(site, job, tag, update)
-                   ? "the job's CPUs would no longer fit beside its GPUs, and Slurm cannot take "
-                     "back the --gres-flags=enforce-binding that it was given"
-                   : NULL;
-    if (gl_tag_added(tag, "--gpus-per-node=") && (outdated_by(job, update) & GL_ADDED_NODES))
-        return "a strict job cannot change its count of nodes or its total of GPUs";
-    if (gl_tag_added(tag, GL_NEAR_CPUS_OPTION) && update->cpus_per_task < job->cpus_per_task)
-        return "a strict job cannot give up the CPUs that are kept beside its GPUs";
-    if (stops_strict_job(site, job, tag, update))
-        return "a strict job cannot be changed so that its level could never be met";
+    if (tag->option.strict) {
+        if (gl_tag_added(tag, "--gpus-per-node=") && (outdated_by(job, update) & GL_ADDED_NODES))
+            return "a strict job cannot change its count of nodes or its total of GPUs";
+        if (gl_tag_added(tag, GL_NEAR_CPUS_OPTION) && update->cpus_per_task < job->cpus_per_task)
+            return "a strict job cannot give up the CPUs that are kept beside its GPUs";
+        if (would_strand(site, job, tag, update))
+            return "a strict job cannot be changed so that its level could never be met";
+        return NULL;
+    }
+    unbound.bitflags &= ~GRES_ENFORCE_BIND;
+    if (gl_tag_added(tag, "--gres-flags=enforce-binding") && would_strand(site, job, tag, update) &&
+        choose(site, &unbound, tag, update, &unused))
+        return "the job's CPUs would no longer fit beside its GPUs, and Slurm cannot take back the "
+               "--gres-flags=enforce-binding that it was given";
     return NULL;
 }
 

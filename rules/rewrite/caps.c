@@ -31,7 +31,7 @@ static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64
 {
     const struct gl_nodes *on = &breach->kind.on;
     const struct gl_partition *partition = on->candidate->partition;
-    /* No job can be given less than this on each node. */
+    /* No job can be given less than this on each node. One that has no GPU does not count. */
     uint64_t unit = partition->whole_sockets ? on->shape->socket_cpus[0] : on->shape->cpus_per_core;
 
     breach->inflation = NULL;
@@ -71,7 +71,9 @@ static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64
     }
     breach->cap = GL_SET_MAX_CPUS_PER_GPU;
     breach->allowed = gl_allowance(form, on, breach->kind.caps, breach->cap, breach->part);
-    if (breach->allowed && breach->given.cpus > gl_max(breach->allowed, gl_times(nodes, unit)))
+    if (breach->allowed &&
+        breach->given.cpus >
+            gl_max(breach->allowed, gl_times(gl_min(nodes, breach->part.gpus), unit)))
         return true;
     breach->cap = GL_SET_MAX_MEM_PER_GPU;
     breach->allowed = gl_allowance(form, on, breach->kind.caps, breach->cap, breach->part);

@@ -223,6 +223,8 @@ bool gl_fits_near(const struct gl_form *form, const struct gl_nodes *on, struct 
         uint64_t gpus = gl_shape_gpus_on(on->shape, form->gpu_type, socket);
         uint64_t here = gpus ? cpus_on_socket(on, socket, part.gpus) : 0;
 
+        if (form->typed[GL_PER_SOCKET])
+            gpus = gl_min(gpus, form->typed[GL_PER_SOCKET]);
         served += per_gpu ? gl_min(gpus, here / per_gpu) : here ? gpus : 0;
         cpus += here;
     }

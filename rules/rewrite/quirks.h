@@ -61,6 +61,9 @@
 #define GL_HAS_OPEN_TASKS GL_TRAIT(45) /* nothing fixes how many a node gets */
 #define GL_HAS_TASKS_BY_GPU_TOTAL \
     GL_TRAIT(46) /* --ntasks-per-gpu, and no count of GPUs for a node */
+#define GL_HAS_TASKS_BY_GPU GL_TRAIT(47)
+#define GL_MAY_GAIN_NODES \
+    GL_TRAIT(48) /* by --ntasks-per-node alone, on nodes that it is not sized for */
 
 enum gl_remedy {
     GL_BAR_ADDITIONS,

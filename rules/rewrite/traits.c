@@ -77,7 +77,7 @@ static uint64_t traits_on(const struct gl_form *form, const struct gl_kind *kind
            when(threads > 1, GL_HAS_THREADS) |
            when(partition->least_loaded, GL_IS_ON_LEAST_LOADED) |
            when(form->typed[GL_PER_TASK] && on_socket > 1, GL_HAS_TASKS_BY_SOCKET) |
-           when(by_gpu && tasks * threads > gpus * gl_cpus_per_gpu(form, partition),
+           when(by_gpu && tasks > 1 && tasks * threads > gpus * gl_cpus_per_gpu(form, partition),
                 GL_HAS_SPARE_TASKS) |
            when(odd, GL_HAS_ODD_TASKS) |
            when(form->cpus_per_gpu && form->cpus_per_gpu < partition->def_cpus_per_gpu,
@@ -140,6 +140,7 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
                     !request->tasks_per_gpu,
                 GL_HAS_ONLY_TASK_TOTAL) |
            when(request->overcommit, GL_HAS_OVERCOMMIT) |
+           when(request->tasks_per_gpu, GL_HAS_TASKS_BY_GPU) |
            when(request->nodelist, GL_HAS_NODE_LIST) |
            when(!form->max_nodes && form->tasks && form->typed[GL_PER_JOB] > form->tasks &&
                     !form->tasks_per_node && !form->typed[GL_PER_TASK],
@@ -192,6 +193,10 @@ uint64_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan)
         uint64_t here = traits_on(form, kind, plan->sockets);
 
         traits |= kind->usable ? here : here & GL_MEETS_SMALL_NODES;
+        traits |= when(!kind->usable && !kind->excluded && form->tasks_per_node &&
+                           form->tasks <= form->tasks_per_node && !form->gpus && !form->max_nodes &&
+                           gl_nodes_least(form, kind->on.candidate) == form->min_nodes,
+                       GL_MAY_GAIN_NODES);
         is_far = is_far && !(kind->usable &&
                              gl_fits_near(form, &kind->on, gl_part_even(form, form->min_nodes)));
     }

@@ -75,8 +75,7 @@ static bool has_enough_nodes(const struct gl_job *job, const struct gl_policy *p
            gl_stricter(gl_policy_nodes(policy), policy->candidate->partition->max_nodes);
 }
 
-/* Of several partitions, Slurm passes over one that has too few nodes for the job as typed. */
-static bool is_passed_over(const struct gl_job *job, const struct gl_policy *policy)
+bool gl_is_passed_over(const struct gl_job *job, const struct gl_policy *policy)
 {
     for (size_t i = 0; !has_enough_nodes(job, policy) && i < job->policy_count; i++) {
         if (job->policies[i].kind_count && has_enough_nodes(job, &job->policies[i]))
@@ -137,7 +136,7 @@ const struct gl_policy *gl_verify_placement(const struct gl_job *job, const stru
     const struct gl_policy *last = NULL;
 
     for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind)); last = kind->policy) {
-        if (kind->policy == last || is_passed_over(job, kind->policy))
+        if (kind->policy == last)
             continue;
         if (!suffices(job, kind->policy, form, sockets))
             lacking = kind->policy;

@@ -18,6 +18,9 @@ bool gl_kind_allows(const struct gl_kind *kind, const struct gl_form *form, uint
  */
 const struct gl_policy *gl_verify_partitions(const struct gl_job *job, const struct gl_form *form);
 
+/* Of several partitions, Slurm passes over one that has too few nodes for the job as typed. */
+bool gl_is_passed_over(const struct gl_job *job, const struct gl_policy *policy);
+
 /*
  * A candidate in which too few nodes take the job, or NULL. Slurm may refuse a job for any one of
  * them. strict makes do with those that suit.

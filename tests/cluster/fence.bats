@@ -118,6 +118,18 @@ got() {
     refused 'partition short allows' -p short,gpu --gres=gpu:1 -c4
 }
 
+# shellcheck disable=SC2016
+@test "a job with more nodes than GPUs is not spared a core for each" {
+    slurm_is_before 23.02 || skip 'this Slurm refuses such a job'
+    run -0 cluster run 'node a[1-4] threads=2 gpus=2,2' 'PartitionName=open Nodes=a[1-4]' \
+        'PartitionName=capped Nodes=a[1-4]' 'rules PartitionName=capped MaxCpusPerGpu=4' -- sh -c '
+            for partition in open capped; do
+                salloc --no-shell -I -p $partition --gpus=1 -n4 --ntasks-per-node=1
+            done
+            squeue --noheader --format="%P has %C"'
+    [[ $output == *'open has 8'* && $output != *'capped has'* ]]
+}
+
 @test "tasks of a GPU each that fill their nodes are kept to those, and pass no cap" {
     local job
     job=$(hold -n8 --ntasks-per-node=4 --gpus-per-task=1 -c7)

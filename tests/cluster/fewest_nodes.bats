@@ -37,6 +37,17 @@ teardown() { cluster stop; }
     is '8 4' "$(given "${request[@]}" --gpu-locality=socket)"
 }
 
+@test "moved to nodes of which it needs two, it loses our limit of tasks on a socket too" {
+    local job
+    start_cluster 'node a[1-2] sockets=1 cores=12 threads=2 gpus=4' \
+        'PartitionName=gpu Nodes=a[1-2] Default=YES' 'PartitionName=few Nodes=a[1-2] MaxCPUsPerNode=6'
+    job=$(queue --hold --gpus=2 -n4 -c3 --gpu-locality=socket)
+    scontrol update JobId="$job" Partition=few
+    scontrol release "$job"
+    wait_for_job "$job" RUNNING
+    is '2 4 12' "$(size_of "$job")"
+}
+
 @test "it starts where that node is the least loaded" {
     local request=(--gpus=6 -n12 -c4)
     start_cluster 'node a[1-2] cores=12 threads=2 gpus=2,1' 'node m cores=14 gpus=5,5' \

@@ -351,6 +351,21 @@ take() {
     waits "$(queue -w g1 --gpus=2 -c4 --gpu-locality=socket@30)"
 }
 
+@test "a job with a wait limit passes over GPUs whose socket has no free core" {
+    local job
+    take 1 -c8
+    take 4 -c2
+    read -ra typed <<<"$HOLD_2"
+    job=$(hold -p stock -w g1 "${typed[@]}" -n1 -c4 --cores-per-socket=2)
+    is 10-13 "$(job_field "$job" CPU_IDs)"
+    end_job "$job"
+    job=$(queue -N2 --gres=gpu:2 -c4 --gpu-locality=socket@30)
+    waits "$job"
+    end_job "$job"
+    # Later releases pick a single node in a way that nothing but enforce-binding keeps from this.
+    if slurm_is_before 26.05; then waits "$(queue -w g1 --gpus=2 -c4 --gpu-locality=socket@30)"; fi
+}
+
 @test "an odd -c is held on nodes with SMT" {
     local job=(-w g1 --gres=gpu:1 -n1 -c5 --mem-per-cpu=100)
     take 1 -c2
@@ -554,6 +569,31 @@ take() {
     [[ $(given "${job[@]}" --gpu-locality=socket) == *' 6' ]]
     job=(-p lln -N2 --gres=gpu:2 --ntasks-per-node=2 --cpus-per-gpu=1)
     is "$(given "${job[@]}")" "$(given "${job[@]}" --gpu-locality=socket)"
+    [[ $(given -p lln -N2 --gres=gpu:2 --ntasks-per-gpu=2 --gpu-locality=socket) == '8 4' ]]
+    [[ $(given -p lln --gpus=6 --cpus-per-gpu=2 --gpu-locality=socket) == '12 6' ]]
+}
+
+@test "on the least loaded nodes, GPUs for each node are still kept to a socket" {
+    local level job
+    hold -p lln -N2 --gres=gpu:1
+    for level in socket socket@30; do
+        job=$(hold -p lln -N2 --gres=gpu:2 --ntasks-per-node=2 -c2 --gpu-locality=$level)
+        is '2 4 8' "$(size_of "$job")"
+        [[ $(gpus_of "$job") =~ ^((0-1|2-3) ?)+$ ]]
+        end_job "$job"
+    done
+}
+
+# shellcheck disable=SC2016
+@test "CPUs from a rule add no node to a job that may land on MIG slices" {
+    run -0 cluster run 'node a[1-2] threads=2 gpus=a100:3,1 CoreSpecCount=2 Weight=10' \
+        'node m cores=14 gpus=a100_1g.5gb:5,5' 'rules CpusPerGpu=16' -- sh -c '
+            salloc --no-shell -I --gres=gpu:4 --ntasks-per-node=2 -J typed -c14
+            squeue --noheader --format="%j has %D" && scancel --name=typed && sleep 2
+            salloc --no-shell -I --gres=gpu:4 --ntasks-per-node=2 -J ours
+            squeue --noheader --format="%j has %D, with %C"'
+    [[ $output == *'ours has 1, with 28'* ]]
+    if slurm_is 22.05; then [[ $output == *'typed has 2'* ]]; fi
 }
 
 @test "a job that Slurm spreads over the small nodes which it prefers still starts" {

@@ -118,7 +118,7 @@ refused_update() {
     local strict=--gpu-locality=socket,strict
     is '1 1 4' "$(refused_update Partition=single --gpus=2 -c4 "$strict")"
     is '1 1 6' "$(refused_update Partition=small --gpus=2 -c6 --mem=100 "$strict")"
-    if slurm_is_before 25.05; then
+    if slurm_is_before 26.05; then
         is '1 2 4' "$(refused_update CPUsPerTask=1 -n2 --gpus-per-task=1 -c2 "$strict")"
     fi
 }
@@ -126,6 +126,9 @@ refused_update() {
 @test "an update is refused if our enforce-binding, which stays, would strand the job" {
     local request=(--gpus=2 -c7 --mem=100) job
     is '1 1 7' "$(refused_update Partition=lopsided "${request[@]}" --gpu-locality=socket)"
+    # With a GPU on each of two sockets, the CPUs of both are beside them.
+    job=$(queue --hold --gpus=2 -n4 -c8 --mem=100 --gpu-locality=socket)
+    scontrol update JobId="$job" Partition=eight
     # A hold with a wait limit can be taken back whole.
     job=$(queue --hold "${request[@]}")
     scontrol update JobId="$job" Partition=lopsided
@@ -271,6 +274,10 @@ updated_size() {
     [[ $(job_field "$(hold -p eight,cores -N2 --gpus=4 -n2)" TresPerSocket) == *gpu:2 ]]
 }
 
+@test "nor does it cost the job the rule's CPUs" {
+    is '2 4 32' "$(size_of "$(hold -p gpu,small -N2 --gres=gpu:2 --ntasks-per-node=2)")"
+}
+
 @test "a job on a range of nodes starts once an update has taken the rule's CPUs" {
     local job
     job=$(queue --hold --gres=gpu:2 -N2-3 --ntasks-per-node=4)
@@ -291,9 +298,10 @@ updated_size() {
     is '1 2 16 2' "$(updated_size TimeLimit=5 --gpus=2 --ntasks-per-gpu=1)"
 }
 
-@test "an update that takes the rule's CPUs leaves a total that suits the tasks" {
+@test "an update that takes something of ours leaves a total of CPUs that suits the job" {
     as_user
     is '2 8 8 2' "$(updated_size NumNodes=2-2 --gpus=2 --ntasks-per-node=4 -p tiny)"
+    is '1 2 4 2' "$(updated_size Gres=gpu:2 --gres=gpu:4 -n2 --cpus-per-gpu=2)"
     slurm_is_before 23.02 && return
     is '2 4 4 8' "$(updated_size NumNodes=2-2 --gres=gpu:4 -n6 --ntasks-per-node=2)"
     is '1 8 8 4' "$(updated_size Gres=gpu:4 --gres=gpu:2 --ntasks-per-gpu=2)"

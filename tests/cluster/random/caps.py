@@ -48,12 +48,9 @@ def passed(caps, answer):
     fields = answer.fields
     if fields["Exclusive"] == "NODE" if "Exclusive" in fields else fields["OverSubscribe"] == "NO":
         gpus = sum(len(part.shape.devices) for part in answer.parts)
-        if len(answer.parts) > 1:  # each node has the caps of its own type
+        if len(answer.parts) > 1:  # each has the caps of its own type, and for its own GPUs
             alone = [dataclasses.replace(answer, parts=[part]) for part in answer.parts]
-            by_type = [cap for cap in caps if cap.selector == "GpuType"]
-            if by_type:
-                others = passed([cap for cap in caps if cap not in by_type], answer)
-                return others + [cap for each in alone for cap in passed(by_type, each)]
+            return [cap for each in alone for cap in passed(caps, each)]
     # scontrol lists whole cores, also where Slurm counts single CPUs.
     cpus = min(answer.cpus, int(answer.fields["NumCPUs"]))
     return [
