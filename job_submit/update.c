@@ -159,6 +159,12 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
         job->overcommit == 1)
         merged.min_cpus =
             (uint32_t)gl_max(at_least_one(merged.min_cpus, NO_VAL), tasks_of(&merged));
+    /* For a new count of nodes, it gives each task all its CPUs. */
+    if (stage >= GL_STAGE_NODES && update->min_nodes != NO_VAL && job->overcommit == 1)
+        merged.min_cpus = (uint32_t)gl_min(
+            gl_max(at_least_one(merged.min_cpus, NO_VAL),
+                   tasks_of(&merged) * at_least_one(merged.cpus_per_task, NO_VAL16)),
+            INT32_MAX);
     if (stage >= GL_STAGE_PARTITION && update->partition &&
         strcmp(update->partition, job->partition ? job->partition : "") != 0)
         merged.bitflags &= ~JOB_PART_ASSIGNED;

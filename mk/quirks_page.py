@@ -50,6 +50,8 @@ WORDS = {
     "HAS_CPU_LIMIT_BY_NODE": "is under `MaxCPUsPerNode`",
     "HAS_TASKS_BY_GPU": "has `--ntasks-per-gpu`",
     "MAY_GAIN_NODES": "has `--ntasks-per-node` and no total, and may land on MIG slices",
+    "HAS_CPUS_TWICE": "has a total of GPUs, and a `-c` above its CPUs for each",
+    "HAS_TOO_FEW_NODES": "is updated to fewer nodes than its total of GPUs and `--gpus-per-node` need",
     "HAS_OPEN_TASKS": "has no fixed count of tasks for a node",
     "HAS_TASKS_BY_GPU_TOTAL": "has `--ntasks-per-gpu` and a total of GPUs on several nodes",
     "COUNT_CPUS_OF_ANY_TASKS": "counts those CPUs against a cap",

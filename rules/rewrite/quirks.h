@@ -64,6 +64,9 @@
 #define GL_HAS_TASKS_BY_GPU GL_TRAIT(47)
 #define GL_MAY_GAIN_NODES \
     GL_TRAIT(48) /* by --ntasks-per-node alone, on nodes that it is not sized for */
+#define GL_HAS_CPUS_TWICE \
+    GL_TRAIT(49) /* a -c above its CPUs for each GPU, and no count of GPUs for a node */
+#define GL_HAS_TOO_FEW_NODES GL_TRAIT(50) /* for its total of GPUs, at its count for each */
 
 enum gl_remedy {
     GL_BAR_ADDITIONS,

@@ -139,6 +139,12 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
            when(form->tasks && !form->tasks_per_node && !form->typed[GL_PER_TASK] &&
                     !request->tasks_per_gpu,
                 GL_HAS_ONLY_TASK_TOTAL) |
+           when(form->cpus_per_gpu && form->cpus_per_task > form->cpus_per_gpu &&
+                    !form->gpus_per_node && !form->typed[GL_PER_TASK],
+                GL_HAS_CPUS_TWICE) |
+           when(request->max_nodes && form->typed[GL_PER_NODE] &&
+                    form->typed[GL_PER_JOB] > form->typed[GL_PER_NODE] * request->max_nodes,
+                GL_HAS_TOO_FEW_NODES) |
            when(request->overcommit, GL_HAS_OVERCOMMIT) |
            when(request->tasks_per_gpu, GL_HAS_TASKS_BY_GPU) |
            when(request->nodelist, GL_HAS_NODE_LIST) |

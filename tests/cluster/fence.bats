@@ -130,6 +130,35 @@ got() {
     [[ $output == *'open has 8'* && $output != *'capped has'* ]]
 }
 
+# updated PARTITION "OPTIONS" FIELD...: "CPUS GPUS" of such a job, whatever became of the update.
+updated() {
+    local job options
+    read -ra options <<<"$2"
+    job=$(queue --hold -p "$1" "${options[@]}")
+    scontrol update JobId="$job" "${@:3}" >&2 || true
+    scontrol release "$job"
+    got "$job"
+    end_job "$job"
+}
+
+@test "no update leaves counts that contradict each other, and so pass a cap" {
+    local request=(-G2 -n2 -c12 --overcommit)
+    if slurm_is 24.11; then
+        is '24 2' "$(updated unruled "${request[*]} -N1-2" NumNodes=1-1)"
+        run ! scontrol update JobId="$(queue --hold -N1 "${request[@]}")" NumNodes=1-1
+    fi
+    slurm_is 22.05 || return 0
+    local pair='-N2 --gpus=2 --gpus-per-node=1 -n2 -c8'
+    is '16 1' "$(updated unruled "$pair" NumNodes=1-1)"
+    is '16 2' "$(updated gpu "$pair" NumNodes=1-1)"
+    # On fragmented nodes: -G2 -c4, and then one GPU with two CPUs.
+    ((EUID == 0)) || return 0
+    local adversary=("$BATS_TEST_DIRNAME/random/adversary.py" --seed 1902 --only 195)
+    export PYTHONPATH=$GL_HARNESS
+    is 1 "$("${adversary[@]}" --stock | jq .past_a_cap)"
+    is 0 "$("${adversary[@]}" | jq .past_a_cap)"
+}
+
 @test "tasks of a GPU each that fill their nodes are kept to those, and pass no cap" {
     local job
     job=$(hold -n8 --ntasks-per-node=4 --gpus-per-task=1 -c7)
