@@ -70,7 +70,8 @@ static uint64_t cpus_asked(const struct gl_form *form, const struct gl_nodes *on
     const struct gl_partition *partition = on->candidate->partition;
     uint64_t threads = gl_threads_used(form, on->shape);
     uint64_t per_task = gl_max(form->cpus_per_task, 1);
-    uint64_t per_node = request->min_cpus_per_node;
+    uint64_t per_node =
+        gl_max(request->min_cpus_per_node, part.has_cpus_by_task ? 0 : request->overcommit_cpus);
     uint64_t tasks = request->overcommit && !part.has_cpus_by_task ? part.nodes : part.tasks;
 
     /* Above MaxMemPerCPU, Slurm gives the memory by adding CPUs. */

@@ -215,11 +215,15 @@ static uint64_t cpus_by_gpu(const struct gl_request *request)
 void gl_request_add_total_cpus(struct gl_request *request, uint32_t total)
 {
     uint64_t nodes = gl_max(request->min_nodes, 1);
-    uint64_t tasks = request->overcommit
-                         ? nodes
-                         : gl_max(request->tasks, nodes * gl_max(request->tasks_per_node, 1));
+    uint64_t per_task = gl_max(request->cpus_per_task, 1);
+    uint64_t tasks = gl_max(request->tasks, nodes * gl_max(request->tasks_per_node, 1));
+    uint32_t part = (uint32_t)gl_divide_up(total, nodes);
 
-    if (total > gl_times(tasks, gl_max(request->cpus_per_task, 1)) && total > cpus_by_gpu(request))
-        request->min_cpus_per_node =
-            (uint32_t)gl_max(request->min_cpus_per_node, gl_divide_up(total, nodes));
+    if (total <= gl_times(request->overcommit ? nodes : tasks, per_task) ||
+        total <= cpus_by_gpu(request))
+        return;
+    if (total <= gl_times(tasks, per_task))
+        request->overcommit_cpus = part;
+    else
+        request->min_cpus_per_node = (uint32_t)gl_max(request->min_cpus_per_node, part);
 }

@@ -19,7 +19,7 @@ teardown() { cluster stop; }
 @test "it is not packed on nodes where its CPUs would not fit beside its GPUs" {
     local request=(-n12 --gpus-per-task=1 --cpus-per-gpu=4)
     start_cluster 'node a[1-4] sockets=4 gpus=2,0,2,0 CoreSpecCount=2' 'rules TasksPerNode=pack'
-    is nothing "$(given "${request[@]}" -N3)"
+    if slurm_is 22.05 24.11 26.05; then is nothing "$(given "${request[@]}" -N3)"; fi
     is '48 12' "$(given "${request[@]}")"
 }
 

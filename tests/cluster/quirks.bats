@@ -435,6 +435,7 @@ take() {
     local job=(-N1 --gres=gpu:1 -n6 -c2 --overcommit)
     is '12 1' "$(given -p typed "${job[@]}")"
     is nothing "$(given -p capped "${job[@]}")"
+    is '12 4' "$(given -p capped --gpus-per-task=1 -n4 -c3 --overcommit)"
 }
 
 @test "a job that would get nodes without GPUs is refused under a cap" {

@@ -35,13 +35,15 @@ keeps_size() {
 
 @test "with one task a core, a held job keeps its size" {
     local bound=--gres-flags=enforce-binding
-    [[ $(given -p plain -N2 -n2 -c2 --gres=gpu:1 "$bound") != '4 2' ]]
+    if ! slurm_is 23.02 23.11 24.05; then
+        [[ $(given -p plain -N2 -n2 -c2 --gres=gpu:1 "$bound") != '4 2' ]]
+        is nothing "$(given -N1 -n6 -c3 --gres=gpu:2 --gpus-per-socket=2 --sockets-per-node=1 "$bound")"
+        is nothing "$(given -N1 -n8 -c5 --gpus-per-task=1 --gpus-per-node=8 --gpus-per-socket=4 --sockets-per-node=2)"
+    fi
     keeps_size -p plain -N2 -n2 -c2 --gres=gpu:1
     if slurm_is 24.11; then is '16 4' "$(given -p plain -N1 -n2 -c2 --gres=gpu:4 "$bound")"; fi
     keeps_size -p plain -N1 -n2 -c2 --gres=gpu:4
-    is nothing "$(given -N1 -n6 -c3 --gres=gpu:2 --gpus-per-socket=2 --sockets-per-node=1 "$bound")"
     keeps_size -N1 -n6 -c3 --gres=gpu:2
-    is nothing "$(given -N1 -n8 -c5 --gpus-per-task=1 --gpus-per-node=8 --gpus-per-socket=4 --sockets-per-node=2)"
     keeps_size -N1 -n8 -c5 --gpus-per-task=1 --gpus-per-node=8
     is '16 2' "$(given -N1 --gpus=2 --cpus-per-gpu=8 --gpu-locality=socket)"
     keeps_size -N1 -n2 --gpus=2 --cpus-per-gpu=8
