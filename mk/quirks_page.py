@@ -52,6 +52,7 @@ WORDS = {
     "MAY_GAIN_NODES": "has `--ntasks-per-node` and no total, and may land on MIG slices",
     "HAS_CPUS_TWICE": "has a total of GPUs, and a `-c` above its CPUs for each",
     "HAS_TOO_FEW_NODES": "is updated to fewer nodes than its total of GPUs and `--gpus-per-node` need",
+    "HAS_PART_OF_CORE": "has an odd count of CPUs with SMT under `CR_CPU`",
     "HAS_OPEN_TASKS": "has no fixed count of tasks for a node",
     "HAS_TASKS_BY_GPU_TOTAL": "has `--ntasks-per-gpu` and a total of GPUs on several nodes",
     "COUNT_CPUS_OF_ANY_TASKS": "counts those CPUs against a cap",

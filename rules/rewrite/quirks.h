@@ -67,6 +67,7 @@
 #define GL_HAS_CPUS_TWICE \
     GL_TRAIT(49) /* a -c above its CPUs for each GPU, and no count of GPUs for a node */
 #define GL_HAS_TOO_FEW_NODES GL_TRAIT(50) /* for its total of GPUs, at its count for each */
+#define GL_HAS_PART_OF_CORE GL_TRAIT(51)  /* under CR_CPU, an odd count of CPUs with SMT */
 
 enum gl_remedy {
     GL_BAR_ADDITIONS,

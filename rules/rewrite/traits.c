@@ -80,6 +80,10 @@ static uint64_t traits_on(const struct gl_form *form, const struct gl_kind *kind
            when(by_gpu && tasks > 1 && tasks * threads > gpus * gl_cpus_per_gpu(form, partition),
                 GL_HAS_SPARE_TASKS) |
            when(odd, GL_HAS_ODD_TASKS) |
+           when(!partition->whole_cores &&
+                    gl_estimate(form, &kind->on, gl_part_even(form, form->min_nodes)).cpus %
+                        threads,
+                GL_HAS_PART_OF_CORE) |
            when(form->cpus_per_gpu && form->cpus_per_gpu < partition->def_cpus_per_gpu,
                 GL_HAS_CPUS_BELOW_DEFAULT) |
            when(gpus && gl_max(cpus, tasks) % gpus &&

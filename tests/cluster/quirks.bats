@@ -366,6 +366,18 @@ take() {
     if slurm_is_before 26.05; then waits "$(queue -w g1 --gpus=2 -c4 --gpu-locality=socket@30)"; fi
 }
 
+# shellcheck disable=SC2016
+@test "under CR_CPU, a held job with an odd count of CPUs keeps it" {
+    run -0 cluster run 'node a[1-3] cores=6 threads=2 memory=16000 gpus=2,1' \
+        SelectTypeParameters=CR_CPU_Memory -- sh -c '
+            ask() { salloc --no-shell -I --gpus-per-node=2 --mem-per-cpu=3000 "$@"; }
+            ask -J typed -N1 -n5 --gres-flags=enforce-binding --gpus-per-socket=2 --sockets-per-node=1
+            ask -J five -n5 --gpu-locality=socket
+            ask -J one -c1 --gpu-locality=socket
+            squeue --noheader --format="%j has %C"'
+    [[ $output == *'five has 5'* && $output == *'one has 1'* && $output != *'typed has 5'* ]]
+}
+
 @test "an odd -c is held on nodes with SMT" {
     local job=(-w g1 --gres=gpu:1 -n1 -c5 --mem-per-cpu=100)
     take 1 -c2
