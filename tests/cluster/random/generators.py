@@ -77,7 +77,8 @@ def draw_limits(rng, site):
         ]
         site.places += ["--qos=small", "--qos=deny", "--account=tight"]
     if rng.random() < 0.4:
-        size = rng.choice(["", " CoreCnt=4"])
+        shape = site.nodes["a2"]
+        size = rng.choice(["", " CoreCnt=4"]) * (shape.cpus >= 4 * shape.threads)
         site.reserved_cores = "a2" if size else ""
         site.lines.append(
             f"scontrol create reservation ReservationName=course Users={USER} StartTime=now "
