@@ -234,6 +234,8 @@ static bool would_strand(const struct gl_site *site, const job_desc_msg_t *job,
 const char *gl_cannot_give_way(const struct gl_site *site, const job_desc_msg_t *job,
                                const struct gl_tag *tag, const job_desc_msg_t *update)
 {
+    /* A cap has its own refusal, which says what to ask for. */
+    const struct gl_site uncapped = {.cluster = site->cluster, .hostlist = site->hostlist};
     job_desc_msg_t unbound = *job;
     struct gl_take_back unused;
 
@@ -244,13 +246,14 @@ const char *gl_cannot_give_way(const struct gl_site *site, const job_desc_msg_t 
             return "a strict job cannot change its count of nodes or its total of GPUs";
         if (gl_tag_added(tag, GL_NEAR_CPUS_OPTION) && update->cpus_per_task < job->cpus_per_task)
             return "a strict job cannot give up the CPUs that are kept beside its GPUs";
-        if (would_strand(site, job, tag, update))
+        if (would_strand(&uncapped, job, tag, update))
             return "a strict job cannot be changed so that its level could never be met";
         return NULL;
     }
     unbound.bitflags &= ~GRES_ENFORCE_BIND;
-    if (gl_tag_added(tag, "--gres-flags=enforce-binding") && would_strand(site, job, tag, update) &&
-        choose(site, &unbound, tag, update, &unused))
+    if (gl_tag_added(tag, "--gres-flags=enforce-binding") &&
+        would_strand(&uncapped, job, tag, update) &&
+        choose(&uncapped, &unbound, tag, update, &unused))
         return "the job's CPUs would no longer fit beside its GPUs, and Slurm cannot take back the "
                "--gres-flags=enforce-binding that it was given";
     return NULL;

@@ -235,7 +235,7 @@ static bool is_stricter(const struct breach *breach, const struct breach *than)
 static bool may_land(const struct gl_form *form, const struct gl_kind *kind)
 {
     return !kind->excluded &&
-           (gl_nodes_needed(form, &kind->on) ||
+           (!kind->count || gl_nodes_needed(form, &kind->on) ||
             (!gl_form_is_even(form) && gl_nodes_most(form, kind->on.candidate) > 1));
 }
 

@@ -156,7 +156,7 @@ static bool lacks_sockets(const struct gl_job *job)
     for (size_t i = 0; form->typed[GL_PER_SOCKET] && i < job->kind_count; i++) {
         uint32_t sockets = gl_sockets_with_own_gpus(form, job->kinds[i].on.shape);
 
-        if (sockets && sockets < job->request->sockets_per_node)
+        if (job->kinds[i].count && sockets && sockets < job->request->sockets_per_node)
             return true;
     }
     return false;

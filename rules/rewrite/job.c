@@ -249,6 +249,14 @@ static void find_free_cores(const struct gl_form *form, struct gl_policy *policy
     }
 }
 
+/* With no count for each node, Slurm gives --gpus-per-socket on as many sockets as have them. */
+static bool takes_fewer_sockets(const struct gl_form *form, const struct gl_nodes *on,
+                                struct gl_part part)
+{
+    part.gpus = form->typed[GL_PER_SOCKET] * gl_sockets_with_own_gpus(form, on->shape);
+    return part.gpus && !form->typed[GL_PER_NODE] && gl_fits(form, on, part);
+}
+
 /* Also drops the candidate's node sets that can hold no part of the job, which Lua is shown. */
 static void find_kinds(struct gl_job *job, struct gl_candidate *candidate, struct gl_policy *policy)
 {
@@ -274,7 +282,14 @@ static void find_kinds(struct gl_job *job, struct gl_candidate *candidate, struc
                 set.shape->cpus;
         policy->prefers_gpus |=
             candidate->preferred && gl_shape_gpus(set.shape, job->form.gpu_type);
-        if (gl_fits(&job->form, &kind.on, least)) {
+        bool fits = gl_fits(&job->form, &kind.on, least);
+
+        if (!fits && takes_fewer_sockets(&job->form, &kind.on, least)) {
+            kind.count = kind.up = 0;
+            kind.usable = false;
+            fits = true;
+        }
+        if (fits) {
             candidate->sets[policy->kind_count] = set;
             policy->kinds[policy->kind_count++] = kind;
         }

@@ -57,8 +57,8 @@ static void plan_once(struct gl_job *job, struct gl_plan *plan)
         gl_plan_tasks,      gl_plan_sizes, gl_plan_settle_hold};
 
     for (size_t i = 0; i < job->kind_count; i++) {
-        job->kinds[i].usable =
-            !job->kinds[i].excluded && !gl_is_passed_over(job, job->kinds[i].policy);
+        job->kinds[i].usable = job->kinds[i].count && !job->kinds[i].excluded &&
+                               !gl_is_passed_over(job, job->kinds[i].policy);
         job->kinds[i].held = false;
     }
     for (size_t i = 0; i < sizeof steps / sizeof *steps && !plan->decision->refused; i++)

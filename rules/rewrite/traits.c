@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Works out the traits of a job, by which the rows of quirks.c apply to it. */
+#include "rules/rewrite/traits.h"
+
 #include <stdlib.h>
 
 #include "common/arithmetic.h"
 #include "rules/cluster/shape.h"
-#include "rules/rewrite/quirks.h"
 
 static uint64_t when(bool condition, uint64_t trait)
 {

@@ -298,6 +298,15 @@ updated() {
     refused 'for each GPU' -p short "${job[@]}"
 }
 
+@test "such a job is kept off a type whose cap it passes, though that has too few GPUs for it" {
+    local request=(--gpus-per-socket=2 --sockets-per-node=2 --cores-per-socket=2 -n1 -c8) job
+    job=$(hold -p unruled -x 'g[1-4]' "${request[@]}") || skip 'this Slurm does not run it there'
+    is '8 2' "$(got "$job")"
+    end_job "$job"
+    job=$(hold -p uneven "${request[@]}")
+    is 'g1 t1' "$(job_field "$job" Nodes) $(job_field "$job" ExcNodeList)"
+}
+
 @test "a job that one node would take only past its cap runs on several" {
     local job=(-p pairs -n4 -c8 --gpus-per-task=1 --gpu-locality=socket)
     is 'p[1-2]' "$(job_field "$(hold "${job[@]}")" NodeList)"
