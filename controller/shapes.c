@@ -69,6 +69,7 @@ static void write_partition(const slurm_conf_t *conf, const partition_info_t *in
             .whole_sockets = unit & CR_SOCKET,
             .task_per_core = general & CR_ONE_TASK_PER_CORE,
             .least_loaded = (general & CR_LLN) || (info->flags & PART_FLAG_LLN),
+            .checks_new_jobs = conf->enforce_part_limits,
             .counts_memory = unit & CR_MEMORY,
             .no_tres = !strstr(select, "cons_tres"),
             .closed = !(info->state_up & PARTITION_SUBMIT),

@@ -35,6 +35,7 @@ static const struct field fields[] = {
     {"WholeSockets", FLAG, AT(partition.whole_sockets)},
     {"TaskPerCore", FLAG, AT(partition.task_per_core)},
     {"LeastLoaded", FLAG, AT(partition.least_loaded)},
+    {"ChecksNewJobs", FLAG, AT(partition.checks_new_jobs)},
     {"CountsMemory", FLAG, AT(partition.counts_memory)},
     {"NoTres", FLAG, AT(partition.no_tres)},
     {"Closed", FLAG, AT(partition.closed)},

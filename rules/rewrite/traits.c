@@ -55,6 +55,14 @@ static bool loses_thread(const struct gl_form *form, const struct gl_nodes *on, 
     return !partition->whole_cores && served < free && served / per_task * per_task % threads;
 }
 
+static uint64_t raised_task_list(const struct gl_form *form, const struct gl_partition *partition)
+{
+    return when(form->typed[GL_PER_TASK] && form->cpus_per_task && partition->checks_new_jobs &&
+                    partition->max_mem_per_cpu &&
+                    form->request->mem_per_cpu > partition->max_mem_per_cpu,
+                GL_HAS_RAISED_TASK_LIST);
+}
+
 static uint64_t traits_on(const struct gl_form *form, const struct gl_kind *kind, uint32_t sockets)
 {
     const struct gl_request *request = form->request;
@@ -79,7 +87,7 @@ static uint64_t traits_on(const struct gl_form *form, const struct gl_kind *kind
            when(form->typed[GL_PER_TASK] && on_socket > 1, GL_HAS_TASKS_BY_SOCKET) |
            when(by_gpu && tasks > 1 && tasks * threads > gpus * gl_cpus_per_gpu(form, partition),
                 GL_HAS_SPARE_TASKS) |
-           when(odd, GL_HAS_ODD_TASKS) |
+           when(odd, GL_HAS_ODD_TASKS) | raised_task_list(form, partition) |
            when(!partition->whole_cores &&
                     gl_estimate(form, &kind->on, gl_part_even(form, form->min_nodes)).cpus %
                         threads,
@@ -171,7 +179,7 @@ uint64_t gl_traits_under_cap(const struct gl_form *form, const struct gl_kind *k
         others_have_fewer |= policy->kinds[i].on.shape->cpus_per_core < threads;
     return gl_traits_of_form(form) | when(threads > 1, GL_HAS_THREADS) |
            when(gl_cpus_per_gpu(form, partition), GL_HAS_CPUS_BY_GPU) |
-           when(others_have_fewer, GL_HAS_MIXED_THREADS) |
+           when(others_have_fewer, GL_HAS_MIXED_THREADS) | raised_task_list(form, partition) |
            when(!partition->whole_cores, GL_HAS_SINGLE_CPUS);
 }
 

@@ -59,6 +59,7 @@
 #define GL_HAS_CPUS_TWICE           GL_TRAIT(49) /* a -c above its CPUs for each GPU, and no count of GPUs for a node */
 #define GL_HAS_TOO_FEW_NODES        GL_TRAIT(50) /* for its total of GPUs, at its count for each */
 #define GL_HAS_PART_OF_CORE         GL_TRAIT(51) /* under CR_CPU, an odd count of CPUs with SMT */
+#define GL_HAS_RAISED_TASK_LIST     GL_TRAIT(52) /* --gpus-per-task, and a -c that Slurm raises at submission */
 /* clang-format on */
 
 uint64_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan);

@@ -378,6 +378,20 @@ take() {
     [[ $output == *'five has 5'* && $output == *'one has 1'* && $output != *'typed has 5'* ]]
 }
 
+# shellcheck disable=SC2016
+@test "a -c that MaxMemPerCPU raises does not cost a job its --gpus-per-task" {
+    [[ $(sbatch --version) == *' 24.11.'[5-9]* ]] || skip 'the fault was not seen on this Slurm'
+    run -0 cluster run 'node a[1-3] gpus=2,2' MaxMemPerCPU=2000 EnforcePartLimits=ANY \
+        'PartitionName=open Nodes=a1' 'PartitionName=sized Nodes=a2' 'PartitionName=capped Nodes=a3' \
+        'rules PartitionName=sized CpusPerGpu=4' 'rules PartitionName=capped RequireGpu=yes' -- sh -c '
+            for options in "open -c2" sized "capped -c2"; do
+                salloc --no-shell -I -n2 --gpus-per-task=1 --mem-per-cpu=3000 -p $options
+            done
+            scontrol --details --oneliner show job'
+    [[ $(grep Partition=open <<<"$output") != *IDX* ]]
+    [[ $(grep Partition=sized <<<"$output") == *'gpu:2(IDX'* && $output != *Partition=capped* ]]
+}
+
 @test "an odd -c is held on nodes with SMT" {
     local job=(-w g1 --gres=gpu:1 -n1 -c5 --mem-per-cpu=100)
     take 1 -c2
