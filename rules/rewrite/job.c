@@ -243,8 +243,7 @@ static void find_free_cores(const struct gl_form *form, struct gl_policy *policy
             left.shape && kind->up < kind->count ? gl_nodes_needed(form, &kind->on) : 0;
 
         if (nodes && (up < nodes || kind->required) &&
-            gl_fits(form, &left,
-                    nodes > 1 ? gl_part_least(form, policy->candidate) : gl_part_even(form, 1)))
+            gl_fits(form, &left, gl_part_least(form, policy->candidate)))
             kind->free = left;
     }
 }

@@ -48,6 +48,14 @@ teardown() { cluster stop; }
     is '2 4 12' "$(size_of "$job")"
 }
 
+@test "it is not kept to the node that it names, if a reservation leaves that too few cores" {
+    start_cluster 'node a[1-2] cores=3 gpus=2,2' \
+        'scontrol create reservation ReservationName=r Users=root StartTime=now Duration=1-0 Nodes=a2 CoreCnt=4'
+    sleep 8 # Slurm names a new reservation's cores up to 5 seconds late
+    is nothing "$(given --gres=gpu:1 -n4 -w a2 -N1)"
+    is '4 2' "$(given --gres=gpu:1 -n4 -w a2 --gpu-locality=node)"
+}
+
 @test "it starts where that node is the least loaded" {
     local request=(--gpus=6 -n12 -c4)
     start_cluster 'node a[1-2] cores=12 threads=2 gpus=2,1' 'node m cores=14 gpus=5,5' \

@@ -392,6 +392,16 @@ take() {
     [[ $(grep Partition=sized <<<"$output") == *'gpu:2(IDX'* && $output != *Partition=capped* ]]
 }
 
+# shellcheck disable=SC2016
+@test "tasks of a core each that DefCpuPerGPU leaves short of cores still start" {
+    slurm_is 24.11 26.05 || skip 'the fault was not seen on this Slurm'
+    run -0 cluster run 'node a[1-4] gpus=3,1 affinity=no' DefCpuPerGPU=2 -- sh -c '
+        salloc --no-shell -I --gpus-per-node=1 -n4 --ntasks-per-core=1 -J typed -N1
+        salloc --no-shell -I --gpus-per-node=1 -n4 --ntasks-per-core=1 -J ours --gpu-locality=node
+        squeue --noheader --format="%j has %C"'
+    [[ $output == *'ours has 4'* && $output != *'typed has'* ]]
+}
+
 @test "an odd -c is held on nodes with SMT" {
     local job=(-w g1 --gres=gpu:1 -n1 -c5 --mem-per-cpu=100)
     take 1 -c2
