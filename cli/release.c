@@ -50,7 +50,7 @@ static int take_hold(const slurm_job_info_t *job, const struct gl_tag *tag, bool
 static void tell(const struct release *release, const slurm_job_info_t *job, const char *cause,
                  bool stays_bound)
 {
-    const char *binding = stays_bound ? "--gres-flags=enforce-binding" : NULL;
+    const char *binding = stays_bound ? GL_BINDING_OPTION : NULL;
     struct gl_message name = gl_job_name(job);
 
     if (!release->list) {
@@ -75,7 +75,7 @@ static void release_job(const slurm_job_info_t *job, void *context)
     struct gl_tag tag = {0};
     bool pending = gl_job_is_pending(job);
     bool held = gl_tag_find(job->admin_comment, &tag, NULL) && tag.socket == GL_SOCKET_HELD;
-    bool stays_bound = pending && gl_tag_added(&tag, "--gres-flags=enforce-binding");
+    bool stays_bound = pending && gl_tag_added(&tag, GL_BINDING_OPTION);
 
     if (pending && held) {
         int error = take_hold(job, &tag, release->is_admin);

@@ -57,6 +57,9 @@ enum gl_socket_state {
 /* Likewise the tasks on a node that Slurm derives from our --gpus-per-node and --gpus-per-task. */
 #define GL_DERIVED_TASKS_OPTION "NtasksPerNode="
 
+/* The one part of a hold that Slurm cannot take back. */
+#define GL_BINDING_OPTION "--gres-flags=enforce-binding"
+
 /* What we added to a job, in the parts that are taken back as one. */
 enum gl_addition {
     GL_ADDED_HOLD = 1,   /* the options that count by the socket */

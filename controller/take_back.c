@@ -70,6 +70,14 @@ uint64_t gl_gpus_in(const char *list)
     return count;
 }
 
+uint64_t gl_gpus_of(const job_desc_msg_t *job)
+{
+    uint64_t total = gl_max(gl_gpus_in(job->tres_per_job),
+                            gl_times(gl_gpus_in(job->tres_per_task), job->num_tasks));
+
+    return total ? total : gl_times(gl_gpus_in(job->tres_per_node), job->min_nodes);
+}
+
 /* The list without the entries of that name. An empty one tells Slurm to clear the field. */
 static void fill_without(char **field, const char *list, const char *name)
 {
@@ -190,13 +198,6 @@ static void take_nodes(const job_desc_msg_t *job, const struct gl_tag *tag, uint
     fill32(&update->num_tasks, task_per_node ? nodes : job->num_tasks);
 }
 
-static uint64_t gpus_of(const job_desc_msg_t *job)
-{
-    return gl_max(
-        gl_max(gl_gpus_in(job->tres_per_job), gl_gpus_in(job->tres_per_task) * job->num_tasks),
-        gl_gpus_in(job->tres_per_node) * job->min_nodes);
-}
-
 /* Under CR_ONE_TASK_PER_CORE a task gets a core anyway, and enforce-binding refuses a part of one.
  */
 static uint64_t least_cpus_of_task(const struct gl_partition *partition)
@@ -214,7 +215,7 @@ static uint64_t least_cpus_of_task(const struct gl_partition *partition)
 static void take_cpus(const job_desc_msg_t *job, const struct gl_tag *tag,
                       const struct gl_partition *partition, job_desc_msg_t *update)
 {
-    uint64_t by_default = partition ? partition->def_cpus_per_gpu * gpus_of(job) : 0;
+    uint64_t by_default = partition ? partition->def_cpus_per_gpu * gl_gpus_of(job) : 0;
     uint64_t per_task = gl_max(by_default / gl_max(gl_max(job->num_tasks, job->min_nodes), 1),
                                least_cpus_of_task(partition));
 
@@ -234,9 +235,9 @@ static void take_memory(const job_desc_msg_t *job, const struct gl_tag *tag,
         if (gl_gpus_in(update->mem_per_tres))
             return;
     }
-    if (partition && partition->def_mem_per_gpu && gpus_of(job))
+    if (partition && partition->def_mem_per_gpu && gl_gpus_of(job))
         fill64(&update->pn_min_memory,
-               partition->def_mem_per_gpu * gl_divide_up(gpus_of(job), job->min_nodes));
+               partition->def_mem_per_gpu * gl_divide_up(gl_gpus_of(job), job->min_nodes));
     else if (partition && partition->def_mem_per_cpu)
         fill64(&update->pn_min_memory, partition->def_mem_per_cpu | MEM_PER_CPU);
     else if (partition)
@@ -248,7 +249,7 @@ static uint64_t cpus_of(const job_desc_msg_t *job)
 {
     return gl_max(gl_max(job->num_tasks, job->min_nodes * gl_max(given(job->ntasks_per_node), 1)) *
                       gl_max(given(job->cpus_per_task), 1),
-                  gl_gpus_in(job->cpus_per_tres) * gpus_of(job));
+                  gl_gpus_in(job->cpus_per_tres) * gl_gpus_of(job));
 }
 
 static uint64_t cpus_of_tasks(job_desc_msg_t job)
@@ -370,6 +371,17 @@ bool gl_task_limit_is_outdated(const job_desc_msg_t *job, const struct gl_tag *t
            (limit > 1 && ((additions & GL_ADDED_NODES) || job->num_tasks < job->min_nodes * limit));
 }
 
+uint32_t gl_lowered_task_limit(const job_desc_msg_t *job)
+{
+    bool divides = job->min_nodes > 1 && job->min_nodes == job->max_nodes &&
+                   job->num_tasks % job->min_nodes == 0;
+
+    if (!(job->bitflags & GRES_ENFORCE_BIND) || gl_gpus_in(job->tres_per_task) || !divides ||
+        job->num_tasks >= job->min_nodes * job->ntasks_per_node)
+        return 0;
+    return job->num_tasks / job->min_nodes;
+}
+
 void gl_take_back_cpus_of_task_limit(const job_desc_msg_t *job, const job_desc_msg_t *after,
                                      job_desc_msg_t *update)
 {
@@ -390,13 +402,8 @@ void gl_take_back_task_limits(const job_desc_msg_t *job, const struct gl_tag *ta
          gl_tag_added(tag, "--ntasks-per-socket=")) ||
         ((additions & GL_ADDED_HOLD) && per_task && gl_tag_added(tag, "--gpus-per-socket=")))
         fill16(&update->ntasks_per_socket, INFINITE16);
-    /* Without a count for each node, enforce-binding gives a job more CPUs than it asks for. */
-    bool keeps_count = (job->bitflags & GRES_ENFORCE_BIND) && !per_task && job->min_nodes > 1 &&
-                       job->min_nodes == job->max_nodes && job->num_tasks % job->min_nodes == 0 &&
-                       job->num_tasks < job->min_nodes * job->ntasks_per_node;
-
     if (gl_task_limit_is_outdated(job, tag, additions))
-        fill16(&update->ntasks_per_node, keeps_count ? job->num_tasks / job->min_nodes : 0);
+        fill16(&update->ntasks_per_node, gl_lowered_task_limit(job));
     /*
      * Slurm remembers the CPUs for each GPU that it first tried the job with, and gives them to a
      * job with no task count.

@@ -32,6 +32,9 @@ struct gl_take_back {
 /* The count that a list of TRES, which may be NULL, gives GPUs. */
 uint64_t gl_gpus_in(const char *list);
 
+/* Those of a whole queued job, on its fewest nodes. */
+uint64_t gl_gpus_of(const job_desc_msg_t *job);
+
 /* The gl_additions that are still on the job. */
 unsigned gl_additions_left(const job_desc_msg_t *job, const struct gl_tag *tag);
 
@@ -53,6 +56,9 @@ void gl_take_back_task_limits(const job_desc_msg_t *job, const struct gl_tag *ta
  */
 bool gl_task_limit_is_outdated(const job_desc_msg_t *job, const struct gl_tag *tag,
                                unsigned additions);
+
+/* What then replaces that count, so that enforce-binding adds no CPUs; or 0. */
+uint32_t gl_lowered_task_limit(const job_desc_msg_t *job);
 
 /* Slurm raised the job's least CPUs, for a node and in all, for that count. The owner may lower
  * them. */

@@ -106,6 +106,7 @@ void gl_description_read(const job_desc_msg_t *job, struct gl_request *request)
         .overcommit = job->overcommit && job->overcommit != NO_VAL8,
         .spread = (job->bitflags & SPREAD_JOB) ||
                   (job->task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_ARBITRARY,
+        .plane = (job->task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_PLANE,
         .use_min_nodes = job->bitflags & USE_MIN_NODES,
         .enforce_binding = job->bitflags & GRES_ENFORCE_BIND,
         .disable_binding = job->bitflags & GRES_DISABLE_BIND,

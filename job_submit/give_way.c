@@ -58,9 +58,9 @@ static const struct gl_partition *first_partition(const struct gl_site *site, co
     return gl_cluster_partition(site->cluster, gl_span_cut(&names, ','));
 }
 
-bool gl_runs_without(const struct gl_site *site, const job_desc_msg_t *job,
-                     const struct gl_tag *tag, const struct gl_take_back *what,
-                     const job_desc_msg_t *update)
+enum gl_prospect gl_prospect_without(const struct gl_site *site, const job_desc_msg_t *job,
+                                     const struct gl_tag *tag, const struct gl_take_back *what,
+                                     const job_desc_msg_t *update)
 {
     job_desc_msg_t ours;
     struct gl_account_names names = {0};
@@ -82,24 +82,24 @@ bool gl_runs_without(const struct gl_site *site, const job_desc_msg_t *job,
     }
     gl_description_read_queued(site, &after, &request, &names);
 
-    bool runs = gl_can_run(site, &request);
+    enum gl_prospect prospect = gl_prospect_of(site, &request);
 
     gl_accounts_free(&names);
     gl_take_back_free(&ours);
-    return runs;
+    return prospect;
 }
 
 /*
  * Slurm may fail an update for any one partition of a list, so each counts that could run the job.
  * It holds the job's CPUs against a MaxCPUsPerNode even where the job could not run.
  */
-static bool is_enough(const struct gl_site *site, const job_desc_msg_t *job,
-                      const struct gl_tag *tag, struct gl_take_back what,
-                      const job_desc_msg_t *update)
+static enum gl_prospect prospect_in_list(const struct gl_site *site, const job_desc_msg_t *job,
+                                         const struct gl_tag *tag, struct gl_take_back what,
+                                         const job_desc_msg_t *update)
 {
     job_desc_msg_t in_one = *update;
     struct gl_take_back all = what;
-    bool runs = false;
+    enum gl_prospect best = GL_NEVER_RUNS;
 
     all.additions = gl_additions_left(job, tag);
 
@@ -112,13 +112,16 @@ static bool is_enough(const struct gl_site *site, const job_desc_msg_t *job,
         if (!what.partition)
             continue;
         in_one.partition = (char *)what.partition->name;
-        if (gl_runs_without(site, job, tag, &what, &in_one))
-            runs = true;
-        else if (update->partition && ((keeps_cpus && what.partition->max_cpus_per_node) ||
-                                       gl_runs_without(site, job, tag, &all, &in_one)))
-            return false;
+
+        enum gl_prospect here = gl_prospect_without(site, job, tag, &what, &in_one);
+
+        if (!here && update->partition &&
+            ((keeps_cpus && what.partition->max_cpus_per_node) ||
+             gl_prospect_without(site, job, tag, &all, &in_one)))
+            return GL_NEVER_RUNS;
+        best = gl_max(best, here);
     }
-    return runs;
+    return best;
 }
 
 /*
@@ -195,29 +198,37 @@ struct gl_take_back gl_give_way_deferred(const slurm_job_info_t *job)
     return what;
 }
 
-/* Finds the least that must go for the job to run. If nothing helps, only what is outdated goes. */
+/*
+ * Finds the least that must go for the job to run, on nodes in service if it can. If nothing helps,
+ * only what is outdated goes, and it returns false.
+ */
 static bool choose(const struct gl_site *site, const job_desc_msg_t *job, const struct gl_tag *tag,
                    const job_desc_msg_t *update, struct gl_take_back *what)
 {
     unsigned left = gl_additions_left(job, tag) & (tag->option.strict ? GL_ADDED_SIZES : ~0U);
     unsigned outdated = outdated_by(job, update);
+    enum gl_prospect best = GL_NEVER_RUNS;
 
     *what = (struct gl_take_back){
+        .additions = outdated & left,
         .partition = first_partition(site, update->partition ? update->partition : job->partition),
         .nodes = update->min_nodes < NO_VAL ? update->min_nodes : job->min_nodes};
-    for (size_t i = 0; gl_update_stages(update) && i < GL_TAKE_BACK_CHOICES; i++) {
-        what->additions = (outdated | gl_take_back_order[i]) & left;
-        if (!(gl_take_back_order[i] & ~left) && is_enough(site, job, tag, *what, update))
-            return true;
-    }
-    what->additions = outdated & left;
-    return false;
-}
+    for (size_t i = 0; gl_update_stages(update) && i < GL_TAKE_BACK_CHOICES && best != GL_CAN_RUN;
+         i++) {
+        struct gl_take_back choice = *what;
 
-/* One update passes by every part of a heterogeneous job, and would take our fields along. */
-static bool can_give_way(const struct gl_site *site, const job_desc_msg_t *job)
-{
-    return site->cluster && job->het_job_offset == NO_VAL;
+        if (gl_take_back_order[i] & ~left)
+            continue;
+        choice.additions = (outdated | gl_take_back_order[i]) & left;
+
+        enum gl_prospect prospect = prospect_in_list(site, job, tag, choice, update);
+
+        if (prospect > best) {
+            best = prospect;
+            *what = choice;
+        }
+    }
+    return best != GL_NEVER_RUNS;
 }
 
 /* Where our count has the job run nowhere even now, Slurm knows better. */
@@ -228,47 +239,76 @@ static bool would_strand(const struct gl_site *site, const job_desc_msg_t *job,
     job_desc_msg_t none;
 
     slurm_init_job_desc_msg(&none);
-    return is_enough(site, job, tag, what, &none) && !choose(site, job, tag, update, &what);
+    return prospect_in_list(site, job, tag, what, &none) && !choose(site, job, tag, update, &what);
 }
 
-const char *gl_cannot_give_way(const struct gl_site *site, const job_desc_msg_t *job,
-                               const struct gl_tag *tag, const job_desc_msg_t *update)
+/* For an update after which the job could not run. A cap has its own refusal, with advice. */
+static const char *why_stranded(const struct gl_site *site, const job_desc_msg_t *job,
+                                const struct gl_tag *tag, const job_desc_msg_t *update)
 {
-    /* A cap has its own refusal, which says what to ask for. */
     const struct gl_site uncapped = {.cluster = site->cluster, .hostlist = site->hostlist};
     job_desc_msg_t unbound = *job;
     struct gl_take_back unused;
 
-    if (!can_give_way(site, job) || !gl_update_stages(update))
+    if (!(tag->option.strict || gl_tag_added(tag, GL_BINDING_OPTION)) ||
+        !would_strand(&uncapped, job, tag, update))
         return NULL;
-    if (tag->option.strict) {
-        if (gl_tag_added(tag, "--gpus-per-node=") && (outdated_by(job, update) & GL_ADDED_NODES))
-            return "a strict job cannot change its count of nodes or its total of GPUs";
-        if (gl_tag_added(tag, GL_NEAR_CPUS_OPTION) && update->cpus_per_task < job->cpus_per_task)
-            return "a strict job cannot give up the CPUs that are kept beside its GPUs";
-        if (would_strand(&uncapped, job, tag, update))
-            return "a strict job cannot be changed so that its level could never be met";
-        return NULL;
-    }
+    if (tag->option.strict)
+        return "a strict job cannot be changed so that its level could never be met";
     unbound.bitflags &= ~GRES_ENFORCE_BIND;
-    if (gl_tag_added(tag, "--gres-flags=enforce-binding") &&
-        would_strand(&uncapped, job, tag, update) &&
-        choose(&uncapped, &unbound, tag, update, &unused))
-        return "the job's CPUs would no longer fit beside its GPUs, and Slurm cannot take back the "
-               "--gres-flags=enforce-binding that it was given";
+    if (choose(&uncapped, &unbound, tag, update, &unused))
+        return "the job's CPUs would no longer fit beside its GPUs, and Slurm cannot take back "
+               "the " GL_BINDING_OPTION " that it was given";
     return NULL;
 }
 
-bool gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const struct gl_tag *tag,
-                 job_desc_msg_t *update)
+/* Whether the update leaves it open how many of the job's tasks each of several nodes gets. */
+static bool opens_tasks(const job_desc_msg_t *job, const struct gl_tag *tag,
+                        const job_desc_msg_t *update)
+{
+    job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
+    bool keeps_one_on_each = job->num_tasks <= job->min_nodes && update->num_tasks == NO_VAL;
+
+    if (!(outdated_by(job, update) & GL_ADDED_NODES) || keeps_one_on_each || after.min_nodes < 2 ||
+        after.num_tasks <= after.min_nodes || tag->tasks == GL_TASKS_BY_GPU)
+        return false;
+    if (gl_task_limit_is_outdated(&after, tag, GL_ADDED_NODES))
+        return !gl_lowered_task_limit(&after);
+    return !after.ntasks_per_node || after.ntasks_per_node == NO_VAL16;
+}
+
+static const char *why_distorted(const job_desc_msg_t *job, const struct gl_tag *tag,
+                                 const job_desc_msg_t *update)
+{
+    if (tag->option.strict && gl_tag_added(tag, "--gpus-per-node=") &&
+        (outdated_by(job, update) & GL_ADDED_NODES))
+        return "a strict job cannot change its count of nodes or its total of GPUs";
+    if (tag->option.strict && gl_tag_added(tag, GL_NEAR_CPUS_OPTION) &&
+        update->cpus_per_task < job->cpus_per_task)
+        return "a strict job cannot give up the CPUs that are kept beside its GPUs";
+    if (gl_tag_added(tag, GL_BINDING_OPTION) && opens_tasks(job, tag, update))
+        return "on several nodes the job would get more CPUs than it asks for, and Slurm cannot "
+               "take back the " GL_BINDING_OPTION " that it was given";
+    return NULL;
+}
+
+struct gl_way gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const struct gl_tag *tag,
+                          job_desc_msg_t *update)
 {
     struct gl_take_back what;
 
-    if (!can_give_way(site, job))
-        return true;
-    choose(site, job, tag, update, &what);
+    /* One update passes by every part of a heterogeneous job, and would take our fields along. */
+    if (!site->cluster || job->het_job_offset != NO_VAL)
+        return (struct gl_way){0};
+
+    const char *obstacle = why_distorted(job, tag, update);
+
+    if (!obstacle && !choose(site, job, tag, update, &what) && gl_update_stages(update))
+        obstacle = why_stranded(site, job, tag, update);
+    if (obstacle)
+        return (struct gl_way){.obstacle = obstacle};
     if (defer(site, job, update, what.additions & GL_ADDED_SIZES))
-        return false;
+        return (struct gl_way){.send_again = true};
     gl_take_back(job, tag, &what, update);
 
     job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
@@ -277,5 +317,5 @@ bool gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const struct g
         gl_take_back_cpus_of_task_limit(job, &after, update);
         await_thread(job, update);
     }
-    return true;
+    return (struct gl_way){0};
 }

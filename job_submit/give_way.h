@@ -7,21 +7,20 @@
 #include "job_submit/slurmctld.h"
 #include "rules/rewrite/decision.h"
 
+/* All zero lets the update go ahead. */
+struct gl_way {
+    const char *obstacle; /* how what cannot be taken back would distort or strand the job */
+    bool send_again;      /* once the thread has acted */
+};
+
 /*
  * Adds to the update of a pending job what takes those additions back. The plugin's thread then
  * corrects the tag and logs it. A message here would make scontrol report an error. What only the
- * thread can take back is cleared in job. Returns false if the thread must act first, and the
- * update is to be sent again.
+ * thread can take back is cleared in job. A strict job keeps its constraint, and any job its
+ * enforce-binding.
  */
-bool gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const struct gl_tag *tag,
-                 job_desc_msg_t *update);
-
-/*
- * A strict job keeps its constraint, and any job its enforce-binding. Returns how that would
- * distort or strand it after the update, or NULL.
- */
-const char *gl_cannot_give_way(const struct gl_site *site, const job_desc_msg_t *job,
-                               const struct gl_tag *tag, const job_desc_msg_t *update);
+struct gl_way gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const struct gl_tag *tag,
+                          job_desc_msg_t *update);
 
 /* For the thread: the sizes that such an update is waiting for it to take back, or none. */
 struct gl_take_back gl_give_way_deferred(const slurm_job_info_t *job);
@@ -29,9 +28,9 @@ struct gl_take_back gl_give_way_deferred(const slurm_job_info_t *job);
 /* Whether the thread may have yet to finish such a job. Then every update must come by here. */
 bool gl_give_way_awaits_thread(void);
 
-/* Whether the job could ever run after the update, with that taken back. */
-bool gl_runs_without(const struct gl_site *site, const job_desc_msg_t *job,
-                     const struct gl_tag *tag, const struct gl_take_back *what,
-                     const job_desc_msg_t *update);
+/* Whether the job could run after the update, with that taken back. */
+enum gl_prospect gl_prospect_without(const struct gl_site *site, const job_desc_msg_t *job,
+                                     const struct gl_tag *tag, const struct gl_take_back *what,
+                                     const job_desc_msg_t *update);
 
 #endif

@@ -153,13 +153,14 @@ static int check_caps(const struct gl_site *site, const job_desc_msg_t *job,
 static int give_way(const struct gl_site *site, job_desc_msg_t *job, const struct gl_tag *tag,
                     job_desc_msg_t *update, char **message)
 {
-    const char *obstacle = gl_cannot_give_way(site, job, tag, update);
+    struct gl_way way = gl_give_way(site, job, tag, update);
 
-    if (!obstacle)
-        return gl_give_way(site, job, tag, update) ? SLURM_SUCCESS : GL_SEND_AGAIN;
+    if (!way.obstacle)
+        return way.send_again ? GL_SEND_AGAIN : SLURM_SUCCESS;
     /* 22.05 passes no message on to the user. */
-    slurm_info("gpu-locality: JobId=%u: update refused: %s", gl_update_job_id(update), obstacle);
-    tell(message, obstacle, "; submit it again");
+    slurm_info("gpu-locality: JobId=%u: update refused: %s", gl_update_job_id(update),
+               way.obstacle);
+    tell(message, way.obstacle, "; submit it again");
     return ESLURM_INVALID_GRES;
 }
 

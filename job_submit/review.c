@@ -46,8 +46,8 @@ static bool take_back(const struct review *review, const struct gl_take_back *wh
     struct gl_message additions = what->additions
                                       ? gl_additions_describe(what->additions)
                                       : (struct gl_message){"the count of tasks on a node"};
-    bool stays_bound = (what->additions & GL_ADDED_HOLD) &&
-                       gl_tag_added(&review->tag, "--gres-flags=enforce-binding");
+    bool stays_bound =
+        (what->additions & GL_ADDED_HOLD) && gl_tag_added(&review->tag, GL_BINDING_OPTION);
     int error = gl_job_take_back(job, review->tag, what, why);
 
     if (!error) {

@@ -39,7 +39,8 @@ static bool runs_without(const struct trial *trial, struct gl_take_back *what)
             continue;
         slurm_init_job_desc_msg(&update);
         update.partition = (char *)what->partition->name;
-        runs = gl_runs_without(trial->site, &trial->job, trial->tag, what, &update);
+        runs = gl_prospect_without(trial->site, &trial->job, trial->tag, what, &update) !=
+               GL_NEVER_RUNS;
     }
     return runs;
 }

@@ -187,8 +187,10 @@ void gl_update_complete(const job_desc_msg_t *job, job_desc_msg_t *update)
     const unsigned counts = 1U << GL_STAGE_TOTAL_CPUS | 1U << GL_STAGE_CPUS | 1U << GL_STAGE_TASKS;
     job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
     uint64_t nodes = at_least_one(after.min_nodes, NO_VAL);
+    /* The total of a new job lacks its --mincpus, and with it the job may never start. */
+    uint16_t on_node = passes_most_nodes(job, update) ? after.pn_min_cpus : update->pn_min_cpus;
     uint64_t cpus = gl_max(tasks_of(&after) * at_least_one(after.cpus_per_task, NO_VAL16),
-                           nodes * at_least_one(after.pn_min_cpus, NO_VAL16));
+                           nodes * at_least_one(on_node, NO_VAL16));
     /* Slurm takes the total from these alone, where they are new. */
     bool is_kept = update->min_cpus != NO_VAL ||
                    (update->pn_min_cpus == NO_VAL16 && update->num_tasks == NO_VAL);
@@ -211,18 +213,12 @@ void gl_update_keep_tasks(const job_desc_msg_t *job, job_desc_msg_t *update)
         update->num_tasks = job->num_tasks;
 }
 
-static uint64_t gpus_of(const job_desc_msg_t *job)
-{
-    uint64_t total = gl_gpus_in(job->tres_per_job);
-
-    return total ? total : gl_times(gl_gpus_in(job->tres_per_node), job->min_nodes);
-}
-
 /* Slurm's copy of a job lacks its --ntasks-per-gpu. */
 void gl_update_recount_tasks(const job_desc_msg_t *job, job_desc_msg_t *update)
 {
     job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
-    uint64_t tasks = gpus_of(job) ? gl_times(job->num_tasks / gpus_of(job), gpus_of(&after)) : 0;
+    uint64_t tasks =
+        gl_gpus_of(job) ? gl_times(job->num_tasks / gl_gpus_of(job), gl_gpus_of(&after)) : 0;
 
     if (tasks && update->num_tasks == NO_VAL && (update->tres_per_job || update->tres_per_node) &&
         job->het_job_offset == NO_VAL)

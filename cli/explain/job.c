@@ -253,7 +253,7 @@ static void tell_accounted(const struct gl_accounted_job *job, void *explanation
     gl_message_set(&found.name, "%s", job->id);
     found.tagged = gl_tag_find(job->admin_comment, &found.tag, NULL);
     found.held = found.tagged && found.tag.socket == GL_SOCKET_HELD;
-    found.bound = found.tagged && gl_tag_added(&found.tag, "--gres-flags=enforce-binding");
+    found.bound = found.tagged && gl_tag_added(&found.tag, GL_BINDING_OPTION);
     if (*job->tres) {
         found.nodes = job->nodes;
         found.tres = job->tres;

@@ -68,11 +68,10 @@ static struct need need_of(const struct search *search, const struct gl_group *g
 {
     const struct gl_nodes on = {search->candidate, group->shape};
     const char *constraint = search->form->request->constraint;
-    const struct gl_shape *open = group->shape;
+    const struct gl_shape *open =
+        search->candidate->reservation ? group->shape : gl_group_open_shape(group);
     bool uncertain = false;
 
-    if (group->reserved && !search->candidate->reservation)
-        open = group->reserved == GL_RESERVED_CORES ? open->unreserved : NULL;
     if (!gl_span_in_list(gl_span_of(search->candidate->partition->name), group->partitions) ||
         !open || (constraint && !gl_constraint_admits(constraint, group->features, &uncertain)) ||
         !gl_fits(search->form, &on, search->part))

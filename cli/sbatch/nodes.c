@@ -135,7 +135,7 @@ bool gl_sbatch_derive_nodes(const struct gl_sbatch *sbatch, const struct gl_sbat
     const struct gl_sbatch_value *value = options->value;
     struct gl_request *request = &job->request;
     const char *file = value[GL_KEY_NODEFILE].text;
-    bool arbitrary = value[GL_KEY_DISTRIBUTION].number;
+    bool arbitrary = value[GL_KEY_DISTRIBUTION].number == GL_DISTRIBUTION_ARBITRARY;
     struct hosts hosts = {0};
 
     if (!file && !value[GL_KEY_NODELIST].text) {
@@ -152,6 +152,7 @@ bool gl_sbatch_derive_nodes(const struct gl_sbatch *sbatch, const struct gl_sbat
     request->nodelist = job->nodelist;
     request->exclude = job->exclude;
     request->spread = request->spread || arbitrary;
+    request->plane = value[GL_KEY_DISTRIBUTION].number == GL_DISTRIBUTION_PLANE;
 
     if (request->min_nodes < hosts.distinct && (!request->min_nodes || sbatch->release < 2302))
         request->min_nodes = hosts.distinct;

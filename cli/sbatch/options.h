@@ -44,9 +44,14 @@ gl_sbatch_value_fn gl_value_memory;       /* MiB */
 gl_sbatch_value_fn gl_value_minutes;      /* 0 for no limit */
 gl_sbatch_value_fn gl_value_nodes;        /* the least and the most */
 gl_sbatch_value_fn gl_value_exclusive;    /* 1 for whole nodes */
-gl_sbatch_value_fn gl_value_distribution; /* 1 for arbitrary */
+gl_sbatch_value_fn gl_value_distribution; /* a gl_distribution, or 0 for any other */
 gl_sbatch_value_fn gl_value_gres_flags;   /* enum gl_gres_flag */
 gl_sbatch_value_fn gl_value_locality;
+
+enum gl_distribution {
+    GL_DISTRIBUTION_ARBITRARY = 1,
+    GL_DISTRIBUTION_PLANE,
+};
 
 enum gl_gres_flag {
     GL_GRES_ENFORCE_BINDING = 1,

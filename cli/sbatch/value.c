@@ -163,7 +163,11 @@ bool gl_value_distribution(struct gl_sbatch_value *value, struct gl_message *err
     struct gl_span nodes = {value->text, strcspn(value->text, ":,")};
 
     (void)error;
-    value->number = gl_span_is_nocase(nodes, "arbitrary") || gl_span_is_nocase(nodes, "hostfile");
+    value->number = 0;
+    if (gl_span_is_nocase(nodes, "arbitrary") || gl_span_is_nocase(nodes, "hostfile"))
+        value->number = GL_DISTRIBUTION_ARBITRARY;
+    else if (gl_span_is_nocase(gl_span_cut(&nodes, '='), "plane"))
+        value->number = GL_DISTRIBUTION_PLANE;
     return true;
 }
 

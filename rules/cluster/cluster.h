@@ -72,6 +72,14 @@ struct gl_group {
     uint32_t nodes;
 };
 
+/* What its reservations leave of such a node to other jobs, or NULL. */
+static inline const struct gl_shape *gl_group_open_shape(const struct gl_group *group)
+{
+    if (group->reserved == GL_RESERVED_CORES)
+        return group->shape->unreserved;
+    return group->reserved ? NULL : group->shape;
+}
+
 /* So many nodes of one shape. */
 struct gl_node_set {
     const struct gl_shape *shape;

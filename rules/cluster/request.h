@@ -66,6 +66,7 @@ struct gl_request {
     bool no_shell;           /* salloc --no-shell */
     bool overcommit;
     bool spread; /* --spread-job, or -m arbitrary */
+    bool plane;  /* -m plane */
     bool use_min_nodes;
     bool enforce_binding;
     bool disable_binding;

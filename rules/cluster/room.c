@@ -66,10 +66,9 @@ bool gl_free_node_takes(const struct gl_free_node *node, struct gl_span gpu_type
 
 bool gl_free_node_is_open(const struct gl_free_node *node, uint64_t cpus)
 {
-    const struct gl_group *group = node->group;
+    const struct gl_shape *open = gl_group_open_shape(node->group);
 
-    return !group->reserved || (group->reserved == GL_RESERVED_CORES && group->shape->unreserved &&
-                                node->used_cpus + cpus <= group->shape->unreserved->cpus);
+    return open == node->group->shape || (open && node->used_cpus + cpus <= open->cpus);
 }
 
 void gl_free_node_claim(struct gl_free_node *node, const struct gl_node_share *share)

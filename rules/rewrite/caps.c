@@ -26,6 +26,42 @@ struct breach {
     bool has_surplus; /* of CPUs, on a node that gives fewer GPUs than it has free */
 };
 
+/* The most that Slurm could give a job that does not get whole nodes, by any of its quirks. */
+static void count_worst(const struct gl_job *job, const struct gl_form *form, struct breach *breach)
+{
+    const struct gl_nodes *on = &breach->kind.on;
+    const struct gl_partition *partition = on->candidate->partition;
+    struct gl_part part = breach->part;
+    uint64_t reserved = gl_cpus_under_enforce_binding(job, form, on, part.nodes);
+    uint64_t traits = gl_traits_under_cap(form, &breach->kind);
+    struct gl_form worst = part.nodes > 1 ? gl_with_surplus_cpus(job, form, &breach->kind) : *form;
+
+    breach->has_surplus = worst.cpus_per_gpu != form->cpus_per_gpu;
+    if (part.nodes > 1 && gl_quirk_needs(job, traits, GL_COUNT_SHIFTED_CPUS)) {
+        worst.cpus_per_gpu = (uint32_t)gl_cpus_per_gpu(&worst, partition) + 1;
+        breach->inflation = " where only some of its nodes have SMT. Use -c";
+    }
+    if (form->request->tasks_per_core < gl_threads_used(form, on->shape) &&
+        gl_quirk_needs(job, traits, GL_COUNT_CORE_FOR_EACH_CPU)) {
+        worst.cpus_per_gpu =
+            (uint32_t)gl_cpus_per_gpu(&worst, partition) * on->shape->cpus_per_core;
+        worst.cpus_per_task *= on->shape->cpus_per_core;
+        breach->inflation = ", since each CPU of --cpus-per-gpu takes a core. Use -c";
+    }
+    part.has_cpus_by_task =
+        form->request->overcommit && gl_quirk_needs(job, traits, GL_COUNT_CPUS_OF_ALL_TASKS);
+    part.tasks = gl_max(part.tasks, reserved / gl_max(form->cpus_per_task, 1));
+    if (part.tasks > breach->part.tasks)
+        breach->inflation = " under its --gres-flags=enforce-binding. Add --ntasks-per-node";
+    breach->given = gl_estimate(&worst, on, part);
+    breach->part.gpus = part.gpus ? part.gpus : part.nodes; /* a share counts as a GPU */
+    if (gl_form_may_lose_sockets(form)) {
+        breach->part.gpus = part.nodes * form->typed[GL_PER_SOCKET];
+        breach->inflation =
+            ", since Slurm may give GPUs on only one of its sockets. Use --gpus-per-node";
+    }
+}
+
 static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64_t nodes,
                     struct breach *breach)
 {
@@ -41,33 +77,7 @@ static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64
         breach->part.gpus = gl_times(nodes, on->shape->gpus);
         breach->given = gl_estimate_whole_nodes(form, on, nodes);
     } else {
-        uint64_t reserved = gl_cpus_under_enforce_binding(job, form, on, nodes);
-        uint32_t own_sockets = gl_sockets_with_own_gpus(form, on->shape);
-        uint64_t traits = gl_traits_under_cap(form, &breach->kind);
-        struct gl_part part = breach->part;
-        struct gl_form spread = nodes > 1 ? gl_with_surplus_cpus(job, form, &breach->kind) : *form;
-
-        breach->has_surplus = spread.cpus_per_gpu != form->cpus_per_gpu;
-        if (nodes > 1 && gl_quirk_needs(job, traits, GL_COUNT_SHIFTED_CPUS)) {
-            spread.cpus_per_gpu = (uint32_t)gl_cpus_per_gpu(&spread, partition) + 1;
-            breach->inflation = " where only some of its nodes have SMT. Use -c";
-        }
-        if (form->request->tasks_per_core < gl_threads_used(form, on->shape) &&
-            gl_quirk_needs(job, traits, GL_COUNT_CORE_FOR_EACH_CPU)) {
-            spread.cpus_per_gpu =
-                (uint32_t)gl_cpus_per_gpu(&spread, partition) * on->shape->cpus_per_core;
-            spread.cpus_per_task *= on->shape->cpus_per_core;
-            breach->inflation = ", since each CPU of --cpus-per-gpu takes a core. Use -c";
-        }
-        part.has_cpus_by_task =
-            form->request->overcommit && gl_quirk_needs(job, traits, GL_COUNT_CPUS_OF_ALL_TASKS);
-        part.tasks = gl_max(part.tasks, reserved / gl_max(form->cpus_per_task, 1));
-        if (part.tasks > breach->part.tasks)
-            breach->inflation = " under its --gres-flags=enforce-binding. Add --ntasks-per-node";
-        breach->given = gl_estimate(&spread, on, part);
-        breach->part.gpus = part.gpus ? part.gpus : nodes; /* a share counts as a GPU */
-        if (own_sockets)
-            breach->part.gpus = gl_min(part.gpus, nodes * form->typed[GL_PER_SOCKET] * own_sockets);
+        count_worst(job, form, breach);
     }
     breach->cap = GL_SET_MAX_CPUS_PER_GPU;
     breach->allowed = gl_allowance(form, on, breach->kind.caps, breach->cap, breach->part);
@@ -78,7 +88,22 @@ static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64
     breach->cap = GL_SET_MAX_MEM_PER_GPU;
     breach->allowed = gl_allowance(form, on, breach->kind.caps, breach->cap, breach->part);
     return breach->allowed && (breach->given.memory > breach->allowed ||
-                               (!on->shape->memory && form->mem_per_node == GL_ALL_MEMORY));
+                               (!on->shape->memory && breach->given.all_memory));
+}
+
+static uint64_t most_nodes(const struct gl_job *job, const struct gl_form *form,
+                           const struct gl_kind *kind)
+{
+    const struct gl_partition *partition = kind->on.candidate->partition;
+    uint64_t nodes = 0;
+
+    if (!gl_form_may_outgrow_total(form) ||
+        !gl_quirk_needs(job, GL_MAY_OUTGROW_TOTAL, GL_COUNT_NODE_FOR_EACH_TASK))
+        return gl_stricter(gl_nodes_most(form, kind->on.candidate), gl_policy_nodes(kind->policy));
+    for (const struct gl_node_set *set = partition->sets;
+         set < partition->sets + partition->set_count; set++)
+        nodes += set->shape->gpus ? set->nodes : 0;
+    return gl_stricter(gl_stricter(form->tasks, nodes), partition->max_nodes);
 }
 
 /* Both ends count: with more nodes a job may get more GPUs, or more CPUs and memory. */
@@ -96,7 +121,7 @@ static bool find_breach(const struct gl_job *job, const struct gl_form *form,
         return false;
 
     uint64_t fewest = gl_nodes_needed(form, on);
-    uint64_t most = gl_stricter(gl_nodes_most(form, on->candidate), gl_policy_nodes(kind->policy));
+    uint64_t most = most_nodes(job, form, kind);
     if (exceeds(job, form, fewest ? fewest : gl_nodes_least(form, on->candidate), breach))
         return true;
     breach->when_spread = true;
@@ -169,16 +194,31 @@ static struct gl_cause cause_of(const struct breach *breach)
                             breach->cap);
 }
 
+struct gl_cause gl_cap_on_size(const struct gl_job *job)
+{
+    for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
+        if (kind->caps->value[GL_SET_MAX_CPUS_PER_GPU])
+            return gl_setting_cause(kind->caps, GL_SET_MAX_CPUS_PER_GPU);
+        if (kind->caps->value[GL_SET_MAX_MEM_PER_GPU])
+            return gl_setting_cause(kind->caps, GL_SET_MAX_MEM_PER_GPU);
+    }
+    return (struct gl_cause){0};
+}
+
 struct gl_cause gl_cap_passed_by_surplus(const struct gl_job *job, const struct gl_form *form)
 {
-    /* Each node gets the CPUs of --ntasks-per-node, though Slurm may give it fewer tasks. */
+    /* A further node gets no GPU, or the CPUs of --ntasks-per-node though it has fewer tasks. */
     bool may_thin_out =
-        form->typed[GL_PER_TASK] && (gl_traits_of_form(form) & GL_HAS_IMPLIED_NODES);
+        gl_form_may_outgrow_total(form) ||
+        (form->typed[GL_PER_TASK] && (gl_traits_of_form(form) & GL_HAS_IMPLIED_NODES));
 
     for (const struct gl_kind *kind = NULL;
          form->max_nodes != 1 && (kind = gl_next_kind(job, kind));) {
         struct breach breach;
 
+        if (!may_thin_out &&
+            gl_with_surplus_cpus(job, form, kind).cpus_per_gpu == form->cpus_per_gpu)
+            continue;
         if (find_breach(job, form, kind, &breach) &&
             (breach.has_surplus || (may_thin_out && breach.when_spread)))
             return cause_of(&breach);
@@ -234,8 +274,11 @@ static bool is_stricter(const struct breach *breach, const struct breach *than)
 /* A job whose parts may differ can put a small one on nodes that take no equal part. */
 static bool may_land(const struct gl_form *form, const struct gl_kind *kind)
 {
+    if (kind->only_for_caps)
+        return !kind->excluded &&
+               (gl_form_may_lose_sockets(form) || gl_form_may_outgrow_total(form));
     return !kind->excluded &&
-           (!kind->count || gl_nodes_needed(form, &kind->on) ||
+           (gl_nodes_needed(form, &kind->on) ||
             (!gl_form_is_even(form) && gl_nodes_most(form, kind->on.candidate) > 1));
 }
 
@@ -337,7 +380,7 @@ static bool is_cap_of_nodes(const struct gl_job *job, const struct breach *breac
 {
     const struct gl_kind *kind = &breach->kind;
 
-    return !job->form.gpu_type.length && kind->count && !kind->on.candidate->uncertain &&
+    return !job->form.gpu_type.length && !kind->only_for_caps && !kind->on.candidate->uncertain &&
            may_land(&job->form, kind) && gl_job_cap_type(job, kind, breach->cap).length;
 }
 

@@ -16,6 +16,9 @@ bool gl_passes_cap(const struct gl_job *job, const struct gl_form *form,
 bool gl_enforce_caps(struct gl_job *job, const struct gl_form *form, bool may_exclude,
                      struct gl_decision *decision);
 
+/* A cap on CPUs or memory that holds on some usable kind; else a cause with no name. */
+struct gl_cause gl_cap_on_size(const struct gl_job *job);
+
 /* The cap that it would pass if its nodes gave unequal counts of GPUs; else a cause with no name.
  */
 struct gl_cause gl_cap_passed_by_surplus(const struct gl_job *job, const struct gl_form *form);

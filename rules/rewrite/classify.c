@@ -92,7 +92,8 @@ static const struct {
     {BY_GPU | HAS(ENFORCE_BINDING), GL_ALL_ADDITIONS},
     {THREADS | HAS(OTHER_GRES) | HAS(ENFORCE_BINDING), GL_ALL_ADDITIONS},
     {HAS(GPUS_PER_SOCKET) | HAS(CPUS_PER_GPU) | HAS(ENFORCE_BINDING), GL_ALL_ADDITIONS},
-    {HAS(NODE_RANGE) | HAS(GPUS_PER_SOCKET) | HAS(CPUS_PER_GPU), GL_ALL_ADDITIONS},
+    {HAS(NODE_RANGE) | HAS(CPUS_PER_GPU), GL_ALL_ADDITIONS},
+    {HAS(NODE_RANGE) | HAS(CPUS_PER_GPU) | HAS(GPUS_PER_SOCKET), SIZES},
     {HAS(NODE_RANGE) | THREADS | HAS(OTHER_GRES), GL_ALL_ADDITIONS},
     {OWN_PLACEMENT | HAS(THREADS_PER_CORE), GL_ADDED_NODES | SIZES},
     {HAS(DISABLE_BINDING) | BY_GPU, GL_ADDED_NODES | SIZES},
@@ -113,6 +114,7 @@ static unsigned options_of(const struct gl_form *form)
     const uint64_t *typed = form->typed;
     struct gl_part part = gl_part_even(form, form->min_nodes);
     uint64_t per_node = gl_max(form->tasks_per_node, 1);
+    bool is_range = form->max_nodes > form->min_nodes;
 
     return when(form->cpus_per_gpu, CPUS_PER_GPU) | when(request->tasks_per_gpu, TASKS_PER_GPU) |
            when(request->enforce_binding, ENFORCE_BINDING) | when(form->other_count, OTHER_GRES) |
@@ -130,9 +132,10 @@ static unsigned options_of(const struct gl_form *form)
            when(request->constraint && strchr(request->constraint, '*'), COUNTED_FEATURES) |
            when(form->mixes_gpu_types, SEVERAL_TYPES) |
            when(form->cpus_per_gpu && part.tasks > part.gpus * form->cpus_per_gpu, SPARE_TASKS) |
-           when(form->tasks && form->tasks_per_node && form->tasks != form->min_nodes * per_node,
+           when(form->tasks && form->tasks_per_node &&
+                    (form->tasks != form->min_nodes * per_node || is_range),
                 LOOSE_TASKS) |
-           when(form->max_nodes > form->min_nodes, NODE_RANGE) |
+           when(is_range, NODE_RANGE) |
            when(form->gpus % form->min_nodes &&
                     (form->gpus < form->min_nodes || request->tasks_per_gpu),
                 SPARE_NODES) |
@@ -156,7 +159,7 @@ static bool lacks_sockets(const struct gl_job *job)
     for (size_t i = 0; form->typed[GL_PER_SOCKET] && i < job->kind_count; i++) {
         uint32_t sockets = gl_sockets_with_own_gpus(form, job->kinds[i].on.shape);
 
-        if (job->kinds[i].count && sockets && sockets < job->request->sockets_per_node)
+        if (!job->kinds[i].only_for_caps && sockets && sockets < job->request->sockets_per_node)
             return true;
     }
     return false;
@@ -169,7 +172,7 @@ static bool prefers_small_nodes(const struct gl_job *job)
 
     for (const struct gl_policy *policy = job->policies; policy < job->policies + job->policy_count;
          policy++) {
-        if (policy->prefers_gpus && policy->kind_count)
+        if (policy->prefers_gpus && policy->candidate->set_count)
             return false;
         prefers |= policy->prefers_gpus;
     }

@@ -352,21 +352,21 @@ void gl_decide_update(const struct gl_site *site, const struct gl_request *reque
     decide(UPDATE, site, request, decision);
 }
 
-bool gl_can_run(const struct gl_site *site, const struct gl_request *request)
+enum gl_prospect gl_prospect_of(const struct gl_site *site, const struct gl_request *request)
 {
     struct gl_job job = {.site = site, .request = request};
     struct gl_decision decision;
     struct gl_pool pool = {0};
-    bool fits = false;
+    enum gl_prospect best = GL_NEVER_RUNS;
 
     leave_alone(request, &decision);
     if (!gl_form_of(request, &job.form, &decision.log))
-        return false;
+        return GL_NEVER_RUNS;
     gl_job_look_up(&job, false, &pool, &decision);
-    for (size_t i = 0; !pool.exhausted && !fits && i < job.policy_count; i++)
-        fits = gl_verify_node_count(&job.policies[i], &job.form);
-    if (fits)
+    for (size_t i = 0; !pool.exhausted && best != GL_CAN_RUN && i < job.policy_count; i++)
+        best = gl_max(best, gl_verify_node_count(&job.policies[i], &job.form));
+    if (best)
         gl_enforce_caps(&job, &job.form, false, &decision);
     gl_pool_free(&pool);
-    return fits && !decision.refused;
+    return decision.refused ? GL_NEVER_RUNS : best;
 }

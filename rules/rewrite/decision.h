@@ -90,7 +90,14 @@ void gl_decide_as_enforced(const struct gl_site *site, const struct gl_request *
 void gl_decide_update(const struct gl_site *site, const struct gl_request *request,
                       struct gl_decision *decision);
 
-/* Whether a queued job fits enough nodes within Slurm's limits, and passes no cap. */
-bool gl_can_run(const struct gl_site *site, const struct gl_request *request);
+/* Whether a job fits enough nodes within Slurm's limits. A later one is better. */
+enum gl_prospect {
+    GL_NEVER_RUNS,
+    GL_AWAITS_NODES, /* that are down, drained or reserved for others */
+    GL_CAN_RUN,
+};
+
+/* Of a queued job. One that would pass a cap never runs. */
+enum gl_prospect gl_prospect_of(const struct gl_site *site, const struct gl_request *request);
 
 #endif

@@ -240,7 +240,7 @@ static void emit_hold(struct emitter *out)
         set_count(out, &after->sockets_per_node, "--sockets-per-node=", plan->sockets);
     }
     if (after->enforce_binding || (near.may_enforce && !(near.is_exact && plan->sockets))) {
-        set_flag(out, &after->enforce_binding, "--gres-flags=enforce-binding");
+        set_flag(out, &after->enforce_binding, GL_BINDING_OPTION);
         return;
     }
     if (near.per_gpu && !near.is_counted)
@@ -259,7 +259,7 @@ static void emit_gpus_per_node(struct emitter *out)
 
     struct gl_request *after = &out->decision->after;
 
-    if (!target->gpus_per_node || target->typed[GL_PER_NODE] ||
+    if (!target->gpus_per_node || out->job->form.typed[GL_PER_NODE] ||
         after->tres_per_node != out->job->request->tres_per_node)
         return;
     add_entry(out, &after->tres_per_node, out->decision->storage.per_node,
@@ -326,7 +326,8 @@ bool gl_emit(const struct gl_job *job, const struct gl_plan *plan, struct gl_dec
 
     emit_nodes(&out);
     emit_sizes(&out);
-    if (plan->even.name && (plan->target.min_nodes > 1 || !plan->nodes.name)) {
+    if (plan->even.name &&
+        (plan->target.min_nodes > 1 || !plan->nodes.name || plan->target.typed[GL_PER_SOCKET])) {
         out.cause = plan->even;
         emit_gpus_per_node(&out);
     }

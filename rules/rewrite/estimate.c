@@ -53,14 +53,37 @@ uint64_t gl_cpus_per_gpu(const struct gl_form *form, const struct gl_partition *
                                                      : partition->def_cpus_per_gpu;
 }
 
-/* Slurm counts --mem=0 as the memory of the partition's first node, which may be any of them. */
-static uint64_t most_memory(const struct gl_partition *partition)
+uint64_t gl_cpus_for_memory(const struct gl_form *form, const struct gl_partition *partition)
 {
-    uint64_t most = 0;
+    uint64_t most = partition->max_mem_per_cpu;
 
-    for (size_t i = 0; i < partition->set_count; i++)
-        most = gl_max(most, partition->sets[i].shape->memory);
-    return most;
+    return most ? gl_max(gl_divide_up(form->request->mem_per_cpu, most), 1) : 1;
+}
+
+/* The CPUs that MaxMemPerCPU wants on each node for its --mem; else 0. */
+static uint64_t cpus_for_node_memory(const struct gl_form *form,
+                                     const struct gl_partition *partition)
+{
+    uint64_t memory = form->mem_per_node == GL_ALL_MEMORY ? 0 : form->mem_per_node;
+
+    /* Slurm counts --mem=0 as the memory of the partition's first node, which may be any of them.
+     */
+    for (size_t i = 0; form->mem_per_node == GL_ALL_MEMORY && i < partition->set_count; i++)
+        memory = gl_max(memory, partition->sets[i].shape->memory);
+    return partition->max_mem_per_cpu ? gl_divide_up(memory, partition->max_mem_per_cpu) : 0;
+}
+
+/* With a share of those that Slurm adds to a node for its memory. */
+static uint64_t cpus_of_task(const struct gl_form *form, const struct gl_partition *partition,
+                             uint64_t for_memory)
+{
+    uint64_t cpus = gl_times(gl_max(form->cpus_per_task, 1), gl_cpus_for_memory(form, partition));
+
+    if (form->tasks_per_node)
+        return gl_max(cpus, gl_divide_up(for_memory, form->tasks_per_node));
+    if (form->tasks && !form->memory_is_mincpus)
+        return gl_max(cpus, gl_divide_up(gl_times(for_memory, form->min_nodes), form->tasks));
+    return cpus;
 }
 
 static uint64_t cpus_asked(const struct gl_form *form, const struct gl_nodes *on,
@@ -69,27 +92,29 @@ static uint64_t cpus_asked(const struct gl_form *form, const struct gl_nodes *on
     const struct gl_request *request = form->request;
     const struct gl_partition *partition = on->candidate->partition;
     uint64_t threads = gl_threads_used(form, on->shape);
-    uint64_t per_task = gl_max(form->cpus_per_task, 1);
+    uint64_t for_memory = cpus_for_node_memory(form, partition);
+    uint64_t per_task = cpus_of_task(form, partition, for_memory);
     uint64_t per_node =
         gl_max(request->min_cpus_per_node, part.has_cpus_by_task ? 0 : request->overcommit_cpus);
     uint64_t tasks = request->overcommit && !part.has_cpus_by_task ? part.nodes : part.tasks;
 
-    /* Above MaxMemPerCPU, Slurm gives the memory by adding CPUs. */
-    if (partition->max_mem_per_cpu && request->mem_per_cpu)
-        per_task =
-            gl_times(per_task, gl_divide_up(request->mem_per_cpu, partition->max_mem_per_cpu));
-    if (partition->max_mem_per_cpu && form->mem_per_node) {
-        uint64_t memory =
-            form->mem_per_node == GL_ALL_MEMORY ? most_memory(partition) : form->mem_per_node;
-
-        per_node = gl_max(per_node, gl_divide_up(memory, partition->max_mem_per_cpu));
-    }
-    if (gl_form_has_own_cores(form))
+    if (form->memory_is_mincpus)
+        per_node = gl_max(per_node, for_memory);
+    if (gl_form_has_own_cores(form)) {
         per_task = gl_times(gl_divide_up(per_task, threads), threads);
+        /* For tasks of one CPU, Slurm counts a node's least in cores. */
+        per_node *= form->cpus_per_task <= 1 ? threads : 1;
+    }
+    per_node = gl_max(per_node, for_memory);
+
+    uint64_t per_gpu = gl_cpus_per_gpu(form, partition);
+
     /* Also where -n leaves a node fewer tasks. */
     if (!request->overcommit)
-        per_node = gl_max(per_node, gl_times(form->tasks_per_node, per_task));
-    uint64_t per_gpu = gl_cpus_per_gpu(form, partition);
+        per_node = gl_max(per_node,
+                          gl_times(form->tasks_per_node,
+                                   gl_max(per_task, gl_times(per_gpu, form->typed[GL_PER_TASK]))));
+
     uint64_t by_gpu = gl_times(part.gpus, per_gpu);
     uint64_t by_node = gl_times(part.nodes, per_node);
 
@@ -106,14 +131,16 @@ static void count_memory(const struct gl_form *form, const struct gl_nodes *on, 
 {
     const struct gl_partition *partition = on->candidate->partition;
     uint64_t per_node = form->mem_per_node;
-    uint64_t per_cpu = gl_min(form->request->mem_per_cpu,
-                              partition->max_mem_per_cpu ? partition->max_mem_per_cpu : UINT64_MAX);
-    uint64_t per_gpu = part.gpus ? form->mem_per_gpu : 0;
+    uint64_t per_cpu =
+        gl_divide_up(form->request->mem_per_cpu, gl_cpus_for_memory(form, partition));
+    /* Whole nodes bring GPUs, but no memory by the GPU for a job that names none. */
+    bool has_gpus = part.gpus && form->wants_gpus;
+    uint64_t per_gpu = has_gpus ? form->mem_per_gpu : 0;
 
     if (!per_node && !per_cpu && !per_gpu) {
         if (!partition->counts_memory)
             return;
-        per_gpu = part.gpus ? partition->def_mem_per_gpu : 0;
+        per_gpu = has_gpus ? partition->def_mem_per_gpu : 0;
         per_cpu = per_gpu ? 0 : partition->def_mem_per_cpu;
         per_node = per_gpu ? 0 : partition->def_mem_per_node;
     }
@@ -127,18 +154,24 @@ static void count_memory(const struct gl_form *form, const struct gl_nodes *on, 
     }
     /* After an update a job can have two sizes, and releases differ in which one counts. */
     estimate->memory = gl_max(estimate->memory, gl_times(part.gpus, per_gpu));
+    /* For tasks of one CPU and one core each, it counts the idle threads too. */
+    estimate->tested_memory = gl_form_has_own_cores(form) && form->cpus_per_task <= 1
+                                  ? gl_max(estimate->memory, gl_times(estimate->cpus, per_cpu))
+                                  : estimate->memory;
 }
 
 struct gl_estimate gl_estimate(const struct gl_form *form, const struct gl_nodes *on,
                                struct gl_part part)
 {
     uint64_t threads = gl_threads_used(form, on->shape);
+    uint64_t unit = gl_cpus_per_gpu(form, on->candidate->partition);
     struct gl_estimate estimate = {.usable_cpus = cpus_asked(form, on, part)};
 
     estimate.cpus = estimate.usable_cpus;
-    if (on->candidate->partition->whole_cores || threads < on->shape->cpus_per_core) {
+    /* Under CR_CPU too, what Slurm picks beside GPUs is whole cores. */
+    if (on->candidate->partition->whole_cores || threads < on->shape->cpus_per_core ||
+        (part.gpus && (unit || form->request->enforce_binding))) {
         /* Each node rounds up for itself, unless its CPUs come in whole cores anyway. */
-        uint64_t unit = gl_cpus_per_gpu(form, on->candidate->partition);
         bool whole =
             unit ? unit % threads == 0
                  : gl_form_has_own_cores(form) || gl_max(form->cpus_per_task, 1) % threads == 0;
@@ -196,13 +229,15 @@ bool gl_fits(const struct gl_form *form, const struct gl_nodes *on, struct gl_pa
     uint64_t most_cpus = gl_stricter(partition->max_cpus_per_node,
                                      (uint64_t)partition->max_cpus_per_socket * shape->sockets);
     /* Slurm does not hold --mem-per-gpu against MaxMemPerNode, but a rule's memory keeps to it. */
-    uint64_t memory =
-        gl_stricter(request->mem_per_tres ? 0 : partition->max_mem_per_node, shape->memory);
+    uint64_t most_memory = request->mem_per_tres ? 0 : partition->max_mem_per_node;
+    bool has_memory =
+        estimate.tested_memory <= shape->memory && (!most_memory || estimate.memory <= most_memory);
+
     /* The partition's limit does not count the threads that --threads-per-core leaves idle. */
     return estimate.cpus <= gl_shape_cpus_for(shape, part.gpus) &&
            (!most_cpus || gl_times(estimate.cpus, gl_threads_used(form, shape)) <=
                               most_cpus * shape->cpus_per_core) &&
-           (estimate.all_memory || !partition->counts_memory || estimate.memory <= memory);
+           (estimate.all_memory || !partition->counts_memory || has_memory);
 }
 
 static uint64_t cpus_on_socket(const struct gl_nodes *on, uint32_t socket, uint64_t gpus)

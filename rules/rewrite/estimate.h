@@ -21,10 +21,11 @@ struct gl_part {
 };
 
 struct gl_estimate {
-    uint64_t usable_cpus; /* those that the job asks for */
-    uint64_t cpus;        /* those that it is charged: with idle threads, and in whole cores */
-    uint64_t memory;      /* MiB */
-    bool all_memory;      /* it names none, or --mem=0 */
+    uint64_t usable_cpus;   /* those that the job asks for */
+    uint64_t cpus;          /* those that it is charged: with idle threads, and in whole cores */
+    uint64_t memory;        /* MiB */
+    uint64_t tested_memory; /* what Slurm wants a node to have for it, which may be more */
+    bool all_memory;        /* it names none, or --mem=0 */
 };
 
 /* The fullest node's part, when the job is spread evenly over so many. */
@@ -48,6 +49,9 @@ uint64_t gl_threads_used(const struct gl_form *form, const struct gl_shape *shap
 
 /* The job's --cpus-per-gpu, or the default that it gets; else 0. */
 uint64_t gl_cpus_per_gpu(const struct gl_form *form, const struct gl_partition *partition);
+
+/* Above MaxMemPerCPU, Slurm multiplies -c by this and divides --mem-per-cpu by it; else it is 1. */
+uint64_t gl_cpus_for_memory(const struct gl_form *form, const struct gl_partition *partition);
 
 bool gl_fits(const struct gl_form *form, const struct gl_nodes *on, struct gl_part part);
 

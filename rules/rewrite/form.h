@@ -51,7 +51,8 @@ struct gl_form {
     uint32_t cpus_per_gpu;
     uint64_t mem_per_node; /* MiB, or GL_ALL_MEMORY */
     uint64_t mem_per_gpu;
-    bool task_per_core; /* by CR_ONE_TASK_PER_CORE, which is not quite --ntasks-per-core=1 */
+    bool task_per_core;     /* by CR_ONE_TASK_PER_CORE, which is not quite --ntasks-per-core=1 */
+    bool memory_is_mincpus; /* above MaxMemPerCPU, its --mem raises that and not -c */
 
     size_t other_count;
     struct gl_other_gres other[GL_MAX_OTHER_GRES];
@@ -76,6 +77,19 @@ static inline bool gl_form_has_own_cores(const struct gl_form *form)
 static inline uint32_t gl_form_tasks_per_core(const struct gl_form *form)
 {
     return form->task_per_core ? 0 : form->request->tasks_per_core;
+}
+
+/* With no count for each node, Slurm gives --gpus-per-socket on as few sockets as suit it. */
+static inline bool gl_form_may_lose_sockets(const struct gl_form *form)
+{
+    return form->typed[GL_PER_SOCKET] && !form->typed[GL_PER_NODE] &&
+           form->request->sockets_per_node > 1;
+}
+
+/* With no count of nodes, Slurm may spread its tasks over more of them than it has GPUs. */
+static inline bool gl_form_may_outgrow_total(const struct gl_form *form)
+{
+    return !form->max_nodes && form->typed[GL_PER_JOB] && form->tasks > form->gpus;
 }
 
 /* Whether each node of the job gets the same count of GPUs, and the same count of tasks. */

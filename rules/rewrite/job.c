@@ -168,8 +168,8 @@ static void find_settings(const struct gl_job *job, struct gl_policy *policy, bo
     types.names[0] = job->form.gpu_type;
     types.count = job->form.gpu_type.length > 0;
     if (!types.count && (job->form.wants_gpu_share || gpus_on_node(job, policy))) {
-        for (size_t i = 0; i < policy->kind_count; i++)
-            add_types(policy->kinds[i].on.shape, &types);
+        for (size_t i = 0; i < policy->candidate->set_count; i++)
+            add_types(policy->candidate->sets[i].shape, &types);
     }
 
     enum gl_rules_outcome outcome =
@@ -178,7 +178,11 @@ static void find_settings(const struct gl_job *job, struct gl_policy *policy, bo
         decision->log = message;
     if (enforce(&policy->settings, audit_as_enforce) && outcome == GL_RULES_REFUSED)
         *gl_decision_refuse(decision, (struct gl_cause){"LuaRules", NULL}) = message;
-    if (types.count > 1 && gl_rules_may_refuse(job->site->rules))
+
+    bool may_get_others =
+        !job->form.gpu_type.length && policy->kind_count > policy->candidate->set_count;
+
+    if ((types.count > 1 || may_get_others) && gl_rules_may_refuse(job->site->rules))
         find_caps_by_type(job, policy, audit_as_enforce, pool);
 
     const struct gl_partition *partition = policy->candidate->partition;
@@ -248,12 +252,16 @@ static void find_free_cores(const struct gl_form *form, struct gl_policy *policy
     }
 }
 
-/* With no count for each node, Slurm gives --gpus-per-socket on as many sockets as have them. */
-static bool takes_fewer_sockets(const struct gl_form *form, const struct gl_nodes *on,
-                                struct gl_part part)
+/* Slurm may put on these nodes less than the least part that the job's options allow. */
+static bool takes_less(const struct gl_form *form, const struct gl_nodes *on, struct gl_part part)
 {
-    part.gpus = form->typed[GL_PER_SOCKET] * gl_sockets_with_own_gpus(form, on->shape);
-    return part.gpus && !form->typed[GL_PER_NODE] && gl_fits(form, on, part);
+    if (gl_form_may_lose_sockets(form))
+        part.gpus = form->typed[GL_PER_SOCKET];
+    else if (gl_form_may_outgrow_total(form))
+        part.tasks = 1;
+    else
+        return false;
+    return gl_fits(form, on, part);
 }
 
 /* Also drops the candidate's node sets that can hold no part of the job, which Lua is shown. */
@@ -262,6 +270,7 @@ static void find_kinds(struct gl_job *job, struct gl_candidate *candidate, struc
     struct gl_part least = gl_part_least(&job->form, candidate);
     bool counts_system = candidate->partition->max_cpus_per_node &&
                          gl_quirk_needs(job, GL_HAS_CPU_LIMIT_BY_NODE, GL_COUNT_SYSTEM_CORES);
+    size_t set_count = 0;
 
     *policy = (struct gl_policy){.candidate = candidate, .kinds = job->kinds + job->kind_count};
     for (size_t i = 0; i < candidate->set_count; i++) {
@@ -283,18 +292,18 @@ static void find_kinds(struct gl_job *job, struct gl_candidate *candidate, struc
             candidate->preferred && gl_shape_gpus(set.shape, job->form.gpu_type);
         bool fits = gl_fits(&job->form, &kind.on, least);
 
-        if (!fits && takes_fewer_sockets(&job->form, &kind.on, least)) {
+        if (!fits && takes_less(&job->form, &kind.on, least)) {
             kind.count = kind.up = 0;
             kind.usable = false;
-            fits = true;
+            kind.only_for_caps = true;
         }
-        if (fits) {
-            candidate->sets[policy->kind_count] = set;
+        if (fits)
+            candidate->sets[set_count++] = set;
+        if (fits || kind.only_for_caps)
             policy->kinds[policy->kind_count++] = kind;
-        }
     }
     find_free_cores(&job->form, policy);
-    candidate->set_count = policy->kind_count;
+    candidate->set_count = set_count;
     job->kind_count += policy->kind_count;
     job->whole_nodes |= policy->kind_count && gl_job_gets_whole_nodes(job, candidate->partition);
 }
@@ -322,6 +331,9 @@ void gl_job_look_up(struct gl_job *job, bool audit_as_enforce, struct gl_pool *p
 
     most = form->max_nodes ? gl_stricter(most, form->max_nodes) : gl_max(most, form->min_nodes);
     job->release = site->cluster ? site->cluster->slurm_release : 0;
+    job->form.memory_is_mincpus =
+        form->mem_per_node &&
+        gl_quirk_needs(job, GL_HAS_MEMORY_LIMIT_BY_CPU, GL_COUNT_MEMORY_AS_MINCPUS);
     job->policy_count = gl_candidates_find(site->cluster, site->hostlist, job->request,
                                            (uint32_t)most, pool, &candidates);
     for (size_t i = 0; i < job->policy_count; i++) {

@@ -21,10 +21,11 @@ struct gl_kind {
     struct gl_nodes free; /* the same, less reserved cores where the job needs a node with some */
     const struct gl_policy *policy;
     const struct gl_settings *caps; /* the policy's, or those for these nodes' type of GPU */
-    uint32_t count; /* 0 if only a quirk lets the job land there, so that only caps look at them */
-    uint32_t up;    /* of those, how many are not down or drained */
+    uint32_t count;
+    uint32_t up;               /* of those, how many are not down or drained */
     uint32_t system_cpus;      /* of each, where Slurm counts them towards MaxCPUsPerNode */
     uint32_t required;         /* by --nodelist */
+    bool only_for_caps;        /* only a quirk lets the job land there, so they count as no nodes */
     bool excluded;             /* the job would pass a cap here */
     struct gl_cause capped_by; /* that cap, on the first kind of each such shape */
     bool usable;               /* under the plan so far */

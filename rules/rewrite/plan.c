@@ -50,17 +50,24 @@ static void tell_barred(const struct gl_job *job, struct gl_plan *plan)
                        "the job does not get the site's %s for each GPU: %s", sizes, size);
 }
 
+static void reset_kinds(const struct gl_job *job, const struct gl_policy *policy)
+{
+    bool is_tried = !gl_is_passed_over(job, policy);
+
+    for (struct gl_kind *kind = policy->kinds; kind < policy->kinds + policy->kind_count; kind++) {
+        kind->usable = is_tried && !kind->only_for_caps && !kind->excluded;
+        kind->held = false;
+    }
+}
+
 static void plan_once(struct gl_job *job, struct gl_plan *plan)
 {
     static void (*const steps[])(struct gl_job *, struct gl_plan *) = {
-        gl_plan_least_cpus, gl_plan_nodes, gl_plan_sockets,    gl_plan_even_gpus,
-        gl_plan_tasks,      gl_plan_sizes, gl_plan_settle_hold};
+        gl_plan_least_cpus, gl_plan_nodes, gl_plan_sockets, gl_plan_own_sockets,
+        gl_plan_even_gpus,  gl_plan_tasks, gl_plan_sizes,   gl_plan_settle_hold};
 
-    for (size_t i = 0; i < job->kind_count; i++) {
-        job->kinds[i].usable = job->kinds[i].count && !job->kinds[i].excluded &&
-                               !gl_is_passed_over(job, job->kinds[i].policy);
-        job->kinds[i].held = false;
-    }
+    for (size_t i = 0; i < job->policy_count; i++)
+        reset_kinds(job, &job->policies[i]);
     for (size_t i = 0; i < sizeof steps / sizeof *steps && !plan->decision->refused; i++)
         steps[i](job, plan);
 }

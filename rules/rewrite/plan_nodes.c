@@ -120,7 +120,7 @@ static void pack(struct gl_job *job, struct gl_plan *plan, struct gl_cause cause
         struct gl_form form = on_nodes(plan->target, least, most);
 
         for (size_t i = 0; i < job->policy_count; i++) {
-            if (job->policies[i].kind_count && gl_policy_nodes(&job->policies[i]) < least)
+            if (job->policies[i].candidate->set_count && gl_policy_nodes(&job->policies[i]) < least)
                 return;
         }
         if (!gl_verify_partitions(job, &form))

@@ -46,9 +46,7 @@ static uint64_t cpus_on(const struct gl_form *form, const struct gl_kind *kind)
     /* A job that counts its GPUs by the socket gets no more CPUs than those sockets have. */
     for (uint32_t socket = 0; form->typed[GL_PER_SOCKET] && socket < shape->sockets; socket++)
         cpus = gl_min(cpus, shape->socket_cpus[socket] / form->typed[GL_PER_SOCKET]);
-    /* Above MaxMemPerCPU, Slurm multiplies the CPUs that we give. */
-    if (partition->max_mem_per_cpu && form->request->mem_per_cpu)
-        cpus /= gl_divide_up(form->request->mem_per_cpu, partition->max_mem_per_cpu);
+    cpus /= gl_cpus_for_memory(form, partition);
     return gl_min(gl_max(cpus * gl_threads_used(form, shape) / gl_max(shape->cpus_per_core, 1), 1),
                   INT16_MAX);
 }
@@ -113,10 +111,8 @@ static void give_cpus(const struct gl_job *job, struct gl_form *form, uint64_t p
     const struct gl_partition *partition = gl_next_kind(job, NULL)->on.candidate->partition;
     struct gl_part ratio = ratio_of(form);
     uint64_t cpus = (ratio.tasks ? ratio : gl_part_whole(form, form->min_nodes)).gpus * per_gpu;
-    bool only_by_task =
-        partition->no_tres || form->other_count || request->threads_per_core ||
-        gl_form_tasks_per_core(form) ||
-        (partition->max_mem_per_cpu && request->mem_per_cpu > partition->max_mem_per_cpu);
+    bool only_by_task = partition->no_tres || form->other_count || request->threads_per_core ||
+                        gl_form_tasks_per_core(form) || gl_cpus_for_memory(form, partition) > 1;
     uint32_t threads = 1;
 
     for (const struct gl_kind *kind = NULL;

@@ -38,8 +38,8 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
     if (!per_gpu && per_task && enforced)
         per_gpu = gl_divide_up(gl_max(form->cpus_per_task, 1), per_task);
 
-    bool is_crowded =
-        form->tasks > gl_times(per_gpu, form->gpus) || (per_task && form->task_per_core);
+    bool is_crowded = form->tasks > gl_times(per_gpu, form->gpus) ||
+                      (per_task && form->task_per_core) || form->request->plane;
 
     if (!per_gpu || form->gpus <= (enforced || is_crowded ? 1 : 2) || form->gpus_per_node ||
         (per_task && form->tasks_per_node) ||
@@ -53,7 +53,8 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
 
     if (per_task || enforced)
         gpus = gl_max(gpus, gpus_of_fullest_nodes(form, kind));
-    /* With more tasks than CPUs, or one task a core, each node may get the whole total's. */
+    /* With more tasks than CPUs, one task a core or -m plane, each node may get the whole total's.
+     */
     if (is_crowded)
         gpus = gl_max(gpus, gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type), form->gpus) *
                                 most_nodes_of(form, kind));
@@ -66,10 +67,17 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
 uint64_t gl_cpus_under_enforce_binding(const struct gl_job *job, const struct gl_form *form,
                                        const struct gl_nodes *on, uint64_t nodes)
 {
-    if (!job->request->enforce_binding || !form->wants_gpus || form->tasks_per_node)
+    if (!job->request->enforce_binding || !form->wants_gpus)
         return 0;
 
     const struct gl_shape *shape = on->shape;
+    /* It wants a core on each socket that the GPUs may be on. */
+    uint64_t least =
+        gl_has_choice_of_socket(form, shape) ? 0 : nodes * shape->sockets * shape->cpus_per_core;
+
+    if (form->tasks_per_node)
+        return least;
+
     uint64_t traits = gl_traits_of_tasks(form, on, nodes);
     uint64_t gpus = gl_part_even(form, nodes).gpus;
     uint64_t near = shape->cpus;
@@ -77,10 +85,10 @@ uint64_t gl_cpus_under_enforce_binding(const struct gl_job *job, const struct gl
     if (gpus > 1 && gl_quirk_needs(job, traits, GL_COUNT_CPUS_BESIDE_GPUS))
         return gl_times(near, nodes);
     if (!gl_quirk_needs(job, traits, GL_COUNT_CPUS_OF_ANY_TASKS))
-        return 0;
+        return least;
     if (gl_has_choice_of_socket(form, shape))
         near = gl_min(gpus, gl_shape_gpu_sockets(shape, form->gpu_type)) * shape->socket_cpus[0];
     if (form->tasks && gl_quirk_needs(job, traits, GL_COUNT_NO_MORE_THAN_ALL_TASKS))
         near = gl_min(near, (uint64_t)form->tasks * gl_max(form->cpus_per_task, 1));
-    return gl_times(near, nodes);
+    return gl_max(gl_times(near, nodes), least);
 }

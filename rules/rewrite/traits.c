@@ -58,8 +58,7 @@ static bool loses_thread(const struct gl_form *form, const struct gl_nodes *on, 
 static uint64_t raised_task_list(const struct gl_form *form, const struct gl_partition *partition)
 {
     return when(form->typed[GL_PER_TASK] && form->cpus_per_task && partition->checks_new_jobs &&
-                    partition->max_mem_per_cpu &&
-                    form->request->mem_per_cpu > partition->max_mem_per_cpu,
+                    gl_cpus_for_memory(form, partition) > 1,
                 GL_HAS_RAISED_TASK_LIST);
 }
 
@@ -89,7 +88,7 @@ static uint64_t traits_on(const struct gl_form *form, const struct gl_kind *kind
                 GL_HAS_SPARE_TASKS) |
            when(odd, GL_HAS_ODD_TASKS) | raised_task_list(form, partition) |
            when(!partition->whole_cores &&
-                    gl_estimate(form, &kind->on, gl_part_even(form, form->min_nodes)).cpus %
+                    gl_estimate(form, &kind->on, gl_part_even(form, form->min_nodes)).usable_cpus %
                         threads,
                 GL_HAS_PART_OF_CORE) |
            when(form->cpus_per_gpu && form->cpus_per_gpu < partition->def_cpus_per_gpu,
@@ -103,7 +102,7 @@ static uint64_t traits_on(const struct gl_form *form, const struct gl_kind *kind
                 GL_HAS_SPARE_THREAD) |
            when(
                partition->max_mem_per_cpu &&
-                   (request->mem_per_cpu > partition->max_mem_per_cpu ||
+                   (gl_cpus_for_memory(form, partition) > 1 ||
                     form->mem_per_node > gl_times(gl_max(cpus, tasks), partition->max_mem_per_cpu)),
                GL_HAS_RAISED_CPUS) |
            when(partition->max_mem_per_cpu, GL_HAS_MEMORY_LIMIT_BY_CPU) |
@@ -125,6 +124,17 @@ static uint64_t nodes_counted_by(const char *constraint)
     for (const char *star = constraint; star && (star = strchr(star, '*'));)
         counted += gl_min(strtoul(++star, NULL, 10), GL_MAX_COUNT);
     return counted;
+}
+
+static bool has_too_few_nodes(const struct gl_form *form)
+{
+    const uint64_t *typed = form->typed;
+    uint64_t on_node =
+        typed[GL_PER_NODE] ? typed[GL_PER_NODE] : typed[GL_PER_TASK] * form->tasks_per_node;
+    uint64_t total = typed[GL_PER_JOB] ? typed[GL_PER_JOB] : typed[GL_PER_TASK] * form->tasks;
+
+    return on_node && form->request->max_nodes &&
+           total > gl_times(on_node, form->request->max_nodes);
 }
 
 uint64_t gl_traits_of_form(const struct gl_form *form)
@@ -154,9 +164,8 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
            when(form->cpus_per_gpu && form->cpus_per_task > form->cpus_per_gpu &&
                     !form->gpus_per_node && !form->typed[GL_PER_TASK],
                 GL_HAS_CPUS_TWICE) |
-           when(request->max_nodes && form->typed[GL_PER_NODE] &&
-                    form->typed[GL_PER_JOB] > form->typed[GL_PER_NODE] * request->max_nodes,
-                GL_HAS_TOO_FEW_NODES) |
+           when(has_too_few_nodes(form), GL_HAS_TOO_FEW_NODES) |
+           when(gl_form_may_outgrow_total(form), GL_MAY_OUTGROW_TOTAL) |
            when(request->overcommit, GL_HAS_OVERCOMMIT) |
            when(request->tasks_per_gpu, GL_HAS_TASKS_BY_GPU) |
            when(request->nodelist, GL_HAS_NODE_LIST) |

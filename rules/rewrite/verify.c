@@ -64,8 +64,10 @@ static bool suffices(const struct gl_job *job, const struct gl_policy *policy,
             return false;
         }
     }
-    /* Nodes that are down count if the job has to wait for them anyway, or would rather. */
-    return (up < nodes || job->option.strict ? taking : taking_up) >= nodes &&
+    /* Nodes that are down count if the job as typed has to wait for them, or would rather. */
+    return (up < gl_nodes_least(&job->form, policy->candidate) || job->option.strict
+                ? taking
+                : taking_up) >= nodes &&
            (!form->max_nodes || nodes <= form->max_nodes);
 }
 
@@ -78,7 +80,7 @@ static bool has_enough_nodes(const struct gl_job *job, const struct gl_policy *p
 bool gl_is_passed_over(const struct gl_job *job, const struct gl_policy *policy)
 {
     for (size_t i = 0; !has_enough_nodes(job, policy) && i < job->policy_count; i++) {
-        if (job->policies[i].kind_count && has_enough_nodes(job, &job->policies[i]))
+        if (job->policies[i].candidate->set_count && has_enough_nodes(job, &job->policies[i]))
             return true;
     }
     return false;
@@ -216,17 +218,18 @@ static bool suits_fullest_node(const struct gl_kind *kind, struct gl_form form)
 }
 
 /* Of a range, Slurm takes as many nodes as it finds, and only then looks at the limits. */
-static bool stays_allowed(const struct gl_form *before, const struct gl_form *sized,
+static bool stays_allowed(const struct gl_plan *plan, const struct gl_form *sized,
                           const struct gl_kind *kind, uint64_t nodes)
 {
+    const struct gl_form *before = &plan->target;
+    uint64_t named = plan->nodes.name ? sized->min_nodes : gl_max(sized->request->min_nodes, 1);
     uint64_t most = gl_min(sized->max_nodes, gl_policy_nodes(kind->policy));
 
     if (nodes > 1 && !sized->gpus_per_node && !suits_fullest_node(kind, *sized) &&
         suits_fullest_node(kind, *before))
         return false;
     /* At submission, Slurm divides the job by the fewest nodes that it names. */
-    if (!gl_kind_allows(kind, sized, sized->min_nodes) &&
-        gl_kind_allows(kind, before, sized->min_nodes))
+    if (!gl_kind_allows(kind, sized, named) && gl_kind_allows(kind, before, named))
         return false;
     while (most > nodes && !gl_kind_allows(kind, before, most))
         most = nodes + (most - nodes) / 2;
@@ -258,7 +261,7 @@ bool gl_verify_sizes(const struct gl_job *job, const struct gl_plan *plan,
         struct gl_form worst = nodes > 1 ? gl_with_surplus_cpus(job, sized, kind) : *sized;
 
         if ((kind->held && plan->sockets && !gl_kind_takes(kind, sized, plan->sockets)) ||
-            !stays_near(plan, sized, kind, nodes) || !stays_allowed(before, &worst, kind, nodes) ||
+            !stays_near(plan, sized, kind, nodes) || !stays_allowed(plan, &worst, kind, nodes) ||
             (gl_passes_cap(job, sized, kind) && !gl_passes_cap(job, before, kind)))
             return false;
         fits = true;
@@ -266,32 +269,46 @@ bool gl_verify_sizes(const struct gl_job *job, const struct gl_plan *plan,
     return fits && !gl_verify_partitions(job, sized);
 }
 
-static bool enough_take(const struct gl_policy *policy, const struct gl_form *form, uint64_t nodes)
+/* Which of the nodes that are out of service have only reserved cores is not known here. */
+static uint64_t nodes_open_to(const struct gl_kind *kind, const struct gl_form *form,
+                              uint64_t nodes)
+{
+    struct gl_nodes left = {kind->on.candidate, kind->on.shape->unreserved};
+
+    return left.shape && gl_fits(form, &left, gl_part_even(form, nodes)) ? kind->count : kind->up;
+}
+
+static enum gl_prospect prospect_on(const struct gl_policy *policy, const struct gl_form *form,
+                                    uint64_t nodes)
 {
     uint32_t sockets = form->typed[GL_PER_SOCKET] ? form->request->sockets_per_node : 0;
     uint64_t found = 0;
+    uint64_t open = 0;
 
     for (const struct gl_kind *kind = policy->kinds; kind < policy->kinds + policy->kind_count;
          kind++) {
         if (gl_fits(form, &kind->on, gl_part_even(form, nodes)) &&
-            gl_kind_allows(kind, form, nodes) && (!sockets || gl_kind_takes(kind, form, sockets)))
+            gl_kind_allows(kind, form, nodes) && (!sockets || gl_kind_takes(kind, form, sockets))) {
             found += kind->count;
-    }
-    return found >= nodes;
-}
-
-bool gl_verify_node_count(const struct gl_policy *policy, const struct gl_form *form)
-{
-    uint64_t most = gl_min(gl_nodes_most(form, policy->candidate), gl_policy_nodes(policy));
-
-    for (size_t i = 0; i < policy->kind_count; i++) {
-        uint64_t least = gl_nodes_needed(form, &policy->kinds[i].on);
-
-        for (uint64_t nodes = least; least && nodes <= gl_min(most, least + MOST_NODE_COUNTS);
-             nodes++) {
-            if (enough_take(policy, form, nodes))
-                return true;
+            open += nodes_open_to(kind, form, nodes);
         }
     }
-    return false;
+    if (open >= nodes)
+        return GL_CAN_RUN;
+    return found >= nodes ? GL_AWAITS_NODES : GL_NEVER_RUNS;
+}
+
+enum gl_prospect gl_verify_node_count(const struct gl_policy *policy, const struct gl_form *form)
+{
+    uint64_t most = gl_min(gl_nodes_most(form, policy->candidate), gl_policy_nodes(policy));
+    enum gl_prospect best = GL_NEVER_RUNS;
+
+    for (size_t i = 0; i < policy->kind_count && best != GL_CAN_RUN; i++) {
+        uint64_t least = gl_nodes_needed(form, &policy->kinds[i].on);
+        uint64_t last = gl_min(most, least + MOST_NODE_COUNTS);
+
+        for (uint64_t nodes = least; least && nodes <= last && best != GL_CAN_RUN; nodes++)
+            best = gl_max(best, prospect_on(policy, form, nodes));
+    }
+    return best;
 }

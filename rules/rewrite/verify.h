@@ -38,9 +38,8 @@ bool gl_verify_enforced(const struct gl_job *job, const struct gl_form *form, ui
 bool gl_verify_sizes(const struct gl_job *job, const struct gl_plan *plan,
                      const struct gl_form *sized);
 
-/* Whether enough nodes, in service or not, take equal parts of the job, on some count that it
- * allows. */
-bool gl_verify_node_count(const struct gl_policy *policy, const struct gl_form *form);
+/* Whether enough nodes take equal parts of the job, on some count that it allows. */
+enum gl_prospect gl_verify_node_count(const struct gl_policy *policy, const struct gl_form *form);
 
 /* reasons.c: appends what the job needs, and what the candidate's best node or socket has. */
 void gl_tell_what_is_short(const struct gl_form *form, const struct gl_policy *policy,

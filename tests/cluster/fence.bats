@@ -300,7 +300,7 @@ updated() {
 
 @test "such a job is kept off a type whose cap it passes, though that has too few GPUs for it" {
     local request=(--gpus-per-socket=2 --sockets-per-node=2 --cores-per-socket=2 -n1 -c8) job
-    job=$(hold -p unruled -x 'g[1-4]' "${request[@]}") || skip 'this Slurm does not run it there'
+    job=$(hold -p unruled -x 'g[1-4]' "${request[@]}")
     is '8 2' "$(got "$job")"
     end_job "$job"
     job=$(hold -p uneven "${request[@]}")

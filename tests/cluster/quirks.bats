@@ -467,11 +467,12 @@ take() {
 }
 
 @test "--overcommit passes no cap" {
-    slurm_is 25.05 25.11 26.05 || skip 'this Slurm gives such a job the CPUs of one task'
+    ! slurm_is_before 24.11 || skip 'this Slurm gives such a job the CPUs of one task'
     local job=(-N1 --gres=gpu:1 -n6 -c2 --overcommit)
+    if slurm_is 24.11; then job+=(--gres-flags=enforce-binding); fi
     is '12 1' "$(given -p typed "${job[@]}")"
     is nothing "$(given -p capped "${job[@]}")"
-    is '12 4' "$(given -p capped --gpus-per-task=1 -n4 -c3 --overcommit)"
+    slurm_is 24.11 || is '12 4' "$(given -p capped --gpus-per-task=1 -n4 -c3 --overcommit)"
 }
 
 @test "a job that would get nodes without GPUs is refused under a cap" {

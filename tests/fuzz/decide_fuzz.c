@@ -45,6 +45,7 @@ static const char shapes[] =
     X(exclusive, 1)             \
     X(overcommit, 1)            \
     X(spread, 1)                \
+    X(plane, 1)                 \
     X(use_min_nodes, 1)         \
     X(enforce_binding, 1)       \
     X(disable_binding, 1)

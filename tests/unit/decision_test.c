@@ -19,7 +19,7 @@
 #define REFUSED NULL
 #define ENFORCE " --gres-flags=enforce-binding"
 
-static FILE *quirk_tests[3];
+static char *quirk_tests; /* the text of all their files */
 
 static const char nodes[] =
     "PartitionName=gpu Default=1 WholeCores=1 CountsMemory=1 DefMemPerCpu=100\n"
@@ -153,20 +153,13 @@ static void what_cannot_be_held_is_told(void **state)
 
 static void each_quirk_names_a_test_that_exists(void **state)
 {
-    char *texts[3] = {NULL};
-
-    for (size_t i = 0; i < 3; i++)
-        assert_true(getdelim(&texts[i], &(size_t){0}, '\0', quirk_tests[i]) > 0);
     for (const struct gl_quirk *quirk = gl_quirks; quirk->traits; quirk++) {
         struct gl_message line;
 
         gl_message_set(&line, "@test \"%s\" {", quirk->test);
-        if (!strstr(texts[0], line.text) && !strstr(texts[1], line.text) &&
-            !strstr(texts[2], line.text))
+        if (!strstr(quirk_tests, line.text))
             fail_msg("tests/cluster lacks %s", line.text);
     }
-    for (size_t i = 0; i < 3; i++)
-        free(texts[i]);
     (void)state;
 }
 
@@ -280,9 +273,9 @@ int main(void)
         cmocka_unit_test(a_job_that_cannot_be_sized_for_want_of_shapes_is_told),
     };
 
-    quirk_tests[0] = fopen("tests/cluster/quirks.bats", "re");
-    quirk_tests[1] = fopen("tests/cluster/quirks_task_per_core.bats", "re");
-    quirk_tests[2] = fopen("tests/cluster/fence.bats", "re");
-    return !quirk_tests[0] || !quirk_tests[1] || !quirk_tests[2] ||
+    /* NOLINTNEXTLINE(cert-env33-c): a fixed command */
+    FILE *files = popen("cat tests/cluster/quirks*.bats tests/cluster/fence.bats", "re");
+
+    return !files || getdelim(&quirk_tests, &(size_t){0}, '\0', files) <= 0 || pclose(files) ||
            cmocka_run_group_tests(tests, gl_folder_enter, gl_folder_leave);
 }

@@ -186,8 +186,13 @@ def excuse(request, site, off, on):
             return "stock_update_resized"
         if not on.parts and off.cpus < request.cpu_count(len(off.parts)):
             return "stock_update_resized"
+    # Any update cuts the tasks of --ntasks-per-gpu, so stock Slurm may start one that fits nowhere.
+    if request.updates and not on.parts and "ntasks-per-gpu" in request.given:
+        if off.tasks < request.task_count(len(off.parts)):
+            return "stock_update_resized"
     # What the rules filled in counts against a cap too, and only the plugins' run shows that.
-    if site.caps and request.reshaped and on.failed_updates and not off.failed_updates:
+    refused = on.failed_updates and not off.failed_updates and "submit it again" not in on.said
+    if site.caps and request.reshaped and refused:
         return "updates_refused_by_caps"
     if not on.parts and request.reshaped and could_pass_a_cap(request, site, off):
         return "updates_refused_by_caps"

@@ -1,0 +1,155 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Jobs that an addition would stop, each at a site of its own with unlike, reserved or limited nodes.
+
+bats_require_minimum_version 1.5.0
+load ../harness/cluster.bash
+load jobs.bash
+load quirks.bash
+
+teardown() { cluster stop; }
+
+@test "a job of several nodes starts beside one with many GPUs and few CPUs" {
+    local request=(-n8 --gpus-per-task=1 --cpus-per-gpu=2)
+    start_cluster 'node a[1-4] sockets=1 cores=10 gpus=4 Weight=10' 'node b cores=3 gpus=4,4'
+    if slurm_is 22.05; then is nothing "$(given "${request[@]}" -N2)"; fi
+    is '16 8' "$(given "${request[@]}" --gpu-locality=socket)"
+}
+
+@test "a job is not packed on nodes where its CPUs would not fit beside its GPUs" {
+    local request=(-n12 --gpus-per-task=1 --cpus-per-gpu=4)
+    start_cluster 'node a[1-4] sockets=4 gpus=2,0,2,0 CoreSpecCount=2' 'rules TasksPerNode=pack'
+    if slurm_is 22.05 24.11 26.05; then is nothing "$(given "${request[@]}" -N3)"; fi
+    is '48 12' "$(given "${request[@]}")"
+}
+
+@test "a rule's CPUs do not outgrow the sockets to which enforce-binding keeps it" {
+    start_cluster 'node b[1-2] sockets=4 cores=12 gpus=2,2,2,2' \
+        'node m cores=14 gpus=a100_3g.20gb:1,1 gpus=a100_1g.5gb:4,4' \
+        SelectTypeParameters=CR_CPU_Memory 'rules CpusPerGpu=16 TasksPerNode=auto'
+    if slurm_is 22.05; then
+        is nothing "$(given -N2 -n4 --gpus-per-task=2 -c16 --gpus-per-node=4 --gres-flags=enforce-binding)"
+    fi
+    is '48 8' "$(given -N2 -n4 --gpus-per-task=2 --gpu-locality=socket)"
+}
+
+@test "a job is not kept to a node on which no socket has its own --gpus-per-socket" {
+    local request=(--gpus-per-socket=2 --sockets-per-node=1 -n2 -c4)
+    start_cluster 'node a[1-2] sockets=1 cores=6 gpus=4' 'node b gpus=1,1'
+    is nothing "$(given "${request[@]}" -N1)"
+    is '8 4' "$(given "${request[@]}" --gpu-locality=socket)"
+}
+
+@test "moved to nodes of which it needs two, a job loses our limit of tasks on a socket too" {
+    local job
+    start_cluster 'node a[1-2] sockets=1 cores=12 threads=2 gpus=4' \
+        'PartitionName=gpu Nodes=a[1-2] Default=YES' 'PartitionName=few Nodes=a[1-2] MaxCPUsPerNode=6'
+    job=$(queue --hold --gpus=2 -n4 -c3 --gpu-locality=socket)
+    scontrol update JobId="$job" Partition=few
+    scontrol release "$job"
+    wait_for_job "$job" RUNNING
+    is '2 4 12' "$(size_of "$job")"
+}
+
+@test "a job is not kept to the node that it names, if a reservation leaves that too few cores" {
+    start_cluster 'node a[1-2] cores=3 gpus=2,2' \
+        'scontrol create reservation ReservationName=r Users=root StartTime=now Duration=1-0 Nodes=a2 CoreCnt=4'
+    sleep 8 # Slurm names a new reservation's cores up to 5 seconds late
+    is nothing "$(given --gres=gpu:1 -n4 -w a2 -N1)"
+    is '4 2' "$(given --gres=gpu:1 -n4 -w a2 --gpu-locality=node)"
+}
+
+@test "a job of several nodes starts where the least loaded has most of its GPUs" {
+    local request=(--gpus=6 -n12 -c4)
+    start_cluster 'node a[1-2] cores=12 threads=2 gpus=2,1' 'node m cores=14 gpus=5,5' \
+        SelectTypeParameters=CR_Core_Memory,CR_LLN
+    if slurm_is 26.05; then is nothing "$(given "${request[@]}" -N2)"; fi
+    is '48 6' "$(given "${request[@]}" --gpu-locality=socket)"
+}
+
+@test "a job of several nodes starts beside one that has its share of GPUs, but not of tasks" {
+    local request=(--gpus=4 -n4 -c8)
+    start_cluster 'node a[1-3] cores=6 gpus=4,4' 'node b[1-2] cores=12 gpus=0,4 CoreSpecCount=2 Weight=10' \
+        SelectTypeParameters=CR_Core TopologyPlugin=topology/tree "copy $BATS_TEST_DIRNAME/random/topology.conf"
+    if slurm_is 26.05; then is nothing "$(given "${request[@]}" -N2 --gpus-per-node=2)"; fi
+    is '32 4' "$(given "${request[@]}" --gpu-locality=socket)"
+}
+
+@test "a total of GPUs starts on the one node that is large enough, though that is tried last" {
+    local request=(--gpus=6 -n4 --cpus-per-gpu=1)
+    start_cluster 'node a[1-2] gpus=2,2' 'node b cores=6 gpus=4,4 affinity=no Weight=10' SelectTypeParameters=CR_Core
+    if slurm_is 22.05; then is nothing "$(given "${request[@]}" -N1)"; fi
+    is '6 6' "$(given "${request[@]}" --gpu-locality=node)"
+}
+
+@test "a job is not given more nodes than are in service" {
+    local request=(--gpus=4 -n6)
+    start_cluster 'node a[1-2] threads=2 gpus=2,2' SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE \
+        'PartitionName=gpu Nodes=a[1-2] Default=YES MaxCPUsPerNode=6' \
+        'scontrol update NodeName=a2 State=DRAIN Reason=test'
+    sleep 5 # for the plugin to learn of that
+    is nothing "$(given "${request[@]}" -N2)"
+    is "$(given "${request[@]}")" "$(given "${request[@]}" --gpu-locality=socket)"
+}
+
+@test "with one task a core, a job is not held to nodes that lack the memory of its idle threads" {
+    local request=(--gpus=3 -n4 --mem-per-cpu=3000 --threads-per-core=1)
+    start_cluster 'node a gpus=2,1' 'node b threads=2 memory=16000 gpus=4,4' \
+        SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE
+    is nothing "$(given "${request[@]}" -N1 --gpus-per-socket=3 --sockets-per-node=1)"
+    is '4 3' "$(given "${request[@]}" --gpu-locality=socket)"
+}
+
+@test "on a range of nodes, a job with -n and --ntasks-per-node keeps its CPUs" {
+    local request=(--gres=gpu:1 -N1-2 -n2 --ntasks-per-node=2 -c1)
+    start_cluster 'node a[1-2] gpus=2,2'
+    if slurm_is 24.11; then
+        is '4 2' "$(given "${request[@]}" --gres-flags=enforce-binding)"
+        is '2 2' "$(given "${request[@]}")"
+    fi
+    is "$(given "${request[@]}")" "$(given "${request[@]}" --gpu-locality=socket)"
+}
+
+@test "a rule's CPUs keep within a limit for each node, where Slurm takes the job for one of one node" {
+    local request=(--gpus-per-node=4 -n4 --ntasks-per-node=2 -qdeny)
+    start_cluster 'node a[1-2] gpus=2,2' 'with slurmdbd' AccountingStorageEnforce=associations,limits,qos \
+        'sacctmgr add qos deny MaxTRESPerNode=cpu=6 Flags=DenyOnLimit' \
+        'sacctmgr modify account root set qos=normal,deny' 'rules CpusPerGpu=16'
+    if slurm_is 22.05; then is nothing "$(given "${request[@]}" -c2)"; fi
+    [[ $(given "${request[@]}") == *' 8' ]]
+}
+
+@test "moved to a node that a reservation leaves too few cores, a job loses the rule's CPUs" {
+    local job
+    start_cluster 'node a[1-2] cores=4 gpus=2,2' 'PartitionName=gpu Nodes=a1 Default=YES' \
+        'PartitionName=taken Nodes=a2' 'rules CpusPerGpu=4' \
+        'scontrol create reservation ReservationName=r Users=root StartTime=now Duration=1-0 Nodes=a2 CoreCnt=6'
+    sleep 8 # Slurm names a new reservation's cores up to 5 seconds late
+    is nothing "$(given -p taken --gpus=1 -c4)"
+    job=$(queue --hold --gpus=1)
+    is 4 "$(job_field "$job" CPUs/Task)"
+    scontrol update JobId="$job" Partition=taken
+    scontrol release "$job"
+    wait_for_job "$job" RUNNING
+}
+
+@test "under a cap, a job with --mincpus still starts after an update of its tasks" {
+    local job
+    start_cluster 'node a[1-2] gpus=2,2' 'rules MaxCpusPerGpu=8'
+    job=$(queue --hold --gres=gpu:2 -N2 -n2 --mincpus=2)
+    scontrol update JobId="$job" NumTasks=2
+    scontrol release "$job"
+    wait_for_job "$job" RUNNING
+}
+
+@test "a job that got enforce-binding is not updated so that each node gets the CPUs of all tasks" {
+    local request=(--gpus-per-node=2 -n3 -c3) job
+    start_cluster 'node a[1-2] cores=12 gpus=2,2'
+    [[ $(given "${request[@]}" -N2 --gres-flags=enforce-binding) != '9 4' ]]
+    job=$(queue --hold "${request[@]}" --gpu-locality=socket)
+    is Yes "$(job_field "$job" GresEnforceBind)"
+    run ! scontrol update JobId="$job" NumNodes=2-2
+    scontrol release "$job"
+    wait_for_job "$job" RUNNING
+    is '1 3 9' "$(size_of "$job")"
+}

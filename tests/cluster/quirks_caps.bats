@@ -1,0 +1,131 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Requests for which Slurm gives more than their options say. Each runs without a cap, and then
+# under one that is just too small for what it got.
+
+bats_require_minimum_version 1.5.0
+load ../harness/cluster.bash
+load jobs.bash
+
+teardown() { cluster stop; }
+
+start_site() {
+    start_cluster "$@" "copy $BATS_TEST_DIRNAME/random/cap_by_name.lua" 'rules LuaRules=cap_by_name.lua'
+}
+
+# got OPTION...: "CPUS MEMORY GPUS" in all, or "refused".
+got() {
+    local said job
+    said=$(salloc --no-shell --immediate "$@" 2>&1)
+    if ! job=$(grep -oP 'Granted job allocation \K\d+' <<<"$said"); then
+        [[ $said == *gpu-locality*@(allows|could\ pass)* ]] && echo refused || echo "$said"
+        return
+    fi
+    scontrol -d show job "$job" | PYTHONPATH=$GL_HARNESS:$BATS_TEST_DIRNAME/random python3 -c '
+import collections, sys, allocations
+answer = allocations.Answer()
+answer.read(sys.stdin.read(), collections.defaultdict(int))
+print(answer.fields["NumCPUs"], answer.memory, answer.gpus)'
+    end_job "$job"
+}
+
+@test "the CPUs that Slurm adds for --mem pass no cap" {
+    local job=(-N1 -n3 --gres=gpu:1 --mem=7000)
+    start_site 'node a1 cores=16 gpus=2,2' MaxMemPerCPU=1000
+    if slurm_is_before 24.11; then
+        is "$(got "${job[@]}")" "$(got "${job[@]}" -JMaxCpusPerGpu=7)"
+    else
+        is '9 7000 1' "$(got "${job[@]}")"
+        is refused "$(got "${job[@]}" -JMaxCpusPerGpu=8)"
+    fi
+}
+
+@test "a --mem-per-cpu above MaxMemPerCPU counts as the memory that it asks for" {
+    local job=(--gres=gpu:1 -n1 -c2 --mem-per-cpu=1500)
+    start_site 'node a1 gpus=2,2' MaxMemPerCPU=1000
+    is '4 3000 1' "$(got "${job[@]}" -JMaxMemPerGpu=3000)"
+    is refused "$(got "${job[@]}" -JMaxMemPerGpu=2999)"
+}
+
+@test "with one task a core, the least CPUs of a node count as cores" {
+    start_site 'node a1 threads=2 gpus=2,2' SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE
+    is '12 1200 1' "$(got --gres=gpu:1 --mincpus=6)"
+    is refused "$(got --gres=gpu:1 --mincpus=6 -JMaxCpusPerGpu=11)"
+    is '6 600 1' "$(got --gres=gpu:1 --mincpus=6 -c2 -JMaxCpusPerGpu=6)"
+}
+
+@test "under CR_CPU, CPUs by the GPU count as whole cores, and a hold does not round a job up" {
+    start_site 'node a[1-2] threads=2 gpus=2,2' SelectTypeParameters=CR_CPU_Memory
+    if ! slurm_is_before 24.11; then is '4 400 1' "$(got --gres=gpu:1 --cpus-per-gpu=3)"; fi
+    is refused "$(got --gres=gpu:1 --cpus-per-gpu=3 -JMaxCpusPerGpu=3)"
+    is '2 200 2' "$(got -N2 --gres=gpu:1 -c1 --gpu-locality=socket)"
+}
+
+@test "tasks that outnumber a total of GPUs pass no cap on further nodes" {
+    local job=(--gpus=1 -n4 --mem=500)
+    start_site 'node a[1-2] gpus=2,2'
+    is '4 500 1' "$(got "${job[@]}" -JMaxMemPerGpu=500)"
+    hold -w a1 -c14
+    hold -w a2 -c14
+    if slurm_is 22.05; then
+        is '4 1000 1' "$(got "${job[@]}")"
+        [[ $(got "${job[@]}" -JMaxMemPerGpu=500) == *'set -N1'*'nodes are busy'* ]]
+    elif ! slurm_is_before 24.11; then
+        is '4 1000 2' "$(got "${job[@]}" -JMaxMemPerGpu=500)"
+    fi
+}
+
+@test "whole nodes without a GPU option do not count as having DefMemPerGPU" {
+    start_site 'node a1 memory=64000 gpus=2,2' DefMemPerCPU= DefMemPerGPU=2000
+    is '16 64000 4' "$(got --exclusive)"
+    is refused "$(got --exclusive -JMaxMemPerGpu=15999)"
+}
+
+@test "under a cap, --gpus-per-socket gets the GPUs of all its sockets" {
+    local job=(--gpus-per-socket=1 --sockets-per-node=2 --mem=3000)
+    start_site 'node a1 gpus=2,2 affinity=no'
+    [[ $(got "${job[@]}") == *' 3000 1' ]]
+    [[ $(got "${job[@]}" -JMaxMemPerGpu=1500) == *' 3000 2' ]]
+    is refused "$(got "${job[@]}" --cores-per-socket=2 -JMaxMemPerGpu=1500)"
+}
+
+@test "a distribution by planes passes no cap" {
+    local job=(--gpus-per-task=1 -n6 --cpus-per-gpu=4 -mplane=2)
+    slurm_is 24.11 26.05 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a[1-3] threads=2 gpus=2,2' SelectTypeParameters=CR_CPU_Memory
+    is '48 4800 6' "$(got "${job[@]}")"
+    is '24 2400 6' "$(got "${job[@]}" -JMaxCpusPerGpu=7)"
+}
+
+@test "a node with fewer tasks than --ntasks-per-node counts with the CPUs of all their GPUs" {
+    local job=(--gpus-per-task=1 -n3 --ntasks-per-node=2 -N2 --cpus-per-gpu=2)
+    start_site 'node a[1-2] gpus=2,2'
+    if slurm_is 24.11; then is '8 800 3' "$(got "${job[@]}")"; fi
+    is refused "$(got "${job[@]}" -JMaxCpusPerGpu=2)"
+}
+
+@test "tasks that do not fit their nodes are refused under a cap, since an update cuts their GPUs" {
+    local job=(--gpus-per-task=1 -N2 -n6 --ntasks-per-node=1 --mem=3000) id
+    slurm_is 24.11 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a[1-2] gpus=4,4'
+    id=$(queue --hold "${job[@]}")
+    scontrol release "$id"
+    wait_for_job "$id" RUNNING
+    is gpu:2 "$(job_field "$id" JOB_GRES)"
+    is refused "$(got "${job[@]}" -JMaxMemPerGpu=2999)"
+}
+
+@test "enforce-binding counts a core on each socket where the sockets of the GPUs are unknown" {
+    local job=(--gpus=1 --cpus-per-gpu=1 --gres-flags=enforce-binding)
+    start_site 'node a1 gpus=2,2 affinity=no'
+    if ! slurm_is_before 24.11; then is '2 200 1' "$(got "${job[@]}")"; fi
+    is refused "$(got "${job[@]}" -JMaxCpusPerGpu=1)"
+}
+
+@test "a job that seems to fit no node, and names no memory, counts with all of a node's" {
+    local job=(--gres=gpu:1 -n4 -c2 --ntasks-per-gpu=2)
+    start_site 'node a[1-2] memory=16000 gpus=2,2' DefMemPerCPU= \
+        'PartitionName=gpu Nodes=a[1-2] Default=YES MaxCPUsPerNode=6'
+    [[ $(got "${job[@]}") == *' 32000 2' ]]
+    is refused "$(got "${job[@]}" -JMaxMemPerGpu=15999)"
+}
