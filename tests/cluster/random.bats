@@ -54,6 +54,11 @@ needs_ordinary_user() {
         ./adversary.py --clusters "${GL_CLUSTERS:-3}"
 }
 
+@test "nor does a request pass a cap that is just below what Slurm gives it" {
+    needs_ordinary_user
+    holds '.capped > .sent / 4 and .past_a_cap == 0' ./margins.py --clusters "${GL_CLUSTERS:-3}"
+}
+
 @test "report agrees with scontrol on the mixed site, and its rules leave fewer jobs split or far" {
     needs_ordinary_user
     holds 'all(.[]; .faults == 0 and .unknown == 0) and .before.split > 0 and
