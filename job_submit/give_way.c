@@ -91,7 +91,7 @@ enum gl_prospect gl_prospect_without(const struct gl_site *site, const job_desc_
 
 /*
  * Slurm may fail an update for any one partition of a list, so each counts that could run the job.
- * It holds the job's CPUs against a MaxCPUsPerNode even where the job could not run.
+ * It holds the job's CPUs against MaxCPUsPerNode and the total even where the job could not run.
  */
 static enum gl_prospect prospect_in_list(const struct gl_site *site, const job_desc_msg_t *job,
                                          const struct gl_tag *tag, struct gl_take_back what,
@@ -114,10 +114,11 @@ static enum gl_prospect prospect_in_list(const struct gl_site *site, const job_d
         in_one.partition = (char *)what.partition->name;
 
         enum gl_prospect here = gl_prospect_without(site, job, tag, &what, &in_one);
+        bool may_lack_cpus =
+            what.partition->max_cpus_per_node || job->min_cpus > gl_partition_cpus(what.partition);
 
         if (!here && update->partition &&
-            ((keeps_cpus && what.partition->max_cpus_per_node) ||
-             gl_prospect_without(site, job, tag, &all, &in_one)))
+            ((keeps_cpus && may_lack_cpus) || gl_prospect_without(site, job, tag, &all, &in_one)))
             return GL_NEVER_RUNS;
         best = gl_max(best, here);
     }

@@ -66,6 +66,7 @@ WORDS = {
     "STILL_LOSES_THREAD": "is the same, and `--ntasks-per-socket` does not help",
     "HAS_LARGE_MEMORY_BY_GPU": "has more than its GPUs' share of memory",
     "HAS_MEMORY_LIMIT_BY_CPU": "is under `MaxMemPerCPU`",
+    "HAS_TASKS_PAST_SOCKET": "has tasks with more CPUs than the socket that has their GPUs",
     "MAY_OUTGROW_TOTAL": "has an `-n` above its `--gpus`, and no `-N`",
     "HAS_SPARE_THREAD": "has `--gpus-per-task` and an odd count of one-CPU tasks with SMT",
     "MAY_BE_OFFERED_MORE": "may be offered nodes where it needs more sockets",

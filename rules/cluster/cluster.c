@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/arithmetic.h"
 #include "rules/cluster/shape.h"
 
 enum {
@@ -58,6 +59,18 @@ const struct gl_reservation *gl_cluster_reservation(const struct gl_cluster *clu
             return &cluster->reservations[i];
     }
     return NULL;
+}
+
+uint64_t gl_partition_cpus(const struct gl_partition *partition)
+{
+    uint64_t nodes = 0;
+    uint64_t cpus = 0;
+
+    for (size_t i = 0; i < partition->set_count; i++) {
+        nodes += partition->sets[i].nodes;
+        cpus += (uint64_t)partition->sets[i].nodes * partition->sets[i].shape->cpus;
+    }
+    return gl_stricter(cpus, partition->max_cpus_per_node * nodes);
 }
 
 struct gl_node_table gl_cluster_table(const struct gl_cluster *cluster)

@@ -181,6 +181,9 @@ const struct gl_node *gl_cluster_node(const struct gl_cluster *cluster, const ch
 const struct gl_reservation *gl_cluster_reservation(const struct gl_cluster *cluster,
                                                     struct gl_span name);
 
+/* The most CPUs that a job could have of the whole partition. */
+uint64_t gl_partition_cpus(const struct gl_partition *partition);
+
 struct gl_node_table gl_cluster_table(const struct gl_cluster *cluster);
 const struct gl_node *gl_node_table_find(const struct gl_node_table *table, const char *name);
 

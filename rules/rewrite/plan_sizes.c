@@ -242,6 +242,21 @@ void gl_plan_least_cpus(struct gl_job *job, struct gl_plan *plan)
         form->cpus_per_task = 1;
 }
 
+/* A -c1 only undoes DefCpuPerGPU. Where that gives no more CPUs, a job as typed does without. */
+static bool undoes_nothing(const struct gl_job *job, const struct gl_plan *plan)
+{
+    if (plan->target.cpus_per_task != 1 || (plan->additions & (GL_ADDED_NODES | GL_ADDED_HOLD)))
+        return false;
+    for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
+        struct gl_part all =
+            gl_part_whole(&job->form, gl_nodes_least(&job->form, kind->on.candidate));
+
+        if (all.gpus * kind->on.candidate->partition->def_cpus_per_gpu > all.tasks)
+            return false;
+    }
+    return true;
+}
+
 void gl_plan_sizes(struct gl_job *job, struct gl_plan *plan)
 {
     struct gl_form *form = &plan->target;
@@ -263,6 +278,8 @@ void gl_plan_sizes(struct gl_job *job, struct gl_plan *plan)
     uint64_t cpus = has_cpus ? 0 : wanted(job, form, GL_SET_CPUS_PER_GPU, &plan->cpus);
     if (cpus && gl_plan_may_add(plan, GL_ADDED_CPUS))
         give_most(job, plan, give_cpus, cpus);
+    if (!has_cpus && undoes_nothing(job, plan))
+        form->cpus_per_task = 0;
     if (!has_cpus && (form->cpus_per_task || form->cpus_per_gpu))
         plan->additions |= GL_ADDED_CPUS;
     if (memory && form->mem_per_gpu) {

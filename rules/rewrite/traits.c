@@ -86,7 +86,11 @@ static uint64_t traits_on(const struct gl_form *form, const struct gl_kind *kind
            when(form->typed[GL_PER_TASK] && on_socket > 1, GL_HAS_TASKS_BY_SOCKET) |
            when(by_gpu && tasks > 1 && tasks * threads > gpus * gl_cpus_per_gpu(form, partition),
                 GL_HAS_SPARE_TASKS) |
-           when(odd, GL_HAS_ODD_TASKS) | raised_task_list(form, partition) |
+           when(odd, GL_HAS_ODD_TASKS) |
+           when(tasks > 1 && cpus > shape->socket_cpus[0] && gl_has_choice_of_socket(form, shape) &&
+                    gl_shape_sockets_with(shape, form->gpu_type, gpus),
+                GL_HAS_TASKS_PAST_SOCKET) |
+           raised_task_list(form, partition) |
            when(!partition->whole_cores &&
                     gl_estimate(form, &kind->on, gl_part_even(form, form->min_nodes)).usable_cpus %
                         threads,

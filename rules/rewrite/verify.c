@@ -99,13 +99,9 @@ static bool admits(const struct gl_partition *partition, const struct gl_form *t
                    const struct gl_form *form)
 {
     uint64_t nodes = 0;
-    uint64_t cpus = 0;
 
-    for (const struct gl_node_set *set = partition->sets;
-         set < partition->sets + partition->set_count; set++) {
-        nodes += set->nodes;
-        cpus += (uint64_t)set->nodes * set->shape->cpus;
-    }
+    for (size_t i = 0; i < partition->set_count; i++)
+        nodes += partition->sets[i].nodes;
     if (form->max_nodes != typed->max_nodes &&
         (form->min_nodes > nodes || form->min_nodes < partition->min_nodes ||
          form->max_nodes > gl_stricter(partition->max_nodes, UINT32_MAX)))
@@ -114,8 +110,7 @@ static bool admits(const struct gl_partition *partition, const struct gl_form *t
     if (!typed->mem_per_gpu && gl_times(form->mem_per_gpu, form->gpus_per_node) >
                                    gl_stricter(partition->max_mem_per_node, UINT64_MAX))
         return false;
-    return total_cpus(form) <=
-           gl_max(gl_stricter(cpus, partition->max_cpus_per_node * nodes), total_cpus(typed));
+    return total_cpus(form) <= gl_max(gl_partition_cpus(partition), total_cpus(typed));
 }
 
 const struct gl_policy *gl_verify_partitions(const struct gl_job *job, const struct gl_form *form)

@@ -153,3 +153,24 @@ teardown() { cluster stop; }
     wait_for_job "$job" RUNNING
     is '1 3 9' "$(size_of "$job")"
 }
+
+@test "a rule adds no -c1 to a job that has more tasks than DefCpuPerGPU gives it CPUs" {
+    local request=(--gres=gpu:4 -N1 -n12 --gres-flags=enforce-binding)
+    start_cluster 'node a1 cores=6 gpus=4,4' DefCpuPerGPU=2 'rules CpusPerGpu=3'
+    is nothing "$(given "${request[@]}" -c1)"
+    is '12 4' "$(given "${request[@]}")"
+}
+
+@test "a job can be moved to a list with a partition that has fewer CPUs than a rule gave it" {
+    local job
+    start_cluster 'node a[1-2] cores=12 gpus=4,4' 'node b[1-2] cores=2 gpus=1,1' \
+        'PartitionName=gpu Nodes=a[1-2] Default=YES' 'PartitionName=small Nodes=b[1-2]' \
+        'with slurmdbd' 'rules CpusPerGpu=3'
+    job=$(queue --hold -N2 --gres=gpu:3 -c9)
+    if slurm_is 24.11 26.05; then run ! scontrol update JobId="$job" Partition=gpu,small; fi
+    job=$(queue --hold -N2 --gres=gpu:3)
+    is 9 "$(job_field "$job" CPUs/Task)"
+    scontrol update JobId="$job" Partition=gpu,small
+    scontrol release "$job"
+    wait_for_job "$job" RUNNING
+}

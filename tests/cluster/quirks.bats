@@ -127,6 +127,16 @@ teardown() { cancel_jobs; }
         --gpus=4 -n3 --cpus-per-gpu=2
 }
 
+@test "a total of GPUs starts on several nodes where its CPUs need a further socket" {
+    ! slurm_is_before 24.11 || skip 'this Slurm has no such fault'
+    run -0 cluster run 'node a[1-2] cores=6 gpus=4,4' -- sh -c '
+        ask() { salloc --no-shell -I --gpus=6 -n8 -c2 "$@"; }
+        ask -J typed -N2 --ntasks-per-node=4 --gpus-per-node=3
+        ask -J ours --gpu-locality=socket
+        squeue --noheader --format="%j has %C"'
+    [[ $output == *'ours has 16'* && $output != *'typed has'* ]]
+}
+
 @test "a typed --gpus-per-task beside --cpus-per-gpu starts" {
     local ours=(--gpus-per-node=v100:4 --gpus-per-socket=v100:4 --sockets-per-node=1)
     only_typed_goes_wrong '8 4' "-p typed -N1 ${ours[*]} --gres-flags=enforce-binding" \

@@ -117,7 +117,9 @@ def placements(request, site, off):
             continue
         spreads = any(name in given for name in ("gpus", "ntasks"))
         least, most = request.nodes or (1, len(site.nodes) if spreads else 1)
-        most = min(most, given.get("gpus", most), given.get("ntasks", most))
+        most = min(most, given.get("ntasks", most))
+        if request.nodes or " 22.05." not in RELEASE:  # which adds nodes without GPUs for tasks
+            most = min(most, given.get("gpus", most))
         for nodes in {*range(least, most + 1), len(off.parts)}:
             gpus = request.gpu_count(nodes)
             tasks = max(request.task_count(nodes), given.get("ntasks-per-node", 0) * nodes)
