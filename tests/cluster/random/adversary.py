@@ -15,7 +15,7 @@ import caps
 import seeds
 from allocations import Answer
 from caps import Cap
-from client import USER, ControllerDown, on_cluster
+from client import USER, ControllerDown
 from generators import Request, draw_size
 
 FRAGMENT_EVERY = 25  # requests
@@ -170,7 +170,7 @@ def allocations_of(client, request, options):
     return tasks
 
 
-def send_requests(client, seed, site_caps, numbers, arguments):
+def send_requests(client, seed, numbers, site_caps, arguments):
     """Stops after a request that stops the controller, as some do without any plugin."""
     counts, report, fillers, period = collections.Counter(), [], [], None
     for number in numbers:
@@ -201,14 +201,7 @@ def send_requests(client, seed, site_caps, numbers, arguments):
 def try_site(seed, arguments):
     lines, site_caps = draw_site(seed)
     lines += [*map(str, site_caps), "plugins off" if arguments.stock else "plugins on"]
-    counts, report = collections.Counter(), []
-    while numbers := (arguments.only or range(arguments.requests))[counts["sent"] :]:
-        more, told = on_cluster(lines, send_requests, seed, site_caps, numbers, arguments)
-        counts.update(more)
-        report += told
-    if report:
-        report.insert(0, f"seed {seed}: cluster run " + " ".join(f"'{line}'" for line in lines))
-    return counts, report
+    return seeds.send_all(seed, lines, arguments, send_requests, site_caps, arguments)
 
 
 def main():

@@ -14,7 +14,7 @@ import adversary
 import caps
 import seeds
 from caps import Cap
-from client import ControllerDown, on_cluster
+from client import ControllerDown
 from differential import SPARES_SCRIPTS, level_option, stops_stock_slurm
 from generators import draw_request, draw_site
 
@@ -72,7 +72,7 @@ def faults_of(client, request, counts):
             yield f"past {name}: {request.command(level_option(request))}\n    got {capped}"
 
 
-def send_requests(client, seed, site, numbers):
+def send_requests(client, seed, numbers, site):
     """Stops after a request that stops the controller, as some do without any plugin."""
     counts, report, fillers, period = collections.Counter(past_a_cap=0), [], [], None
     for number in numbers:
@@ -96,14 +96,7 @@ def try_site(seed, arguments):
     site = draw_site(seed)
     sizes = site.rules[:1] if seed % 4 == 0 else []
     lines = [*site.lines, *sizes, f"copy {LUA}", f"rules LuaRules={LUA.name}", SPARES_SCRIPTS]
-    counts, report = collections.Counter(), []
-    while numbers := (arguments.only or range(arguments.requests))[counts["sent"] :]:
-        more, told = on_cluster(lines, send_requests, seed, site, numbers)
-        counts.update(more)
-        report += told
-    if report:
-        report.insert(0, f"seed {seed}: cluster run " + " ".join(f"'{line}'" for line in lines))
-    return counts, report
+    return seeds.send_all(seed, lines, arguments, send_requests, site)
 
 
 def main():

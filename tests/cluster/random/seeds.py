@@ -6,7 +6,7 @@ import collections
 import json
 import sys
 
-from client import processes
+from client import on_cluster, processes
 
 
 def parser_for(description, clusters):
@@ -17,6 +17,18 @@ def parser_for(description, clusters):
     parser.add_argument("--only", type=int, nargs="+", help="these requests of the first cluster")
     parser.add_argument("--jobs", type=int, default=4, help="clusters at a time")
     return parser
+
+
+def send_all(seed, lines, arguments, send, *more):
+    """send(client, seed, numbers, *more) may stop early. The rest then go to a new cluster."""
+    counts, report = collections.Counter(), []
+    while numbers := (arguments.only or range(arguments.requests))[counts["sent"] :]:
+        further, told = on_cluster(lines, send, seed, numbers, *more)
+        counts.update(further)
+        report += told
+    if report:
+        report.insert(0, f"seed {seed}: cluster run " + " ".join(f"'{line}'" for line in lines))
+    return counts, report
 
 
 def try_each(try_site, arguments):
