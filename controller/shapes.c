@@ -53,8 +53,27 @@ static void read_memory(uint64_t own, uint64_t general, uint64_t *per_cpu, uint6
     *(value & MEM_PER_CPU ? per_cpu : per_node) = value & ~MEM_PER_CPU;
 }
 
-static void write_partition(const slurm_conf_t *conf, const partition_info_t *info, FILE *out)
+static bool has_unequal_weights(const partition_info_t *info, const node_info_msg_t *nodes)
 {
+    const node_info_t *first = NULL;
+
+    for (const int32_t *range = info->node_inx; range && range[0] >= 0; range += 2) {
+        for (int64_t i = range[0]; i <= range[1] && i < nodes->record_count; i++) {
+            const node_info_t *node = &nodes->node_array[i];
+
+            if (!node->gres)
+                continue;
+            first = first ? first : node;
+            if (node->weight != first->weight)
+                return true;
+        }
+    }
+    return false;
+}
+
+static void write_partition(const struct answers *answers, const partition_info_t *info, FILE *out)
+{
+    const slurm_conf_t *conf = answers->conf;
     const uint16_t units = CR_SOCKET | CR_CORE;
     /* A partition's own SelectTypeParameters counts only beside CR_Core or CR_Socket. */
     uint16_t general = conf->select_type_param;
@@ -69,6 +88,7 @@ static void write_partition(const slurm_conf_t *conf, const partition_info_t *in
             .whole_sockets = unit & CR_SOCKET,
             .task_per_core = general & CR_ONE_TASK_PER_CORE,
             .least_loaded = (general & CR_LLN) || (info->flags & PART_FLAG_LLN),
+            .ranks_nodes = conf->suspend_program || has_unequal_weights(info, answers->nodes),
             .checks_new_jobs = conf->enforce_part_limits,
             .counts_memory = unit & CR_MEMORY,
             .no_tres = !strstr(select, "cons_tres"),
@@ -134,7 +154,7 @@ static char *write_shapes(const struct answers *answers, struct gl_shapes_query 
         return close_text(out, &text, false, error);
     write_header(answers->conf, out);
     for (uint32_t i = 0; i < answers->partitions->record_count; i++)
-        write_partition(answers->conf, &answers->partitions->partition_array[i], out);
+        write_partition(answers, &answers->partitions->partition_array[i], out);
 
     /* The controller leaves it to its clients to tell a node its partitions. */
     slurm_populate_node_partitions(answers->nodes, answers->partitions);

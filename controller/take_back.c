@@ -367,8 +367,9 @@ bool gl_task_limit_is_outdated(const job_desc_msg_t *job, const struct gl_tag *t
     if (!has_our_task_limit(job, tag))
         return false;
     /* One task on each node is also what a job gets that names none. */
-    return job->num_tasks > job->min_nodes * limit ||
-           (limit > 1 && ((additions & GL_ADDED_NODES) || job->num_tasks < job->min_nodes * limit));
+    if (limit == 1 && !gl_gpus_in(job->tres_per_task))
+        return job->num_tasks > job->min_nodes;
+    return (additions & GL_ADDED_NODES) || job->num_tasks != job->min_nodes * limit;
 }
 
 uint32_t gl_lowered_task_limit(const job_desc_msg_t *job)

@@ -70,7 +70,7 @@ WORDS = {
     "MAY_OUTGROW_TOTAL": "has an `-n` above its `--gpus`, and no `-N`",
     "HAS_SPARE_THREAD": "has `--gpus-per-task` and an odd count of one-CPU tasks with SMT",
     "MAY_BE_OFFERED_MORE": "may be offered nodes where it needs more sockets",
-    "MEETS_SMALL_NODES": "is too large for some nodes",
+    "HAS_SEVERAL_GPUS": "has several",
     "ADD_TASK_COUNT": "adds `--ntasks-per-node=1`",
     "ADD_GPUS_PER_NODE": "adds `--gpus-per-node`",
     "ADD_TASKS_PER_SOCKET": "adds `--ntasks-per-socket`",

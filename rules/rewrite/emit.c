@@ -176,6 +176,7 @@ static struct near examine(const struct gl_job *job, const struct gl_plan *plan)
     uint64_t per_task = gl_max(form->cpus_per_task, 1);
     uint64_t gpus_per_task = form->typed[GL_PER_TASK];
     bool trusted = !gl_quirk_needs(job, plan->traits, GL_DISTRUST_CPUS_PER_GPU);
+    bool gets_offers = gl_job_can_be_moved(job) && !form->typed[GL_PER_SOCKET];
     struct near near = {
         .per_gpu = part.tasks * per_task / part.gpus,
         .is_counted = form->request->tasks_per_gpu || (plan->traits & GL_HAS_CPUS_BY_GPU),
@@ -205,7 +206,7 @@ static struct near examine(const struct gl_job *job, const struct gl_plan *plan)
                                 (cores >= gl_min(part.gpus, shape->sockets) &&
                                  (!plan->sockets || gl_fits_near(form, &kind->on, part)));
         else
-            near.may_enforce &= shape->sockets == 1 && (!plan->sockets || gl_job_can_be_moved(job));
+            near.may_enforce &= shape->sockets == 1 && (!plan->sockets || gets_offers);
         if (!plan->sockets)
             near.sockets = gl_stricter(near.sockets,
                                        gl_has_choice_of_socket(form, shape)
@@ -280,7 +281,8 @@ static void emit_remedies(struct emitter *out)
 
     if ((plan->additions & GL_ADDED_CPUS) && gl_quirk_needs(out->job, traits, GL_ADD_NODE_COUNT))
         set_nodes(out, plan->target.min_nodes, plan->target.min_nodes);
-    if (!(plan->additions & GL_ADDED_HOLD) && plan->additions != GL_ADDED_MEMORY &&
+    if (!(plan->additions & GL_ADDED_HOLD) &&
+        (plan->additions != GL_ADDED_MEMORY || !(plan->bars->additions & GL_ADDED_NODES)) &&
         gl_quirk_needs(out->job, traits, GL_ADD_GPUS_PER_NODE))
         emit_gpus_per_node(out);
     if (gl_quirk_needs(out->job, traits, GL_ADD_TASK_COUNT) && !(traits & GL_IS_NODE_RANGE) &&

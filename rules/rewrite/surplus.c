@@ -40,16 +40,19 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
 
     bool is_crowded = form->tasks > gl_times(per_gpu, form->gpus) ||
                       (per_task && form->task_per_core) || form->request->plane;
+    /* Slurm counts CPUs in the order of the nodes' names, even if it picked them in another. */
+    bool is_reordered = kind->on.candidate->partition->ranks_nodes && form->min_nodes == 1;
+    uint64_t others = enforced || is_reordered ? 0 : 1; /* GPUs that one node surely leaves */
 
-    if (!per_gpu || form->gpus <= (enforced || is_crowded ? 1 : 2) || form->gpus_per_node ||
+    if (!per_gpu || form->gpus <= 1 + (is_crowded ? 0 : others) || form->gpus_per_node ||
         (per_task && form->tasks_per_node) ||
         !gl_quirk_needs(job, gl_traits_of_form(form) | GL_HAS_CPUS_BY_GPU,
                         GL_COUNT_CPUS_OF_FREE_GPUS))
         return worst;
 
     uint64_t most_on_node =
-        gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type), form->gpus - !enforced);
-    uint64_t gpus = per_task ? 0 : form->gpus + most_on_node - 1;
+        gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type), form->gpus - others);
+    uint64_t gpus = per_task && !is_reordered ? 0 : form->gpus + most_on_node - 1;
 
     if (per_task || enforced)
         gpus = gl_max(gpus, gpus_of_fullest_nodes(form, kind));

@@ -11,20 +11,6 @@ static uint64_t when(bool condition, uint64_t trait)
     return condition ? trait : 0;
 }
 
-/* Slurm also tries the nodes that do not suit the job. */
-static bool has_small_nodes(const struct gl_form *form, const struct gl_candidate *candidate)
-{
-    const struct gl_partition *partition = candidate->partition;
-
-    for (size_t i = 0; i < partition->set_count; i++) {
-        struct gl_nodes on = {candidate, partition->sets[i].shape};
-
-        if (gl_shape_gpus(on.shape, form->gpu_type) && !gl_fits(form, &on, gl_part_even(form, 1)))
-            return true;
-    }
-    return false;
-}
-
 /*
  * With memory by the CPU, Slurm cuts a node's free CPUs down to what the memory serves, and then to
  * a multiple of -c. Whether that can leave a part of a core, for a job that fills its own cores.
@@ -114,10 +100,7 @@ static uint64_t traits_on(const struct gl_form *form, const struct gl_kind *kind
            when(loses_thread(form, &kind->on,
                              sockets && form->typed[GL_PER_TASK] ? on_socket : tasks),
                 GL_STILL_LOSES_THREAD) |
-           when(form->mem_per_gpu * shape->gpus > shape->memory, GL_HAS_LARGE_MEMORY_BY_GPU) |
-           when(kind == kind->policy->kinds && form->max_nodes == 1 && !form->typed[GL_PER_NODE] &&
-                    has_small_nodes(form, kind->on.candidate),
-                GL_MEETS_SMALL_NODES);
+           when(form->mem_per_gpu * shape->gpus > shape->memory, GL_HAS_LARGE_MEMORY_BY_GPU);
 }
 
 /* As in "[a*2&b*1]". */
@@ -154,6 +137,7 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
            when(form->typed[GL_PER_JOB] || form->typed[GL_PER_TASK] ||
                     !(form->typed[GL_PER_NODE] || form->typed[GL_PER_SOCKET]),
                 GL_HAS_GPU_TOTAL) |
+           when(form->gpus > 1, GL_HAS_SEVERAL_GPUS) |
            when(form->typed[GL_PER_SOCKET], GL_HAS_GPUS_BY_SOCKET) |
            when(form->typed[GL_PER_TASK] && form->gpu_type.length && form->cpus_per_gpu,
                 GL_HAS_TYPED_GPUS_BY_TASK) |
@@ -221,9 +205,8 @@ uint64_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan)
 
     for (size_t i = 0; form->wants_gpus && i < job->kind_count; i++) {
         const struct gl_kind *kind = &job->kinds[i];
-        uint64_t here = traits_on(form, kind, plan->sockets);
 
-        traits |= kind->usable ? here : here & GL_MEETS_SMALL_NODES;
+        traits |= kind->usable ? traits_on(form, kind, plan->sockets) : 0;
         traits |= when(!kind->usable && !kind->excluded && form->tasks_per_node &&
                            form->tasks <= form->tasks_per_node && !form->gpus && !form->max_nodes &&
                            gl_nodes_least(form, kind->on.candidate) == form->min_nodes,

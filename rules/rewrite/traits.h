@@ -28,7 +28,7 @@
 #define GL_HAS_MEMORY_LIMIT_BY_CPU  GL_TRAIT(18) /* MaxMemPerCPU */
 #define GL_HAS_ENFORCE_BINDING      GL_TRAIT(19)
 #define GL_SPANS_SOCKETS            GL_TRAIT(20)
-#define GL_MEETS_SMALL_NODES        GL_TRAIT(21) /* its partition has GPU nodes that cannot hold it */
+#define GL_HAS_SEVERAL_GPUS         GL_TRAIT(21)
 #define GL_HAS_SPARE_THREAD         GL_TRAIT(22) /* with SMT and --gpus-per-task, odd tasks of one CPU */
 #define GL_MAY_BE_OFFERED_MORE      GL_TRAIT(23) /* sockets than it is held to, on nodes of another kind */
 #define GL_HAS_OWN_SOCKETS          GL_TRAIT(24) /* --sockets-per-node */

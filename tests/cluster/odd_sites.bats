@@ -142,6 +142,27 @@ teardown() { cluster stop; }
     wait_for_job "$job" RUNNING
 }
 
+@test "a job with a task for each node's GPUs keeps the tasks that an update adds" {
+    local job
+    start_cluster 'node a[1-2] gpus=2,1'
+    job=$(queue --hold --gpus-per-task=2 -n1 --cpus-per-gpu=2 --gpu-locality=socket)
+    scontrol update JobId="$job" NumTasks=2
+    sleep 2 # the plugin's thread has then seen the update
+    scontrol release "$job"
+    wait_for_job "$job" RUNNING
+    is '2 2 8' "$(size_of "$job")"
+}
+
+@test "a job with its own --gpus-per-socket can still use nodes of one socket" {
+    local request=(--gpus-per-socket=2 --sockets-per-node=1 -N1 -c3) job
+    start_cluster 'node a1 gpus=2,2' 'node b1 sockets=1 gpus=4'
+    hold -w a1 --gpus=4
+    is nothing "$(given "${request[@]}" --gpus-per-node=2 --gres-flags=enforce-binding)"
+    job=$(queue "${request[@]}" --gpu-locality=socket)
+    wait_for_job "$job" RUNNING
+    is 'b1 3' "$(job_field "$job" NodeList) $(job_field "$job" NumCPUs)"
+}
+
 @test "a job that got enforce-binding is not updated so that each node gets the CPUs of all tasks" {
     local request=(--gpus-per-node=2 -n3 -c3) job
     start_cluster 'node a[1-2] cores=12 gpus=2,2'

@@ -71,6 +71,15 @@ teardown() { cancel_jobs; }
     is 10240 "$(job_field "$job" Mem)"
 }
 
+@test "memory from a rule does not grow with the GPUs that a typed --gpus-per-task brings" {
+    slurm_is_before 23.02 || skip 'the fault was not seen on this Slurm'
+    run -0 cluster run 'node a1 gpus=v100:4,4' 'rules MemPerGpu=1000' -- bash -c '
+        ask() { srun -Q -N1 -n1 --gpus-per-task=v100:2 --cpus-per-gpu=1 "$@" sh -c "scontrol -d show job \$SLURM_JOB_ID"; }
+        echo typed has "$(ask --mem-per-gpu=1000 | grep -o " Mem=[0-9]*")"
+        echo ours has "$(ask | grep -o " Mem=[0-9]*")"'
+    [[ $output == *'ours has  Mem=2000'* && $output == *'typed has  Mem=4000'* ]]
+}
+
 @test "CPUs from a rule spread a total of GPUs over no more nodes, and so add no task" {
     run -0 cluster run 'node a[1-2] cores=12 gpus=1,1' 'node b threads=2 gpus=0,4 CoreSpecCount=2' \
         'PartitionName=stock Nodes=a[1-2],b' 'rules PartitionName=stock Mode=off' \
@@ -125,6 +134,16 @@ teardown() { cancel_jobs; }
     ! slurm_is_before 26.05 || skip 'this Slurm has no such fault'
     only_typed_goes_wrong '8 4' '-p sizes -N1' '-p sizes --gpu-locality=node' \
         --gpus=4 -n3 --cpus-per-gpu=2
+}
+
+@test "a job starts on an idle node beside a busy one that Slurm tries first" {
+    ! slurm_is_before 26.05 || skip 'the fault is rare on this Slurm'
+    run -0 cluster run 'node a1 gpus=2,2 Weight=10' 'node a2 gpus=2,2' -- sh -c '
+        salloc --no-shell -w a2 --gpus=3 -J busy
+        salloc --no-shell -I --gpus=2 --cpus-per-gpu=2 -J typed -N1
+        salloc --no-shell -I --gpus=2 --cpus-per-gpu=2 -J ours --gpu-locality=node
+        squeue --noheader --states=RUNNING --format="%j has %N"'
+    [[ $output == *'ours has a1'* && $output != *'typed has'* ]]
 }
 
 @test "a total of GPUs starts on several nodes where its CPUs need a further socket" {

@@ -129,3 +129,21 @@ print(answer.fields["NumCPUs"], answer.memory, answer.gpus)'
     [[ $(got "${job[@]}") == *' 32000 2' ]]
     is refused "$(got "${job[@]}" -JMaxMemPerGpu=15999)"
 }
+
+@test "a job passes no cap on fewer nodes than MaxMemPerNode seems to ask for" {
+    local job=(--gres=gpu:1 -n8 --mem-per-cpu=2000)
+    start_site 'node a[1-2] gpus=2,2' 'PartitionName=gpu Nodes=ALL Default=YES MaxMemPerNode=12000'
+    is '8 16000 1' "$(got "${job[@]}")"
+    is refused "$(got "${job[@]}" -JMaxCpusPerGpu=7)"
+}
+
+@test "a total of GPUs passes no cap where Slurm picks a later node first" {
+    ! slurm_is_before 24.11 || skip 'this Slurm has no such fault'
+    start_site 'node a1 gpus=2,2 Weight=10' 'node a[2-3] gpus=2,2'
+    hold -w a2 --gpus=3
+    hold -w a3 --gpus=3
+    is '6 600 2' "$(got --gpus=2 --cpus-per-gpu=2 -x a2)"
+    is '4 400 2' "$(got --gpus=2 --cpus-per-gpu=2 -x a2 -JMaxCpusPerGpu=2)"
+    is '10 1000 3' "$(got -n3 --gpus-per-task=1 --cpus-per-gpu=2)"
+    is '6 600 3' "$(got -n3 --gpus-per-task=1 --cpus-per-gpu=2 -JMaxCpusPerGpu=3)"
+}

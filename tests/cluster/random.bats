@@ -59,6 +59,12 @@ needs_ordinary_user() {
     holds '.capped > .sent / 4 and .past_a_cap == 0' ./margins.py --clusters "${GL_CLUSTERS:-3}"
 }
 
+@test "on busy nodes, a job that is not held for a socket does not wait beside room" {
+    needs_ordinary_user
+    holds '.changed > .sent / 4 and .waited > 0 and .beside_room == 0' \
+        ./room.py --clusters "${GL_CLUSTERS:-3}"
+}
+
 @test "report agrees with scontrol on the mixed site, and its rules leave fewer jobs split or far" {
     needs_ordinary_user
     holds 'all(.[]; .faults == 0 and .unknown == 0) and .before.split > 0 and
