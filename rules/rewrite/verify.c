@@ -29,11 +29,21 @@ bool gl_kind_allows(const struct gl_kind *kind, const struct gl_form *form, uint
                                                                       .gpus = part.gpus});
 }
 
+/* A job of whole nodes needs its CPUs and memory by the GPU for all the GPUs that it gets. */
+static bool fits_with_all_gpus(const struct gl_kind *kind, const struct gl_form *form,
+                               struct gl_part part)
+{
+    if (!part.gpus || !(form->request->exclusive || kind->on.candidate->partition->whole_nodes))
+        return true;
+    part.gpus = gl_shape_gpus(kind->on.shape, form->gpu_type);
+    return gl_fits(form, &kind->on, part);
+}
+
 bool gl_kind_takes(const struct gl_kind *kind, const struct gl_form *form, uint32_t sockets)
 {
     struct gl_part part = gl_part_even(form, gl_nodes_least(form, kind->on.candidate));
 
-    if (!gl_fits(form, &kind->free, part))
+    if (!gl_fits(form, &kind->free, part) || !fits_with_all_gpus(kind, form, part))
         return false;
     if (form->typed[GL_PER_SOCKET] && gl_has_choice_of_socket(form, kind->on.shape) &&
         !gl_sockets_with_own_gpus(form, kind->on.shape))

@@ -153,6 +153,15 @@ teardown() { cluster stop; }
     is '2 2 8' "$(size_of "$job")"
 }
 
+@test "a job of whole nodes is not kept to one that lacks the CPUs or memory for all its GPUs" {
+    local size
+    start_cluster 'node a[1-2] gpus=2,2' 'node b1 gpus=4,4'
+    for size in --cpus-per-gpu=3 --mem-per-gpu=10000; do
+        is nothing "$(given --exclusive --gpus=5 "$size" -N1)"
+        is '32 8' "$(given --exclusive --gpus=5 "$size" --gpu-locality=node)"
+    done
+}
+
 @test "a job with its own --gpus-per-socket can still use nodes of one socket" {
     local request=(--gpus-per-socket=2 --sockets-per-node=1 -N1 -c3) job
     start_cluster 'node a1 gpus=2,2' 'node b1 sockets=1 gpus=4'

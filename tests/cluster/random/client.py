@@ -117,7 +117,8 @@ class Client:
         return self.look(answer) if answer.job else answer
 
     def allocate(self, options):
-        said = run("salloc", "--no-shell", "--immediate", *options).stderr
+        # On 26.05, salloc at times hangs after it has given its answer.
+        said = run("timeout", "-sKILL", "60", "salloc", "--no-shell", "--immediate", *options).stderr
         granted = re.search(r"Granted job allocation (\d+)", said)
         if not granted:
             return Answer(said, refused=not re.search(NOT_NOW, said))
