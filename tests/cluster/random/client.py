@@ -22,6 +22,7 @@ from private_cluster import cluster, private_cluster
 RELEASE = subprocess.check_output([shutil.which("slurmd") or "/usr/sbin/slurmd", "-V"], text=True)
 USER = "daemon" if os.geteuid() == 0 else pwd.getpwuid(os.geteuid()).pw_name
 NOT_NOW = "nodes are busy|Immediate exec|accounting/QOS|not available now|Required node not avail"
+NOT_NOW += "|topology (unit|allocation)"
 CRASHED = "Unable to contact slurm controller|Zero Bytes were|connection failure|Socket timed out"
 SCRIPT = ": >started.$SLURM_JOB_ID; exec sleep 600"
 
