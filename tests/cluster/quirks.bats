@@ -73,11 +73,12 @@ teardown() { cancel_jobs; }
 
 @test "memory from a rule does not grow with the GPUs that a typed --gpus-per-task brings" {
     slurm_is_before 23.02 || skip 'the fault was not seen on this Slurm'
-    run -0 cluster run 'node a1 gpus=v100:4,4' 'rules MemPerGpu=1000' -- bash -c '
-        ask() { srun -Q -N1 -n1 --gpus-per-task=v100:2 --cpus-per-gpu=1 "$@" sh -c "scontrol -d show job \$SLURM_JOB_ID"; }
-        echo typed has "$(ask --mem-per-gpu=1000 | grep -o " Mem=[0-9]*")"
-        echo ours has "$(ask | grep -o " Mem=[0-9]*")"'
-    [[ $output == *'ours has  Mem=2000'* && $output == *'typed has  Mem=4000'* ]]
+    run -0 cluster run 'node a[1-2] gpus=v100:4,4' 'rules MemPerGpu=1000' -- sh -c '
+        ask() { salloc --no-shell -I -N1 -n1 --gpus-per-task=v100:2 --cpus-per-gpu=1 "$@"; }
+        ask -w a1 --mem-per-gpu=1000
+        ask -w a2
+        scontrol -d show job'
+    [[ $output == *'Nodes=a1 CPU_IDs=0-1 Mem=4000 '*'Nodes=a2 CPU_IDs=0-1 Mem=2000 '* ]]
 }
 
 @test "CPUs from a rule spread a total of GPUs over no more nodes, and so add no task" {
