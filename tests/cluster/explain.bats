@@ -112,10 +112,11 @@ agrees() {
 }
 
 @test "--job tells what Slurm stored, for a job, an array's task and a heterogeneous part" {
-    local id
+    local id stored
     id=$(queue --hold --gpus=2 2>/dev/null)
-    is "-N$(job_field "$id" NumNodes | cut -d- -f2) -c$(job_field "$id" CPUs/Task)" \
-        "$(job_has "$id" '.[0].tag.set')"
+    stored="-N$(job_field "$id" NumNodes | cut -d- -f2) -c$(job_field "$id" CPUs/Task)"
+    stored+=" --gpus-per-node=$(job_field "$id" TresPerNode | grep -oP '\d+$')"
+    is "$stored" "$(job_has "$id" '.[0].tag.set')"
     job_has "$(submit --hold -n2)" '.[0].tag == null'
     id=$(submit --hold --array=0-8:2%2 --gpus=2 --gpu-locality=socket)
     job_has "${id}_2" 'length == 1 and .[0].tag.socket == "held" and (.[0].waits_for_socket | not)'
