@@ -63,7 +63,7 @@ def send(client, request, name):
 
 def faults_of(client, request, counts):
     free = send(client, request, "free")
-    counts["started"] += bool(free.gpus)
+    counts.update(started=int(bool(free.gpus)), past_a_cap=0)
     for name, cap in caps_just_below(free, client.nodes) if free.gpus else ():
         capped = send(client, request, name)
         counts.update(capped=1, refused=capped.refused)
@@ -72,9 +72,9 @@ def faults_of(client, request, counts):
             yield f"past {name}: {request.command(level_option(request))}\n    got {capped}"
 
 
-def send_requests(client, seed, numbers, site):
+def send_to_busy_nodes(client, seed, numbers, site, draw, faults_of):
     """Stops after a request that stops the controller, as some do without any plugin."""
-    counts, report, fillers, period = collections.Counter(past_a_cap=0), [], [], None
+    counts, report, fillers, period = collections.Counter(), [], [], None
     for number in numbers:
         if period != number // adversary.FRAGMENT_EVERY:
             period = number // adversary.FRAGMENT_EVERY
@@ -96,7 +96,7 @@ def try_site(seed, arguments):
     site = draw_site(seed)
     sizes = site.rules[:1] if seed % 4 == 0 else []
     lines = [*site.lines, *sizes, f"copy {LUA}", f"rules LuaRules={LUA.name}", SPARES_SCRIPTS]
-    return seeds.send_all(seed, lines, arguments, send_requests, site)
+    return seeds.send_all(seed, lines, arguments, send_to_busy_nodes, site, draw, faults_of)
 
 
 def main():

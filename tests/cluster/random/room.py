@@ -6,17 +6,20 @@ Slurm itself shows the room: the job starts once it names its nodes. No job here
 socket, which socket_promise.py judges. --seed S --only N sends a request again.
 """
 
-import collections
 import itertools
-import random
 import re
 
 import seeds
-from adversary import FRAGMENT_EVERY
-from client import ControllerDown
-from differential import SPARES_SCRIPTS, stops_stock_slurm
+from differential import SPARES_SCRIPTS
 from generators import draw_request, draw_site
-from margins import fragment
+from margins import send_to_busy_nodes
+
+
+def draw(rng, site):
+    request = draw_request(rng, site)
+    request = request.submitted or request
+    request.batch, request.level = False, rng.choice(["node", "node", "none"])
+    return request
 
 
 def start_at_once(client, options):
@@ -36,47 +39,23 @@ def room_for(client, request, added):
     return None
 
 
-def fault_of(client, request, counts):
+def faults_of(client, request, counts):
     level = f"--gpu-locality={request.level}"
     answer = start_at_once(client, [*request.options, level])
     added = re.search(r"gpu-locality: set (.*)", answer.said)
-    counts["changed"] += bool(added)
+    counts.update(changed=int(bool(added)), beside_room=0)
     if not added or answer.parts or answer.refused or "--nodelist" in request.extra:
-        return None
+        return
     counts["waited"] += 1
-    if not (room := room_for(client, request, added[1].split())):
-        return None
-    counts["beside_room"] += 1
-    return f"waits beside room: {request.command([level])}\n    {answer}  NAMED: {room}"
-
-
-def send_requests(client, seed, numbers, site):
-    """Stops after a request that stops the controller, as some do without any plugin."""
-    counts, report, fillers, period = collections.Counter(beside_room=0), [], [], None
-    for number in numbers:
-        if period != number // FRAGMENT_EVERY:
-            period = number // FRAGMENT_EVERY
-            client.cancel(*fillers)
-            fillers = fragment(client, random.Random(f"{seed} fragment {period}"))
-        rng = random.Random(f"{seed} {number}")
-        request = draw_request(rng, site)
-        request = request.submitted or request
-        request.batch, request.level = False, rng.choice(["node", "node", "none"])
-        counts["sent"] += 1
-        try:
-            if not stops_stock_slurm(request) and (fault := fault_of(client, request, counts)):
-                report.append(f"seed {seed} #{number} {fault}")
-        except ControllerDown:
-            counts["stopped_the_controller"] += 1
-            report.append(f"seed {seed} #{number} stopped the controller: {request.command()}")
-            break
-    return counts, report
+    if room := room_for(client, request, added[1].split()):
+        counts["beside_room"] += 1
+        yield f"waits beside room: {request.command([level])}\n    {answer}  NAMED: {room}"
 
 
 def try_site(seed, arguments):
     site = draw_site(seed)
     lines = [*site.lines, site.rules[0], SPARES_SCRIPTS]
-    return seeds.send_all(seed, lines, arguments, send_requests, site)
+    return seeds.send_all(seed, lines, arguments, send_to_busy_nodes, site, draw, faults_of)
 
 
 def main():
