@@ -176,7 +176,6 @@ static struct near examine(const struct gl_job *job, const struct gl_plan *plan)
     uint64_t per_task = gl_max(form->cpus_per_task, 1);
     uint64_t gpus_per_task = form->typed[GL_PER_TASK];
     bool trusted = !gl_quirk_needs(job, plan->traits, GL_DISTRUST_CPUS_PER_GPU);
-    bool gets_offers = gl_job_can_be_moved(job) && !form->typed[GL_PER_SOCKET];
     struct near near = {
         .per_gpu = part.tasks * per_task / part.gpus,
         .is_counted = form->request->tasks_per_gpu || (plan->traits & GL_HAS_CPUS_BY_GPU),
@@ -206,7 +205,7 @@ static struct near examine(const struct gl_job *job, const struct gl_plan *plan)
                                 (cores >= gl_min(part.gpus, shape->sockets) &&
                                  (!plan->sockets || gl_fits_near(form, &kind->on, part)));
         else
-            near.may_enforce &= shape->sockets == 1 && (!plan->sockets || gets_offers);
+            near.may_enforce &= shape->sockets == 1 && (!plan->sockets || gl_job_can_be_moved(job));
         if (!plan->sockets)
             near.sockets = gl_stricter(near.sockets,
                                        gl_has_choice_of_socket(form, shape)

@@ -74,7 +74,8 @@ bool gl_job_uses_gpus(const struct gl_job *job);
 /* Whether the plugin's thread will get to offer it nodes that its hold rules out. */
 static inline bool gl_job_can_be_moved(const struct gl_job *job)
 {
-    return !job->request->immediate && job->request->client != GL_CLIENT_CRON;
+    return !job->request->immediate && job->request->client != GL_CLIENT_CRON &&
+           !job->form.typed[GL_PER_SOCKET];
 }
 
 /* The usable kinds in turn, starting from NULL. */

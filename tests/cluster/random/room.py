@@ -10,7 +10,7 @@ import itertools
 import re
 
 import seeds
-from differential import SPARES_SCRIPTS
+from differential import SPARES_SCRIPTS, level_option, send
 from generators import draw_request, draw_site
 from margins import send_to_busy_nodes
 
@@ -22,26 +22,20 @@ def draw(rng, site):
     return request
 
 
-def start_at_once(client, options):
-    answer = client.salloc(options)
-    client.cancel(answer)
-    return answer
-
-
 def room_for(client, request, added):
     """What the job gets with its additions typed, on the first nodes that take it; or None."""
     counts = [int(count) for count in re.findall(r"-N(\d+)", " ".join(request.options + added))]
     for nodes in itertools.combinations(client.nodes, min(counts, default=1)):
         named = f"--nodelist={','.join(nodes)}"
-        answer = start_at_once(client, [*request.options, *added, named, "--gpu-locality=none"])
+        answer = send(client, request, [*request.options, *added, named, "--gpu-locality=none"])
         if {part.node for part in answer.parts} == set(nodes) and "set " not in answer.said:
             return answer
     return None
 
 
 def faults_of(client, request, counts):
-    level = f"--gpu-locality={request.level}"
-    answer = start_at_once(client, [*request.options, level])
+    level = level_option(request)
+    answer = send(client, request, request.options + level)
     added = re.search(r"gpu-locality: set (.*)", answer.said)
     counts.update(changed=int(bool(added)), beside_room=0)
     if not added or answer.parts or answer.refused or "--nodelist" in request.extra:
@@ -49,7 +43,7 @@ def faults_of(client, request, counts):
     counts["waited"] += 1
     if room := room_for(client, request, added[1].split()):
         counts["beside_room"] += 1
-        yield f"waits beside room: {request.command([level])}\n    {answer}  NAMED: {room}"
+        yield f"waits beside room: {request.command(level)}\n    {answer}  NAMED: {room}"
 
 
 def try_site(seed, arguments):
