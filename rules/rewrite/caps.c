@@ -72,7 +72,7 @@ static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64
 
     breach->inflation = NULL;
     breach->part = gl_part_whole(form, nodes);
-    breach->whole_nodes = on->shape->cpus && gl_job_gets_whole_nodes(job, partition);
+    breach->whole_nodes = on->shape->cpus && breach->kind.policy->whole_nodes;
     if (breach->whole_nodes) {
         breach->part.gpus = gl_times(nodes, on->shape->gpus);
         breach->given = gl_estimate_whole_nodes(form, on, nodes);
@@ -125,8 +125,8 @@ static bool find_breach(const struct gl_job *job, const struct gl_form *form,
                         const struct gl_kind *kind, struct breach *breach)
 {
     const struct gl_nodes *on = &kind->on;
-    bool whole_gpus = gl_job_gets_whole_nodes(job, on->candidate->partition) &&
-                      (on->shape->gpus || !on->candidate->partition->set_count);
+    bool whole_gpus =
+        kind->policy->whole_nodes && (on->shape->gpus || !on->candidate->partition->set_count);
 
     *breach = (struct breach){.kind = *kind, .cap = GL_SET_REQUIRE_GPU};
     if (!form->wants_gpus && !form->wants_gpu_share && !whole_gpus)
@@ -300,14 +300,12 @@ static void examine_unfit(const struct gl_job *job, const struct gl_form *form, 
                           struct breach *worst)
 {
     const struct gl_partition *partition = kind.on.candidate->partition;
-    size_t sets = gl_job_gets_whole_nodes(job, partition) || form->typed[GL_PER_SOCKET]
-                      ? partition->set_count
-                      : 0;
+    bool whole_nodes = kind.policy->whole_nodes;
+    size_t sets = whole_nodes || form->typed[GL_PER_SOCKET] ? partition->set_count : 0;
     struct breach breach;
 
     /* Whole nodes are counted as they are, which takes a shape. */
-    if (!(sets && form->wants_gpus && gl_job_gets_whole_nodes(job, partition)) &&
-        find_breach(job, form, &kind, &breach))
+    if (!(sets && form->wants_gpus && whole_nodes) && find_breach(job, form, &kind, &breach))
         *worst = breach;
     for (size_t i = 0; form->wants_gpus && i < sets; i++) {
         kind.on.shape = partition->sets[i].shape;

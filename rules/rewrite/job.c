@@ -33,7 +33,7 @@ static void add_types(const struct gl_shape *shape, struct types *types)
     }
 }
 
-bool gl_job_gets_whole_nodes(const struct gl_job *job, const struct gl_partition *partition)
+static bool gets_whole_nodes(const struct gl_job *job, const struct gl_partition *partition)
 {
     const struct gl_cluster *cluster = job->site->cluster;
 
@@ -53,9 +53,7 @@ uint64_t gl_policy_nodes(const struct gl_policy *policy)
 bool gl_job_uses_gpus(const struct gl_job *job)
 {
     for (size_t i = 0; job->whole_nodes && i < job->kind_count; i++) {
-        const struct gl_nodes *on = &job->kinds[i].on;
-
-        if (on->shape->gpus && gl_job_gets_whole_nodes(job, on->candidate->partition))
+        if (job->kinds[i].on.shape->gpus && job->kinds[i].policy->whole_nodes)
             return true;
     }
     return job->form.wants_gpus || job->form.wants_gpu_share;
@@ -68,10 +66,8 @@ static uint64_t gpus_on_node(const struct gl_job *job, const struct gl_policy *p
     uint64_t whole = 0;
     uint64_t nodes = 0;
 
-    if (gl_job_gets_whole_nodes(job, policy->candidate->partition)) {
-        for (size_t i = 0; i < policy->kind_count; i++)
-            whole = gl_stricter(whole, policy->kinds[i].on.shape->gpus);
-    }
+    for (size_t i = 0; policy->whole_nodes && i < policy->kind_count; i++)
+        whole = gl_stricter(whole, policy->kinds[i].on.shape->gpus);
     if (whole || form->gpus_per_node || !form->wants_gpus)
         return whole ? whole : form->gpus_per_node;
     for (size_t i = 0; i < policy->kind_count; i++)
@@ -272,7 +268,9 @@ static void find_kinds(struct gl_job *job, struct gl_candidate *candidate, struc
                          gl_quirk_needs(job, GL_HAS_CPU_LIMIT_BY_NODE, GL_COUNT_SYSTEM_CORES);
     size_t set_count = 0;
 
-    *policy = (struct gl_policy){.candidate = candidate, .kinds = job->kinds + job->kind_count};
+    *policy = (struct gl_policy){.candidate = candidate,
+                                 .kinds = job->kinds + job->kind_count,
+                                 .whole_nodes = gets_whole_nodes(job, candidate->partition)};
     for (size_t i = 0; i < candidate->set_count; i++) {
         struct gl_node_set set = candidate->sets[i];
         struct gl_kind kind = {.on = {candidate, set.shape},
@@ -305,7 +303,7 @@ static void find_kinds(struct gl_job *job, struct gl_candidate *candidate, struc
     find_free_cores(&job->form, policy);
     candidate->set_count = set_count;
     job->kind_count += policy->kind_count;
-    job->whole_nodes |= policy->kind_count && gl_job_gets_whole_nodes(job, candidate->partition);
+    job->whole_nodes |= policy->kind_count && policy->whole_nodes;
 }
 
 /* A list of partitions is off if all are, and is audited unless all are enforced. */

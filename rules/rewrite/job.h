@@ -12,6 +12,7 @@ struct gl_policy {
     struct gl_settings settings;
     struct gl_kind *kinds;
     size_t kind_count;
+    bool whole_nodes;
     bool prefers_gpus; /* its --prefer nodes have the job's GPUs, whether or not it fits there */
 };
 
@@ -65,8 +66,6 @@ struct gl_span gl_job_cap_type(const struct gl_job *job, const struct gl_kind *k
 
 /* How many nodes the job could get in that candidate. */
 uint64_t gl_policy_nodes(const struct gl_policy *policy);
-
-bool gl_job_gets_whole_nodes(const struct gl_job *job, const struct gl_partition *partition);
 
 /* Whether it asks for GPUs or shares of them, or gets whole nodes that have some. */
 bool gl_job_uses_gpus(const struct gl_job *job);

@@ -3,11 +3,9 @@
 #include "common/arithmetic.h"
 #include "rules/rewrite/job.h"
 
-static void count_on(const struct gl_job *job, const struct gl_nodes *on, uint64_t nodes,
-                     struct gl_totals *totals)
+static void count_on(const struct gl_form *form, const struct gl_nodes *on, uint64_t nodes,
+                     bool whole, struct gl_totals *totals)
 {
-    const struct gl_form *form = &job->form;
-    bool whole = on->shape->cpus && gl_job_gets_whole_nodes(job, on->candidate->partition);
     struct gl_estimate all = whole ? gl_estimate_whole_nodes(form, on, nodes)
                                    : gl_estimate(form, on, gl_part_whole(form, nodes));
     struct gl_estimate one = whole ? gl_estimate_whole_nodes(form, on, 1)
@@ -28,10 +26,10 @@ struct gl_totals gl_job_totals(const struct gl_job *job, const struct gl_policy 
         uint64_t nodes = gl_nodes_needed(&job->form, &policy->kinds[i].on);
 
         if (nodes)
-            count_on(job, &policy->kinds[i].on, nodes, &totals);
+            count_on(&job->form, &policy->kinds[i].on, nodes, policy->whole_nodes, &totals);
     }
     if (!totals.cpus)
-        count_on(job, &(struct gl_nodes){policy->candidate, &unknown},
-                 gl_nodes_least(&job->form, policy->candidate), &totals);
+        count_on(&job->form, &(struct gl_nodes){policy->candidate, &unknown},
+                 gl_nodes_least(&job->form, policy->candidate), false, &totals);
     return totals;
 }

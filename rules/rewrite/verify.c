@@ -33,7 +33,7 @@ bool gl_kind_allows(const struct gl_kind *kind, const struct gl_form *form, uint
 static bool fits_with_all_gpus(const struct gl_kind *kind, const struct gl_form *form,
                                struct gl_part part)
 {
-    if (!part.gpus || !(form->request->exclusive || kind->on.candidate->partition->whole_nodes))
+    if (!part.gpus || !kind->policy->whole_nodes)
         return true;
     part.gpus = gl_shape_gpus(kind->on.shape, form->gpu_type);
     return gl_fits(form, &kind->on, part);

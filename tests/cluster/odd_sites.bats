@@ -54,7 +54,7 @@ teardown() { cluster stop; }
 @test "a job is not kept to the node that it names, if a reservation leaves that too few cores" {
     start_cluster 'node a[1-2] cores=3 gpus=2,2' \
         'scontrol create reservation ReservationName=r Users=root StartTime=now Duration=1-0 Nodes=a2 CoreCnt=4'
-    sleep 8 # Slurm names a new reservation's cores up to 5 seconds late
+    has_learned ' Cores='
     is nothing "$(given --gres=gpu:1 -n4 -w a2 -N1)"
     is '4 2' "$(given --gres=gpu:1 -n4 -w a2 --gpu-locality=node)"
 }
@@ -87,7 +87,7 @@ teardown() { cluster stop; }
     start_cluster 'node a[1-2] threads=2 gpus=2,2' SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE \
         'PartitionName=gpu Nodes=a[1-2] Default=YES MaxCPUsPerNode=6' \
         'scontrol update NodeName=a2 State=DRAIN Reason=test'
-    sleep 5 # for the plugin to learn of that
+    has_learned Down=1
     is nothing "$(given "${request[@]}" -N2)"
     is "$(given "${request[@]}")" "$(given "${request[@]}" --gpu-locality=socket)"
 }
@@ -124,7 +124,7 @@ teardown() { cluster stop; }
     start_cluster 'node a[1-2] cores=4 gpus=2,2' 'PartitionName=gpu Nodes=a1 Default=YES' \
         'PartitionName=taken Nodes=a2' 'rules CpusPerGpu=4' \
         'scontrol create reservation ReservationName=r Users=root StartTime=now Duration=1-0 Nodes=a2 CoreCnt=6'
-    sleep 8 # Slurm names a new reservation's cores up to 5 seconds late
+    has_learned ' Cores='
     is nothing "$(given -p taken --gpus=1 -c4)"
     job=$(queue --hold --gpus=1)
     is 4 "$(job_field "$job" CPUs/Task)"

@@ -32,7 +32,7 @@ create() {
 }
 
 reserve() {
-    create "$@" && wait_until 20 grep -q ReservationName=r "$GL_CLUSTER/state/gpu_locality.shapes"
+    create "$@" && has_learned ReservationName=r
 }
 
 @test "a job that names only a reservation has the rules of the reservation's partition" {
@@ -54,7 +54,7 @@ reserve() {
     reserve Nodes=big1 CoreCnt=4
     run ! srun --immediate=1 --reservation=r --gpus=1 -c8 true
     [[ $(cpus_for --reservation=r --gpus=1) == [1-4] ]]
-    wait_until 20 grep -q ' Cores=' "$GL_CLUSTER/state/gpu_locality.shapes"
+    has_learned ' Cores='
     gets 2 --reservation=r --gpus=2
 }
 
@@ -66,7 +66,7 @@ nodes_for() {
 @test "a job is not kept to one node when a reservation has just taken the only one that fits" {
     [ "$(nodes_for --gpus=3)" = 1 ]
     create Nodes=big1
-    wait_until 20 grep -q Active=1 "$GL_CLUSTER/state/gpu_locality.shapes"
+    has_learned Active=1
     run ! srun --immediate=1 -N1 --gpus=3 true
     [ "$(nodes_for --gpus=3)" = 2 ]
 }
@@ -92,7 +92,7 @@ nodes_for() {
 @test "a job that can use the unreserved cores only in unequal parts is not spread evenly" {
     local job=(-N2 -n6 -c2 --gres=gpu:t4:1 --mem=100)
     reserve Nodes=small2 CoreCnt=4
-    wait_until 20 grep -q 'ReservationName=r .*Cores=' "$GL_CLUSTER/state/gpu_locality.shapes"
+    has_learned 'ReservationName=r .*Cores='
     run ! srun --immediate=2 "${job[@]}" --ntasks-per-node=3 true
     srun --immediate=20 "${job[@]}" --gpu-locality=socket true
 }

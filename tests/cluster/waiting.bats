@@ -33,10 +33,6 @@ has_a_reason() {
 }
 
 # Slurm names a new reservation's cores up to 5 seconds late.
-has_named_cores() {
-    [[ $(scontrol show reservation "$1") == *CoreIDs=[0-9]* ]]
-}
-
 is_forgotten() {
     ! scontrol show job "$1" &>/dev/null
 }
@@ -57,7 +53,7 @@ is_forgotten() {
     local job
     scontrol create reservation ReservationName=some Users=root StartTime=now Duration=1-0 \
         Nodes=g2 CoreCnt=4
-    wait_until 60 has_named_cores some
+    has_learned 'ReservationName=some .*Cores='
     job=$(queue --gpus=2 -c12 -w g2 --gpu-locality=socket@30)
     wait_until 60 has_a_reason "$job"
     is null "$(told "$job" .room_on)"

@@ -25,6 +25,11 @@ start_cluster() {
     export SBATCH_OUTPUT=$GL_CLUSTER/log/job-%j.out
 }
 
+# has_learned PATTERN: waits until the plugin's snapshot of nodes and reservations has that.
+has_learned() {
+    wait_until 60 grep -q "$1" "$GL_CLUSTER/state/gpu_locality.shapes"
+}
+
 # queue OPTION...: prints the id of a batch job that runs until it is cancelled.
 queue() {
     sbatch --parsable --wrap='sleep 600' "$@"
