@@ -122,7 +122,8 @@ static void follow_own_sockets(struct gl_job *job, struct gl_plan *plan)
 {
     uint32_t sockets = job->request->sockets_per_node;
 
-    if (!rules_out_nodes(job, &plan->target, sockets))
+    if (!gl_verify_placement(job, &plan->target, 0) &&
+        !rules_out_nodes(job, &plan->target, sockets))
         hold(job, plan, &plan->target, sockets);
     else
         gl_message_append(gl_plan_tell_unmet(job, plan),

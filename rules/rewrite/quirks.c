@@ -117,7 +117,7 @@ const struct gl_quirk gl_quirks[] = {
      "this Slurm counts all the GPUs of a --nodelist towards a total, and would refuse the rest; use --gpus-per-node",
      "gres_sched_add",
      "a total of GPUs starts on several nodes of which it names one"},
-    {2411, 0, GL_HAS_EVENED_TOTAL | GL_HAS_TASKS_PAST_SOCKET | GL_HAS_UNEVEN_CPUS,
+    {2411, 0, GL_MAY_SPAN_NODES | GL_HAS_GPU_TOTAL | GL_HAS_TASKS_PAST_SOCKET,
      GL_BAR_ADDITIONS, GL_ADDED_NODES,
      "Slurm would refuse an equal part of a total of GPUs, where its CPUs need a further socket; use --gpus-per-node",
      "gres_filter_sock_core",

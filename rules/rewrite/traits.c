@@ -41,6 +41,22 @@ static bool loses_thread(const struct gl_form *form, const struct gl_nodes *on, 
     return !partition->whole_cores && served < free && served / per_task * per_task % threads;
 }
 
+/*
+ * Slurm first tries a node's tasks on the one socket that has all its GPUs, unless it can work out
+ * a count of CPUs for each GPU from the job's totals.
+ */
+static bool tries_one_small_socket(const struct gl_form *form, const struct gl_shape *shape)
+{
+    struct gl_part part = gl_part_even(form, form->min_nodes);
+
+    if (!form->gpus_per_node || part.tasks < 2 || part.tasks % part.gpus == 0 ||
+        (part.gpus % part.tasks == 0 && form->cpus_per_task % (part.gpus / part.tasks) == 0))
+        return false;
+    return part.tasks * form->cpus_per_task > shape->socket_cpus[0] &&
+           gl_has_choice_of_socket(form, shape) &&
+           gl_shape_sockets_with(shape, form->gpu_type, part.gpus);
+}
+
 static uint64_t raised_task_list(const struct gl_form *form, const struct gl_partition *partition)
 {
     return when(form->typed[GL_PER_TASK] && form->cpus_per_task && partition->checks_new_jobs &&
@@ -73,9 +89,7 @@ static uint64_t traits_on(const struct gl_form *form, const struct gl_kind *kind
            when(by_gpu && tasks > 1 && tasks * threads > gpus * gl_cpus_per_gpu(form, partition),
                 GL_HAS_SPARE_TASKS) |
            when(odd, GL_HAS_ODD_TASKS) |
-           when(tasks > 1 && cpus > shape->socket_cpus[0] && gl_has_choice_of_socket(form, shape) &&
-                    gl_shape_sockets_with(shape, form->gpu_type, gpus),
-                GL_HAS_TASKS_PAST_SOCKET) |
+           when(!sockets && tries_one_small_socket(form, shape), GL_HAS_TASKS_PAST_SOCKET) |
            raised_task_list(form, partition) |
            when(!partition->whole_cores &&
                     gl_estimate(form, &kind->on, gl_part_even(form, form->min_nodes)).usable_cpus %

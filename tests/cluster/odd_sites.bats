@@ -40,6 +40,14 @@ teardown() { cluster stop; }
     is '8 4' "$(given "${request[@]}" --gpu-locality=socket)"
 }
 
+@test "--gpus-per-socket gets no even share of tasks that a named node is too small for" {
+    local request=(--gpus-per-socket=2 --sockets-per-node=2 -N2 -n4 -c5 -w a1)
+    ! slurm_is_before 24.11 || skip 'the fault was not seen on this Slurm'
+    start_cluster 'node a1 cores=4 gpus=4,4' 'node b[1-2] cores=8 gpus=2,2'
+    is nothing "$(given "${request[@]}" --ntasks-per-node=2)"
+    is '20 8' "$(given "${request[@]}" --gpu-locality=socket)"
+}
+
 @test "moved to nodes of which it needs two, a job loses our limit of tasks on a socket too" {
     local job
     start_cluster 'node a[1-2] sockets=1 cores=12 threads=2 gpus=4' \

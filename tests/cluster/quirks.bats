@@ -155,6 +155,12 @@ teardown() { cancel_jobs; }
         ask -J ours --gpu-locality=socket
         squeue --noheader --format="%j has %C"'
     [[ $output == *'ours has 16'* && $output != *'typed has'* ]]
+    run -0 cluster run 'node a[1-2] cores=4 gpus=4,4' 'rules TasksPerNode=auto' -- sh -c '
+        ask() { salloc --no-shell -I --gpus=6 -n4 -c3 "$@"; }
+        ask -J typed -N2 --ntasks-per-node=2 --gpus-per-node=3
+        ask -J ours --gpu-locality=socket
+        squeue --noheader --format="%j has %C"'
+    [[ $output == *'ours has 12'* && $output != *'typed has'* ]]
 }
 
 @test "a typed --gpus-per-task beside --cpus-per-gpu starts" {
