@@ -263,6 +263,14 @@ static const char *why_stranded(const struct gl_site *site, const job_desc_msg_t
     return NULL;
 }
 
+/* Tasks that bring their own GPUs take those along, which leaves the CPUs of each GPU alone. */
+static bool lowers_cpus(const job_desc_msg_t *job, const job_desc_msg_t *update)
+{
+    return update->cpus_per_task < job->cpus_per_task ||
+           (job->num_tasks != NO_VAL && update->num_tasks < job->num_tasks &&
+            !gl_gpus_in(job->tres_per_task));
+}
+
 /* Whether the update leaves it open how many of the job's tasks each of several nodes gets. */
 static bool opens_tasks(const job_desc_msg_t *job, const struct gl_tag *tag,
                         const job_desc_msg_t *update)
@@ -284,8 +292,7 @@ static const char *why_distorted(const job_desc_msg_t *job, const struct gl_tag 
     if (tag->option.strict && gl_tag_added(tag, "--gpus-per-node=") &&
         (outdated_by(job, update) & GL_ADDED_NODES))
         return "a strict job cannot change its count of nodes or its total of GPUs";
-    if (tag->option.strict && gl_tag_added(tag, GL_NEAR_CPUS_OPTION) &&
-        update->cpus_per_task < job->cpus_per_task)
+    if (tag->option.strict && gl_tag_added(tag, GL_NEAR_CPUS_OPTION) && lowers_cpus(job, update))
         return "a strict job cannot give up the CPUs that are kept beside its GPUs";
     if (gl_tag_added(tag, GL_BINDING_OPTION) && opens_tasks(job, tag, update))
         return "on several nodes the job would get more CPUs than it asks for, and Slurm cannot "

@@ -114,6 +114,15 @@ refused_update() {
         scontrol release "$job" && wait_for_job "$job" RUNNING && size_of "$job" && end_job "$job"
 }
 
+@test "a strict job that is updated to fewer tasks keeps no CPUs for the rest" {
+    local job size='1 2 2'
+    job=$(queue --hold --gpus=1 -n4 -c1 --gpu-locality=socket,strict)
+    scontrol update JobId="$job" NumTasks=2 || size='1 4 4'
+    scontrol release "$job"
+    wait_for_job "$job" RUNNING
+    is "$size" "$(size_of "$job")"
+}
+
 @test "an update that would strand a strict job is refused, and the job still runs" {
     local strict=--gpu-locality=socket,strict
     is '1 1 4' "$(refused_update Partition=single --gpus=2 -c4 "$strict")"
