@@ -301,7 +301,8 @@ static void examine_unfit(const struct gl_job *job, const struct gl_form *form, 
 {
     const struct gl_partition *partition = kind.on.candidate->partition;
     bool whole_nodes = kind.policy->whole_nodes;
-    size_t sets = whole_nodes || form->typed[GL_PER_SOCKET] ? partition->set_count : 0;
+    bool by_socket = form->typed[GL_PER_SOCKET] && !form->typed[GL_PER_NODE];
+    size_t sets = whole_nodes || by_socket ? partition->set_count : 0;
     struct breach breach;
 
     /* Whole nodes are counted as they are, which takes a shape. */
@@ -349,17 +350,23 @@ static bool examine(const struct gl_job *job, const struct gl_form *form,
     return left && left >= needed && !policy->candidate->uncertain;
 }
 
-static void exclude(struct gl_job *job, const struct gl_form *form)
+/* Returns whether any kind went, without which a new plan would be the same. */
+static bool exclude(struct gl_job *job, const struct gl_form *form)
 {
+    bool any = false;
+
     for (struct gl_kind *kind = job->kinds; kind < job->kinds + job->kind_count; kind++) {
         struct breach breach;
 
-        if (!may_land(form, kind) || !find_breach(job, form, kind, &breach))
+        if ((!may_land(form, kind) && !may_land(&job->form, kind)) ||
+            !find_breach(job, form, kind, &breach))
             continue;
+        any = true;
         kind->capped_by = cause_of(&breach);
         for (struct gl_kind *same = job->kinds; same < job->kinds + job->kind_count; same++)
             same->excluded |= same->on.shape->nodes == kind->on.shape->nodes;
     }
+    return any;
 }
 
 /* Where Slurm may give the job nodes without GPUs, no count of ours is its worst. */
@@ -423,13 +430,13 @@ bool gl_enforce_caps(struct gl_job *job, const struct gl_form *form, bool may_ex
         if (is_stricter(&breach, &worst))
             worst = breach;
     }
-    may_exclude &= any_left;
-    if (worst.kind.policy && !may_exclude)
-        refuse(job, form, &worst, decision);
-    if (!worst.kind.policy || !may_exclude)
+    if (!worst.kind.policy)
         return false;
+    if (!may_exclude || !any_left || !exclude(job, form)) {
+        refuse(job, form, &worst, decision);
+        return false;
+    }
     gl_message_set(&job->exclusion, "the job is kept off some nodes, since there ");
     describe_cap(job, &worst, &job->exclusion);
-    exclude(job, form);
     return true;
 }

@@ -175,6 +175,7 @@ static struct near examine(const struct gl_job *job, const struct gl_plan *plan)
     struct gl_part part = gl_part_even(form, form->min_nodes);
     uint64_t per_task = gl_max(form->cpus_per_task, 1);
     uint64_t gpus_per_task = form->typed[GL_PER_TASK];
+    uint64_t most_sockets = 0;
     bool trusted = !gl_quirk_needs(job, plan->traits, GL_DISTRUST_CPUS_PER_GPU);
     struct near near = {
         .per_gpu = part.tasks * per_task / part.gpus,
@@ -206,6 +207,7 @@ static struct near examine(const struct gl_job *job, const struct gl_plan *plan)
                                  (!plan->sockets || gl_fits_near(form, &kind->on, part)));
         else
             near.may_enforce &= shape->sockets == 1 && (!plan->sockets || gl_job_can_be_moved(job));
+        most_sockets = gl_max(most_sockets, shape->sockets);
         if (!plan->sockets)
             near.sockets = gl_stricter(near.sockets,
                                        gl_has_choice_of_socket(form, shape)
@@ -218,6 +220,8 @@ static struct near examine(const struct gl_job *job, const struct gl_plan *plan)
             near.cores, gl_min(cores / gl_max(plan->sockets, 1),
                                shape->socket_cpus[shape->sockets - 1] / shape->cpus_per_core));
     }
+    /* A job that has GPUs on every socket gets cores on each by --sockets-per-node alone. */
+    near.may_enforce &= gl_max(plan->sockets, near.sockets) < most_sockets;
     return near;
 }
 

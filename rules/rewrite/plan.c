@@ -104,10 +104,12 @@ void gl_plan_job(struct gl_job *job, struct gl_bars *bars, struct gl_plan *plan,
         const struct gl_quirk *quirk = gl_quirk_barring(job, plan->traits, plan->additions);
         if (!quirk)
             break;
-        gl_bar(bars,
-               quirk->additions & plan->additions & GL_ADDED_CPUS ? GL_ADDED_CPUS
-                                                                  : quirk->additions,
-               quirk->fault);
+
+        unsigned next =
+            quirk->additions & plan->additions & GL_ADDED_CPUS ? GL_ADDED_CPUS : quirk->additions;
+
+        /* Should a step ever ignore a bar, this still ends the loop. */
+        gl_bar(bars, next & ~bars->additions ? next : GL_ALL_ADDITIONS, quirk->fault);
     }
     if (!decision->refused)
         tell_barred(job, plan);

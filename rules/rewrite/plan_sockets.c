@@ -159,7 +159,8 @@ void gl_plan_sockets(struct gl_job *job, struct gl_plan *plan)
     bool even = form.gpus_per_node ||
                 (form.min_nodes == form.max_nodes && gl_even_out(job, &form, form.min_nodes));
     struct findings found = examine(job, &form);
-    if (!has_choice(job, plan, &found) || !gl_plan_may_add(plan, GL_ADDED_HOLD))
+    if (!has_choice(job, plan, &found) || !gl_plan_may_add(plan, GL_ADDED_HOLD) ||
+        (form.max_nodes != plan->target.max_nodes && !gl_plan_may_add(plan, GL_ADDED_NODES)))
         return;
     /* Nodes of one socket may be the only ones that meet it. */
     if (even && job->option.strict && !gl_verify_placement(job, &form, 1))

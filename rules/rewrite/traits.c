@@ -5,6 +5,7 @@
 
 #include "common/arithmetic.h"
 #include "rules/cluster/shape.h"
+#include "rules/cluster/tres.h"
 
 static uint64_t when(bool condition, uint64_t trait)
 {
@@ -42,19 +43,18 @@ static bool loses_thread(const struct gl_form *form, const struct gl_nodes *on, 
 }
 
 /*
- * Slurm first tries a node's tasks on the one socket that has all its GPUs, unless it can work out
- * a count of CPUs for each GPU from the job's totals.
+ * Slurm first tries a node's tasks on the sockets of its GPUs. It recovers from that only with a
+ * count of GPUs for the node, and where it can work out the CPUs of each from the job's totals.
  */
-static bool tries_one_small_socket(const struct gl_form *form, const struct gl_shape *shape)
+static bool outgrows_first_try(const struct gl_form *form, const struct gl_nodes *on)
 {
     struct gl_part part = gl_part_even(form, form->min_nodes);
 
-    if (!form->gpus_per_node || part.tasks < 2 || part.tasks % part.gpus == 0 ||
-        (part.gpus % part.tasks == 0 && form->cpus_per_task % (part.gpus / part.tasks) == 0))
+    if (form->tasks_per_node < 2 || !form->cpus_per_task || gl_fits_near(form, on, part))
         return false;
-    return part.tasks * form->cpus_per_task > shape->socket_cpus[0] &&
-           gl_has_choice_of_socket(form, shape) &&
-           gl_shape_sockets_with(shape, form->gpu_type, part.gpus);
+    return !form->gpus_per_node ||
+           (part.tasks % part.gpus &&
+            (part.gpus % part.tasks || form->cpus_per_task % (part.gpus / part.tasks)));
 }
 
 static uint64_t raised_task_list(const struct gl_form *form, const struct gl_partition *partition)
@@ -89,7 +89,7 @@ static uint64_t traits_on(const struct gl_form *form, const struct gl_kind *kind
            when(by_gpu && tasks > 1 && tasks * threads > gpus * gl_cpus_per_gpu(form, partition),
                 GL_HAS_SPARE_TASKS) |
            when(odd, GL_HAS_ODD_TASKS) |
-           when(!sockets && tries_one_small_socket(form, shape), GL_HAS_TASKS_PAST_SOCKET) |
+           when(!sockets && outgrows_first_try(form, &kind->on), GL_HAS_TASKS_PAST_SOCKET) |
            raised_task_list(form, partition) |
            when(!partition->whole_cores &&
                     gl_estimate(form, &kind->on, gl_part_even(form, form->min_nodes)).usable_cpus %
@@ -138,6 +138,16 @@ static bool has_too_few_nodes(const struct gl_form *form)
            total > gl_times(on_node, form->request->max_nodes);
 }
 
+/* As a hold does. No option of a client can. */
+static bool counts_cpus_by_type(const struct gl_form *form)
+{
+    struct gl_span rest = gl_span_of(form->request->cpus_per_tres);
+    struct gl_tres entry;
+
+    return gl_tres_next(&rest, &entry) == GL_TRES_ENTRY &&
+           gl_span_equal(entry.type, form->gpu_type) && gl_tres_next(&rest, &entry) == GL_TRES_END;
+}
+
 uint64_t gl_traits_of_form(const struct gl_form *form)
 {
     const struct gl_request *request = form->request;
@@ -153,7 +163,8 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
                 GL_HAS_GPU_TOTAL) |
            when(form->gpus > 1, GL_HAS_SEVERAL_GPUS) |
            when(form->typed[GL_PER_SOCKET], GL_HAS_GPUS_BY_SOCKET) |
-           when(form->typed[GL_PER_TASK] && form->gpu_type.length && form->cpus_per_gpu,
+           when(form->typed[GL_PER_TASK] && form->gpu_type.length && form->cpus_per_gpu &&
+                    !counts_cpus_by_type(form),
                 GL_HAS_TYPED_GPUS_BY_TASK) |
            when(form->other_count, GL_HAS_OTHER_GRES) |
            when(request->enforce_binding, GL_HAS_ENFORCE_BINDING) |
@@ -169,6 +180,7 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
            when(has_too_few_nodes(form), GL_HAS_TOO_FEW_NODES) |
            when(gl_form_may_outgrow_total(form), GL_MAY_OUTGROW_TOTAL) |
            when(request->overcommit, GL_HAS_OVERCOMMIT) |
+           when(request->mem_per_tres, GL_HAS_OWN_MEMORY_BY_GPU) |
            when(request->tasks_per_gpu, GL_HAS_TASKS_BY_GPU) |
            when(request->nodelist, GL_HAS_NODE_LIST) |
            when(!form->max_nodes && form->tasks && form->typed[GL_PER_JOB] > form->tasks &&
@@ -184,14 +196,20 @@ uint64_t gl_traits_under_cap(const struct gl_form *form, const struct gl_kind *k
     const struct gl_partition *partition = kind->on.candidate->partition;
     const struct gl_policy *policy = kind->policy;
     uint64_t threads = gl_threads_used(form, kind->on.shape);
+    struct gl_part part = gl_part_even(form, form->min_nodes);
+    /* Such as the count for each GPU that is part of a hold. */
+    bool adds_no_cpus =
+        gl_form_is_even(form) &&
+        part.gpus * form->cpus_per_gpu <= part.tasks * gl_max(form->cpus_per_task, 1) &&
+        form->cpus_per_gpu;
     bool others_have_fewer = false;
 
     for (size_t i = 0; partition->whole_cores && i < policy->kind_count; i++)
         others_have_fewer |= policy->kinds[i].on.shape->cpus_per_core < threads;
     return gl_traits_of_form(form) | when(threads > 1, GL_HAS_THREADS) |
            when(gl_cpus_per_gpu(form, partition), GL_HAS_CPUS_BY_GPU) |
-           when(others_have_fewer, GL_HAS_MIXED_THREADS) | raised_task_list(form, partition) |
-           when(!partition->whole_cores, GL_HAS_SINGLE_CPUS);
+           when(others_have_fewer && !adds_no_cpus, GL_HAS_MIXED_THREADS) |
+           raised_task_list(form, partition) | when(!partition->whole_cores, GL_HAS_SINGLE_CPUS);
 }
 
 uint64_t gl_traits_of_tasks(const struct gl_form *form, const struct gl_nodes *on, uint64_t nodes)

@@ -61,7 +61,8 @@
 #define GL_HAS_PART_OF_CORE         GL_TRAIT(51) /* under CR_CPU, an odd count of CPUs with SMT */
 #define GL_HAS_RAISED_TASK_LIST     GL_TRAIT(52) /* --gpus-per-task, and a -c that Slurm raises at submission */
 #define GL_MAY_OUTGROW_TOTAL        GL_TRAIT(53) /* an -n above its --gpus, and no count of nodes */
-#define GL_HAS_TASKS_PAST_SOCKET    GL_TRAIT(54) /* a socket has a node's GPUs, but not the CPUs of its tasks */
+#define GL_HAS_TASKS_PAST_SOCKET    GL_TRAIT(54) /* the sockets of a node's GPUs lack the CPUs of its tasks */
+#define GL_HAS_OWN_MEMORY_BY_GPU    GL_TRAIT(55)
 /* clang-format on */
 
 uint64_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan);

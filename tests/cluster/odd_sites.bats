@@ -48,6 +48,53 @@ teardown() { cluster stop; }
     is '20 8' "$(given "${request[@]}" --gpu-locality=socket)"
 }
 
+@test "the controller answers for a hold that needs a node count which a quirk forbids" {
+    start_cluster 'node a[1-2] gpus=2,2' DefCpuPerGPU=1
+    local request=(-w a1 --gpus=2 -n12 --ntasks-per-node=12)
+    is "$(given "${request[@]}")" "$(given "${request[@]}" --gpu-locality=socket)"
+    is '1 1' "$(given --gpus=1)"
+}
+
+@test "a job is kept off capped nodes that only the rule's memory makes too small" {
+    local job
+    start_cluster 'node a1 memory=16000 gpus=a100:4,4' 'node v1 cores=12 memory=16000 gpus=v100:2,2' \
+        'node f1 sockets=1 cores=12 threads=2 gpus=a100:2' 'rules MemPerGpu=auto' \
+        'PartitionName=gpu Nodes=a1,v1,f1 Default=YES' 'PartitionName=other Nodes=a1,v1' \
+        'rules GpuType=v100 MaxCpusPerGpu=auto'
+    job=$(hold -p gpu,other -N1 -n3 --gpus=2 --cpus-per-gpu=8 --gpu-locality=socket,strict)
+    is f1 "$(job_field "$job" NodeList)"
+}
+
+@test "under a cap, the CPUs that a hold keeps beside the GPUs do not get an update refused" {
+    local job request
+    start_cluster 'node a[1-2] gpus=a100:2,2' 'node b[1-2] threads=2 gpus=a100:2,2' \
+        'PartitionName=gpu Nodes=a[1-2],b[1-2] Default=YES' 'PartitionName=other Nodes=a[1-2],b[1-2]' \
+        'rules MaxCpusPerGpu=4'
+    for request in '-n4 --gpus-per-task=a100:1 -c2' '--ntasks-per-node=1 --gres=gpu:1 -c4'; do
+        # shellcheck disable=SC2086
+        job=$(queue --hold -N2 $request --gpu-locality=socket@30)
+        scontrol update JobId="$job" Partition=other
+        [[ $(job_field "$job" CpusPerTres) == *gpu* ]]
+        scontrol release "$job"
+        wait_for_job "$job" RUNNING
+        is 8 "$(job_field "$job" NumCPUs)"
+        end_job "$job"
+    done
+}
+
+@test "a job that has GPUs on every socket can still give up some of them" {
+    local job
+    start_cluster 'node a1 gpus=2,2'
+    job=$(hold -N1 --gres=gpu:4 -c3 --gpu-locality=socket)
+    [[ $(job_field "$job" CPU_IDs) =~ ^[0-7].*,([89]|1[0-5]) ]]
+    end_job "$job"
+    job=$(queue --hold -N1 --gres=gpu:4 -c3 --gpu-locality=socket)
+    scontrol update JobId="$job" Gres=gpu:1 CPUsPerTask=12 MinCPUsNode=12
+    scontrol release "$job"
+    wait_for_job "$job" RUNNING
+    is '1 1 12' "$(size_of "$job")"
+}
+
 @test "moved to nodes of which it needs two, a job loses our limit of tasks on a socket too" {
     local job
     start_cluster 'node a[1-2] sockets=1 cores=12 threads=2 gpus=4' \
