@@ -22,7 +22,7 @@ struct cards {
 static int active_port(hwloc_obj_t object)
 {
     for (int port = 1; port <= MAX_PORTS; port++) {
-        char key[16];
+        char key[sizeof "Port-2147483648State"];
 
         snprintf(key, sizeof key, "Port%dState", port);
         if (gl_span_is(gl_span_of(hwloc_obj_get_info_by_name(object, key)), "4"))

@@ -100,9 +100,8 @@ static uint64_t most_nodes(const struct gl_job *job, const struct gl_form *form,
     if (!gl_form_may_outgrow_total(form) ||
         !gl_quirk_needs(job, GL_MAY_OUTGROW_TOTAL, GL_COUNT_NODE_FOR_EACH_TASK))
         return gl_stricter(gl_nodes_most(form, kind->on.candidate), gl_policy_nodes(kind->policy));
-    for (const struct gl_node_set *set = partition->sets;
-         set < partition->sets + partition->set_count; set++)
-        nodes += set->shape->gpus ? set->nodes : 0;
+    for (size_t i = 0; i < partition->set_count; i++)
+        nodes += partition->sets[i].shape->gpus ? partition->sets[i].nodes : 0;
     return gl_stricter(gl_stricter(form->tasks, nodes), partition->max_nodes);
 }
 

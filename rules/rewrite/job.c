@@ -23,7 +23,8 @@ static bool is_gpu(const struct gl_gres *gres)
 
 static void add_types(const struct gl_shape *shape, struct types *types)
 {
-    for (const struct gl_gres *gres = shape->gres; gres < shape->gres + shape->gres_count; gres++) {
+    for (size_t entry = 0; entry < shape->gres_count; entry++) {
+        const struct gl_gres *gres = &shape->gres[entry];
         size_t i = 0;
 
         while (i < types->count && !gl_span_is(types->names[i], gres->type))

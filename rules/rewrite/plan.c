@@ -38,9 +38,9 @@ static void tell_barred(const struct gl_job *job, struct gl_plan *plan)
         struct gl_message *message = gl_plan_tell_unmet(job, plan);
 
         gl_message_append(message, "the job is not kept to %s",
-                          !(plan->barred & GL_ADDED_NODES) ? "one socket"
-                          : job->form.wants_gpus           ? "one node"
-                                                           : "the fewest nodes");
+                          !(plan->barred & GL_ADDED_NODES) || job->form.min_nodes > 1 ? "one socket"
+                          : job->form.wants_gpus                                      ? "one node"
+                                                 : "the fewest nodes");
         if (size == place)
             gl_message_append(message, ", and does not get the site's %s for each GPU", sizes);
         gl_message_append(message, ": %s", place);

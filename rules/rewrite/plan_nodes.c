@@ -44,7 +44,7 @@ static void adopt(struct gl_job *job, struct gl_plan *plan, const struct gl_form
 
 bool gl_even_out(const struct gl_job *job, struct gl_form *form, uint64_t nodes)
 {
-    if (form->gpus % (nodes * gl_max(form->typed[GL_PER_TASK], 1)))
+    if (!form->gpus || form->gpus % (nodes * gl_max(form->typed[GL_PER_TASK], 1)))
         return false;
     *form = on_nodes(*form, nodes, nodes);
     form->gpus_per_node = (uint32_t)(form->gpus / nodes);

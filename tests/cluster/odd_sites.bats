@@ -259,3 +259,16 @@ teardown() { cluster stop; }
     scontrol release "$job"
     wait_for_job "$job" RUNNING
 }
+
+@test "the controller survives a request from slurmrestd for GPUs by the socket, with no sockets" {
+    command -v slurmrestd || skip 'this Slurm has no slurmrestd'
+    ! slurm_is_before 23.11 || skip 'this slurmrestd spells the request in another way'
+    local version
+    start_cluster 'node a1 gpus=2,2' 'rules Locality=socket'
+    version=$(cluster rest GET /openapi/v3 | grep -oP 'v0\.0\.\d+' | sort -V | tail -n1)
+    run cluster rest POST "/slurm/$version/job/submit" '{"script": "#!/bin/sh\ntrue", "job": {
+        "tres_per_socket": "gres/gpu:1", "cpus_per_task": 4,
+        "environment": ["PATH=/bin"], "current_working_directory": "/"}}'
+    [[ $output == *'generic resource'* ]]
+    is '1 1' "$(given --gpus=1)"
+}

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * A whole decision. The input has up to three parts, with form feeds between them: a request, as
- * lines such as "tasks=4"; rules; and node shapes, if not those below.
+ * lines such as "tasks=4"; rules; and node shapes, if not those below. For those, the first
+ * part's length picks the release of Slurm.
  */
 #include <string.h>
 
@@ -25,6 +26,8 @@ static const char shapes[] =
     "NodeName=g Sockets=2 CoresPerSocket=4 Cpus=8 Memory=9000 Partitions=mix\n"
     "End=1\n";
 
+static const uint32_t releases[] = {2205, 2302, 2311, 2405, 2411, 2505, 2511, 2605};
+
 /* Each with the most that Slurm's own field holds. */
 #define COUNTS(X)               \
     X(min_nodes, UINT32_MAX)    \
@@ -42,6 +45,7 @@ static const char shapes[] =
     X(mem_per_node, UINT64_MAX) \
     X(mem_per_cpu, INT64_MAX)   \
     X(client, GL_CLIENT_SALLOC) \
+    X(immediate, 1)             \
     X(exclusive, 1)             \
     X(overcommit, 1)            \
     X(spread, 1)                \
@@ -134,6 +138,7 @@ void gl_fuzz(char *text, size_t length)
 
     usual = usual ? usual : gl_fuzz_cluster(gl_span_of(shapes), NULL);
     assert(usual);
+    usual->slurm_release = releases[request_length % (sizeof releases / sizeof *releases)];
     text[request_length] = '\0';
     while (text)
         read_line(strsep(&text, "\n"), &request);

@@ -36,6 +36,7 @@ struct trial {
     char *shapes;
     char *rules;
     bool has_caps;
+    bool is_scrambled;
     char gpus[32];
     struct gl_request request;
 };
@@ -148,6 +149,27 @@ static void draw_rare_options(struct gl_request *request)
     request->exclude = one_in(20) ? "f" : NULL;
 }
 
+/* As no client would send it, but slurmrestd or a program of the user's own can. */
+static void scramble(struct gl_request *request)
+{
+    uint32_t *counts[] = {
+        &request->min_nodes,        &request->max_nodes,        &request->tasks,
+        &request->tasks_per_node,   &request->tasks_per_socket, &request->tasks_per_core,
+        &request->tasks_per_gpu,    &request->cpus_per_task,    &request->min_cpus_per_node,
+        &request->sockets_per_node, &request->cores_per_socket, &request->threads_per_core};
+    const char **lists[] = {&request->tres_per_job,    &request->tres_per_node,
+                            &request->tres_per_socket, &request->tres_per_task,
+                            &request->cpus_per_tres,   &request->mem_per_tres};
+
+    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
+        *counts[i] = one_in(6) ? COUNT(0, 0, 0, 1, 2, 3, 7, 32768, 65533) : *counts[i];
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+        if (one_in(6))
+            *lists[i] = TEXT(NULL, "gres/gpu:0", "gres/gpu:1", "gres/gpu:2", "gres/gpu:a100:3",
+                             "gres/gpu:65536", "gres/shard:2", "gres/nic:1");
+    }
+}
+
 static void draw_request(struct trial *trial)
 {
     struct gl_request *request = &trial->request;
@@ -173,13 +195,16 @@ static void draw_request(struct trial *trial)
     if (request->tres_per_task && !request->tasks && !request->min_nodes)
         request->tasks = 2;
     draw_rare_options(request);
+    trial->is_scrambled = one_in(3);
+    if (trial->is_scrambled)
+        scramble(request);
 }
 
 /* The thread's judgement looks at one partition at a time, and not at named nodes or MinNodes. */
 static bool would_be_taken_back(const struct gl_site *site, const struct trial *trial,
                                 const struct gl_request *after)
 {
-    return !after->nodelist && !strstr(trial->shapes, "MinNodes") &&
+    return !trial->is_scrambled && !after->nodelist && !strstr(trial->shapes, "MinNodes") &&
            !(after->partitions && strchr(after->partitions, ',')) &&
            gl_prospect_of(site, after) == GL_NEVER_RUNS &&
            gl_prospect_of(site, &trial->request) == GL_CAN_RUN;
@@ -191,6 +216,8 @@ static bool decide(const struct gl_site *site, const struct trial *trial, struct
     const char *choice = trial->request.choice;
     struct gl_decision decision;
 
+    gl_decide_update(site, &trial->request, &decision);
+    gl_prospect_of(site, &trial->request);
     gl_decide(site, &trial->request, &decision);
     if (decision.refused)
         return trial->has_caps || (choice && strstr(choice, "strict"));
