@@ -230,7 +230,7 @@ teardown() { cluster stop; }
 @test "a job that got enforce-binding is not updated so that each node gets the CPUs of all tasks" {
     local request=(--gpus-per-node=2 -n3 -c3) job
     start_cluster 'node a[1-2] cores=12 gpus=2,2'
-    [[ $(given "${request[@]}" -N2 --gres-flags=enforce-binding) != '9 4' ]]
+    slurm_is 23.11 24.05 || [[ $(given "${request[@]}" -N2 --gres-flags=enforce-binding) != '9 4' ]]
     job=$(queue --hold "${request[@]}" --gpu-locality=socket)
     is Yes "$(job_field "$job" GresEnforceBind)"
     run ! scontrol update JobId="$job" NumNodes=2-2

@@ -43,9 +43,10 @@ late_thread, late_child, wide_child = start_thread(), start_child(), start_child
 os.sched_setaffinity(wide_child.pid, whole)
 time.sleep(1)
 ids = (0, early_thread, late_thread, early_child.pid, late_child.pid)
-print(
-    f"rank={rank} cpus={'/'.join(sorted(set(map(cpus, ids))))}",
-    f"pinned={cpus(pinned_thread)} wide={len(os.sched_getaffinity(wide_child.pid))}",
+# In one write, or the lines of two workers could mix.
+sys.stdout.write(
+    f"rank={rank} cpus={'/'.join(sorted(set(map(cpus, ids))))} "
+    f"pinned={cpus(pinned_thread)} wide={len(os.sched_getaffinity(wide_child.pid))}\n"
 )
 for child in (early_child, late_child, wide_child):
     child.kill()
