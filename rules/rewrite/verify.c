@@ -29,12 +29,15 @@ bool gl_kind_allows(const struct gl_kind *kind, const struct gl_form *form, uint
                                                                       .gpus = part.gpus});
 }
 
-/* A job of whole nodes needs its CPUs and memory by the GPU for all the GPUs that it gets. */
-static bool fits_with_all_gpus(const struct gl_kind *kind, const struct gl_form *form,
+/* A job of whole nodes needs what it counts by the GPU or by the CPU for all that it gets. */
+static bool fits_as_whole_node(const struct gl_kind *kind, const struct gl_form *form,
                                struct gl_part part)
 {
     if (!part.gpus || !kind->policy->whole_nodes)
         return true;
+    if (kind->on.candidate->partition->counts_memory &&
+        gl_estimate_whole_nodes(form, &kind->on, 1).memory > kind->on.shape->memory)
+        return false;
     part.gpus = gl_shape_gpus(kind->on.shape, form->gpu_type);
     return gl_fits(form, &kind->on, part);
 }
@@ -43,7 +46,7 @@ bool gl_kind_takes(const struct gl_kind *kind, const struct gl_form *form, uint3
 {
     struct gl_part part = gl_part_even(form, gl_nodes_least(form, kind->on.candidate));
 
-    if (!gl_fits(form, &kind->free, part) || !fits_with_all_gpus(kind, form, part))
+    if (!gl_fits(form, &kind->free, part) || !fits_as_whole_node(kind, form, part))
         return false;
     if (form->typed[GL_PER_SOCKET] && gl_has_choice_of_socket(form, kind->on.shape) &&
         !gl_sockets_with_own_gpus(form, kind->on.shape))

@@ -95,6 +95,13 @@ teardown() { cluster stop; }
     is '1 1 12' "$(size_of "$job")"
 }
 
+@test "a job of whole nodes is not kept to one that lacks the memory for all its CPUs" {
+    local request=(--exclusive --gpus-per-task=1 -n2 -c8 --mem-per-cpu=500)
+    start_cluster 'node a1 cores=24 memory=16000 gpus=2,2' 'node b[1-2] cores=6 gpus=2,2'
+    is nothing "$(given "${request[@]}" -N1)"
+    is '24 8' "$(given "${request[@]}" --gpu-locality=node)"
+}
+
 @test "moved to nodes of which it needs two, a job loses our limit of tasks on a socket too" {
     local job
     start_cluster 'node a[1-2] sockets=1 cores=12 threads=2 gpus=4' \
