@@ -215,8 +215,10 @@ uint64_t gl_traits_under_cap(const struct gl_form *form, const struct gl_kind *k
 uint64_t gl_traits_of_tasks(const struct gl_form *form, const struct gl_nodes *on, uint64_t nodes)
 {
     bool by_gpu = form->request->tasks_per_gpu;
+    bool gpus_fix_them = (by_gpu && form->gpus_per_node && !gl_form_has_own_cores(form)) ||
+                         (form->typed[GL_PER_TASK] && !form->request->overcommit);
     bool is_fixed = form->tasks == 1 || (form->tasks && form->max_nodes == 1) ||
-                    (by_gpu && (form->gpus_per_node || nodes == 1)) || form->typed[GL_PER_TASK];
+                    (by_gpu && nodes == 1) || gpus_fix_them;
     bool one_on_each = form->tasks == form->min_nodes && form->tasks == form->max_nodes &&
                        !gl_form_has_own_cores(form);
 

@@ -147,3 +147,20 @@ print(answer.fields["NumCPUs"], answer.memory, answer.gpus)'
     is '10 1000 3' "$(got -n3 --gpus-per-task=1 --cpus-per-gpu=2)"
     is '6 600 3' "$(got -n3 --gpus-per-task=1 --cpus-per-gpu=2 -JMaxCpusPerGpu=3)"
 }
+
+@test "with one task a core, enforce-binding passes no cap on nodes that give equal GPUs" {
+    local job=(-N3 --gpus-per-node=1 --ntasks-per-gpu=1 -c4 --gres-flags=enforce-binding)
+    slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a[1-3] cores=16 gpus=2,2' SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE
+    is '18 1800 3' "$(got "${job[@]}" --gpus=3)"
+    is refused "$(got "${job[@]}" --gpus=3 -JMaxCpusPerGpu=5)"
+}
+
+@test "--gpus-per-task with --overcommit and enforce-binding passes no cap" {
+    local job=(--gpus-per-task=2 -n2 -c3 --overcommit --gres-flags=enforce-binding)
+    slurm_is 24.11 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a1 cores=6 gpus=4,4' 'node m1 cores=14 gpus=5,5' SelectTypeParameters=CR_CPU_Memory
+    hold -w a1 --gres=gpu:6 -c2
+    is '9 900 4' "$(got "${job[@]}")"
+    is refused "$(got "${job[@]}" -JMaxCpusPerGpu=2)"
+}
