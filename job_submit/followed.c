@@ -59,6 +59,12 @@ void gl_followed_compact(struct gl_followed *followed)
             followed->jobs[kept++] = followed->jobs[i];
     }
     followed->count = kept;
+    /* Or the longest queue that there ever was would keep its memory. */
+    if (!kept) {
+        free(followed->jobs);
+        followed->jobs = NULL;
+        followed->room = 0;
+    }
 }
 
 static bool parse(struct gl_span rest, struct gl_followed *followed)

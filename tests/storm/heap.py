@@ -23,6 +23,8 @@ from upsets import Upsets
 # A block of malloc's has 24 bytes or more, so one that is lost with every third job shows.
 BYTES_PER_JOB = 8
 SLACK = 16384
+# The heap also rises in a few steps of 16 KB, and then stays. A leak shows in every round.
+ROUNDS = 4
 
 
 def live_bytes(meter):
@@ -68,14 +70,16 @@ def main():
     with cluster_for(total, *policy.CLUSTER, "MinJobAge=2") as directory:
         upsets = Upsets(directory, Clients(directory / "clients"))
         work(upsets, total)
-        before = live_bytes(meter)
-        edits = len(upsets.history.delays)
-        jobs = work(upsets, total)
-        edits = len(upsets.history.delays) - edits
-        growth = live_bytes(meter) - before
-    print(f"# {before} bytes after a first round; {growth:+} after {jobs} more jobs, and", end=" ")
-    print(f"{edits} good and {edits} broken edits")
-    grew = growth > SLACK + BYTES_PER_JOB * jobs
+        for _ in range(ROUNDS):
+            before = live_bytes(meter)
+            edits = len(upsets.history.delays)
+            jobs = work(upsets, total)
+            edits = len(upsets.history.delays) - edits
+            growth = live_bytes(meter) - before
+            print(f"# {before} bytes; {growth:+} after {jobs} more jobs, and", end=" ")
+            print(f"{edits} good and {edits} broken edits")
+            if not (grew := growth > SLACK + BYTES_PER_JOB * jobs):
+                break
     return tap([("the controller's heap does not grow", [f"{growth} bytes"] if grew else [])])
 
 
