@@ -298,3 +298,7 @@ uint64_t gl_shape_on_socket(const struct gl_shape *shape, struct gl_span name, s
     }
     return count;
 }
+
+/* Loops take the end of its list of GRES, which a null pointer does not have. */
+static const struct gl_gres no_gres[1];
+const struct gl_shape gl_any_shape = {.sockets = 1, .cpus_per_core = 1, .gres = no_gres};

@@ -58,4 +58,7 @@ uint32_t gl_gres_slices(const struct gl_gres *gres);
 /* Cards, however MIG has cut them. */
 uint64_t gl_shape_cards(const struct gl_shape *shape);
 
+/* Stands in where no node is known, so that the caps hold even then. */
+extern const struct gl_shape gl_any_shape;
+
 #endif

@@ -10,9 +10,6 @@
 #include "rules/rewrite/quirks.h"
 #include "rules/rewrite/surplus.h"
 
-/* Stands in where no node is known, so that the caps hold even then. */
-static const struct gl_shape any_shape = {.sockets = 1, .cpus_per_core = 1};
-
 struct breach {
     struct gl_kind kind;
     enum gl_setting cap;
@@ -322,7 +319,7 @@ static bool examine(const struct gl_job *job, const struct gl_form *form,
                     const struct gl_policy *policy, struct breach *worst)
 {
     struct gl_kind unknown = {
-        .on = {policy->candidate, &any_shape}, .policy = policy, .caps = &policy->settings};
+        .on = {policy->candidate, &gl_any_shape}, .policy = policy, .caps = &policy->settings};
     struct breach breach;
     uint64_t left = 0;
     uint64_t needed = 0;

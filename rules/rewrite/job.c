@@ -23,8 +23,7 @@ static bool is_gpu(const struct gl_gres *gres)
 
 static void add_types(const struct gl_shape *shape, struct types *types)
 {
-    for (size_t entry = 0; entry < shape->gres_count; entry++) {
-        const struct gl_gres *gres = &shape->gres[entry];
+    for (const struct gl_gres *gres = shape->gres; gres < shape->gres + shape->gres_count; gres++) {
         size_t i = 0;
 
         while (i < types->count && !gl_span_is(types->names[i], gres->type))

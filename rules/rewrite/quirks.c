@@ -14,7 +14,7 @@ const struct gl_quirk gl_quirks[] = {
      "enforce-binding adds no CPU to a job with no task count"},
     {2302, 0, GL_HAS_ENFORCE_BINDING | GL_HAS_NO_TASK_COUNT | GL_HAS_CPUS_BY_TASK,
      GL_ADD_TASK_COUNT, 0,
-     "the same, also on one node",
+     "the same, also on one node. Where Slurm does not, a cap would still count those CPUs",
      "gres_filter_sock_core",
      "enforce-binding adds no CPU to a job with no task count"},
     {0, 0, GL_SPANS_SOCKETS | GL_HAS_NO_TASK_COUNT | GL_HAS_CPUS_BY_TASK,

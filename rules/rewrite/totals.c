@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A job's CPUs and memory for a site's Lua function, counted as the caps count them. */
 #include "common/arithmetic.h"
+#include "rules/cluster/shape.h"
 #include "rules/rewrite/job.h"
 
 static void count_on(const struct gl_form *form, const struct gl_nodes *on, uint64_t nodes,
@@ -19,7 +20,6 @@ static void count_on(const struct gl_form *form, const struct gl_nodes *on, uint
 
 struct gl_totals gl_job_totals(const struct gl_job *job, const struct gl_policy *policy)
 {
-    static const struct gl_shape unknown = {.sockets = 1, .cpus_per_core = 1};
     struct gl_totals totals = {0};
 
     for (size_t i = 0; i < policy->kind_count; i++) {
@@ -29,7 +29,7 @@ struct gl_totals gl_job_totals(const struct gl_job *job, const struct gl_policy 
             count_on(&job->form, &policy->kinds[i].on, nodes, policy->whole_nodes, &totals);
     }
     if (!totals.cpus)
-        count_on(&job->form, &(struct gl_nodes){policy->candidate, &unknown},
+        count_on(&job->form, &(struct gl_nodes){policy->candidate, &gl_any_shape},
                  gl_nodes_least(&job->form, policy->candidate), false, &totals);
     return totals;
 }

@@ -191,24 +191,27 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
                 GL_COUNTS_EXTRA_NODES);
 }
 
+/* Whether its CPUs for each GPU are within those of its tasks, as in a hold. */
+static bool adds_no_cpus(const struct gl_form *form)
+{
+    struct gl_part part = gl_part_even(form, form->min_nodes);
+
+    return form->cpus_per_gpu && gl_form_is_even(form) &&
+           part.gpus * form->cpus_per_gpu <= part.tasks * gl_max(form->cpus_per_task, 1);
+}
+
 uint64_t gl_traits_under_cap(const struct gl_form *form, const struct gl_kind *kind)
 {
     const struct gl_partition *partition = kind->on.candidate->partition;
     const struct gl_policy *policy = kind->policy;
     uint64_t threads = gl_threads_used(form, kind->on.shape);
-    struct gl_part part = gl_part_even(form, form->min_nodes);
-    /* Such as the count for each GPU that is part of a hold. */
-    bool adds_no_cpus =
-        gl_form_is_even(form) &&
-        part.gpus * form->cpus_per_gpu <= part.tasks * gl_max(form->cpus_per_task, 1) &&
-        form->cpus_per_gpu;
     bool others_have_fewer = false;
 
     for (size_t i = 0; partition->whole_cores && i < policy->kind_count; i++)
         others_have_fewer |= policy->kinds[i].on.shape->cpus_per_core < threads;
     return gl_traits_of_form(form) | when(threads > 1, GL_HAS_THREADS) |
            when(gl_cpus_per_gpu(form, partition), GL_HAS_CPUS_BY_GPU) |
-           when(others_have_fewer && !adds_no_cpus, GL_HAS_MIXED_THREADS) |
+           when(others_have_fewer && !adds_no_cpus(form), GL_HAS_MIXED_THREADS) |
            raised_task_list(form, partition) | when(!partition->whole_cores, GL_HAS_SINGLE_CPUS);
 }
 

@@ -18,3 +18,14 @@ only_typed_goes_wrong() {
     [[ $(given -p stock "${typed[@]}" "${@:4}") != "$1" ]]
     is "$1" "$(given "${ours[@]}" "${@:4}")"
 }
+
+# only_typed_is_refused CPUS "OPTIONS OF BOTH" "OPTIONS OF THE REWRITE" "OPTIONS FOR THE PLUGIN" LINE...
+# On a cluster of its own, made of those lines.
+only_typed_is_refused() {
+    run -0 cluster run "${@:5}" -- sh -c "
+        salloc --no-shell -I $2 -J typed $3
+        salloc --no-shell -I $2 -J ours $4
+        squeue --noheader --format='%j has %C'"
+    # shellcheck disable=SC2154
+    [[ $output == *"ours has $1"* && $output != *'typed has'* ]]
+}

@@ -149,25 +149,16 @@ teardown() { cancel_jobs; }
 
 @test "a total of GPUs starts on several nodes where its CPUs need a further socket" {
     ! slurm_is_before 24.11 || skip 'this Slurm has no such fault'
-    run -0 cluster run 'node a[1-2] cores=6 gpus=4,4' -- sh -c '
-        ask() { salloc --no-shell -I --gpus=6 -n8 -c2 "$@"; }
-        ask -J typed -N2 --ntasks-per-node=4 --gpus-per-node=3
-        ask -J ours --gpu-locality=socket
-        squeue --noheader --format="%j has %C"'
-    [[ $output == *'ours has 16'* && $output != *'typed has'* ]]
-    run -0 cluster run 'node a[1-2] cores=4 gpus=4,4' 'rules TasksPerNode=auto' -- sh -c '
-        ask() { salloc --no-shell -I --gpus=6 -n4 -c3 "$@"; }
-        ask -J typed -N2 --ntasks-per-node=2 --gpus-per-node=3
-        ask -J ours --gpu-locality=socket
-        squeue --noheader --format="%j has %C"'
-    [[ $output == *'ours has 12'* && $output != *'typed has'* ]]
-    run -0 cluster run 'node a[1-4] sockets=4 cores=4 gpus=2,0,2,0' 'node b1 cores=6 threads=2 gpus=2,2' \
-        'rules TasksPerNode=auto' -- sh -c '
-        ask() { salloc --no-shell -I --gpus=12 -N3 -n6 -c6 "$@"; }
-        ask -J typed --ntasks-per-node=2
-        ask -J ours
-        squeue --noheader --format="%j has %C"'
-    [[ $output == *'ours has 36'* && $output != *'typed has'* ]]
+    only_typed_is_refused 16 '--gpus=6 -n8 -c2' \
+        '-N2 --ntasks-per-node=4 --gpus-per-node=3' '--gpu-locality=socket' \
+        'node a[1-2] cores=6 gpus=4,4'
+    only_typed_is_refused 12 '--gpus=6 -n4 -c3' \
+        '-N2 --ntasks-per-node=2 --gpus-per-node=3' '--gpu-locality=socket' \
+        'node a[1-2] cores=4 gpus=4,4' 'rules TasksPerNode=auto'
+    only_typed_is_refused 36 '--gpus=12 -N3 -n6 -c6' \
+        '--ntasks-per-node=2' '' \
+        'node a[1-4] sockets=4 cores=4 gpus=2,0,2,0' 'node b1 cores=6 threads=2 gpus=2,2' \
+        'rules TasksPerNode=auto'
 }
 
 @test "a typed --gpus-per-task beside --cpus-per-gpu starts" {
@@ -463,12 +454,9 @@ take() {
 
 @test "a large --mem-per-gpu does not keep a job from sockets that have room" {
     slurm_is_before 23.02 || skip 'this Slurm has no such fault'
-    run -0 cluster run 'node a1 sockets=4 memory=16000 gpus=2,2,2,2 CoreSpecCount=2' -- sh -c '
-        ask() { salloc --no-shell -I --gpus=4 --mem-per-gpu=3000 "$@"; }
-        ask -J typed -N1 --gpus-per-node=4 --gpus-per-socket=2 --sockets-per-node=2 --cpus-per-gpu=4
-        ask -J ours -n8 -c2 --gpu-locality=socket
-        squeue --noheader --format="%j has %C"'
-    [[ $output == *'ours has 16'* && $output != *'typed has'* ]]
+    only_typed_is_refused 16 '--gpus=4 --mem-per-gpu=3000' \
+        '-N1 --gpus-per-node=4 --gpus-per-socket=2 --sockets-per-node=2 --cpus-per-gpu=4' '-n8 -c2 --gpu-locality=socket' \
+        'node a1 sockets=4 memory=16000 gpus=2,2,2,2 CoreSpecCount=2'
 }
 
 @test "mpirun starts as many ranks in salloc as without the rules" {
@@ -666,13 +654,10 @@ take() {
 
 @test "a job starts on the least loaded nodes beside one whose socket lacks its CPUs" {
     ! slurm_is_before 25.11 || skip 'this Slurm has no such fault'
-    run -0 cluster run 'node a[1-2] cores=12 gpus=2,2' 'node b1 cores=14 gpus=5,5' \
-        'PartitionName=gpu Nodes=a[1-2],b1 Default=YES LLN=YES' -- sh -c '
-        ask() { salloc --no-shell -I -N2 --gres=gpu:4 --ntasks-per-node=4 -c6 "$@"; }
-        ask -J typed --gres-flags=enforce-binding
-        ask -J ours --gpu-locality=socket
-        squeue --noheader --format="%j has %C"'
-    [[ $output == *'ours has 48'* && $output != *'typed has'* ]]
+    only_typed_is_refused 48 '-N2 --gres=gpu:4 --ntasks-per-node=4 -c6' \
+        '--gres-flags=enforce-binding' '--gpu-locality=socket' \
+        'node a[1-2] cores=12 gpus=2,2' 'node b1 cores=14 gpus=5,5' \
+        'PartitionName=gpu Nodes=a[1-2],b1 Default=YES LLN=YES'
 }
 
 @test "on the least loaded nodes, GPUs for each node are still kept to a socket" {

@@ -32,7 +32,6 @@ has_a_reason() {
     [[ $(job_field "$1" Reason) == Res* ]] || has_found_no_room "$1"
 }
 
-# Slurm names a new reservation's cores up to 5 seconds late.
 is_forgotten() {
     ! scontrol show job "$1" &>/dev/null
 }
@@ -53,7 +52,7 @@ is_forgotten() {
     local job
     scontrol create reservation ReservationName=some Users=root StartTime=now Duration=1-0 \
         Nodes=g2 CoreCnt=4
-    has_learned 'ReservationName=some .*Cores='
+    has_learned 'ReservationName=some .*Cores=' # Slurm names them up to 5 seconds late
     job=$(queue --gpus=2 -c12 -w g2 --gpu-locality=socket@30)
     wait_until 60 has_a_reason "$job"
     is null "$(told "$job" .room_on)"

@@ -17,6 +17,7 @@
 
 #include "rules/rewrite/decision.h"
 #include "tests/unit/host_letters.h"
+#include "tests/unit/masks.h"
 #include "tests/unit/rules_folder.h"
 
 enum {
@@ -25,8 +26,7 @@ enum {
 };
 
 #define ONE_OF(type, ...) \
-    (((const type[]){     \
-        __VA_ARGS__})[lrand48() % (sizeof((const type[]){__VA_ARGS__}) / sizeof(type))])
+    (((const type[]){__VA_ARGS__})[below(sizeof((const type[]){__VA_ARGS__}) / sizeof(type))])
 #define COUNT(...) ONE_OF(uint32_t, __VA_ARGS__)
 #define TEXT(...) ONE_OF(text, __VA_ARGS__)
 
@@ -46,12 +46,12 @@ struct counts {
     int taken_back;
 };
 
-static bool one_in(long count)
+static bool one_in(int count)
 {
-    return lrand48() % count == 0;
+    return below(count) == 0;
 }
 
-static void maybe(FILE *out, long one_of, const char *words)
+static void maybe(FILE *out, int one_of, const char *words)
 {
     fprintf(out, " %s", one_in(one_of) ? words : "");
 }
@@ -121,7 +121,7 @@ static void draw_gpus(struct trial *trial)
 {
     struct gl_request *request = &trial->request;
     const char *type = TEXT("", "", "a100:", "v100:");
-    long form = lrand48() % 8;
+    int form = below(8);
 
     snprintf(trial->gpus, sizeof trial->gpus, "gres/gpu:%s%u", type,
              form < 6 ? COUNT(1, 2, 2, 3, 4, 6, 8) : COUNT(1, 2));
@@ -173,7 +173,7 @@ static void scramble(struct gl_request *request)
 static void draw_request(struct trial *trial)
 {
     struct gl_request *request = &trial->request;
-    long memory = lrand48() % 6;
+    int memory = below(6);
 
     *request = (struct gl_request){.client = one_in(4) ? GL_CLIENT_SALLOC : GL_CLIENT_BATCH};
     request->partitions = TEXT(NULL, "other", "gpu,other");
