@@ -33,6 +33,7 @@ enum {
     ID_SECONDS = 30,     /* the longest that a job takes from the hook to its id */
     QUIET_SECONDS = 10,  /* between two questions for the next id, when nothing was changed */
     SAVE_SECONDS = 10,
+    UNSAVED_IDS = 2000,    /* the most that Slurm is taken to give out between two saves */
     MOST_NEW_IDS = 100000, /* past this, the whole queue is the quicker way */
     MOST_NOTES = 4096
 };
@@ -45,7 +46,7 @@ static size_t note_count; /* past MOST_NOTES, some were lost */
 
 /* The thread's own. */
 static struct gl_followed followed;
-static bool restored;
+static time_t known_rewind;
 static bool unsaved;
 static bool save_failed;
 static unsigned rules_edition;
@@ -83,11 +84,6 @@ void gl_jobs_watch_note_update(const job_desc_msg_t *update, const struct job_re
         (!gl_record_comment(job, &comment) || gl_tag_find(comment, &tag, NULL) ||
          gl_tag_find(update->admin_comment, &tag, NULL) || gl_comment_may_be_lost()))
         note(id);
-}
-
-void gl_jobs_watch_forget(void)
-{
-    restored = false;
 }
 
 static void mark_updated(uint32_t id, time_t when)
@@ -162,13 +158,20 @@ static bool read_whole_queue(void)
     return complete;
 }
 
+/*
+ * At a start, a takeover or a reconfigure, Slurm goes back to the id of its last save. It then
+ * gives out again those that have no job, as of dry runs, and can have caught up before we look.
+ */
 static bool find_new_jobs(const char *state_folder, time_t now)
 {
-    bool starting = !restored;
+    time_t in_charge_since = __atomic_load_n(&control_time, __ATOMIC_RELAXED);
+    time_t rewound_at =
+        (time_t)gl_max(in_charge_since, __atomic_load_n(&slurm_conf.last_update, __ATOMIC_RELAXED));
+    bool rewound = rewound_at != known_rewind || rewound_at == asked_at;
     int64_t previous = asked_at;
     slurm_conf_t *conf = NULL;
 
-    if (!starting && now < asked_at + (changed_at + 1 >= asked_at ? 1 : QUIET_SECONDS))
+    if (!rewound && now < asked_at + (changed_at + 1 >= asked_at ? 1 : QUIET_SECONDS))
         return true;
     if (slurm_load_ctl_conf(0, &conf) != SLURM_SUCCESS || !conf)
         return false;
@@ -177,7 +180,7 @@ static bool find_new_jobs(const char *state_folder, time_t now)
 
     slurm_free_ctl_conf(conf);
     asked_at = now;
-    if (starting) {
+    if (rewound && in_charge_since >= previous) {
         gl_followed_restore(&followed, state_folder);
         take_new_rules();
     }
@@ -188,13 +191,15 @@ static bool find_new_jobs(const char *state_folder, time_t now)
             return false;
         followed.next_id = next;
         saved_at = 0;
+    } else if (rewound) {
+        followed.next_id -= (uint32_t)gl_min(followed.next_id - 1, UNSAVED_IDS);
     }
     for (; followed.next_id < next; followed.next_id++) {
-        if ((starting || changed_at + ID_SECONDS >= previous) &&
+        if ((rewound || changed_at + ID_SECONDS >= previous) &&
             !gl_followed_add(&followed, followed.next_id))
             return false;
     }
-    restored = true;
+    known_rewind = rewound_at;
     return true;
 }
 

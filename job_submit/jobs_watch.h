@@ -18,7 +18,4 @@ void gl_jobs_watch_poll(const char *state_folder);
 /* For the thread, once it has changed a job itself. */
 void gl_jobs_watch_look_soon(const slurm_job_info_t *job);
 
-/* For the thread: another controller has been in charge, so its file is to be read. */
-void gl_jobs_watch_forget(void);
-
 #endif

@@ -14,7 +14,8 @@
 struct job_record; /* its layout changes with every release: only record.c looks inside */
 
 extern slurm_conf_t slurm_conf;
-extern int backup_inx; /* this controller's place among the SlurmctldHost lines */
+extern int backup_inx;      /* this controller's place among the SlurmctldHost lines */
+extern time_t control_time; /* when it took charge, or 0 */
 extern char *default_part_name;
 extern time_t last_node_update;
 extern time_t last_part_update;

@@ -19,7 +19,6 @@
 #include "job_submit/slurmctld.h"
 
 static atomic_bool paused;
-static atomic_bool in_charge;
 static pthread_mutex_t resting = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t wake_up; /* on the monotonic clock */
 static unsigned wake_count;
@@ -55,49 +54,38 @@ void gl_threads_wake(void)
     pthread_mutex_unlock(&resting);
 }
 
+/* A primary that comes back is not in charge until the backup has handed over its jobs. */
+static bool is_in_charge(void)
+{
+    return __atomic_load_n(&control_time, __ATOMIC_RELAXED) != 0;
+}
+
 static void *watch_rules(void *unused)
 {
     for (;;) {
         rest(NULL);
 
-        struct gl_rules *rules = gl_rules_watch_poll(rules_watch, in_charge);
+        struct gl_rules *rules = gl_rules_watch_poll(rules_watch, is_in_charge());
         if (rules)
             gl_site_set_rules(rules);
     }
     return unused;
 }
 
-/* A backup is in charge, or about to be, when no controller before it answers. */
-static bool is_first_alive(void)
-{
-    for (int i = 0; i < backup_inx; i++) {
-        if (slurm_ping(i) == SLURM_SUCCESS)
-            return false;
-    }
-    return true;
-}
-
 static void *watch_controller(void *unused)
 {
-    struct gl_pace pings = {0};
+    struct gl_pace standby = {0};
     unsigned wakes = 0;
 
     for (;;) {
         rest(&wakes);
-        if (backup_inx && gl_pace_begin(&pings)) {
-            bool was_in_charge = in_charge;
-
-            in_charge = is_first_alive();
-            if (!was_in_charge) {
-                gl_shapes_watch_restore(&shapes_watch);
-                gl_jobs_watch_forget();
-            }
-            gl_pace_done(&pings, 2);
-        }
-        if (in_charge) {
+        if (is_in_charge()) {
             gl_shapes_watch_poll(&shapes_watch);
             gl_jobs_watch_poll(shapes_watch.state_folder);
             gl_offers_poll();
+        } else if (backup_inx && gl_pace_begin(&standby)) {
+            gl_shapes_watch_restore(&shapes_watch);
+            gl_pace_done(&standby, 2);
         }
     }
     return unused;
@@ -133,7 +121,6 @@ static void start_once(void)
     pthread_cond_init(&wake_up, &monotonic);
     /* A reconfigure frees slurm_conf's strings. */
     shapes_watch.state_folder = slurm_xstrdup(slurm_conf.state_save_location);
-    in_charge = backup_inx == 0;
     rules_watch = gl_rules_watch_start(path, shapes_watch.state_folder, &rules);
     slurm_xfree((void **)&path);
     gl_site_set_rules(rules);

@@ -140,15 +140,29 @@ whole_queue_reads() {
     [[ $(gpu-locality explain --job "$off") == *'Undone:'*'Mode=off'*'GPUs on 2 of'* ]]
 }
 
-@test "limits outlast a reconfigure, a restart and a takeover, and the whole queue is not read" {
+@test "a job that gets the id of a dry run, after a reconfigure, keeps its limit" {
+    local said job
+    # Slurm saves the end of the last test's jobs within 5 seconds, and no dry run.
+    sleep 6
+    said=$(sbatch --test-only --gpus=1 --gpu-locality=socket --wrap=true 2>&1)
+    sleep 3
+    scontrol reconfigure
+    job=$(queue --gpus=2 -c4 --mem=64000 --gpu-locality=socket@0:01)
+    if slurm_is_before 23.11; then [[ $said == *"Job $job to start"* ]]; fi
+    wait_until 60 comment_has "$job" 'socket=relaxed;why=limit'
+    end_job "$job"
+}
+
+@test "limits outlast a reconfigure, a restart and each takeover, and the whole queue is not read" {
     local upset job
-    for upset in reconfigure restart takeover; do
+    for upset in reconfigure restart takeover return; do
         # It cannot start, which it might while a new controller learns where the GPUs are.
         job=$(queue --gpus=2 -c4 --mem=64000 --gpu-locality=socket@0:04)
         case $upset in
         reconfigure) cluster reconfigure ;;
         restart) cluster restart ;;
         takeover) scontrol takeover ;;
+        return) cluster up ;;
         esac
         sdiag --reset
         wait_until 60 comment_has "$job" 'socket=relaxed;why=limit'

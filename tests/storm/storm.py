@@ -6,6 +6,7 @@ It goes on until that many are answered and every upset has had a turn, and then
 what Slurm has stored. It mounts a file system, so it needs a mount namespace of its own.
 """
 
+import contextlib
 import itertools
 import re
 import subprocess
@@ -92,7 +93,8 @@ def judge(jobs, stored, upsets):
 
 
 def still_waiting():
-    return [name for name, job in stored_jobs().items() if job.get("TresPerSocket")]
+    return [f"JobId={job['JobId']} of {job['SubmitTime']}: {job.get('AdminComment')}"
+            for job in stored_jobs().values() if job.get("TresPerSocket")]
 
 
 def main():
@@ -110,13 +112,14 @@ def main():
                 print(f"# {clients.answers()} answers; {upset.__name__}", flush=True)
                 upset()
                 clients.wait_for(10)
-        policy.wait_until(lambda: not still_waiting(), "every wait limit has passed")
+        with contextlib.suppress(TimeoutError):
+            policy.wait_until(lambda: not still_waiting(), "every wait limit has passed")
         jobs, stored = clients.jobs(), stored_jobs()
         delays = sorted(upsets.history.delays)
         print(f"# {len(jobs)} submissions, {clients.answers()} answered, {len(stored)} jobs stored")
         print(f"# {turn} upsets; {len(delays)} good edits were seen to act after", end=" ")
         print(f"{delays[len(delays) // 2]:.1f} s (median), {delays[-1]:.1f} s at most")
-        return tap(judge(jobs, stored, upsets))
+        return tap([*judge(jobs, stored, upsets), ("every wait limit ends", still_waiting())])
 
 
 if __name__ == "__main__":
