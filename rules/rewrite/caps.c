@@ -88,12 +88,20 @@ static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64
                                (!on->shape->memory && breach->given.all_memory));
 }
 
+static bool spreads_past_count(const struct gl_job *job, const struct gl_form *form)
+{
+    return form->request->spread &&
+           gl_quirk_needs(job, gl_traits_of_form(form), GL_COUNT_NODE_FOR_EACH_GPU);
+}
+
 static uint64_t most_nodes(const struct gl_job *job, const struct gl_form *form,
                            const struct gl_kind *kind)
 {
     const struct gl_partition *partition = kind->on.candidate->partition;
     uint64_t nodes = 0;
 
+    if (spreads_past_count(job, form))
+        return gl_stricter(gl_stricter(form->tasks, form->gpus), gl_policy_nodes(kind->policy));
     if (!gl_form_may_outgrow_total(form) ||
         !gl_quirk_needs(job, GL_MAY_OUTGROW_TOTAL, GL_COUNT_NODE_FOR_EACH_TASK))
         return gl_stricter(gl_nodes_most(form, kind->on.candidate), gl_policy_nodes(kind->policy));
@@ -265,8 +273,9 @@ static void refuse(const struct gl_job *job, const struct gl_form *form,
         gl_message_append(message,
                           " where its nodes give unequal counts of GPUs. Use --gpus-per-node");
     else if (breach->when_spread)
-        gl_message_append(message, " on %" PRIu64 " nodes. Give one count of nodes, as with -N1",
-                          part->nodes);
+        gl_message_append(message, " on %" PRIu64 " nodes. %s", part->nodes,
+                          spreads_past_count(job, form) ? "Use --gpus-per-node beside --spread-job"
+                                                        : "Give one count of nodes, as with -N1");
     else if (of_cpus)
         gl_message_append(message, ". "), advise_on_cpus(form, breach, message);
     else

@@ -75,6 +75,20 @@ print(answer.fields["NumCPUs"], answer.memory, answer.gpus)'
     fi
 }
 
+@test "--spread-job passes no cap on more nodes than its -N" {
+    local job=(-N2 --spread-job --mem=200)
+    slurm_is 22.05 || ! slurm_is_before 25.05 || skip 'Slurm 24.11 itself crashes on this request'
+    start_site 'node a1 gpus=2,2 Weight=1' 'node a2 gpus=2,2 Weight=2' 'node a3 gpus=2,2 Weight=3' \
+        'node a4 gpus=2,2 Weight=4'
+    if slurm_is_before 25.05; then
+        [[ $(got "${job[@]}" --gpus=4 -JMaxMemPerGpu=100) == *' 400 4' ]]
+    else
+        is '4 800 4' "$(got "${job[@]}" --gpus=4)"
+        is refused "$(got "${job[@]}" --gpus=4 -JMaxMemPerGpu=199)"
+    fi
+    [[ $(got "${job[@]}" --gpus-per-node=2 -JMaxMemPerGpu=100) == *' '@(400 4|800 8) ]]
+}
+
 @test "whole nodes without a GPU option do not count as having DefMemPerGPU" {
     start_site 'node a1 memory=64000 gpus=2,2' DefMemPerCPU= DefMemPerGPU=2000
     is '16 64000 4' "$(got --exclusive)"
