@@ -2,6 +2,7 @@
 #include "job_submit/rules_watch.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -41,6 +42,7 @@ enum file_state {
 struct gl_rules_watch {
     char *path;
     char *folder;
+    char *saved_path;
     struct reading reading;
     enum file_state state;
     double next_reading;
@@ -49,6 +51,7 @@ struct gl_rules_watch {
     size_t unknown_users;
     uint64_t members_digest;
 
+    struct gl_file_stamps saved_stamp; /* of the saved rules, as last taken */
     bool in_charge;
     bool unsaved;
     bool save_failed;
@@ -129,6 +132,10 @@ static void log_saved_error(const char *error, void *context)
 static struct gl_rules *take_saved(struct gl_rules_watch *watch)
 {
     size_t length = 0;
+
+    gl_file_stamps_clear(&watch->saved_stamp);
+    gl_file_stamps_add(&watch->saved_stamp, watch->saved_path);
+
     char *text = gl_state_read(watch->folder, GL_SAVED_RULES_FILE_NAME, &length);
 
     if (!text) {
@@ -247,12 +254,11 @@ struct gl_rules *gl_rules_watch_poll(struct gl_rules_watch *watch, bool in_charg
         return NULL;
     struct gl_rules *rules = follow_files(watch);
 
-    if (in_charge && !watch->in_charge) {
-        /* The other controller may have seen a good edit that this one has missed. */
-        if (watch->state != FILE_GOOD)
-            rules = take_saved(watch);
-        watch->unsaved = true;
-    }
+    /* The other controller may have seen a good edit that this one has missed. */
+    if (!watch->in_charge && watch->state != FILE_GOOD &&
+        !gl_file_stamps_current(&watch->saved_stamp))
+        rules = take_saved(watch);
+    watch->unsaved |= !watch->in_charge;
     watch->in_charge = in_charge;
     if (in_charge && watch->unsaved && watch->in_force && now() >= watch->next_save)
         save(watch);
@@ -288,8 +294,10 @@ struct gl_rules_watch *gl_rules_watch_start(const char *rules_path, const char *
     if (watch) {
         watch->path = strdup(rules_path);
         watch->folder = strdup(state_folder);
+        if (asprintf(&watch->saved_path, "%s/" GL_SAVED_RULES_FILE_NAME, state_folder) < 0)
+            watch->saved_path = NULL;
     }
-    if (!watch || !watch->path || !watch->folder) {
+    if (!watch || !watch->path || !watch->folder || !watch->saved_path) {
         slurm_error("gpu-locality: out of memory, so %s is not read", rules_path);
         gl_rules_watch_stop(watch);
         return NULL;
@@ -304,6 +312,8 @@ void gl_rules_watch_stop(struct gl_rules_watch *watch)
         return;
     forget(&watch->reading);
     free(watch->in_force);
+    gl_file_stamps_clear(&watch->saved_stamp);
+    free(watch->saved_path);
     free(watch->folder);
     free(watch->path);
     free(watch);

@@ -19,8 +19,9 @@ struct gl_rules_watch *gl_rules_watch_start(const char *rules_path, const char *
 
 /*
  * To be called about twice a second, with no lock held. Returns new rules, for the caller to
- * destroy, once an edit has stood still; else NULL. A standby backup is not in charge, and leaves
- * the state folder alone.
+ * destroy, once an edit has stood still; else NULL. A standby backup is not in charge, and
+ * writes nothing. While its file is broken it follows the saved rules, to have them for its first
+ * job.
  */
 struct gl_rules *gl_rules_watch_poll(struct gl_rules_watch *watch, bool in_charge);
 

@@ -233,9 +233,14 @@ static void a_backup_writes_nothing_and_takes_over_the_last_good_rules(void **st
     edit("conf", "CpusPerGpu=2");
     run(primary, POLLS_FOR_AN_EDIT);
     edit("conf", "Mode");
-    backup.standby = false;
     run(&backup, 1);
     assert_string_equal(settings(&backup), "CpusPerGpu=2");
+    edit("conf", "CpusPerGpu=3");
+    run(primary, POLLS_FOR_AN_EDIT);
+    edit("conf", "Mode=");
+    backup.standby = false;
+    run(&backup, 1);
+    assert_string_equal(settings(&backup), "CpusPerGpu=3");
     shut_down(&backup);
 }
 
