@@ -110,20 +110,6 @@ static uint64_t most_nodes(const struct gl_job *job, const struct gl_form *form,
     return gl_stricter(gl_stricter(form->tasks, nodes), partition->max_nodes);
 }
 
-/* Slurm holds MaxMemPerNode against the request alone, and adds no node for it. */
-static uint64_t fewest_nodes(const struct gl_form *form, const struct gl_nodes *on)
-{
-    struct gl_partition partition = *on->candidate->partition;
-    struct gl_candidate candidate = *on->candidate;
-
-    partition.max_mem_per_node = 0;
-    candidate.partition = &partition;
-
-    uint64_t nodes = gl_nodes_needed(form, &(struct gl_nodes){&candidate, on->shape});
-
-    return nodes ? nodes : gl_nodes_least(form, on->candidate);
-}
-
 /* Both ends count: with more nodes a job may get more GPUs, or more CPUs and memory. */
 static bool find_breach(const struct gl_job *job, const struct gl_form *form,
                         const struct gl_kind *kind, struct breach *breach)
@@ -138,8 +124,10 @@ static bool find_breach(const struct gl_job *job, const struct gl_form *form,
     if (!kind->caps->value[GL_SET_MAX_CPUS_PER_GPU] && !kind->caps->value[GL_SET_MAX_MEM_PER_GPU])
         return false;
 
+    uint64_t fewest = gl_max(gl_nodes_picked(form, on), gl_nodes_least(form, on->candidate));
     uint64_t most = most_nodes(job, form, kind);
-    if (exceeds(job, form, fewest_nodes(form, on), breach))
+
+    if (exceeds(job, form, fewest, breach))
         return true;
     breach->when_spread = true;
     return most > breach->part.nodes && exceeds(job, form, most, breach);

@@ -387,3 +387,13 @@ uint64_t gl_nodes_needed(const struct gl_form *form, const struct gl_nodes *on)
     }
     return high;
 }
+
+uint64_t gl_nodes_picked(const struct gl_form *form, const struct gl_nodes *on)
+{
+    struct gl_partition partition = *on->candidate->partition;
+    struct gl_candidate candidate = *on->candidate;
+
+    partition.max_mem_per_node = 0;
+    candidate.partition = &partition;
+    return gl_nodes_needed(form, &(struct gl_nodes){&candidate, on->shape});
+}

@@ -54,7 +54,7 @@ bool gl_even_out(const struct gl_job *job, struct gl_form *form, uint64_t nodes)
 /* For CPUs by the GPU that do not fit beside them, Slurm may need more. Then it is 0. */
 static uint64_t fewest_nodes_of(const struct gl_form *form, const struct gl_kind *kind)
 {
-    uint64_t nodes = gl_nodes_needed(form, &kind->on);
+    uint64_t nodes = gl_nodes_picked(form, &kind->on);
     bool is_far = nodes && gl_cpus_per_gpu(form, kind->on.candidate->partition) &&
                   !gl_fits_near(form, &kind->on, gl_part_even(form, nodes));
 
@@ -110,7 +110,8 @@ static void pack(struct gl_job *job, struct gl_plan *plan, struct gl_cause cause
     for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
         uint64_t nodes = fewest_nodes_of(&plan->target, kind);
 
-        if (!nodes || !gl_kind_allows(kind, &plan->target, nodes))
+        if (!nodes || nodes != gl_nodes_needed(&plan->target, &kind->on) ||
+            !gl_kind_allows(kind, &plan->target, nodes))
             return;
         least = gl_stricter(least, nodes);
         most = gl_max(most, nodes);

@@ -88,6 +88,11 @@ void gl_tell_what_is_short(const struct gl_form *form, const struct gl_policy *p
                           "a node in partition %s has %" PRIu64
                           "M of memory, and the job needs %" PRIu64 "M",
                           partition->name, have.memory, need.memory);
+    else if (need.memory > gl_stricter(partition->max_mem_per_node, UINT64_MAX) &&
+             !form->request->mem_per_tres)
+        gl_message_append(
+            message, "partition %s has MaxMemPerNode=%" PRIu64 "M, and the job needs %" PRIu64 "M",
+            partition->name, partition->max_mem_per_node, need.memory);
     else if (!on_socket && is_over_limit(form, policy))
         gl_message_append(
             message, "a limit of its partition, QOS, account or reservation does not allow it");

@@ -243,6 +243,9 @@ refused_update() {
     job=$(hold -p lean --gpus=4 -n4 --mem-per-gpu=3000)
     is '1 12000' "$(job_field "$job" NumNodes) $(job_field "$job" Mem)"
     is 8000 "$(job_field "$(hold -p lean --gpus=2)" Mem)"
+    job=(-p lean --gpus=2 -n4 -c1 --mem-per-cpu=3000 --gpu-locality=socket)
+    [[ $(sbatch --test-only --wrap=true "${job[@]}" 2>&1) == *'MaxMemPerNode=8000M, and the job needs 12000M'* ]]
+    is 1 "$(job_field "$(hold "${job[@]}")" NumNodes)"
 }
 
 @test "an update may name more nodes than the one that we gave" {
