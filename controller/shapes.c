@@ -89,6 +89,7 @@ static void write_partition(const struct answers *answers, const partition_info_
             .task_per_core = general & CR_ONE_TASK_PER_CORE,
             .least_loaded = (general & CR_LLN) || (info->flags & PART_FLAG_LLN),
             .ranks_nodes = conf->suspend_program || has_unequal_weights(info, answers->nodes),
+            .on_switches = conf->topology_plugin && strstr(conf->topology_plugin, "tree"),
             .checks_new_jobs = conf->enforce_part_limits,
             .counts_memory = unit & CR_MEMORY,
             .no_tres = !strstr(select, "cons_tres"),

@@ -70,6 +70,7 @@ WORDS = {
     "HAS_TASKS_PAST_SOCKET": "has tasks with more CPUs than the sockets of their GPUs",
     "HAS_OWN_MEMORY_BY_GPU": "has `--mem-per-gpu`",
     "SPREADS_TOTAL": "has `--spread-job`, and no count of GPUs for each node",
+    "IS_ON_SWITCHES": "is under `topology/tree`",
     "MAY_OUTGROW_TOTAL": "has an `-n` above its `--gpus`, and no `-N`",
     "HAS_SPARE_THREAD": "has `--gpus-per-task` and an odd count of one-CPU tasks with SMT",
     "MAY_BE_OFFERED_MORE": "may be offered nodes where it needs more sockets",

@@ -36,6 +36,7 @@ static const struct field fields[] = {
     {"TaskPerCore", FLAG, AT(partition.task_per_core)},
     {"LeastLoaded", FLAG, AT(partition.least_loaded)},
     {"RanksNodes", FLAG, AT(partition.ranks_nodes)},
+    {"OnSwitches", FLAG, AT(partition.on_switches)},
     {"ChecksNewJobs", FLAG, AT(partition.checks_new_jobs)},
     {"CountsMemory", FLAG, AT(partition.counts_memory)},
     {"NoTres", FLAG, AT(partition.no_tres)},

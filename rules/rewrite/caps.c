@@ -88,10 +88,11 @@ static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64
                                (!on->shape->memory && breach->given.all_memory));
 }
 
-static bool spreads_past_count(const struct gl_job *job, const struct gl_form *form)
+static bool may_get_node_for_each_gpu(const struct gl_job *job, const struct gl_form *form,
+                                      const struct gl_kind *kind)
 {
-    return form->request->spread &&
-           gl_quirk_needs(job, gl_traits_of_form(form), GL_COUNT_NODE_FOR_EACH_GPU);
+    return (form->request->spread || kind->on.candidate->partition->on_switches) &&
+           gl_quirk_needs(job, gl_traits_under_cap(form, kind), GL_COUNT_NODE_FOR_EACH_GPU);
 }
 
 static uint64_t most_nodes(const struct gl_job *job, const struct gl_form *form,
@@ -100,8 +101,9 @@ static uint64_t most_nodes(const struct gl_job *job, const struct gl_form *form,
     const struct gl_partition *partition = kind->on.candidate->partition;
     uint64_t nodes = 0;
 
-    if (spreads_past_count(job, form))
-        return gl_stricter(gl_stricter(form->tasks, form->gpus), gl_policy_nodes(kind->policy));
+    if (may_get_node_for_each_gpu(job, form, kind))
+        return gl_stricter(form->gpus / gl_max(form->typed[GL_PER_TASK], 1),
+                           gl_policy_nodes(kind->policy));
     if (!gl_form_may_outgrow_total(form) ||
         !gl_quirk_needs(job, GL_MAY_OUTGROW_TOTAL, GL_COUNT_NODE_FOR_EACH_TASK))
         return gl_stricter(gl_nodes_most(form, kind->on.candidate), gl_policy_nodes(kind->policy));
@@ -199,13 +201,19 @@ static struct gl_cause cause_of(const struct breach *breach)
                             breach->cap);
 }
 
+static struct gl_cause size_cap_on(const struct gl_kind *kind)
+{
+    enum gl_setting cap = kind->caps->value[GL_SET_MAX_CPUS_PER_GPU] ? GL_SET_MAX_CPUS_PER_GPU
+                                                                     : GL_SET_MAX_MEM_PER_GPU;
+
+    return kind->caps->value[cap] ? gl_setting_cause(kind->caps, cap) : (struct gl_cause){0};
+}
+
 struct gl_cause gl_cap_on_size(const struct gl_job *job)
 {
     for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
-        if (kind->caps->value[GL_SET_MAX_CPUS_PER_GPU])
-            return gl_setting_cause(kind->caps, GL_SET_MAX_CPUS_PER_GPU);
-        if (kind->caps->value[GL_SET_MAX_MEM_PER_GPU])
-            return gl_setting_cause(kind->caps, GL_SET_MAX_MEM_PER_GPU);
+        if (size_cap_on(kind).name)
+            return size_cap_on(kind);
     }
     return (struct gl_cause){0};
 }
@@ -262,8 +270,8 @@ static void refuse(const struct gl_job *job, const struct gl_form *form,
                           " where its nodes give unequal counts of GPUs. Use --gpus-per-node");
     else if (breach->when_spread)
         gl_message_append(message, " on %" PRIu64 " nodes. %s", part->nodes,
-                          spreads_past_count(job, form) ? "Use --gpus-per-node beside --spread-job"
-                                                        : "Give one count of nodes, as with -N1");
+                          form->request->spread ? "Use --gpus-per-node beside --spread-job"
+                                                : "Give one count of nodes, as with -N1");
     else if (of_cpus)
         gl_message_append(message, ". "), advise_on_cpus(form, breach, message);
     else
@@ -286,6 +294,12 @@ static bool may_land(const struct gl_form *form, const struct gl_kind *kind)
     return !kind->excluded &&
            (gl_nodes_needed(form, &kind->on) ||
             (!gl_form_is_even(form) && gl_nodes_most(form, kind->on.candidate) > 1));
+}
+
+static struct gl_kind unknown_kind(const struct gl_policy *policy)
+{
+    return (struct gl_kind){
+        .on = {policy->candidate, &gl_any_shape}, .policy = policy, .caps = &policy->settings};
 }
 
 /* Slurm may run what we think fits nowhere: on any node, if it is whole or lacks only sockets. */
@@ -315,8 +329,7 @@ static void examine_unfit(const struct gl_job *job, const struct gl_form *form, 
 static bool examine(const struct gl_job *job, const struct gl_form *form,
                     const struct gl_policy *policy, struct breach *worst)
 {
-    struct gl_kind unknown = {
-        .on = {policy->candidate, &gl_any_shape}, .policy = policy, .caps = &policy->settings};
+    struct gl_kind unknown = unknown_kind(policy);
     struct breach breach;
     uint64_t left = 0;
     uint64_t needed = 0;
@@ -363,27 +376,39 @@ static bool exclude(struct gl_job *job, const struct gl_form *form)
 }
 
 /* Where Slurm may give the job nodes without GPUs, no count of ours is its worst. */
-static void refuse_uncountable(const struct gl_job *job, const struct gl_form *form,
-                               struct gl_decision *decision)
+static const struct gl_quirk *find_uncountable(const struct gl_job *job, const struct gl_form *form,
+                                               struct gl_cause *cap)
 {
-    static const enum gl_setting caps[] = {GL_SET_REQUIRE_GPU, GL_SET_MAX_CPUS_PER_GPU,
-                                           GL_SET_MAX_MEM_PER_GPU};
+    const struct gl_kind unknown = unknown_kind(job->policies);
+    const struct gl_kind *kinds = job->kind_count ? job->kinds : &unknown;
     const struct gl_quirk *quirk =
-        form->wants_gpus && job->kind_count
-            ? gl_quirk_needs(job, gl_traits_under_cap(form, job->kinds), GL_REFUSE_UNDER_CAP)
+        form->wants_gpus && job->release
+            ? gl_quirk_needs(job, gl_traits_under_cap(form, kinds), GL_REFUSE_UNDER_CAP)
             : NULL;
 
-    for (size_t i = 0; quirk && i < job->kind_count; i++) {
-        for (const enum gl_setting *cap = caps; cap < caps + sizeof caps / sizeof *caps; cap++) {
-            const struct gl_settings *settings =
-                *cap == GL_SET_REQUIRE_GPU ? &job->kinds[i].policy->settings : job->kinds[i].caps;
-
-            if (settings->value[*cap])
-                gl_message_set(gl_decision_refuse(decision, gl_setting_cause(settings, *cap)),
-                               "the job could pass the site's %s: %s", gl_setting_name(*cap),
-                               quirk->fault);
-        }
+    *cap = (struct gl_cause){0};
+    for (size_t i = 0; quirk && i < gl_max(job->kind_count, 1); i++) {
+        if (size_cap_on(&kinds[i]).name)
+            *cap = size_cap_on(&kinds[i]);
+        else if (!cap->name && kinds[i].policy->settings.value[GL_SET_REQUIRE_GPU])
+            *cap = gl_setting_cause(&kinds[i].policy->settings, GL_SET_REQUIRE_GPU);
     }
+    return cap->name ? quirk : NULL;
+}
+
+struct gl_cause gl_cap_passed_on_extra_nodes(const struct gl_job *job, const struct gl_form *form)
+{
+    struct gl_cause cap = {0};
+    struct breach breach;
+
+    if (form->max_nodes || !(gl_traits_of_form(form) & GL_HAS_OPEN_TOTALS) ||
+        find_uncountable(job, form, &cap))
+        return cap;
+    for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
+        if (may_get_node_for_each_gpu(job, form, kind) && find_breach(job, form, kind, &breach))
+            return cause_of(&breach);
+    }
+    return cap;
 }
 
 /* A cap on a type that the job did not name only rules out nodes, even all of one partition's. */
@@ -400,10 +425,14 @@ bool gl_enforce_caps(struct gl_job *job, const struct gl_form *form, bool may_ex
 {
     struct breach worst = {0};
     bool any_left = false;
+    struct gl_cause cap;
+    const struct gl_quirk *quirk = find_uncountable(job, form, &cap);
 
     gl_require_known_shares(job, decision);
     gl_require_type(job, decision);
-    refuse_uncountable(job, form, decision);
+    if (quirk)
+        gl_message_set(gl_decision_refuse(decision, cap), "the job could pass the site's %s: %s",
+                       cap.name, quirk->fault);
     /* It could later move under any cap, so the caps of its own partition do not decide. */
     if (job->request->drops_gpus && job->mode == GL_MODE_ENFORCE)
         gl_message_set(gl_decision_refuse(decision, (struct gl_cause){"caps", NULL}),

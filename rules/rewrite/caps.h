@@ -16,6 +16,10 @@ bool gl_passes_cap(const struct gl_job *job, const struct gl_form *form,
 bool gl_enforce_caps(struct gl_job *job, const struct gl_form *form, bool may_exclude,
                      struct gl_decision *decision);
 
+/* A cap that the job could pass where Slurm gives it more nodes than tasks; else one with no name.
+ */
+struct gl_cause gl_cap_passed_on_extra_nodes(const struct gl_job *job, const struct gl_form *form);
+
 /* A cap on CPUs or memory that holds on some usable kind; else a cause with no name. */
 struct gl_cause gl_cap_on_size(const struct gl_job *job);
 

@@ -173,6 +173,27 @@ void gl_plan_nodes(struct gl_job *job, struct gl_plan *plan)
         pack(job, plan, packing);
 }
 
+/* Under a cap, a job names the limit of a node for each task, where Slurm may forget that. */
+void gl_plan_node_limit(struct gl_job *job, struct gl_plan *plan)
+{
+    struct gl_cause cap = gl_cap_passed_on_extra_nodes(job, &plan->target);
+    uint64_t least = 0;
+    uint64_t most = 0;
+
+    if (!cap.name || !gl_next_kind(job, NULL) || (plan->bars->additions & GL_ADDED_NODES))
+        return;
+    for (size_t i = 0; i < job->policy_count; i++) {
+        least = gl_max(least, gl_nodes_least(&plan->target, job->policies[i].candidate));
+        most = gl_stricter(most, gl_nodes_most(&plan->target, job->policies[i].candidate));
+    }
+
+    struct gl_form form = on_nodes(plan->target, least, most);
+
+    if (least < most ? !gl_verify_partitions(job, &form)
+                     : least == most && !gl_verify_placement(job, &form, 0))
+        adopt(job, plan, &form, cap);
+}
+
 /* A job that would pass a cap only on nodes that give it unequal counts of GPUs gets equal ones. */
 void gl_plan_even_gpus(struct gl_job *job, struct gl_plan *plan)
 {

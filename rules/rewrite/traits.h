@@ -64,6 +64,7 @@
 #define GL_HAS_TASKS_PAST_SOCKET    GL_TRAIT(54) /* the sockets of a node's GPUs lack the CPUs of its tasks */
 #define GL_HAS_OWN_MEMORY_BY_GPU    GL_TRAIT(55)
 #define GL_SPREADS_TOTAL            GL_TRAIT(56) /* --spread-job, and no count of GPUs for a node */
+#define GL_IS_ON_SWITCHES           GL_TRAIT(57)
 /* clang-format on */
 
 uint64_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan);

@@ -89,6 +89,25 @@ print(answer.fields["NumCPUs"], answer.memory, answer.gpus)'
     [[ $(got "${job[@]}" --gpus-per-node=2 -JMaxMemPerGpu=100) == *' '@(400 4|800 8) ]]
 }
 
+@test "a total of GPUs passes no cap on more nodes than it has tasks" {
+    local job=(--gpus=4 -n2 --mem=200) node
+    start_site 'node a[1-2] gpus=2,2 Weight=10' 'node b[1-2] gpus=2,2' TopologyPlugin=topology/tree \
+        "copy $BATS_TEST_DIRNAME/random/topology.conf" SelectTypeParameters=CR_CPU_Memory
+    for node in a1=2 a2=2 b1=3 b2=3; do hold -w "${node%=*}" --gres="gpu:${node#*=}" --mem=10; done
+    if slurm_is 22.05 24.11; then
+        [[ $(got "${job[@]}") == *' 600 '[34] ]]
+        # No count of nodes is added beside --overcommit.
+        is refused "$(got "${job[@]}" --overcommit -JMaxMemPerGpu=100)"
+    fi
+    [[ $(got "${job[@]}" -JMaxMemPerGpu=100) == *@(' 400 4'|'nodes are busy') ]]
+    if slurm_is 24.11; then
+        [[ $(got --gpus=6 -n1 --mem=200) == *' 800 2' ]]
+        is refused "$(got --gpus=6 -n1 --mem=200 -JMaxMemPerGpu=100)"
+    fi
+    cancel_jobs
+    [[ $(got "${job[@]}" -JMaxMemPerGpu=100) == *' '[24]'00 4' ]]
+}
+
 @test "whole nodes without a GPU option do not count as having DefMemPerGPU" {
     start_site 'node a1 memory=64000 gpus=2,2' DefMemPerCPU= DefMemPerGPU=2000
     is '16 64000 4' "$(got --exclusive)"

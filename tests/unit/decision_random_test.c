@@ -64,6 +64,7 @@ static void draw_partition(FILE *out, const char *name)
     maybe(out, 4, TEXT("MaxMemPerCpu=2000", "MaxMemPerNode=12000", "DefMemPerGpu=2000"));
     maybe(out, 4, TEXT("MaxCpusPerNode=6", "MaxCpusPerSocket=4", "MaxNodes=1", "MinNodes=2"));
     maybe(out, 3, TEXT("TaskPerCore=1", "LeastLoaded=1", "RanksNodes=1", "WholeSockets=1"));
+    maybe(out, 4, TEXT("OnSwitches=1"));
     maybe(out, 3, TEXT("ChecksNewJobs=1", "ChecksNewJobs=1", "WholeNodes=1", "NoTres=1"));
 }
 
