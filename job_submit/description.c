@@ -104,6 +104,7 @@ void gl_description_read(const job_desc_msg_t *job, struct gl_request *request)
         .immediate = job->immediate == 1,
         .no_shell = job->submit_line && strstr(job->submit_line, " --no-sh"),
         .overcommit = job->overcommit && job->overcommit != NO_VAL8,
+        .keeps_tasks = job->bitflags & JOB_NTASKS_SET,
         .spread = (job->bitflags & SPREAD_JOB) ||
                   (job->task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_ARBITRARY,
         .plane = (job->task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_PLANE,

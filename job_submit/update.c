@@ -150,6 +150,12 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
     merged.field = update->field != (unchanged) && (at) <= stage ? update->field : merged.field;
     FIELDS(TAKE)
 
+    if (stage >= GL_STAGE_TASKS && update->num_tasks != NO_VAL)
+        merged.bitflags |= JOB_NTASKS_SET;
+    /* For a new count of nodes, Slurm makes the tasks anew of a count for each. */
+    else if (update->min_nodes != NO_VAL && job->ntasks_per_node &&
+             job->ntasks_per_node != NO_VAL16)
+        merged.bitflags &= ~JOB_NTASKS_SET;
     /* Slurm makes tasks of a count for each node long before it refuses that to a user. */
     if (stage >= GL_STAGE_TASKS && update->ntasks_per_node != NO_VAL16 &&
         update->ntasks_per_node > at_least_one(merged.ntasks_per_node, NO_VAL16))

@@ -71,6 +71,8 @@ WORDS = {
     "HAS_OWN_MEMORY_BY_GPU": "has `--mem-per-gpu`",
     "SPREADS_TOTAL": "has `--spread-job`, and no count of GPUs for each node",
     "IS_ON_SWITCHES": "is under `topology/tree`",
+    "HAS_TOO_FEW_TASKS": "has fewer tasks than nodes, as after an update",
+    "COUNT_GPUS_OF_TASKS": "counts against a cap only the GPUs of nodes with a task",
     "MAY_OUTGROW_TOTAL": "has an `-n` above its `--gpus`, and no `-N`",
     "HAS_SPARE_THREAD": "has `--gpus-per-task` and an odd count of one-CPU tasks with SMT",
     "MAY_BE_OFFERED_MORE": "may be offered nodes where it needs more sockets",

@@ -65,8 +65,9 @@ struct gl_request {
     bool immediate;          /* it is not to be queued */
     bool no_shell;           /* salloc --no-shell */
     bool overcommit;
-    bool spread; /* --spread-job, or -m arbitrary */
-    bool plane;  /* -m plane */
+    bool keeps_tasks; /* Slurm will not raise them to one on each node */
+    bool spread;      /* --spread-job, or -m arbitrary */
+    bool plane;       /* -m plane */
     bool use_min_nodes;
     bool enforce_binding;
     bool disable_binding;

@@ -52,8 +52,12 @@ static void count_worst(const struct gl_job *job, const struct gl_form *form, st
         breach->inflation = " under its --gres-flags=enforce-binding. Add --ntasks-per-node";
     breach->given = gl_estimate(&worst, on, part);
     breach->part.gpus = part.gpus ? part.gpus : part.nodes; /* a share counts as a GPU */
+    if (part.nodes > form->tasks && gl_quirk_needs(job, traits, GL_COUNT_GPUS_OF_TASKS)) {
+        breach->part.gpus = form->tasks * gl_max(form->gpus_per_node, 1);
+        breach->inflation = ", since a node without a task may get no GPU. Raise NumTasks";
+    }
     if (gl_form_may_lose_sockets(form)) {
-        breach->part.gpus = part.nodes * form->typed[GL_PER_SOCKET];
+        breach->part.gpus = gl_min(breach->part.gpus, part.nodes * form->typed[GL_PER_SOCKET]);
         breach->inflation =
             ", since Slurm may give GPUs on only one of its sockets. Use --gpus-per-node";
     }

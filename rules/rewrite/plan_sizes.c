@@ -66,7 +66,6 @@ static uint64_t memory_on(const struct gl_form *form, const struct gl_kind *kind
     /* Free to fill a node, Slurm would hand out more memory than that has, or too few GPUs. */
     if (!gl_form_is_even(form))
         memory = gl_min(memory, shape->memory / gl_max(shape->gpus, 1));
-    memory = gl_min(memory, GL_MAX_MEMORY);
     return memory ? gl_stricter(memory, gl_allowance_per_gpu(form, &kind->on, kind->caps,
                                                              GL_SET_MAX_MEM_PER_GPU))
                   : 0;
@@ -222,6 +221,21 @@ static void pass_over_slices(const struct gl_plan *plan, const struct gl_policy 
         kind->usable &= kind->required || !has_only_slices(kind->on.shape);
 }
 
+/* A total may fill a node of slices too, and Slurm gives it no more of them than have their memory.
+ */
+static uint64_t memory_on_any_node(const struct gl_job *job, const struct gl_form *form)
+{
+    uint64_t least = GL_MAX_MEMORY;
+
+    for (const struct gl_kind *kind = NULL;
+         !form->gpus_per_node && (kind = gl_next_kind(job, kind));) {
+        const struct gl_shape *shape = kind->on.shape;
+
+        least = gl_min(least, shape->memory / gl_max(gl_min(shape->gpus, form->gpus), 1));
+    }
+    return least;
+}
+
 static bool gets_sizes(const struct gl_job *job)
 {
     return job->form.wants_gpus && !job->whole_nodes && !job->request->exclusive;
@@ -267,13 +281,16 @@ void gl_plan_sizes(struct gl_job *job, struct gl_plan *plan)
         return;
     if (!job->site->cluster)
         tell_no_shapes(job, plan, has_cpus, has_memory);
+
+    uint64_t most_memory = memory_on_any_node(job, form);
+
     for (size_t i = 0; i < job->policy_count && !(has_cpus && has_memory); i++)
         pass_over_slices(plan, &job->policies[i]);
 
     /* Memory comes first, or DefMemPerCPU would seem to limit the CPUs. */
     uint64_t memory = has_memory ? 0 : wanted(job, form, GL_SET_MEM_PER_GPU, &plan->memory);
     if (memory && gl_plan_may_add(plan, GL_ADDED_MEMORY))
-        give_most(job, plan, give_memory, memory);
+        give_most(job, plan, give_memory, gl_min(memory, most_memory));
 
     uint64_t cpus = has_cpus ? 0 : wanted(job, form, GL_SET_CPUS_PER_GPU, &plan->cpus);
     if (cpus && gl_plan_may_add(plan, GL_ADDED_CPUS))

@@ -180,6 +180,8 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
            when(has_too_few_nodes(form), GL_HAS_TOO_FEW_NODES) |
            when(gl_form_may_outgrow_total(form), GL_MAY_OUTGROW_TOTAL) |
            when(request->overcommit, GL_HAS_OVERCOMMIT) |
+           when(request->keeps_tasks && form->tasks && form->tasks < form->min_nodes,
+                GL_HAS_TOO_FEW_TASKS) |
            when(request->spread && form->gpus && !form->typed[GL_PER_NODE], GL_SPREADS_TOTAL) |
            when(request->mem_per_tres, GL_HAS_OWN_MEMORY_BY_GPU) |
            when(request->tasks_per_gpu, GL_HAS_TASKS_BY_GPU) |

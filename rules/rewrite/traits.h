@@ -65,6 +65,7 @@
 #define GL_HAS_OWN_MEMORY_BY_GPU    GL_TRAIT(55)
 #define GL_SPREADS_TOTAL            GL_TRAIT(56) /* --spread-job, and no count of GPUs for a node */
 #define GL_IS_ON_SWITCHES           GL_TRAIT(57)
+#define GL_HAS_TOO_FEW_TASKS        GL_TRAIT(58) /* for its nodes, as after an update */
 /* clang-format on */
 
 uint64_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan);

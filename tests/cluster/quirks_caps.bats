@@ -108,6 +108,38 @@ print(answer.fields["NumCPUs"], answer.memory, answer.gpus)'
     [[ $(got "${job[@]}" -JMaxMemPerGpu=100) == *' '[24]'00 4' ]]
 }
 
+@test "memory from a rule costs no GPU to a total that may fill a node of MIG slices" {
+    local job=(--gpus-per-task=1 -n12)
+    start_cluster 'node a[1-3] gpus=v100:2,2' 'node m1 gpus=a100_1g.5gb:5,5' 'rules MemPerGpu=8000'
+    if slurm_is 22.05; then [[ $(got "${job[@]}" --mem-per-gpu=8000) == *' 11' ]]; fi
+    is '12 76800 12' "$(got "${job[@]}")"
+    is '1 16000 2' "$(got --gpus=2 -x m1)"
+}
+
+# gpus_after UPDATE OPTION...: the GPUs that the job gets, or "refused".
+gpus_after() {
+    local job
+    job=$(sbatch --parsable --hold --output=/dev/null --wrap='sleep 600' --gres=gpu:2 --mem=200 "${@:2}")
+    if scontrol update "JobId=$job" "$1" >&2; then
+        scontrol release "$job"
+        wait_for_job "$job" RUNNING
+        job_field "$job" JOB_GRES
+    else
+        echo refused
+    fi
+    end_job "$job"
+}
+
+@test "no update passes a cap on a node that it leaves without a task" {
+    start_site 'node a[1-2] gpus=2,2' SelectTypeParameters=CR_Core_Memory,CR_CORE_DEFAULT_DIST_BLOCK
+    if slurm_is 24.11 26.05; then
+        is gpu:2 "$(gpus_after NumNodes=2-2 -n1)"
+        is refused "$(gpus_after NumNodes=2-2 -n1 -JMaxMemPerGpu=100)"
+    fi
+    is gpu:4 "$(gpus_after NumNodes=2-2 -JMaxMemPerGpu=100)"
+    is gpu:4 "$(gpus_after NumNodes=2-2 -N1 --ntasks-per-node=1 -JMaxMemPerGpu=100)"
+}
+
 @test "whole nodes without a GPU option do not count as having DefMemPerGPU" {
     start_site 'node a1 memory=64000 gpus=2,2' DefMemPerCPU= DefMemPerGPU=2000
     is '16 64000 4' "$(got --exclusive)"
