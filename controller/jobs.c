@@ -3,8 +3,10 @@
 
 #include <errno.h>
 #include <slurm/slurm_errno.h>
+#include <stdlib.h>
 #include <time.h>
 
+#include "common/arithmetic.h"
 #include "controller/compat.h"
 #include "controller/offer.h"
 
@@ -73,6 +75,23 @@ bool gl_job_waits_for_nodes(const slurm_job_info_t *job)
             reason == WAIT_NODE_NOT_AVAIL || (reason == WAIT_RESERVATION && !job->resv_name));
 }
 
+/*
+ * num_nodes is Slurm's estimate, which may lie above what the job asks for, or allows. ReqTRES has
+ * what it asked for, but not what a later count of tasks has made of that.
+ */
+static uint32_t least_nodes(const slurm_job_info_t *job)
+{
+    const char *asked = job->tres_req_str ? strstr(job->tres_req_str, ",node=") : NULL;
+    uint64_t for_tasks = job->ntasks_per_node && job->num_tasks != NO_VAL
+                             ? gl_divide_up(job->num_tasks, job->ntasks_per_node)
+                             : 0;
+    uint64_t most = job->max_nodes;
+
+    if (!most && asked)
+        most = gl_max(strtoul(strchr(asked, '=') + 1, NULL, 10), for_tasks);
+    return (uint32_t)gl_stricter(job->num_nodes, most);
+}
+
 job_desc_msg_t gl_job_describe(const slurm_job_info_t *job)
 {
     job_desc_msg_t description;
@@ -110,9 +129,7 @@ job_desc_msg_t gl_job_describe(const slurm_job_info_t *job)
     description.reservation = job->resv_name;
     description.min_cpus = job->num_cpus;
     description.max_nodes = job->max_nodes ? job->max_nodes : NO_VAL;
-    /* num_nodes is Slurm's estimate, which may lie above what the job allows. */
-    description.min_nodes =
-        job->num_nodes < description.max_nodes ? job->num_nodes : description.max_nodes;
+    description.min_nodes = least_nodes(job);
     return description;
 }
 

@@ -181,6 +181,16 @@ END
     comment_has "$range" 'level=node;set='
 }
 
+@test "a job that loses our CPUs does not get the nodes that Slurm had guessed for them" {
+    slurm_is 24.11 || skip 'only this Slurm was seen to leave such a job pending'
+    local job
+    job=$(queue_tagged level=none -c6 --gres=gpu:2 --ntasks-per-node=2)
+    waits "$job"
+    is 2 "$(job_field "$job" NumNodes)"
+    wait_until 70 comment_has "$job" why=stranded
+    runs_with "$job" '1 2 2' back=cpus
+}
+
 @test "a hold that fits by our count, but that Slurm's scheduler never starts, goes within a minute" {
     # Slurm tries only the first socket that has the GPUs, and there most cores are reserved.
     local job two=--gpus=2
