@@ -1,30 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "rules/rewrite/caps.h"
 
-#include <inttypes.h>
-
 #include "common/arithmetic.h"
 #include "rules/cluster/shape.h"
 #include "rules/rewrite/allowance.h"
+#include "rules/rewrite/breach.h"
 #include "rules/rewrite/gpu_type.h"
 #include "rules/rewrite/quirks.h"
 #include "rules/rewrite/surplus.h"
 
-struct breach {
-    struct gl_kind kind;
-    enum gl_setting cap;
-    uint64_t allowed;
-    struct gl_part part;
-    struct gl_estimate given;
-    bool whole_nodes;
-    const char
-        *inflation;   /* why Slurm would give it more than it asks for, and a way out; or NULL */
-    bool when_spread; /* not on its fewest nodes */
-    bool has_surplus; /* of CPUs, on a node that gives fewer GPUs than it has free */
-};
-
 /* The most that Slurm could give a job that does not get whole nodes, by any of its quirks. */
-static void count_worst(const struct gl_job *job, const struct gl_form *form, struct breach *breach)
+static void count_worst(const struct gl_job *job, const struct gl_form *form,
+                        struct gl_breach *breach)
 {
     const struct gl_nodes *on = &breach->kind.on;
     const struct gl_partition *partition = on->candidate->partition;
@@ -64,7 +51,7 @@ static void count_worst(const struct gl_job *job, const struct gl_form *form, st
 }
 
 static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64_t nodes,
-                    struct breach *breach)
+                    struct gl_breach *breach)
 {
     const struct gl_nodes *on = &breach->kind.on;
     const struct gl_partition *partition = on->candidate->partition;
@@ -118,13 +105,13 @@ static uint64_t most_nodes(const struct gl_job *job, const struct gl_form *form,
 
 /* Both ends count: with more nodes a job may get more GPUs, or more CPUs and memory. */
 static bool find_breach(const struct gl_job *job, const struct gl_form *form,
-                        const struct gl_kind *kind, struct breach *breach)
+                        const struct gl_kind *kind, struct gl_breach *breach)
 {
     const struct gl_nodes *on = &kind->on;
     bool whole_gpus =
         kind->policy->whole_nodes && (on->shape->gpus || !on->candidate->partition->set_count);
 
-    *breach = (struct breach){.kind = *kind, .cap = GL_SET_REQUIRE_GPU};
+    *breach = (struct gl_breach){.kind = *kind, .cap = GL_SET_REQUIRE_GPU};
     if (!form->wants_gpus && !form->wants_gpu_share && !whole_gpus)
         return kind->policy->settings.value[GL_SET_REQUIRE_GPU];
     if (!kind->caps->value[GL_SET_MAX_CPUS_PER_GPU] && !kind->caps->value[GL_SET_MAX_MEM_PER_GPU])
@@ -141,68 +128,9 @@ static bool find_breach(const struct gl_job *job, const struct gl_form *form,
 
 bool gl_passes_cap(const struct gl_job *job, const struct gl_form *form, const struct gl_kind *kind)
 {
-    struct breach breach;
+    struct gl_breach breach;
 
     return find_breach(job, form, kind, &breach);
-}
-
-static void advise_on_cpus(const struct gl_form *form, const struct breach *breach,
-                           struct gl_message *message)
-{
-    const struct gl_shape *shape = breach->kind.on.shape;
-    const struct gl_part *part = &breach->part;
-    uint64_t core = breach->kind.on.candidate->partition->whole_cores ? shape->cpus_per_core : 1;
-    uint64_t usable = gl_max(breach->allowed / core / part->nodes, 1) * core * part->nodes *
-                      gl_threads_used(form, shape) / shape->cpus_per_core;
-
-    if (breach->whole_nodes)
-        gl_message_append(message, "Ask for GPUs and CPUs, not for whole nodes with --exclusive");
-    else if (part->tasks > usable)
-        gl_message_append(message, "Ask for at most %" PRIu64 " task%s, or for more GPUs", usable,
-                          gl_plural(usable));
-    else if (gl_max(part->tasks * form->cpus_per_task, part->gpus * form->cpus_per_gpu) <= usable &&
-             breach->kind.on.candidate->partition->max_mem_per_cpu &&
-             (form->request->mem_per_cpu || form->mem_per_node))
-        gl_message_append(message,
-                          "Slurm adds CPUs for its memory: ask for less, or for more GPUs");
-    else if (form->cpus_per_gpu && !form->cpus_per_task)
-        gl_message_append(message, "Ask for --cpus-per-gpu=%" PRIu64 ", or for more GPUs",
-                          gl_max(usable / part->gpus, 1));
-    else
-        gl_message_append(message, "Ask for -c%" PRIu64 ", or for more GPUs",
-                          usable / gl_max(part->tasks, 1));
-}
-
-/* As "partition gpu allows at most 8 CPUs for each GPU of type v100". */
-static void describe_cap(const struct gl_job *job, const struct breach *breach,
-                         struct gl_message *message)
-{
-    const char *partition = breach->kind.on.candidate->partition->name;
-    const struct gl_kind *kind = &breach->kind;
-    uint64_t cap = gl_allowance_per_gpu(&job->form, &kind->on, kind->caps, breach->cap);
-
-    gl_message_append(message, "%s%s allows ", *partition ? "partition " : "the default partition",
-                      partition);
-    if (breach->cap == GL_SET_REQUIRE_GPU) {
-        gl_message_append(message, "only jobs that use a GPU");
-        return;
-    }
-
-    struct gl_span type = gl_job_cap_type(job, &breach->kind, breach->cap);
-    gl_message_append(message, "at most %" PRIu64 "%s for each GPU%s%.*s", cap,
-                      breach->cap == GL_SET_MAX_MEM_PER_GPU ? "M of memory"
-                      : cap == 1                            ? " CPU"
-                                                            : " CPUs",
-                      type.length ? " of type " : "", GL_SPAN_ARGS(type));
-    if (kind->caps->value[breach->cap] == GL_AUTO && kind->on.shape->nodes)
-        gl_message_append(message, " on %.100s", kind->on.shape->nodes);
-}
-
-static struct gl_cause cause_of(const struct breach *breach)
-{
-    return gl_setting_cause(breach->cap == GL_SET_REQUIRE_GPU ? &breach->kind.policy->settings
-                                                              : breach->kind.caps,
-                            breach->cap);
 }
 
 static struct gl_cause size_cap_on(const struct gl_kind *kind)
@@ -231,60 +159,20 @@ struct gl_cause gl_cap_passed_by_surplus(const struct gl_job *job, const struct 
 
     for (const struct gl_kind *kind = NULL;
          form->max_nodes != 1 && (kind = gl_next_kind(job, kind));) {
-        struct breach breach;
+        struct gl_breach breach;
 
         if (!may_thin_out &&
             gl_with_surplus_cpus(job, form, kind).cpus_per_gpu == form->cpus_per_gpu)
             continue;
         if (find_breach(job, form, kind, &breach) &&
             (breach.has_surplus || (may_thin_out && breach.when_spread)))
-            return cause_of(&breach);
+            return gl_breach_cause(&breach);
     }
     return (struct gl_cause){0};
 }
 
-static void refuse(const struct gl_job *job, const struct gl_form *form,
-                   const struct breach *breach, struct gl_decision *decision)
-{
-    struct gl_message *message = gl_decision_refuse(decision, cause_of(breach));
-    const struct gl_part *part = &breach->part;
-    bool of_cpus = breach->cap == GL_SET_MAX_CPUS_PER_GPU;
-
-    describe_cap(job, breach, message);
-    if (breach->cap == GL_SET_REQUIRE_GPU) {
-        gl_message_append(message, ". Ask for one, as with --gpus=1, or choose another partition");
-        return;
-    }
-    gl_message_append(message, ", and this job %s get ",
-                      breach->when_spread || breach->inflation || breach->has_surplus ? "could"
-                                                                                      : "would");
-    if (!of_cpus && breach->given.all_memory)
-        gl_message_append(message, "all of a node's");
-    else
-        gl_message_append(message, "%" PRIu64 "%s",
-                          of_cpus ? breach->given.cpus : breach->given.memory, of_cpus ? "" : "M");
-    gl_message_append(message, " for %" PRIu64 " GPU%s", part->gpus, gl_plural(part->gpus));
-    if (breach->inflation)
-        gl_message_append(message, "%s", breach->inflation);
-    else if (breach->has_surplus &&
-             (uint64_t)form->gpus * gl_cpus_per_gpu(form, breach->kind.on.candidate->partition) <=
-                 breach->allowed &&
-             of_cpus)
-        gl_message_append(message,
-                          " where its nodes give unequal counts of GPUs. Use --gpus-per-node");
-    else if (breach->when_spread)
-        gl_message_append(message, " on %" PRIu64 " nodes. %s", part->nodes,
-                          form->request->spread ? "Use --gpus-per-node beside --spread-job"
-                                                : "Give one count of nodes, as with -N1");
-    else if (of_cpus)
-        gl_message_append(message, ". "), advise_on_cpus(form, breach, message);
-    else
-        gl_message_append(message, ". Ask for --mem=%" PRIu64 "M, or for more GPUs",
-                          breach->allowed / part->nodes);
-}
-
 /* Of two breaches of one cap, the one whose advice suits both; or the first. */
-static bool is_stricter(const struct breach *breach, const struct breach *than)
+static bool is_stricter(const struct gl_breach *breach, const struct gl_breach *than)
 {
     return !than->kind.policy || (breach->cap == than->cap && breach->allowed < than->allowed);
 }
@@ -308,13 +196,13 @@ static struct gl_kind unknown_kind(const struct gl_policy *policy)
 
 /* Slurm may run what we think fits nowhere: on any node, if it is whole or lacks only sockets. */
 static void examine_unfit(const struct gl_job *job, const struct gl_form *form, struct gl_kind kind,
-                          struct breach *worst)
+                          struct gl_breach *worst)
 {
     const struct gl_partition *partition = kind.on.candidate->partition;
     bool whole_nodes = kind.policy->whole_nodes;
     bool by_socket = form->typed[GL_PER_SOCKET] && !form->typed[GL_PER_NODE];
     size_t sets = whole_nodes || by_socket ? partition->set_count : 0;
-    struct breach breach;
+    struct gl_breach breach;
 
     /* Whole nodes are counted as they are, which takes a shape. */
     if (!(sets && form->wants_gpus && whole_nodes) && find_breach(job, form, &kind, &breach))
@@ -331,10 +219,10 @@ static void examine_unfit(const struct gl_job *job, const struct gl_form *form, 
  * on which it passes none.
  */
 static bool examine(const struct gl_job *job, const struct gl_form *form,
-                    const struct gl_policy *policy, struct breach *worst)
+                    const struct gl_policy *policy, struct gl_breach *worst)
 {
     struct gl_kind unknown = unknown_kind(policy);
-    struct breach breach;
+    struct gl_breach breach;
     uint64_t left = 0;
     uint64_t needed = 0;
     bool fits = false;
@@ -366,13 +254,13 @@ static bool exclude(struct gl_job *job, const struct gl_form *form)
     bool any = false;
 
     for (struct gl_kind *kind = job->kinds; kind < job->kinds + job->kind_count; kind++) {
-        struct breach breach;
+        struct gl_breach breach;
 
         if ((!may_land(form, kind) && !may_land(&job->form, kind)) ||
             !find_breach(job, form, kind, &breach))
             continue;
         any = true;
-        kind->capped_by = cause_of(&breach);
+        kind->capped_by = gl_breach_cause(&breach);
         for (struct gl_kind *same = job->kinds; same < job->kinds + job->kind_count; same++)
             same->excluded |= same->on.shape->nodes == kind->on.shape->nodes;
     }
@@ -403,20 +291,20 @@ static const struct gl_quirk *find_uncountable(const struct gl_job *job, const s
 struct gl_cause gl_cap_passed_on_extra_nodes(const struct gl_job *job, const struct gl_form *form)
 {
     struct gl_cause cap = {0};
-    struct breach breach;
+    struct gl_breach breach;
 
     if (form->max_nodes || !(gl_traits_of_form(form) & GL_HAS_OPEN_TOTALS) ||
         find_uncountable(job, form, &cap))
         return cap;
     for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
         if (may_get_node_for_each_gpu(job, form, kind) && find_breach(job, form, kind, &breach))
-            return cause_of(&breach);
+            return gl_breach_cause(&breach);
     }
     return cap;
 }
 
 /* A cap on a type that the job did not name only rules out nodes, even all of one partition's. */
-static bool is_cap_of_nodes(const struct gl_job *job, const struct breach *breach)
+static bool is_cap_of_nodes(const struct gl_job *job, const struct gl_breach *breach)
 {
     const struct gl_kind *kind = &breach->kind;
 
@@ -427,7 +315,7 @@ static bool is_cap_of_nodes(const struct gl_job *job, const struct breach *breac
 bool gl_enforce_caps(struct gl_job *job, const struct gl_form *form, bool may_exclude,
                      struct gl_decision *decision)
 {
-    struct breach worst = {0};
+    struct gl_breach worst = {0};
     bool any_left = false;
     struct gl_cause cap;
     const struct gl_quirk *quirk = find_uncountable(job, form, &cap);
@@ -446,7 +334,7 @@ bool gl_enforce_caps(struct gl_job *job, const struct gl_form *form, bool may_ex
         return false;
     may_exclude &= !job->request->nodelist;
     for (size_t i = 0; i < job->policy_count; i++) {
-        struct breach breach = {0};
+        struct gl_breach breach = {0};
         bool others_suffice = examine(job, form, &job->policies[i], &breach);
 
         any_left |= others_suffice;
@@ -459,10 +347,10 @@ bool gl_enforce_caps(struct gl_job *job, const struct gl_form *form, bool may_ex
     if (!worst.kind.policy)
         return false;
     if (!may_exclude || !any_left || !exclude(job, form)) {
-        refuse(job, form, &worst, decision);
+        gl_breach_refuse(job, form, &worst, decision);
         return false;
     }
     gl_message_set(&job->exclusion, "the job is kept off some nodes, since there ");
-    describe_cap(job, &worst, &job->exclusion);
+    gl_breach_describe_cap(job, &worst, &job->exclusion);
     return true;
 }
