@@ -285,6 +285,19 @@ static void recount_cpus(const job_desc_msg_t *job, const struct gl_tag *tag, un
     fill16(&update->pn_min_cpus, per_node);
 }
 
+/* 22.05 checks new GRES against the total that it once made of the old count of tasks. */
+static void renew_gpu_total(const job_desc_msg_t *job, const struct gl_tag *tag,
+                            job_desc_msg_t *update)
+{
+    if (!gl_gpus_in(job->tres_per_task) || gl_gpus_in(job->tres_per_job))
+        return;
+    if (update->min_nodes != NO_VAL && update->min_nodes > job->num_tasks &&
+        given(job->ntasks_per_node) && !has_our_task_limit(job, tag))
+        fill32(&update->num_tasks, gl_times(update->min_nodes, job->ntasks_per_node));
+    if (update->num_tasks != NO_VAL)
+        fill_without(&update->tres_per_job, job->tres_per_job, "gpu");
+}
+
 /*
  * From 23.02 Slurm works a job's tasks and CPUs out anew in an update, from less than it knew at
  * submission. Sent as they are, they count as unchanged.
@@ -345,10 +358,8 @@ void gl_take_back(const job_desc_msg_t *job, const struct gl_tag *tag,
         fill16(&update->cores_per_socket,
                gl_divide_up(given(job->cores_per_socket) * gl_min(update->min_cpus, cpus_of(job)),
                             cpus_of(job)));
-    /* 22.05 checks new GRES against the total that it once made of the old count of tasks. */
-    if (GL_SLURM_RELEASE < 2302 && (hold || going) && update->num_tasks != NO_VAL &&
-        gl_gpus_in(job->tres_per_task) && !gl_gpus_in(job->tres_per_job))
-        fill_without(&update->tres_per_job, job->tres_per_job, "gpu");
+    if (GL_SLURM_RELEASE < 2302 && (hold || going))
+        renew_gpu_total(job, tag, update);
     /* 22.05 checks a hold that stays against the update's count of sockets alone. */
     if ((hold || going) && gl_gpus_in(placed.tres_per_socket))
         fill16(&update->sockets_per_node, job->sockets_per_node);

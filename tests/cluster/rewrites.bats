@@ -280,6 +280,7 @@ updated_size() {
     is '2 2 16 8' "$(updated_size NumNodes=2-2 -N3 --gres=gpu:4 -c8 --gpu-locality=socket)"
     # The user's own count does.
     is '2 4 4 4' "$(updated_size NumNodes=2-2 -N1 --gpus-per-task=1 --ntasks-per-node=2 -c1)"
+    is '2 2 2 2' "$(updated_size NumNodes=2-2 -N1 --gpus-per-task=1 --ntasks-per-node=1 -c1)"
 }
 
 @test "a list with a partition that has too few nodes does not cost a job its hold" {
