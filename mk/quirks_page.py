@@ -58,7 +58,6 @@ WORDS = {
     "HAS_TASKS_BY_GPU_TOTAL": "has `--ntasks-per-gpu` and a total of GPUs on several nodes",
     "COUNT_CPUS_OF_ANY_TASKS": "counts those CPUs against a cap",
     "COUNT_NO_MORE_THAN_ALL_TASKS": "counts no more than those",
-    "COUNT_NODE_FOR_EACH_GPU": "counts a node for each GPU against a cap",
     "COUNT_SYSTEM_CORES": "counts them too",
     "HAS_EVENED_TOTAL": "has a total of GPUs that the plugin divides among several nodes",
     "ADD_NODE_COUNT": "adds `-N`",

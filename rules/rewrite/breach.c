@@ -95,9 +95,8 @@ void gl_breach_refuse(const struct gl_job *job, const struct gl_form *form,
         gl_message_append(message,
                           " where its nodes give unequal counts of GPUs. Use --gpus-per-node");
     else if (breach->when_spread)
-        gl_message_append(message, " on %" PRIu64 " nodes. %s", part->nodes,
-                          form->request->spread ? "Use --gpus-per-node beside --spread-job"
-                                                : "Give one count of nodes, as with -N1");
+        gl_message_append(message, " on %" PRIu64 " nodes. Give one count of nodes, as with -N1",
+                          part->nodes);
     else if (of_cpus)
         gl_message_append(message, ". "), advise_on_cpus(form, breach, message);
     else

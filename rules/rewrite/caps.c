@@ -79,22 +79,12 @@ static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64
                                (!on->shape->memory && breach->given.all_memory));
 }
 
-static bool may_get_node_for_each_gpu(const struct gl_job *job, const struct gl_form *form,
-                                      const struct gl_kind *kind)
-{
-    return (form->request->spread || kind->on.candidate->partition->on_switches) &&
-           gl_quirk_needs(job, gl_traits_under_cap(form, kind), GL_COUNT_NODE_FOR_EACH_GPU);
-}
-
 static uint64_t most_nodes(const struct gl_job *job, const struct gl_form *form,
                            const struct gl_kind *kind)
 {
     const struct gl_partition *partition = kind->on.candidate->partition;
     uint64_t nodes = 0;
 
-    if (may_get_node_for_each_gpu(job, form, kind))
-        return gl_stricter(form->gpus / gl_max(form->typed[GL_PER_TASK], 1),
-                           gl_policy_nodes(kind->policy));
     if (!gl_form_may_outgrow_total(form) ||
         !gl_quirk_needs(job, GL_MAY_OUTGROW_TOTAL, GL_COUNT_NODE_FOR_EACH_TASK))
         return gl_stricter(gl_nodes_most(form, kind->on.candidate), gl_policy_nodes(kind->policy));
@@ -291,15 +281,9 @@ static const struct gl_quirk *find_uncountable(const struct gl_job *job, const s
 struct gl_cause gl_cap_passed_on_extra_nodes(const struct gl_job *job, const struct gl_form *form)
 {
     struct gl_cause cap = {0};
-    struct gl_breach breach;
 
-    if (form->max_nodes || !(gl_traits_of_form(form) & GL_HAS_OPEN_TOTALS) ||
-        find_uncountable(job, form, &cap))
-        return cap;
-    for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
-        if (may_get_node_for_each_gpu(job, form, kind) && find_breach(job, form, kind, &breach))
-            return gl_breach_cause(&breach);
-    }
+    if (!form->max_nodes && (gl_traits_of_form(form) & GL_HAS_OPEN_TOTALS))
+        find_uncountable(job, form, &cap);
     return cap;
 }
 

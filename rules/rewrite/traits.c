@@ -216,7 +216,10 @@ uint64_t gl_traits_under_cap(const struct gl_form *form, const struct gl_kind *k
            when(gl_cpus_per_gpu(form, partition), GL_HAS_CPUS_BY_GPU) |
            when(others_have_fewer && !adds_no_cpus(form), GL_HAS_MIXED_THREADS) |
            raised_task_list(form, partition) | when(!partition->whole_cores, GL_HAS_SINGLE_CPUS) |
-           when(partition->on_switches, GL_IS_ON_SWITCHES);
+           when(partition->on_switches, GL_IS_ON_SWITCHES) |
+           when(form->tasks * threads >
+                    gl_max(form->gpus_per_node, 1) * gl_cpus_per_gpu(form, partition),
+                GL_HAS_SPARE_TASKS);
 }
 
 uint64_t gl_traits_of_tasks(const struct gl_form *form, const struct gl_nodes *on, uint64_t nodes)

@@ -67,8 +67,8 @@ keeps_size() {
     is '16 2' "$(given -N1 --gpus=2 --cpus-per-gpu=4)"
     is nothing "$(given -p capped -N1 --gpus=2 --cpus-per-gpu=4)"
     [[ $(given -p capped -N1 -n2 --gpus=2 --cpus-per-gpu=4) != '16 2' ]]
-    [[ $(given -N2 -n2 --gres=gpu:2 --cpus-per-gpu=4) == @(24|32)' 4' ]]
-    is nothing "$(given -p capped -N2 -n2 --gres=gpu:2 --cpus-per-gpu=4)"
+    is '16 2' "$(given -N2 -n4 --gres=gpu:1 --cpus-per-gpu=4)"
+    is nothing "$(given -p capped -N2 -n4 --gres=gpu:1 --cpus-per-gpu=4)"
     [[ $(given -N2 -n2 -c4 --gres=gpu:1 --gres-flags=enforce-binding) != '8 2' ]]
     is nothing "$(given -p capped -N2 -n2 -c4 --gres=gpu:1 --gres-flags=enforce-binding)"
 }
