@@ -112,7 +112,7 @@ static void plan_and_emit(struct gl_job *job, struct gl_bars *bars, struct gl_pl
         gl_plan_job(job, bars, plan, decision);
         if (decision->refused || gl_emit(job, plan, decision))
             return;
-        if (!plan->additions) {
+        if (!plan->additions || bars->additions == GL_ALL_ADDITIONS) {
             gl_message_set(gl_decision_refuse(decision, (struct gl_cause){"caps", NULL}),
                            "the job asks for more than the site allows on too many nodes to list; "
                            "name a GPU type, as with --gpus=TYPE:1");

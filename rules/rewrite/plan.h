@@ -60,11 +60,13 @@ void gl_plan_least_cpus(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_nodes(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_sockets(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_own_sockets(struct gl_job *job, struct gl_plan *plan);
-void gl_plan_node_limit(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_even_gpus(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_tasks(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_sizes(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_settle_hold(struct gl_job *job, struct gl_plan *plan);
+
+/* plan_nodes.c: comes last, and no bar holds for it, since it only repeats what the job implies. */
+void gl_plan_node_limit(struct gl_job *job, struct gl_plan *plan);
 
 /* emit.c: fills in the decision's request and changes. False if a list would grow too long. */
 bool gl_emit(const struct gl_job *job, const struct gl_plan *plan, struct gl_decision *decision);

@@ -3,6 +3,7 @@
 #include "common/arithmetic.h"
 #include "rules/cluster/shape.h"
 #include "rules/rewrite/caps.h"
+#include "rules/rewrite/traits.h"
 #include "rules/rewrite/verify.h"
 
 /* plugstack.conf ranks below the rules, so its "none" does not undo them. */
@@ -180,7 +181,7 @@ void gl_plan_node_limit(struct gl_job *job, struct gl_plan *plan)
     uint64_t least = 0;
     uint64_t most = 0;
 
-    if (!cap.name || !gl_next_kind(job, NULL) || (plan->bars->additions & GL_ADDED_NODES))
+    if (!cap.name || !gl_next_kind(job, NULL))
         return;
     for (size_t i = 0; i < job->policy_count; i++) {
         least = gl_max(least, gl_nodes_least(&plan->target, job->policies[i].candidate));
@@ -190,8 +191,10 @@ void gl_plan_node_limit(struct gl_job *job, struct gl_plan *plan)
     struct gl_form form = on_nodes(plan->target, least, most);
 
     if (least < most ? !gl_verify_partitions(job, &form)
-                     : least == most && !gl_verify_placement(job, &form, 0))
+                     : least == most && !gl_verify_placement(job, &form, 0)) {
         adopt(job, plan, &form, cap);
+        plan->traits = gl_traits_of(job, plan);
+    }
 }
 
 /* A job that would pass a cap only on nodes that give it unequal counts of GPUs gets equal ones. */

@@ -96,8 +96,6 @@ print(answer.fields["NumCPUs"], answer.memory, answer.gpus)'
     for node in a1=2 a2=2 b1=3 b2=3; do hold -w "${node%=*}" --gres="gpu:${node#*=}" --mem=10; done
     if slurm_is 22.05 24.11; then
         [[ $(got "${job[@]}") == *' 600 '[34] ]]
-        # No count of nodes is added beside --overcommit.
-        is refused "$(got "${job[@]}" --overcommit -JMaxMemPerGpu=100)"
     fi
     [[ $(got "${job[@]}" -JMaxMemPerGpu=100) == *@(' 400 4'|'nodes are busy') ]]
     if slurm_is 24.11; then
@@ -106,6 +104,7 @@ print(answer.fields["NumCPUs"], answer.memory, answer.gpus)'
     fi
     cancel_jobs
     [[ $(got "${job[@]}" -JMaxMemPerGpu=100) == *' '[24]'00 4' ]]
+    [[ $(got "${job[@]}" --mincpus=2 --cpus-per-gpu=1 -JMaxMemPerGpu=100) == *' '[24]'00 4' ]]
 }
 
 @test "memory from a rule costs no GPU to a total that may fill a node of MIG slices" {
