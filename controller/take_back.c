@@ -198,6 +198,17 @@ static void take_nodes(const job_desc_msg_t *job, const struct gl_tag *tag, uint
     fill32(&update->num_tasks, task_per_node ? nodes : job->num_tasks);
 }
 
+/* Slurm leaves a job pending in a partition whose MaxNodes is below the end of its range. */
+static void shorten_range(const job_desc_msg_t *job, const struct gl_partition *partition,
+                          job_desc_msg_t *update)
+{
+    if (update->partition && !strchr(update->partition, ',') && partition &&
+        partition->max_nodes >= job->min_nodes && partition->max_nodes < job->max_nodes) {
+        fill32(&update->min_nodes, job->min_nodes);
+        fill32(&update->max_nodes, partition->max_nodes);
+    }
+}
+
 /* Under CR_ONE_TASK_PER_CORE a task gets a core anyway, and enforce-binding refuses a part of one.
  */
 static uint64_t least_cpus_of_task(const struct gl_partition *partition)
@@ -341,6 +352,8 @@ void gl_take_back(const job_desc_msg_t *job, const struct gl_tag *tag,
         take_hold(job, tag, update);
     if (going & GL_ADDED_NODES)
         take_nodes(job, tag, what->nodes, update);
+    else if ((left & GL_ADDED_NODES) && gl_tag_added(tag, "-N") && !own_nodes)
+        shorten_range(job, what->partition, update);
 
     job_desc_msg_t placed = gl_take_back_result(job, update);
 

@@ -129,6 +129,23 @@ gpus_after() {
     end_job "$job"
 }
 
+@test "a range of nodes from us is cut to the MaxNodes of the partition that the job moves to" {
+    local typed ours
+    slurm_is_before 25.05 || skip 'this Slurm needs no range'
+    start_cluster 'node a[1-2] gpus=2,2' TopologyPlugin=topology/tree 'rules MaxCpusPerGpu=4' \
+        "copy $BATS_TEST_DIRNAME/random/topology.conf" 'PartitionName=gpu Nodes=ALL Default=YES' \
+        'PartitionName=one Nodes=ALL MaxNodes=1'
+    typed=$(queue --hold --gpus=3 -n2 -N1-2)
+    ours=$(queue --hold --gpus=3 -n2)
+    is 1-2 "$(job_field "$ours" NumNodes)"
+    scontrol update "JobId=$typed" Partition=one
+    scontrol update "JobId=$ours" Partition=one
+    scontrol release "$typed,$ours"
+    wait_for_job "$ours" RUNNING
+    is '1 2 2' "$(size_of "$ours")"
+    job_is "$typed" PENDING
+}
+
 @test "no update passes a cap on a node that it leaves without a task" {
     start_site 'node a[1-2] gpus=2,2' SelectTypeParameters=CR_Core_Memory,CR_CORE_DEFAULT_DIST_BLOCK
     if slurm_is 24.11 26.05; then
