@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <slurm/slurm_errno.h>
-#include <stdlib.h>
 #include <time.h>
 
 #include "common/arithmetic.h"
@@ -75,20 +74,31 @@ bool gl_job_waits_for_nodes(const slurm_job_info_t *job)
             reason == WAIT_NODE_NOT_AVAIL || (reason == WAIT_RESERVATION && !job->resv_name));
 }
 
+uint32_t gl_job_nodes_asked(const slurm_job_info_t *job)
+{
+    struct gl_span rest = gl_span_of(job->tres_req_str);
+    uint64_t nodes = job->num_nodes;
+
+    while (rest.length) {
+        struct gl_span entry = gl_span_cut(&rest, ',');
+
+        if (gl_span_skip(&entry, "node=") && !gl_span_number(entry, job->num_nodes, &nodes))
+            nodes = job->num_nodes;
+    }
+    return (uint32_t)nodes;
+}
+
 /*
  * num_nodes is Slurm's estimate, which may lie above what the job asks for, or allows. ReqTRES has
  * what it asked for, but not what a later count of tasks has made of that.
  */
 static uint32_t least_nodes(const slurm_job_info_t *job)
 {
-    const char *asked = job->tres_req_str ? strstr(job->tres_req_str, ",node=") : NULL;
     uint64_t for_tasks = job->ntasks_per_node && job->num_tasks != NO_VAL
                              ? gl_divide_up(job->num_tasks, job->ntasks_per_node)
                              : 0;
-    uint64_t most = job->max_nodes;
+    uint64_t most = job->max_nodes ? job->max_nodes : gl_max(gl_job_nodes_asked(job), for_tasks);
 
-    if (!most && asked)
-        most = gl_max(strtoul(strchr(asked, '=') + 1, NULL, 10), for_tasks);
     return (uint32_t)gl_stricter(job->num_nodes, most);
 }
 

@@ -24,6 +24,9 @@ void gl_jobs_free(job_info_msg_t *jobs);
 
 uint32_t gl_job_id(const slurm_job_info_t *job);
 
+/* The least count of nodes that it named, which only ReqTRES keeps. At most num_nodes. */
+uint32_t gl_job_nodes_asked(const slurm_job_info_t *job);
+
 bool gl_job_is_eligible(const slurm_job_info_t *job);
 
 /* For nodes or for its turn, and not for a limit, a licence or a reservation of its own. */

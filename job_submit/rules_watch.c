@@ -125,8 +125,8 @@ static struct gl_rules *put_in_force(struct gl_rules_watch *watch, struct gl_rul
 
 static void log_saved_error(const char *error, void *context)
 {
-    slurm_error("gpu-locality: %s/" GL_SAVED_RULES_FILE_NAME " is of no use: %s",
-                ((struct gl_rules_watch *)context)->folder, error);
+    slurm_error("gpu-locality: %s is of no use: %s", ((struct gl_rules_watch *)context)->saved_path,
+                error);
 }
 
 static struct gl_rules *take_saved(struct gl_rules_watch *watch)
@@ -140,8 +140,7 @@ static struct gl_rules *take_saved(struct gl_rules_watch *watch)
 
     if (!text) {
         if (errno != ENOENT)
-            slurm_error("gpu-locality: cannot read %s/" GL_SAVED_RULES_FILE_NAME ": %m",
-                        watch->folder);
+            slurm_error("gpu-locality: cannot read %s: %m", watch->saved_path);
         return NULL;
     }
     struct gl_rules *rules =

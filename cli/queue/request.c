@@ -46,17 +46,8 @@ struct gl_request gl_queued_request(const job_desc_msg_t *job)
 struct gl_request gl_started_request(const slurm_job_info_t *job)
 {
     job_desc_msg_t description = gl_job_describe(job);
-    struct gl_span rest = gl_span_of(job->tres_req_str);
-    uint64_t nodes = job->num_nodes;
 
-    /* Only ReqTRES still has the least count of nodes. */
-    while (rest.length) {
-        struct gl_span entry = gl_span_cut(&rest, ',');
-
-        if (gl_span_skip(&entry, "node=") && !gl_span_number(entry, job->num_nodes, &nodes))
-            nodes = job->num_nodes;
-    }
-    description.min_nodes = (uint32_t)nodes;
+    description.min_nodes = gl_job_nodes_asked(job);
     description.max_nodes = job->num_nodes;
     return gl_queued_request(&description);
 }

@@ -115,20 +115,6 @@ print(answer.fields["NumCPUs"], answer.memory, answer.gpus)'
     is '1 16000 2' "$(got --gpus=2 -x m1)"
 }
 
-# gpus_after UPDATE OPTION...: the GPUs that the job gets, or "refused".
-gpus_after() {
-    local job
-    job=$(sbatch --parsable --hold --output=/dev/null --wrap='sleep 600' --gres=gpu:2 --mem=200 "${@:2}")
-    if scontrol update "JobId=$job" "$1" >&2; then
-        scontrol release "$job"
-        wait_for_job "$job" RUNNING
-        job_field "$job" JOB_GRES
-    else
-        echo refused
-    fi
-    end_job "$job"
-}
-
 @test "a range of nodes from us is cut to the MaxNodes of the partition that the job moves to" {
     local typed ours
     slurm_is_before 25.05 || skip 'this Slurm needs no range'
@@ -144,6 +130,20 @@ gpus_after() {
     wait_for_job "$ours" RUNNING
     is '1 2 2' "$(size_of "$ours")"
     job_is "$typed" PENDING
+}
+
+# gpus_after UPDATE OPTION...: the GPUs that the job gets, or "refused".
+gpus_after() {
+    local job
+    job=$(sbatch --parsable --hold --output=/dev/null --wrap='sleep 600' --gres=gpu:2 --mem=200 "${@:2}")
+    if scontrol update "JobId=$job" "$1" >&2; then
+        scontrol release "$job"
+        wait_for_job "$job" RUNNING
+        job_field "$job" JOB_GRES
+    else
+        echo refused
+    fi
+    end_job "$job"
 }
 
 @test "no update passes a cap on a node that it leaves without a task" {
