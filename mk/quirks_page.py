@@ -72,6 +72,8 @@ WORDS = {
     "IS_ON_SWITCHES": "is under `topology/tree`",
     "HAS_TOO_FEW_TASKS": "has fewer tasks than nodes, as after an update",
     "COUNT_GPUS_OF_TASKS": "counts against a cap only the GPUs of nodes with a task",
+    "HAS_GPUS_ONLY_BY_TASK": "has several GPUs by `--gpus-per-task`, and no `--gpus-per-node`",
+    "COUNT_ONE_GPU_A_NODE": "under a cap adds `--gpus-per-node`, or else counts one GPU for each node",
     "MAY_OUTGROW_TOTAL": "has an `-n` above its `--gpus`, and no `-N`",
     "HAS_SPARE_THREAD": "has `--gpus-per-task` and an odd count of one-CPU tasks with SMT",
     "MAY_BE_OFFERED_MORE": "may be offered nodes where it needs more sockets",

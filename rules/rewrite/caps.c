@@ -9,6 +9,13 @@
 #include "rules/rewrite/quirks.h"
 #include "rules/rewrite/surplus.h"
 
+bool gl_may_lose_gpus(const struct gl_job *job, const struct gl_form *form)
+{
+    return gl_form_may_lose_sockets(form) ||
+           (form->request->enforce_binding &&
+            gl_quirk_needs(job, gl_traits_of_form(form), GL_COUNT_ONE_GPU_A_NODE));
+}
+
 /* The most that Slurm could give a job that does not get whole nodes, by any of its quirks. */
 static void count_worst(const struct gl_job *job, const struct gl_form *form,
                         struct gl_breach *breach)
@@ -43,8 +50,9 @@ static void count_worst(const struct gl_job *job, const struct gl_form *form,
         breach->part.gpus = form->tasks * gl_max(form->gpus_per_node, 1);
         breach->inflation = ", since a node without a task may get no GPU. Raise NumTasks";
     }
-    if (gl_form_may_lose_sockets(form)) {
-        breach->part.gpus = gl_min(breach->part.gpus, part.nodes * form->typed[GL_PER_SOCKET]);
+    if (gl_may_lose_gpus(job, form)) {
+        breach->part.gpus =
+            gl_min(breach->part.gpus, part.nodes * gl_max(form->typed[GL_PER_SOCKET], 1));
         breach->inflation =
             ", since Slurm may give GPUs on only one of its sockets. Use --gpus-per-node";
     }
@@ -94,8 +102,8 @@ static uint64_t most_nodes(const struct gl_job *job, const struct gl_form *form,
 }
 
 /* Both ends count: with more nodes a job may get more GPUs, or more CPUs and memory. */
-static bool find_breach(const struct gl_job *job, const struct gl_form *form,
-                        const struct gl_kind *kind, struct gl_breach *breach)
+static bool find_own_breach(const struct gl_job *job, const struct gl_form *form,
+                            const struct gl_kind *kind, struct gl_breach *breach)
 {
     const struct gl_nodes *on = &kind->on;
     bool whole_gpus =
@@ -114,6 +122,33 @@ static bool find_breach(const struct gl_job *job, const struct gl_form *form,
         return true;
     breach->when_spread = true;
     return most > breach->part.nodes && exceeds(job, form, most, breach);
+}
+
+/* A job that lies unevenly brings this kind's cap along to others, where its tasks take more. */
+static bool find_breach(const struct gl_job *job, const struct gl_form *form,
+                        const struct gl_kind *kind, struct gl_breach *breach)
+{
+    const struct gl_policy *policy = kind->policy;
+
+    if (find_own_breach(job, form, kind, breach))
+        return true;
+    if (kind->caps == &policy->settings || policy->whole_nodes || gl_form_is_even(form) ||
+        gl_nodes_most(form, kind->on.candidate) < 2)
+        return false;
+    for (size_t i = 0; i < policy->kind_count; i++) {
+        struct gl_kind other = policy->kinds[i];
+
+        if (other.excluded || other.on.shape->cpus_per_core <= kind->on.shape->cpus_per_core ||
+            find_own_breach(job, form, &other, breach))
+            continue;
+        other.caps = kind->caps;
+        if (find_own_breach(job, form, &other, breach)) {
+            breach->kind = *kind;
+            breach->inflation = " where only some of its nodes have SMT. Add --ntasks-per-node";
+            return true;
+        }
+    }
+    return false;
 }
 
 bool gl_passes_cap(const struct gl_job *job, const struct gl_form *form, const struct gl_kind *kind)
@@ -146,16 +181,17 @@ struct gl_cause gl_cap_passed_by_surplus(const struct gl_job *job, const struct 
     bool may_thin_out =
         gl_form_may_outgrow_total(form) ||
         (form->typed[GL_PER_TASK] && (gl_traits_of_form(form) & GL_HAS_IMPLIED_NODES));
+    bool may_lose = !form->gpus_per_node && gl_may_lose_gpus(job, form);
 
     for (const struct gl_kind *kind = NULL;
          form->max_nodes != 1 && (kind = gl_next_kind(job, kind));) {
         struct gl_breach breach;
 
-        if (!may_thin_out &&
+        if (!may_thin_out && !may_lose &&
             gl_with_surplus_cpus(job, form, kind).cpus_per_gpu == form->cpus_per_gpu)
             continue;
         if (find_breach(job, form, kind, &breach) &&
-            (breach.has_surplus || (may_thin_out && breach.when_spread)))
+            (breach.has_surplus || may_lose || (may_thin_out && breach.when_spread)))
             return gl_breach_cause(&breach);
     }
     return (struct gl_cause){0};

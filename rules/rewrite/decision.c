@@ -158,6 +158,18 @@ static bool keep_off_capped_nodes(struct gl_job *job, const struct gl_plan *plan
     return false;
 }
 
+/*
+ * Clients work the total out from the options, and the controller relies on it. Only later ones
+ * count --cpus-per-gpu, and Slurm holds whatever is sent against the size of each partition.
+ */
+static uint32_t total_cpus(const struct gl_form *form)
+{
+    uint64_t per_task = form->request->cpus_per_tres ? 1 : gl_max(form->cpus_per_task, 1);
+
+    return (uint32_t)gl_min(gl_times(gl_part_whole(form, form->min_nodes).tasks, per_task),
+                            INT32_MAX);
+}
+
 static void rewrite(struct gl_job *job, struct gl_decision *decision)
 {
     size_t note_count = decision->note_count;
@@ -178,13 +190,8 @@ static void rewrite(struct gl_job *job, struct gl_decision *decision)
         return;
     if (job->exclusion.text[0])
         *gl_decision_note(decision) = job->exclusion;
-    /* Clients work the total out from the options, and the controller relies on it. */
-    if (plan.additions && !job->request->overcommit) {
-        uint64_t tasks = gl_part_whole(&plan.target, plan.target.min_nodes).tasks;
-
-        decision->min_cpus =
-            (uint32_t)gl_min(gl_times(tasks, gl_max(plan.target.cpus_per_task, 1)), INT32_MAX);
-    }
+    if (plan.additions && !job->request->overcommit)
+        decision->min_cpus = total_cpus(&plan.target);
     write_tag(job, &plan, decision);
 }
 

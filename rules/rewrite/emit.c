@@ -332,7 +332,7 @@ bool gl_emit(const struct gl_job *job, const struct gl_plan *plan, struct gl_dec
     emit_nodes(&out);
     emit_sizes(&out);
     if (plan->even.name &&
-        (plan->target.min_nodes > 1 || !plan->nodes.name || plan->target.typed[GL_PER_SOCKET])) {
+        (plan->target.min_nodes > 1 || !plan->nodes.name || plan->target.typed[GL_PER_NODE])) {
         out.cause = plan->even;
         emit_gpus_per_node(&out);
     }

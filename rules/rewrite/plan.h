@@ -59,8 +59,8 @@ bool gl_even_out(const struct gl_job *job, struct gl_form *form, uint64_t nodes)
 void gl_plan_least_cpus(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_nodes(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_sockets(struct gl_job *job, struct gl_plan *plan);
-void gl_plan_own_sockets(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_even_gpus(struct gl_job *job, struct gl_plan *plan);
+void gl_plan_all_gpus(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_tasks(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_sizes(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_settle_hold(struct gl_job *job, struct gl_plan *plan);

@@ -221,6 +221,22 @@ void gl_plan_even_gpus(struct gl_job *job, struct gl_plan *plan)
     }
 }
 
+/* Under a cap, a job must get all the GPUs that it is counted with. */
+void gl_plan_all_gpus(struct gl_job *job, struct gl_plan *plan)
+{
+    if (!plan->target.gpus_per_node || !gl_may_lose_gpus(job, &plan->target) ||
+        (plan->bars->additions & GL_ADDED_NODES))
+        return;
+
+    struct gl_cause cap = gl_cap_on_size(job);
+
+    if (!cap.name)
+        return;
+    plan->target.typed[GL_PER_NODE] = plan->target.gpus_per_node;
+    plan->even = cap;
+    plan->additions |= GL_ADDED_NODES;
+}
+
 /* A total is even only if no node has more than its share to give. */
 static bool has_even_gpus(const struct gl_job *job, const struct gl_form *form)
 {

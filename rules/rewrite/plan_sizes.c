@@ -3,6 +3,7 @@
 #include "common/arithmetic.h"
 #include "rules/cluster/shape.h"
 #include "rules/rewrite/allowance.h"
+#include "rules/rewrite/caps.h"
 #include "rules/rewrite/quirks.h"
 #include "rules/rewrite/verify.h"
 
@@ -135,8 +136,8 @@ static void give_memory(const struct gl_job *job, struct gl_form *form, uint64_t
     form->mem_per_gpu = per_gpu;
 }
 
-/* Gives the most that the job can run with, up to what is wanted. */
-static void give_most(const struct gl_job *job, struct gl_plan *plan, give_fn *give, uint64_t most)
+/* Gives the most that the job can run with, up to what is wanted. False if that is nothing. */
+static bool give_most(const struct gl_job *job, struct gl_plan *plan, give_fn *give, uint64_t most)
 {
     uint64_t low = 0;
 
@@ -148,6 +149,7 @@ static void give_most(const struct gl_job *job, struct gl_plan *plan, give_fn *g
     }
     if (low)
         give(job, &plan->target, low);
+    return low;
 }
 
 /* Above MaxMemPerCPU, Slurm would refuse the job or add CPUs to it. */
@@ -256,8 +258,11 @@ void gl_plan_least_cpus(struct gl_job *job, struct gl_plan *plan)
         form->cpus_per_task = 1;
 }
 
-/* A -c1 only undoes DefCpuPerGPU. Where that gives no more CPUs, a job as typed does without. */
-static bool undoes_nothing(const struct gl_job *job, const struct gl_plan *plan)
+/*
+ * A -c1 only undoes DefCpuPerGPU. A job that was not placed by it does without, unless the default
+ * would give it more than the rule does or, where the rule gives nothing, than a cap allows.
+ */
+static bool can_keep_default(const struct gl_job *job, const struct gl_plan *plan, bool is_sized)
 {
     if (plan->target.cpus_per_task != 1 || (plan->additions & (GL_ADDED_NODES | GL_ADDED_HOLD)))
         return false;
@@ -265,7 +270,8 @@ static bool undoes_nothing(const struct gl_job *job, const struct gl_plan *plan)
         struct gl_part all =
             gl_part_whole(&job->form, gl_nodes_least(&job->form, kind->on.candidate));
 
-        if (all.gpus * kind->on.candidate->partition->def_cpus_per_gpu > all.tasks)
+        if (is_sized ? all.gpus * kind->on.candidate->partition->def_cpus_per_gpu > all.tasks
+                     : gl_passes_cap(job, &job->form, kind))
             return false;
     }
     return true;
@@ -293,9 +299,9 @@ void gl_plan_sizes(struct gl_job *job, struct gl_plan *plan)
         give_most(job, plan, give_memory, gl_min(memory, most_memory));
 
     uint64_t cpus = has_cpus ? 0 : wanted(job, form, GL_SET_CPUS_PER_GPU, &plan->cpus);
-    if (cpus && gl_plan_may_add(plan, GL_ADDED_CPUS))
-        give_most(job, plan, give_cpus, cpus);
-    if (!has_cpus && undoes_nothing(job, plan))
+    bool is_sized =
+        cpus && gl_plan_may_add(plan, GL_ADDED_CPUS) && give_most(job, plan, give_cpus, cpus);
+    if (!has_cpus && can_keep_default(job, plan, is_sized))
         form->cpus_per_task = 0;
     if (!has_cpus && (form->cpus_per_task || form->cpus_per_gpu))
         plan->additions |= GL_ADDED_CPUS;

@@ -7,7 +7,6 @@
 
 #include "common/arithmetic.h"
 #include "rules/cluster/shape.h"
-#include "rules/rewrite/caps.h"
 #include "rules/rewrite/verify.h"
 
 /* What the usable kinds have in common, for a node's part of the job. */
@@ -177,21 +176,6 @@ void gl_plan_sockets(struct gl_job *job, struct gl_plan *plan)
                !gl_verify_placement(job, &form, 0)) {
         hold(job, plan, &form, 0);
     }
-}
-
-/* Under a cap, a job that counts its GPUs by the socket must get all of them. */
-void gl_plan_own_sockets(struct gl_job *job, struct gl_plan *plan)
-{
-    if (!gl_form_may_lose_sockets(&plan->target) || (plan->bars->additions & GL_ADDED_NODES))
-        return;
-
-    struct gl_cause cap = gl_cap_on_size(job);
-
-    if (!cap.name)
-        return;
-    plan->target.typed[GL_PER_NODE] = plan->target.gpus_per_node;
-    plan->even = cap;
-    plan->additions |= GL_ADDED_NODES;
 }
 
 /* Only once the job is sized does it show whether it has a core for each of its sockets. */

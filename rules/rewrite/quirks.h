@@ -26,6 +26,7 @@ enum gl_remedy {
     GL_COUNT_MEMORY_AS_MINCPUS,
     GL_COUNT_NODE_FOR_EACH_TASK, /* against a cap */
     GL_COUNT_GPUS_OF_TASKS,      /* against a cap */
+    GL_COUNT_ONE_GPU_A_NODE,     /* against a cap */
     GL_COUNT_SYSTEM_CORES,       /* against a limit */
     GL_REFUSE_UNDER_CAP,
 };

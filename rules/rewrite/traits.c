@@ -166,6 +166,8 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
            when(form->typed[GL_PER_TASK] && form->gpu_type.length && form->cpus_per_gpu &&
                     !counts_cpus_by_type(form),
                 GL_HAS_TYPED_GPUS_BY_TASK) |
+           when(form->typed[GL_PER_TASK] && !form->typed[GL_PER_NODE] && form->gpus != 1,
+                GL_HAS_GPUS_ONLY_BY_TASK) |
            when(form->other_count, GL_HAS_OTHER_GRES) |
            when(request->enforce_binding, GL_HAS_ENFORCE_BINDING) |
            when(!form->max_nodes && form->tasks && form->tasks_per_node, GL_HAS_IMPLIED_NODES) |

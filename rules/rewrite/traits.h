@@ -66,6 +66,7 @@
 #define GL_SPREADS_TOTAL            GL_TRAIT(56) /* --spread-job, and no count of GPUs for a node */
 #define GL_IS_ON_SWITCHES           GL_TRAIT(57)
 #define GL_HAS_TOO_FEW_TASKS        GL_TRAIT(58) /* for its nodes, as after an update */
+#define GL_HAS_GPUS_ONLY_BY_TASK    GL_TRAIT(59) /* several, and no --gpus-per-node */
 /* clang-format on */
 
 uint64_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan);

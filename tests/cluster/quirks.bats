@@ -772,3 +772,30 @@ take() {
     is nothing "$(given -p capped "${job[@]}" --gpus=2)"
     [[ $(given -p capped "${job[@]}" --gpus-per-node=1) == @(nothing|'8 2') ]]
 }
+
+@test "a node count does not get CPUs by the GPU refused for a small partition of the job's list" {
+    slurm_is 22.05 || skip 'this Slurm refuses the job anyway'
+    run -0 cluster run 'node a[1-2] gpus=2,2' 'PartitionName=gpu Nodes=ALL Default=YES' \
+        'PartitionName=small Nodes=ALL MaxCPUsPerNode=6' EnforcePartLimits=ALL -- sh -c '
+        salloc --no-shell -I -p gpu,small -n2 --gpus-per-task=2 --cpus-per-gpu=4 --gpu-locality=node
+        squeue --noheader --format="has %D %C"'
+    [[ $output == *'has 1 16'* ]]
+}
+
+@test "a job that a rule cannot size keeps DefCpuPerGPU" {
+    slurm_is_before 26.05 || skip 'this Slurm never starts the job'
+    run -0 cluster run 'node a[1-2] cores=4 gpus=1,1 CoreSpecCount=2' DefCpuPerGPU=2 \
+        'rules CpusPerGpu=auto' -- sh -c '
+        for tasks in 2 4; do
+            salloc -I --gpus=4 --ntasks-per-node=$tasks squeue --noheader -tR --format="$tasks has %C"
+        done'
+    [[ $output == *'2 has 8'*'4 has 8'* ]]
+}
+
+@test "on the least loaded nodes, a job of one node waits for a socket that has a free core" {
+    run -0 cluster run 'node a1 gpus=2,1' 'PartitionName=gpu Nodes=a1 Default=YES LLN=YES' -- sh -c '
+        salloc --no-shell -c8 -mblock:block
+        salloc -I --gres=gpu:2 -c4 -N1 --gpus-per-socket=2 --sockets-per-node=1 echo typed ran
+        salloc -I --gres=gpu:2 -c4 --gpu-locality=socket echo ours ran || echo ours waits'
+    [[ $output == *'typed ran'*'ours waits'* ]]
+}

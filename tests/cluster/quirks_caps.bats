@@ -245,3 +245,28 @@ gpus_after() {
     is '9 900 4' "$(got "${job[@]}")"
     is refused "$(got "${job[@]}" -JMaxCpusPerGpu=2)"
 }
+
+@test "--gpus-per-task with enforce-binding passes no cap with fewer GPUs" {
+    local bound=(--gres-flags=enforce-binding -c4) nodes
+    slurm_is 24.11 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a[1-2] cores=12 gpus=1,2'
+    is '12 1200 2' "$(got "${bound[@]}" -n3 --gpus-per-task=1)"
+    [[ $(got "${bound[@]}" -n1 --gpus-per-task=3) == '4 400 '[12] ]]
+    for nodes in -N1 -t9; do
+        is '12 1200 3' "$(got "${bound[@]}" $nodes -n3 --gpus-per-task=1 -JMaxCpusPerGpu=4)"
+        is '4 400 3' "$(got "${bound[@]}" $nodes -n1 --gpus-per-task=3 -JMaxCpusPerGpu=2)"
+    done
+    is '24 2400 6' "$(got "${bound[@]}" -n6 --gpus-per-task=1 -JMaxCpusPerGpu=4)"
+    is refused "$(got "${bound[@]}" -N2 -n5 --gpus-per-task=1 -JMaxCpusPerGpu=4)"
+}
+
+@test "tasks that lie unevenly take no cap on a type along to nodes with SMT, and pass it there" {
+    local job=(--gpus=2 -N2 -n6 -c1)
+    slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
+    start_cluster 'node s1 threads=2 gpus=a100:2,2' 'node v1 cores=16 gpus=v100:2,1' \
+        'node w1 gpus=a100:2,2 Weight=10' SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE \
+        'PartitionName=gpu Nodes=ALL Default=YES' 'PartitionName=open Nodes=ALL' \
+        'rules PartitionName=gpu GpuType=v100 MaxCpusPerGpu=4'
+    is '11 1100 2' "$(got "${job[@]}" -p open)"
+    is s1,w1 "$(job_field "$(hold "${job[@]}")" NodeList)"
+}
