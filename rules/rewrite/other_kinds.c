@@ -75,19 +75,31 @@ void gl_other_kinds_find(struct gl_other_kinds *others, const struct gl_cluster 
         (request->tres_per_socket && strchr(request->tres_per_socket, ',')) ||
         !gl_form_of(&others->request, &others->job.form, &unused.log) || !form->gpus_per_node)
         return;
+
+    bool has_any = false;
+
     gl_job_look_up(&others->job, false, &others->pool, &unused);
     others->kinds = gl_pool_alloc(&others->pool, others->job.kind_count, sizeof *others->kinds);
     for (size_t i = 0; !others->pool.exhausted && i < others->job.kind_count; i++) {
         const struct gl_kind *kind = &others->job.kinds[i];
         uint64_t nodes = gl_nodes_least(form, kind->on.candidate);
+        bool is_open = !is_ruled_out(kind, form, held);
 
-        if (gl_kind_takes(kind, form, 0) && is_ruled_out(kind, form, held) &&
-            (!tag->option.strict || kind->on.shape->sockets == 1) &&
-            gl_kind_allows(kind, form, nodes)) {
-            others->kinds[others->count] = describe(kind, form, nodes);
-            others->count += !would_grow(&others->kinds[others->count], form);
-        }
+        if ((is_open && (nodes == 1 || gl_has_choice_of_socket(form, kind->on.shape))) ||
+            !gl_kind_takes(kind, form, 0) || (tag->option.strict && kind->on.shape->sockets > 1) ||
+            !gl_kind_allows(kind, form, nodes))
+            continue;
+
+        struct gl_other_kind other = describe(kind, form, nodes);
+
+        if (would_grow(&other, form))
+            continue;
+        other.only_joins = is_open;
+        has_any |= !is_open;
+        others->kinds[others->count++] = other;
     }
+    if (!has_any)
+        others->count = 0;
 }
 
 void gl_other_kinds_free(struct gl_other_kinds *others)
@@ -153,10 +165,10 @@ static bool may_use(const struct gl_request *request, const struct gl_candidate 
            (request->prefer && gl_constraint_admits(request->prefer, group->features, &uncertain));
 }
 
-/* What the job would take of this node, or NULL if it cannot go there now. */
-static const struct gl_node_share *share_on(const struct gl_other_kinds *others,
-                                            const struct gl_candidate *candidate, uint32_t sockets,
-                                            const struct gl_free_node *node)
+/* The kind of this node, or NULL if the job cannot go there now. */
+static const struct gl_other_kind *kind_with_room(const struct gl_other_kinds *others,
+                                                  const struct gl_candidate *candidate,
+                                                  uint32_t sockets, const struct gl_free_node *node)
 {
     for (const struct gl_other_kind *kind = others->kinds;
          node->group && kind < others->kinds + others->count; kind++) {
@@ -164,27 +176,31 @@ static const struct gl_node_share *share_on(const struct gl_other_kinds *others,
             goes_with(others, kind, sockets) &&
             gl_free_node_takes(node, others->job.form.gpu_type, &kind->share) &&
             may_use(&others->request, candidate, node, kind->share.cpus))
-            return &kind->share;
+            return kind;
     }
     return NULL;
 }
 
-/* Whether the job's required nodes have room, and enough further ones. */
+/* Whether the job's required nodes have room, and enough further ones, and it needs the offer. */
 static bool place(const struct gl_other_kinds *others, const struct gl_candidate *candidate,
                   uint32_t sockets, struct gl_room *room, bool claim)
 {
     uint64_t required = candidate->required;
     uint64_t further = gl_max(gl_nodes_least(&others->job.form, candidate), required) - required;
+    uint64_t may_join = required + further - 1;
 
     for (size_t i = 0; i < room->count && (required || further); i++) {
         struct gl_free_node *node = &room->nodes[i];
         uint64_t *wanted = node->required && candidate->required ? &required : &further;
-        const struct gl_node_share *share =
-            *wanted ? share_on(others, candidate, sockets, node) : NULL;
+        const struct gl_other_kind *kind =
+            *wanted ? kind_with_room(others, candidate, sockets, node) : NULL;
 
-        *wanted -= share != NULL;
-        if (share && claim)
-            gl_free_node_claim(node, share);
+        if (!kind || (kind->only_joins && !may_join))
+            continue;
+        may_join -= kind->only_joins;
+        --*wanted;
+        if (claim)
+            gl_free_node_claim(node, &kind->share);
     }
     return !required && !further;
 }

@@ -2,7 +2,8 @@
 /*
  * The kinds of node that a job could use, but that its hold rules out: those on which it needs
  * another count of sockets, and under enforce-binding those without a choice of sockets. Kinds that
- * need the same count can be offered together, in place of all others.
+ * need the same count can be offered together, in place of all others. An offer of several nodes
+ * without a constraint is joined by the kinds that need none.
  */
 #ifndef GL_RULES_REWRITE_OTHER_KINDS_H
 #define GL_RULES_REWRITE_OTHER_KINDS_H
@@ -14,6 +15,7 @@ struct gl_other_kind {
     struct gl_nodes on;
     uint32_t sockets; /* to hold the job to there; 0 where Slurm cannot or need not be asked */
     bool needs_all;   /* the job takes every socket that has GPUs */
+    bool only_joins;  /* the hold allows it, and it has no socket to choose */
     struct gl_node_share share;
 };
 

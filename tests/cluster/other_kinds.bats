@@ -12,7 +12,8 @@ setup_file() {
     start_cluster 'node big[1-2] gpus=a100:4,4' 'node small[1-2] gpus=a100:2,2' \
         'node single sockets=1 gpus=a100:4' 'node quad sockets=4 cores=4 gpus=a100:2,2,2,2' \
         'PartitionName=sizes Nodes=big[1-2],small[1-2] Default=YES' \
-        'PartitionName=single Nodes=big1,single' 'PartitionName=quad Nodes=big1,quad'
+        'PartitionName=single Nodes=big1,single' 'PartitionName=quad Nodes=big1,quad' \
+        'PartitionName=all Nodes=big[1-2],small1,single'
     local node job
     for node in big1 big2; do
         for job in $(for _ in {1..8}; do hold -w "$node" -t600 --gpus=1 -Jfiller; done); do
@@ -170,6 +171,16 @@ offers_to() { grep -c "JobId=$1 is offered" "$GL_CLUSTER/log/slurmctld.log" || t
     blocker=$(job_field "${job}_1" NodeList)
     scancel "${job}_1"
     ran_on "${job}_3" "$blocker"
+}
+
+@test "a job of two nodes gets one of 2+2 together with one that has a single socket" {
+    local job size=(-p all -N2 --gres=gpu:4 -c4)
+    job=$(queue "${size[@]}" --gpus-per-socket=4 --sockets-per-node=1)
+    waits "$job"
+    end_job "$job"
+    job=$(queue "${size[@]}" --gpu-locality=socket@30)
+    ran_on "$job" single,small1
+    is '2 2 8' "$(size_of "$job")"
 }
 
 @test "the wait limit, a release and an update of the size end an offer with the hold" {
