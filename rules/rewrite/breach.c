@@ -11,8 +11,9 @@ static void advise_on_cpus(const struct gl_form *form, const struct gl_breach *b
                            struct gl_message *message)
 {
     const struct gl_shape *shape = breach->kind.on.shape;
+    const struct gl_partition *partition = breach->kind.on.candidate->partition;
     const struct gl_part *part = &breach->part;
-    uint64_t core = breach->kind.on.candidate->partition->whole_cores ? shape->cpus_per_core : 1;
+    uint64_t core = partition->whole_cores ? shape->cpus_per_core : 1;
     uint64_t usable = gl_max(breach->allowed / core / part->nodes, 1) * core * part->nodes *
                       gl_threads_used(form, shape) / shape->cpus_per_core;
 
@@ -22,10 +23,12 @@ static void advise_on_cpus(const struct gl_form *form, const struct gl_breach *b
         gl_message_append(message, "Ask for at most %" PRIu64 " task%s, or for more GPUs", usable,
                           gl_plural(usable));
     else if (gl_max(part->tasks * form->cpus_per_task, part->gpus * form->cpus_per_gpu) <= usable &&
-             breach->kind.on.candidate->partition->max_mem_per_cpu &&
-             (form->request->mem_per_cpu || form->mem_per_node))
-        gl_message_append(message,
-                          "Slurm adds CPUs for its memory: ask for less, or for more GPUs");
+             partition->max_mem_per_cpu &&
+             (form->request->mem_per_cpu || gl_cpus_for_node_memory(form, partition)))
+        gl_message_append(message, "Slurm adds CPUs for %s, or for more GPUs",
+                          form->request->mem_per_cpu || form->mem_per_node
+                              ? "its memory: ask for less"
+                              : "the default memory: ask for less with --mem");
     else if (form->cpus_per_gpu && !form->cpus_per_task)
         gl_message_append(message, "Ask for --cpus-per-gpu=%" PRIu64 ", or for more GPUs",
                           gl_max(usable / part->gpus, 1));

@@ -23,11 +23,19 @@ static void count_worst(const struct gl_job *job, const struct gl_form *form,
     const struct gl_nodes *on = &breach->kind.on;
     const struct gl_partition *partition = on->candidate->partition;
     struct gl_part part = breach->part;
-    uint64_t reserved = gl_cpus_under_enforce_binding(job, form, on, part.nodes);
     uint64_t traits = gl_traits_under_cap(form, &breach->kind);
     struct gl_form worst = part.nodes > 1 ? gl_with_surplus_cpus(job, form, &breach->kind) : *form;
 
+    uint64_t least_tasks = form->tasks_per_node              ? 0
+                           : form->request->tasks_per_socket ? form->request->tasks_per_socket
+                                                             : form->request->tasks_per_core;
+
     breach->has_surplus = worst.cpus_per_gpu != form->cpus_per_gpu;
+    if (gl_quirk_needs(job, traits, GL_COUNT_DEFAULT_CPUS)) {
+        worst.cpus_per_gpu = gl_divide_up(gl_times(worst.cpus_per_gpu, partition->def_cpus_per_gpu),
+                                          form->cpus_per_gpu);
+        breach->inflation = ", since Slurm may give it DefCpuPerGPU. Use -c";
+    }
     if (part.nodes > 1 && gl_quirk_needs(job, traits, GL_COUNT_SHIFTED_CPUS)) {
         worst.cpus_per_gpu = (uint32_t)gl_cpus_per_gpu(&worst, partition) + 1;
         breach->inflation = " where only some of its nodes have SMT. Use -c";
@@ -41,9 +49,16 @@ static void count_worst(const struct gl_job *job, const struct gl_form *form,
     }
     part.has_cpus_by_task =
         form->request->overcommit && gl_quirk_needs(job, traits, GL_COUNT_CPUS_OF_ALL_TASKS);
-    part.tasks = gl_max(part.tasks, reserved / gl_max(form->cpus_per_task, 1));
-    if (part.tasks > breach->part.tasks)
-        breach->inflation = " under its --gres-flags=enforce-binding. Add --ntasks-per-node";
+    part.least_cpus = gl_cpus_under_enforce_binding(job, form, on, part.nodes);
+    if (part.least_cpus * part.nodes > gl_times(part.tasks, gl_max(form->cpus_per_task, 1)))
+        breach->inflation = form->tasks_per_node
+                                ? " under its --gres-flags=enforce-binding. Leave that out"
+                                : " under its --gres-flags=enforce-binding. Add --ntasks-per-node";
+    if (least_tasks * gl_max(form->cpus_per_task, 1) > gl_max(part.least_cpus, 1) &&
+        gl_quirk_needs(job, traits, GL_COUNT_CPUS_OF_LEAST_TASKS)) {
+        part.least_cpus = least_tasks * gl_max(form->cpus_per_task, 1);
+        breach->inflation = " for its count of tasks on a socket or a core. Use -c";
+    }
     breach->given = gl_estimate(&worst, on, part);
     breach->part.gpus = part.gpus ? part.gpus : part.nodes; /* a share counts as a GPU */
     if (part.nodes > form->tasks && gl_quirk_needs(job, traits, GL_COUNT_GPUS_OF_TASKS)) {

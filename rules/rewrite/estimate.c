@@ -39,7 +39,11 @@ struct gl_part gl_part_least(const struct gl_form *form, const struct gl_candida
 {
     if (gl_nodes_most(form, candidate) == 1)
         return gl_part_even(form, 1);
-    return part_with(form, form->wants_gpus, 1);
+
+    struct gl_part part = part_with(form, form->wants_gpus, 1);
+
+    part.has_cpus_by_task = true; /* and not the total of an --overcommit */
+    return part;
 }
 
 uint64_t gl_threads_used(const struct gl_form *form, const struct gl_shape *shape)
@@ -60,17 +64,22 @@ uint64_t gl_cpus_for_memory(const struct gl_form *form, const struct gl_partitio
     return most ? gl_max(gl_divide_up(form->request->mem_per_cpu, most), 1) : 1;
 }
 
-/* The CPUs that MaxMemPerCPU wants on each node for its --mem; else 0. */
-static uint64_t cpus_for_node_memory(const struct gl_form *form,
-                                     const struct gl_partition *partition)
+/* A --mem-per-gpu does not keep Slurm from counting the default. */
+uint64_t gl_cpus_for_node_memory(const struct gl_form *form, const struct gl_partition *partition)
 {
-    uint64_t memory = form->mem_per_node == GL_ALL_MEMORY ? 0 : form->mem_per_node;
+    if (!partition->max_mem_per_cpu ||
+        (!form->mem_per_node && (form->request->mem_per_cpu || partition->def_mem_per_cpu)))
+        return 0;
 
-    /* Slurm counts --mem=0 as the memory of the partition's first node, which may be any of them.
-     */
-    for (size_t i = 0; form->mem_per_node == GL_ALL_MEMORY && i < partition->set_count; i++)
-        memory = gl_max(memory, partition->sets[i].shape->memory);
-    return partition->max_mem_per_cpu ? gl_divide_up(memory, partition->max_mem_per_cpu) : 0;
+    uint64_t memory = form->mem_per_node ? form->mem_per_node : partition->def_mem_per_node;
+
+    /* Slurm counts all memory as that of the partition's first node, which may be any of them. */
+    if (!memory || memory == GL_ALL_MEMORY) {
+        memory = 0;
+        for (size_t i = 0; i < partition->set_count; i++)
+            memory = gl_max(memory, partition->sets[i].shape->memory);
+    }
+    return gl_divide_up(memory, partition->max_mem_per_cpu);
 }
 
 /* With a share of those that Slurm adds to a node for its memory. */
@@ -86,13 +95,21 @@ static uint64_t cpus_of_task(const struct gl_form *form, const struct gl_partiti
     return cpus;
 }
 
+/* The most that nodes make of a total, which they divide in these steps, by rounding up to cores.
+ */
+static uint64_t rounded(uint64_t total, uint64_t step, uint64_t nodes, uint64_t core)
+{
+    return step % core ? (total + nodes * (core - 1)) / core * core : total;
+}
+
+/* With each node's rounded up to cores of so many CPUs. */
 static uint64_t cpus_asked(const struct gl_form *form, const struct gl_nodes *on,
-                           struct gl_part part)
+                           struct gl_part part, uint64_t core)
 {
     const struct gl_request *request = form->request;
     const struct gl_partition *partition = on->candidate->partition;
     uint64_t threads = gl_threads_used(form, on->shape);
-    uint64_t for_memory = cpus_for_node_memory(form, partition);
+    uint64_t for_memory = gl_cpus_for_node_memory(form, partition);
     uint64_t per_task = cpus_of_task(form, partition, for_memory);
     uint64_t per_node =
         gl_max(request->min_cpus_per_node, part.has_cpus_by_task ? 0 : request->overcommit_cpus);
@@ -105,7 +122,7 @@ static uint64_t cpus_asked(const struct gl_form *form, const struct gl_nodes *on
         /* For tasks of one CPU, Slurm counts a node's least in cores. */
         per_node *= form->cpus_per_task <= 1 ? threads : 1;
     }
-    per_node = gl_max(per_node, for_memory);
+    per_node = gl_max(per_node, gl_max(for_memory, part.least_cpus));
 
     uint64_t per_gpu = gl_cpus_per_gpu(form, partition);
 
@@ -115,7 +132,15 @@ static uint64_t cpus_asked(const struct gl_form *form, const struct gl_nodes *on
                           gl_times(form->tasks_per_node,
                                    gl_max(per_task, gl_times(per_gpu, form->typed[GL_PER_TASK]))));
 
-    uint64_t by_gpu = gl_times(part.gpus, per_gpu);
+    /* Tasks that lie evenly are part of each node's least. */
+    if (tasks % part.nodes == 0 && gl_form_is_even(form)) {
+        per_node = gl_max(per_node, gl_times(tasks / part.nodes, per_task));
+        tasks = 0;
+    }
+    per_node = gl_times(gl_divide_up(per_node, core), core);
+
+    uint64_t by_task = tasks ? rounded(gl_times(tasks, per_task), per_task, part.nodes, core) : 0;
+    uint64_t by_gpu = rounded(gl_times(part.gpus, per_gpu), per_gpu, part.nodes, core);
     uint64_t by_node = gl_times(part.nodes, per_node);
 
     /* Of a total of GPUs, each node but one may get one, and still all of its least CPUs. */
@@ -123,7 +148,7 @@ static uint64_t cpus_asked(const struct gl_form *form, const struct gl_nodes *on
         !(form->typed[GL_PER_TASK] && part.tasks == part.nodes * form->tasks_per_node) &&
         per_node > per_gpu * gl_max(form->typed[GL_PER_TASK], 1))
         by_gpu += by_node - per_node;
-    return gl_max(gl_max(gl_times(tasks, per_task), by_gpu), by_node);
+    return gl_max(gl_max(by_task, by_gpu), by_node);
 }
 
 static void count_memory(const struct gl_form *form, const struct gl_nodes *on, struct gl_part part,
@@ -145,8 +170,10 @@ static void count_memory(const struct gl_form *form, const struct gl_nodes *on, 
         per_node = per_gpu ? 0 : partition->def_mem_per_node;
     }
     if (per_cpu) {
-        estimate->memory = gl_times(
-            form->request->threads_per_core ? estimate->usable_cpus : estimate->cpus, per_cpu);
+        /* The threads that --threads-per-core leaves idle bring none. */
+        estimate->memory = gl_times(gl_times(estimate->cpus, gl_threads_used(form, on->shape)) /
+                                        on->shape->cpus_per_core,
+                                    per_cpu);
     } else if (per_node || !per_gpu) {
         estimate->all_memory = !per_node || per_node == GL_ALL_MEMORY;
         estimate->memory =
@@ -164,22 +191,16 @@ struct gl_estimate gl_estimate(const struct gl_form *form, const struct gl_nodes
                                struct gl_part part)
 {
     uint64_t threads = gl_threads_used(form, on->shape);
-    uint64_t unit = gl_cpus_per_gpu(form, on->candidate->partition);
-    struct gl_estimate estimate = {.usable_cpus = cpus_asked(form, on, part)};
+    const struct gl_partition *partition = on->candidate->partition;
+    struct gl_estimate estimate = {.usable_cpus = cpus_asked(form, on, part, 1)};
 
     estimate.cpus = estimate.usable_cpus;
     /* Under CR_CPU too, what Slurm picks beside GPUs is whole cores. */
-    if (on->candidate->partition->whole_cores || threads < on->shape->cpus_per_core ||
-        (part.gpus && (unit || form->request->enforce_binding))) {
-        /* Each node rounds up for itself, unless its CPUs come in whole cores anyway. */
-        bool whole =
-            unit ? unit % threads == 0
-                 : gl_form_has_own_cores(form) || gl_max(form->cpus_per_task, 1) % threads == 0;
-        uint64_t cores = whole ? gl_divide_up(estimate.cpus, threads)
-                               : (estimate.cpus + part.nodes * (threads - 1)) / threads;
-
-        estimate.cpus = gl_times(cores, on->shape->cpus_per_core);
-    }
+    if (on->shape->cpus_per_core > 1 &&
+        (partition->whole_cores || threads < on->shape->cpus_per_core ||
+         (part.gpus && (gl_cpus_per_gpu(form, partition) || form->request->enforce_binding))))
+        estimate.cpus =
+            gl_times(cpus_asked(form, on, part, threads) / threads, on->shape->cpus_per_core);
     count_memory(form, on, part, &estimate);
     return estimate;
 }

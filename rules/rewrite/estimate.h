@@ -17,6 +17,7 @@ struct gl_part {
     uint64_t gpus;
     uint64_t tasks;
     uint64_t nodes;
+    uint64_t least_cpus;   /* on each node, by a quirk */
     bool has_cpus_by_task; /* in spite of --overcommit */
 };
 
@@ -52,6 +53,9 @@ uint64_t gl_cpus_per_gpu(const struct gl_form *form, const struct gl_partition *
 
 /* Above MaxMemPerCPU, Slurm multiplies -c by this and divides --mem-per-cpu by it; else it is 1. */
 uint64_t gl_cpus_for_memory(const struct gl_form *form, const struct gl_partition *partition);
+
+/* The CPUs that MaxMemPerCPU wants on each node for the job's --mem, or its default; else 0. */
+uint64_t gl_cpus_for_node_memory(const struct gl_form *form, const struct gl_partition *partition);
 
 bool gl_fits(const struct gl_form *form, const struct gl_nodes *on, struct gl_part part);
 

@@ -329,15 +329,15 @@ void gl_job_look_up(struct gl_job *job, bool audit_as_enforce, struct gl_pool *p
 
     most = form->max_nodes ? gl_stricter(most, form->max_nodes) : gl_max(most, form->min_nodes);
     job->release = site->cluster ? site->cluster->slurm_release : 0;
-    job->form.memory_is_mincpus =
-        form->mem_per_node &&
-        gl_quirk_needs(job, GL_HAS_MEMORY_LIMIT_BY_CPU, GL_COUNT_MEMORY_AS_MINCPUS);
     job->policy_count = gl_candidates_find(site->cluster, site->hostlist, job->request,
                                            (uint32_t)most, pool, &candidates);
     for (size_t i = 0; i < job->policy_count; i++) {
         sets += candidates[i].set_count;
         job->form.task_per_core |=
             candidates[i].partition->task_per_core && job->request->tasks_per_core <= 1;
+        job->form.memory_is_mincpus |=
+            candidates[i].partition->max_mem_per_cpu &&
+            gl_quirk_needs(job, GL_HAS_MEMORY_LIMIT_BY_CPU, GL_COUNT_MEMORY_AS_MINCPUS);
     }
     job->policies = gl_pool_alloc(pool, job->policy_count, sizeof *job->policies);
     job->kinds = gl_pool_alloc(pool, sets, sizeof *job->kinds);

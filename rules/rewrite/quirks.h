@@ -19,10 +19,12 @@ enum gl_remedy {
     GL_COUNT_CPUS_OF_ALL_TASKS, /* against a cap */
     GL_COUNT_CPUS_OF_ANY_TASKS, /* against a cap */
     GL_COUNT_NO_MORE_THAN_ALL_TASKS,
-    GL_COUNT_CPUS_OF_FREE_GPUS, /* against a cap, and a limit */
-    GL_COUNT_CORE_FOR_EACH_CPU, /* against a cap */
-    GL_COUNT_CPUS_BESIDE_GPUS,  /* against a cap */
-    GL_COUNT_SHIFTED_CPUS,      /* against a cap */
+    GL_COUNT_CPUS_OF_FREE_GPUS,   /* against a cap, and a limit */
+    GL_COUNT_CPUS_OF_LEAST_TASKS, /* against a cap */
+    GL_COUNT_DEFAULT_CPUS,        /* against a cap */
+    GL_COUNT_CORE_FOR_EACH_CPU,   /* against a cap */
+    GL_COUNT_CPUS_BESIDE_GPUS,    /* against a cap */
+    GL_COUNT_SHIFTED_CPUS,        /* against a cap */
     GL_COUNT_MEMORY_AS_MINCPUS,
     GL_COUNT_NODE_FOR_EACH_TASK, /* against a cap */
     GL_COUNT_GPUS_OF_TASKS,      /* against a cap */

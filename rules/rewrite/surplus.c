@@ -35,11 +35,17 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
     bool enforced = form->request->enforce_binding;
     struct gl_form worst = *form;
 
-    if (!per_gpu && per_task && enforced)
-        per_gpu = gl_divide_up(gl_max(form->cpus_per_task, 1), per_task);
+    /* It then works out a count of CPUs for each GPU itself. */
+    if (!per_gpu && enforced && form->gpus)
+        per_gpu = gl_divide_up(
+            gl_times(gl_max(form->tasks, gl_times(form->tasks_per_node, form->min_nodes)),
+                     gl_max(form->cpus_per_task, 1)),
+            form->gpus);
 
-    bool is_crowded = form->tasks > gl_times(per_gpu, form->gpus) ||
-                      (per_task && form->task_per_core) || form->request->plane;
+    bool is_crowded =
+        form->tasks > gl_times(per_gpu, form->gpus) || (per_task && form->task_per_core) ||
+        form->request->plane ||
+        (form->tasks_per_node && form->tasks > gl_times(form->tasks_per_node, form->min_nodes));
     /* Slurm counts CPUs in the order of the nodes' names, even if it picked them in another. */
     bool is_reordered = kind->on.candidate->partition->ranks_nodes && form->min_nodes == 1;
     uint64_t others = enforced || is_reordered ? 0 : 1; /* GPUs that one node surely leaves */
@@ -67,6 +73,21 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
     return worst;
 }
 
+/* Those that may give one of the job's nodes a GPU. */
+static uint64_t most_sockets_of(const struct gl_form *form, const struct gl_shape *shape,
+                                uint64_t nodes)
+{
+    uint64_t gpus = form->gpus_per_node  ? form->gpus_per_node
+                    : form->gpus > nodes ? form->gpus - nodes + 1
+                                         : gl_part_even(form, nodes).gpus;
+
+    if (!gl_has_choice_of_socket(form, shape))
+        return shape->sockets;
+    return gl_max(gl_min(gl_divide_up(gpus, gl_max(form->typed[GL_PER_SOCKET], 1)),
+                         gl_shape_gpu_sockets(shape, form->gpu_type)),
+                  form->request->sockets_per_node);
+}
+
 uint64_t gl_cpus_under_enforce_binding(const struct gl_job *job, const struct gl_form *form,
                                        const struct gl_nodes *on, uint64_t nodes)
 {
@@ -74,24 +95,28 @@ uint64_t gl_cpus_under_enforce_binding(const struct gl_job *job, const struct gl
         return 0;
 
     const struct gl_shape *shape = on->shape;
-    /* It wants a core on each socket that the GPUs may be on. */
-    uint64_t least =
-        gl_has_choice_of_socket(form, shape) ? 0 : nodes * shape->sockets * shape->cpus_per_core;
+    uint64_t threads = gl_threads_used(form, shape);
+    uint64_t sockets = most_sockets_of(form, shape, nodes);
+    uint64_t least = sockets * threads; /* a core on each */
 
-    if (form->tasks_per_node)
+    if (form->tasks_per_node && form->tasks <= nodes * form->tasks_per_node)
         return least;
 
     uint64_t traits = gl_traits_of_tasks(form, on, nodes);
-    uint64_t gpus = gl_part_even(form, nodes).gpus;
-    uint64_t near = shape->cpus;
+    uint64_t near = gl_min(sockets * shape->socket_cpus[0], shape->cpus);
 
-    if (gpus > 1 && gl_quirk_needs(job, traits, GL_COUNT_CPUS_BESIDE_GPUS))
-        return gl_times(near, nodes);
+    if (!gl_has_choice_of_socket(form, shape))
+        near = shape->cpus;
+    if (gl_part_even(form, nodes).gpus > 1 &&
+        gl_quirk_needs(job, traits, GL_COUNT_CPUS_BESIDE_GPUS))
+        return shape->cpus / shape->cpus_per_core * threads;
     if (!gl_quirk_needs(job, traits, GL_COUNT_CPUS_OF_ANY_TASKS))
         return least;
-    if (gl_has_choice_of_socket(form, shape))
-        near = gl_min(gpus, gl_shape_gpu_sockets(shape, form->gpu_type)) * shape->socket_cpus[0];
-    if (form->tasks && gl_quirk_needs(job, traits, GL_COUNT_NO_MORE_THAN_ALL_TASKS))
-        near = gl_min(near, (uint64_t)form->tasks * gl_max(form->cpus_per_task, 1));
-    return gl_max(gl_times(near, nodes), least);
+    near = near / shape->cpus_per_core * threads;
+    if (form->tasks && gl_quirk_needs(job, traits, GL_COUNT_NO_MORE_THAN_ALL_TASKS)) {
+        struct gl_part all = {.tasks = form->tasks, .nodes = 1, .has_cpus_by_task = true};
+
+        near = gl_min(near, gl_estimate(form, on, all).usable_cpus);
+    }
+    return gl_max(near, least);
 }

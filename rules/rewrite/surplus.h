@@ -9,7 +9,7 @@
 struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_form *form,
                                     const struct gl_kind *kind);
 
-/* The most that its enforce-binding may bring it on so many nodes; 0 if that adds none. */
+/* The most that its enforce-binding may bring it on each of so many nodes; 0 without. */
 uint64_t gl_cpus_under_enforce_binding(const struct gl_job *job, const struct gl_form *form,
                                        const struct gl_nodes *on, uint64_t nodes);
 

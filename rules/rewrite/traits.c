@@ -57,11 +57,13 @@ static bool outgrows_first_try(const struct gl_form *form, const struct gl_nodes
             (part.gpus % part.tasks || form->cpus_per_task % (part.gpus / part.tasks)));
 }
 
-static uint64_t raised_task_list(const struct gl_form *form, const struct gl_partition *partition)
+static uint64_t traits_in(const struct gl_form *form, const struct gl_partition *partition)
 {
     return when(form->typed[GL_PER_TASK] && form->cpus_per_task && partition->checks_new_jobs &&
                     gl_cpus_for_memory(form, partition) > 1,
-                GL_HAS_RAISED_TASK_LIST);
+                GL_HAS_RAISED_TASK_LIST) |
+           when(form->cpus_per_gpu && form->cpus_per_gpu < partition->def_cpus_per_gpu,
+                GL_HAS_CPUS_BELOW_DEFAULT);
 }
 
 static uint64_t traits_on(const struct gl_form *form, const struct gl_kind *kind, uint32_t sockets)
@@ -90,13 +92,11 @@ static uint64_t traits_on(const struct gl_form *form, const struct gl_kind *kind
                 GL_HAS_SPARE_TASKS) |
            when(odd, GL_HAS_ODD_TASKS) |
            when(!sockets && outgrows_first_try(form, &kind->on), GL_HAS_TASKS_PAST_SOCKET) |
-           raised_task_list(form, partition) |
+           traits_in(form, partition) |
            when(!partition->whole_cores &&
                     gl_estimate(form, &kind->on, gl_part_even(form, form->min_nodes)).usable_cpus %
                         threads,
                 GL_HAS_PART_OF_CORE) |
-           when(form->cpus_per_gpu && form->cpus_per_gpu < partition->def_cpus_per_gpu,
-                GL_HAS_CPUS_BELOW_DEFAULT) |
            when(gpus && gl_max(cpus, tasks) % gpus &&
                     (gl_max(cpus, tasks) > 1 || form->max_nodes != 1 || form->typed[GL_PER_TASK]),
                 GL_HAS_UNEVEN_CPUS) |
@@ -104,11 +104,9 @@ static uint64_t traits_on(const struct gl_form *form, const struct gl_kind *kind
            when(form->typed[GL_PER_TASK] && per_task <= 1 && on_socket > 1 && on_socket % threads &&
                     !gl_form_has_own_cores(form),
                 GL_HAS_SPARE_THREAD) |
-           when(
-               partition->max_mem_per_cpu &&
-                   (gl_cpus_for_memory(form, partition) > 1 ||
-                    form->mem_per_node > gl_times(gl_max(cpus, tasks), partition->max_mem_per_cpu)),
-               GL_HAS_RAISED_CPUS) |
+           when(gl_cpus_for_memory(form, partition) > 1 ||
+                    gl_cpus_for_node_memory(form, partition) > gl_max(cpus, tasks),
+                GL_HAS_RAISED_CPUS) |
            when(partition->max_mem_per_cpu, GL_HAS_MEMORY_LIMIT_BY_CPU) |
            when(loses_thread(form, &kind->on, 0), GL_LOSES_THREAD) |
            when(loses_thread(form, &kind->on,
@@ -168,6 +166,9 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
                 GL_HAS_TYPED_GPUS_BY_TASK) |
            when(form->typed[GL_PER_TASK] && !form->typed[GL_PER_NODE] && form->gpus != 1,
                 GL_HAS_GPUS_ONLY_BY_TASK) |
+           when(request->plane && form->min_nodes != form->max_nodes && form->tasks != 1 &&
+                    (form->tasks || form->gpus || form->max_nodes),
+                GL_HAS_LOOSE_PLANES) |
            when(form->other_count, GL_HAS_OTHER_GRES) |
            when(request->enforce_binding, GL_HAS_ENFORCE_BINDING) |
            when(!form->max_nodes && form->tasks && form->tasks_per_node, GL_HAS_IMPLIED_NODES) |
@@ -217,7 +218,7 @@ uint64_t gl_traits_under_cap(const struct gl_form *form, const struct gl_kind *k
     return gl_traits_of_form(form) | when(threads > 1, GL_HAS_THREADS) |
            when(gl_cpus_per_gpu(form, partition), GL_HAS_CPUS_BY_GPU) |
            when(others_have_fewer && !adds_no_cpus(form), GL_HAS_MIXED_THREADS) |
-           raised_task_list(form, partition) | when(!partition->whole_cores, GL_HAS_SINGLE_CPUS) |
+           traits_in(form, partition) | when(!partition->whole_cores, GL_HAS_SINGLE_CPUS) |
            when(partition->on_switches, GL_IS_ON_SWITCHES) |
            when(form->tasks * threads >
                     gl_max(form->gpus_per_node, 1) * gl_cpus_per_gpu(form, partition),
@@ -229,10 +230,12 @@ uint64_t gl_traits_of_tasks(const struct gl_form *form, const struct gl_nodes *o
     bool by_gpu = form->request->tasks_per_gpu;
     bool gpus_fix_them = (by_gpu && form->gpus_per_node && !gl_form_has_own_cores(form)) ||
                          (form->typed[GL_PER_TASK] && !form->request->overcommit);
-    bool is_fixed = form->tasks == 1 || (form->tasks && form->max_nodes == 1) ||
-                    (by_gpu && nodes == 1) || gpus_fix_them;
-    bool one_on_each = form->tasks == form->min_nodes && form->tasks == form->max_nodes &&
-                       !gl_form_has_own_cores(form);
+    /* Slurm looks at --ntasks-per-socket before it looks at -n. */
+    uint64_t tasks = form->request->tasks_per_socket ? 0 : form->tasks;
+    bool is_fixed =
+        tasks == 1 || (tasks && form->max_nodes == 1) || (by_gpu && nodes == 1) || gpus_fix_them;
+    bool one_on_each =
+        tasks == form->min_nodes && tasks == form->max_nodes && !gl_form_has_own_cores(form);
 
     return (gl_traits_of_form(form) & ~GL_MAY_SPAN_NODES) | when(nodes > 1, GL_MAY_SPAN_NODES) |
            when(!gl_cpus_per_gpu(form, on->candidate->partition), GL_HAS_CPUS_BY_TASK) |

@@ -67,6 +67,7 @@
 #define GL_IS_ON_SWITCHES           GL_TRAIT(57)
 #define GL_HAS_TOO_FEW_TASKS        GL_TRAIT(58) /* for its nodes, as after an update */
 #define GL_HAS_GPUS_ONLY_BY_TASK    GL_TRAIT(59) /* several, and no --gpus-per-node */
+#define GL_HAS_LOOSE_PLANES         GL_TRAIT(60) /* -m plane, and no one count of nodes */
 /* clang-format on */
 
 uint64_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan);

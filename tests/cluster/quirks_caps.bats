@@ -270,3 +270,71 @@ gpus_after() {
     is '11 1100 2' "$(got "${job[@]}" -p open)"
     is s1,w1 "$(job_field "$(hold "${job[@]}")" NodeList)"
 }
+
+# only_passes_without "CPUS MEMORY GPUS" CAP OPTION...
+only_passes_without() {
+    is "$1" "$(got "${@:3}")"
+    is refused "$(got "${@:3}" -J"$2")"
+}
+
+@test "--ntasks-per-socket and --ntasks-per-core pass no cap beside CPUs by the GPU" {
+    ! slurm_is_before 24.11 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a1 gpus=2,2'
+    only_passes_without '8 800 1' MaxCpusPerGpu=7 --gpus=1 --cpus-per-gpu=1 --ntasks-per-socket=8
+    only_passes_without '8 800 1' MaxCpusPerGpu=7 --gpus=1 --cpus-per-gpu=1 --ntasks-per-core=8
+    is '2 200 1' "$(got --gpus=1 -c2 --ntasks-per-socket=8 -JMaxCpusPerGpu=2)"
+}
+
+@test "a typed --gpus-per-task passes no cap with the CPUs of DefCpuPerGPU" {
+    ! slurm_is_before 24.11 || skip 'this Slurm has no such fault'
+    start_site 'node a1 gpus=v100:2,2' DefCpuPerGPU=5
+    only_passes_without '5 500 1' MaxCpusPerGpu=4 -n1 --gpus-per-task=v100:1 --cpus-per-gpu=2
+}
+
+@test "-m plane passes no cap on a node that it leaves without a task" {
+    start_site 'node a[1-2] gpus=2,2'
+    [[ $(got --gres=gpu:1 -N1-2 -n2 -mplane=2 --mem=1000) == *' 2000 1' ]]
+    is refused "$(got --gres=gpu:1 -N1-2 -n2 -mplane=2 --mem=1000 -JMaxMemPerGpu=1000)"
+    is '4 2000 2' "$(got --gres=gpu:1 -N2 -n4 -mplane=2 --mem=1000 -JMaxMemPerGpu=1000)"
+}
+
+@test "the CPUs that Slurm adds for the default memory pass no cap" {
+    local job=(--gres=gpu:1 --ntasks-per-node=1)
+    start_site 'node a1 memory=16000 gpus=2,2' DefMemPerCPU= \
+        'PartitionName=all Nodes=a1 Default=YES MaxMemPerCPU=2000' \
+        'PartitionName=some Nodes=a1 MaxMemPerCPU=2000 DefMemPerNode=8000'
+    only_passes_without '8 16000 1' MaxCpusPerGpu=7 "${job[@]}"
+    only_passes_without '8 100 1' MaxCpusPerGpu=7 "${job[@]}" --mem-per-gpu=100
+    only_passes_without '4 8000 1' MaxCpusPerGpu=3 "${job[@]}" -p some
+    is '1 2000 1' "$(got "${job[@]}" --mem=2000 -JMaxCpusPerGpu=1)"
+}
+
+@test "with SMT, a cap counts the whole cores of each node, and no more" {
+    local pair=(-N2 --gres=gpu:1)
+    start_site 'node a[1-2] threads=2 gpus=2,2'
+    is '8 800 2' "$(got "${pair[@]}" --ntasks-per-node=4 -JMaxCpusPerGpu=4)"
+    only_passes_without '8 800 2' MaxCpusPerGpu=3 "${pair[@]}" -n2 -c2 --mincpus=3
+    only_passes_without '2 2000 1' MaxMemPerGpu=1999 --gres=gpu:1 --threads-per-core=2 --mem-per-cpu=1000
+}
+
+@test "enforce-binding passes no cap with a core on each socket of its GPUs" {
+    start_site 'node a1 sockets=4 cores=4 gpus=2,2,2,2'
+    only_passes_without '3 3000 6' MaxMemPerGpu=499 --gres=gpu:6 -N1 --ntasks-per-node=2 \
+        --mem-per-cpu=1000 --gres-flags=enforce-binding
+}
+
+@test "enforce-binding passes no cap with the CPUs that Slurm works out for each GPU of a total" {
+    local job=(--gpus=4 -N2 --ntasks-per-node=2 -c3 --gres-flags=enforce-binding)
+    ! slurm_is_before 24.11 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a1 cores=12 gpus=1,0' 'node a2 cores=12 gpus=2,2' 'node a3 cores=12 gpus=2,2 Weight=9'
+    is '15 1500 4' "$(got "${job[@]}" -x a3)"
+    is '12 1200 4' "$(got "${job[@]}" -JMaxCpusPerGpu=3)"
+}
+
+@test "with --overcommit, a cap also counts the nodes that are too small for all the job's tasks" {
+    local job=(--gpus-per-task=1 -n4 -c5 --overcommit --mem=5000)
+    slurm_is 26.05 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a1 cores=12 gpus=1,1' 'node b[1-2] cores=4 gpus=1,0'
+    [[ $(got "${job[@]}") == *' 15000 4' ]]
+    is refused "$(got "${job[@]}" -JMaxMemPerGpu=3000)"
+}
