@@ -107,7 +107,9 @@ void gl_description_read(const job_desc_msg_t *job, struct gl_request *request)
         .keeps_tasks = job->bitflags & JOB_NTASKS_SET,
         .spread = (job->bitflags & SPREAD_JOB) ||
                   (job->task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_ARBITRARY,
-        .plane = (job->task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_PLANE,
+        .plane = (job->task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_PLANE
+                     ? (uint32_t)gl_max(given16(job->plane_size), 1)
+                     : 0,
         .use_min_nodes = job->bitflags & USE_MIN_NODES,
         .enforce_binding = job->bitflags & GRES_ENFORCE_BIND,
         .disable_binding = job->bitflags & GRES_DISABLE_BIND,

@@ -152,7 +152,9 @@ bool gl_sbatch_derive_nodes(const struct gl_sbatch *sbatch, const struct gl_sbat
     request->nodelist = job->nodelist;
     request->exclude = job->exclude;
     request->spread = request->spread || arbitrary;
-    request->plane = value[GL_KEY_DISTRIBUTION].number == GL_DISTRIBUTION_PLANE;
+    request->plane = value[GL_KEY_DISTRIBUTION].number == GL_DISTRIBUTION_PLANE
+                         ? value[GL_KEY_DISTRIBUTION].most
+                         : 0;
 
     if (request->min_nodes < hosts.distinct && (!request->min_nodes || sbatch->release < 2302))
         request->min_nodes = hosts.distinct;

@@ -13,7 +13,7 @@ struct gl_sbatch_value {
     const char *text; /* NULL if the option was not given; "" if it takes no value */
     bool from_environment;
     uint64_t number;
-    uint32_t most; /* the end of a range */
+    uint32_t most; /* the end of a range, or the size of a plane */
 };
 
 /* Whether it was given on the command line or in the script. */

@@ -161,6 +161,7 @@ bool gl_value_exclusive(struct gl_sbatch_value *value, struct gl_message *error)
 bool gl_value_distribution(struct gl_sbatch_value *value, struct gl_message *error)
 {
     struct gl_span nodes = {value->text, strcspn(value->text, ":,")};
+    uint64_t size = 0;
 
     (void)error;
     value->number = 0;
@@ -168,6 +169,7 @@ bool gl_value_distribution(struct gl_sbatch_value *value, struct gl_message *err
         value->number = GL_DISTRIBUTION_ARBITRARY;
     else if (gl_span_is_nocase(gl_span_cut(&nodes, '='), "plane"))
         value->number = GL_DISTRIBUTION_PLANE;
+    value->most = gl_span_number(nodes, UINT16_MAX, &size) && size ? (uint32_t)size : 1;
     return true;
 }
 

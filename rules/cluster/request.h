@@ -41,6 +41,7 @@ struct gl_request {
     uint32_t tasks_per_socket;
     uint32_t tasks_per_core;
     uint32_t tasks_per_gpu;
+    uint32_t plane; /* the tasks of each, under -m plane; 1 if that is not known */
     uint32_t cpus_per_task;
     uint32_t min_cpus_per_node; /* --mincpus; clients also derive it from -c */
     uint32_t sockets_per_node;
@@ -67,7 +68,6 @@ struct gl_request {
     bool overcommit;
     bool keeps_tasks; /* Slurm will not raise them to one on each node */
     bool spread;      /* --spread-job, or -m arbitrary */
-    bool plane;       /* -m plane */
     bool use_min_nodes;
     bool enforce_binding;
     bool disable_binding;

@@ -19,6 +19,11 @@ static void advise_on_cpus(const struct gl_form *form, const struct gl_breach *b
 
     if (breach->whole_nodes)
         gl_message_append(message, "Ask for GPUs and CPUs, not for whole nodes with --exclusive");
+    else if (part->nodes > 1 && !form->tasks_per_node && form->tasks > part->nodes &&
+             breach->given.usable_cpus <= usable)
+        gl_message_append(
+            message,
+            "Its tasks may lie unevenly, and each node gives whole cores: add --ntasks-per-node");
     else if (part->tasks > usable)
         gl_message_append(message, "Ask for at most %" PRIu64 " task%s, or for more GPUs", usable,
                           gl_plural(usable));

@@ -7,71 +7,7 @@
 #include "rules/rewrite/breach.h"
 #include "rules/rewrite/gpu_type.h"
 #include "rules/rewrite/quirks.h"
-#include "rules/rewrite/surplus.h"
-
-bool gl_may_lose_gpus(const struct gl_job *job, const struct gl_form *form)
-{
-    return gl_form_may_lose_sockets(form) ||
-           (form->request->enforce_binding &&
-            gl_quirk_needs(job, gl_traits_of_form(form), GL_COUNT_ONE_GPU_A_NODE));
-}
-
-/* The most that Slurm could give a job that does not get whole nodes, by any of its quirks. */
-static void count_worst(const struct gl_job *job, const struct gl_form *form,
-                        struct gl_breach *breach)
-{
-    const struct gl_nodes *on = &breach->kind.on;
-    const struct gl_partition *partition = on->candidate->partition;
-    struct gl_part part = breach->part;
-    uint64_t traits = gl_traits_under_cap(form, &breach->kind);
-    struct gl_form worst = part.nodes > 1 ? gl_with_surplus_cpus(job, form, &breach->kind) : *form;
-
-    uint64_t least_tasks = form->tasks_per_node              ? 0
-                           : form->request->tasks_per_socket ? form->request->tasks_per_socket
-                                                             : form->request->tasks_per_core;
-
-    breach->has_surplus = worst.cpus_per_gpu != form->cpus_per_gpu;
-    if (gl_quirk_needs(job, traits, GL_COUNT_DEFAULT_CPUS)) {
-        worst.cpus_per_gpu = gl_divide_up(gl_times(worst.cpus_per_gpu, partition->def_cpus_per_gpu),
-                                          form->cpus_per_gpu);
-        breach->inflation = ", since Slurm may give it DefCpuPerGPU. Use -c";
-    }
-    if (part.nodes > 1 && gl_quirk_needs(job, traits, GL_COUNT_SHIFTED_CPUS)) {
-        worst.cpus_per_gpu = (uint32_t)gl_cpus_per_gpu(&worst, partition) + 1;
-        breach->inflation = " where only some of its nodes have SMT. Use -c";
-    }
-    if (form->request->tasks_per_core < gl_threads_used(form, on->shape) &&
-        gl_quirk_needs(job, traits, GL_COUNT_CORE_FOR_EACH_CPU)) {
-        worst.cpus_per_gpu =
-            (uint32_t)gl_cpus_per_gpu(&worst, partition) * on->shape->cpus_per_core;
-        worst.cpus_per_task *= on->shape->cpus_per_core;
-        breach->inflation = ", since each CPU of --cpus-per-gpu takes a core. Use -c";
-    }
-    part.has_cpus_by_task =
-        form->request->overcommit && gl_quirk_needs(job, traits, GL_COUNT_CPUS_OF_ALL_TASKS);
-    part.least_cpus = gl_cpus_under_enforce_binding(job, form, on, part.nodes);
-    if (part.least_cpus * part.nodes > gl_times(part.tasks, gl_max(form->cpus_per_task, 1)))
-        breach->inflation = form->tasks_per_node
-                                ? " under its --gres-flags=enforce-binding. Leave that out"
-                                : " under its --gres-flags=enforce-binding. Add --ntasks-per-node";
-    if (least_tasks * gl_max(form->cpus_per_task, 1) > gl_max(part.least_cpus, 1) &&
-        gl_quirk_needs(job, traits, GL_COUNT_CPUS_OF_LEAST_TASKS)) {
-        part.least_cpus = least_tasks * gl_max(form->cpus_per_task, 1);
-        breach->inflation = " for its count of tasks on a socket or a core. Use -c";
-    }
-    breach->given = gl_estimate(&worst, on, part);
-    breach->part.gpus = part.gpus ? part.gpus : part.nodes; /* a share counts as a GPU */
-    if (part.nodes > form->tasks && gl_quirk_needs(job, traits, GL_COUNT_GPUS_OF_TASKS)) {
-        breach->part.gpus = form->tasks * gl_max(form->gpus_per_node, 1);
-        breach->inflation = ", since a node without a task may get no GPU. Raise NumTasks";
-    }
-    if (gl_may_lose_gpus(job, form)) {
-        breach->part.gpus =
-            gl_min(breach->part.gpus, part.nodes * gl_max(form->typed[GL_PER_SOCKET], 1));
-        breach->inflation =
-            ", since Slurm may give GPUs on only one of its sockets. Use --gpus-per-node";
-    }
-}
+#include "rules/rewrite/worst.h"
 
 static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64_t nodes,
                     struct gl_breach *breach)
@@ -88,7 +24,7 @@ static bool exceeds(const struct gl_job *job, const struct gl_form *form, uint64
         breach->part.gpus = gl_times(nodes, on->shape->gpus);
         breach->given = gl_estimate_whole_nodes(form, on, nodes);
     } else {
-        count_worst(job, form, breach);
+        gl_count_worst(job, form, breach);
     }
     breach->cap = GL_SET_MAX_CPUS_PER_GPU;
     breach->allowed = gl_allowance(form, on, breach->kind.caps, breach->cap, breach->part);

@@ -5,9 +5,6 @@
 
 #include "rules/rewrite/plan.h"
 
-/* Whether Slurm may start the job with only a part of its GPUs, for lack of a --gpus-per-node. */
-bool gl_may_lose_gpus(const struct gl_job *job, const struct gl_form *form);
-
 /* Whether the job would pass a cap on some count of these nodes. */
 bool gl_passes_cap(const struct gl_job *job, const struct gl_form *form,
                    const struct gl_kind *kind);

@@ -90,9 +90,10 @@ static uint64_t cpus_of_task(const struct gl_form *form, const struct gl_partiti
 
     if (form->tasks_per_node)
         return gl_max(cpus, gl_divide_up(for_memory, form->tasks_per_node));
-    if (form->tasks && !form->memory_is_mincpus)
-        return gl_max(cpus, gl_divide_up(gl_times(for_memory, form->min_nodes), form->tasks));
-    return cpus;
+    if (form->memory_is_mincpus)
+        return cpus;
+    return gl_max(cpus, gl_divide_up(gl_times(for_memory, form->min_nodes),
+                                     form->tasks ? form->tasks : form->min_nodes));
 }
 
 /* The most that nodes make of a total, which they divide in these steps, by rounding up to cores.
@@ -122,7 +123,7 @@ static uint64_t cpus_asked(const struct gl_form *form, const struct gl_nodes *on
         /* For tasks of one CPU, Slurm counts a node's least in cores. */
         per_node *= form->cpus_per_task <= 1 ? threads : 1;
     }
-    per_node = gl_max(per_node, gl_max(for_memory, part.least_cpus));
+    per_node = gl_max(gl_max(per_node, per_task), gl_max(for_memory, part.least_cpus));
 
     uint64_t per_gpu = gl_cpus_per_gpu(form, partition);
 
@@ -132,23 +133,22 @@ static uint64_t cpus_asked(const struct gl_form *form, const struct gl_nodes *on
                           gl_times(form->tasks_per_node,
                                    gl_max(per_task, gl_times(per_gpu, form->typed[GL_PER_TASK]))));
 
-    /* Tasks that lie evenly are part of each node's least. */
-    if (tasks % part.nodes == 0 && gl_form_is_even(form)) {
-        per_node = gl_max(per_node, gl_times(tasks / part.nodes, per_task));
-        tasks = 0;
-    }
+    bool has_even_tasks =
+        tasks == part.nodes * gl_max(form->tasks_per_node, 1) || gl_form_is_even(form);
+    uint64_t task_step = gl_times(has_even_tasks ? gl_divide_up(tasks, part.nodes) : 1, per_task);
+    uint64_t gpu_step = gl_times(
+        gl_max(form->gpus_per_node ? form->gpus_per_node : form->typed[GL_PER_TASK], 1), per_gpu);
+
     per_node = gl_times(gl_divide_up(per_node, core), core);
 
-    uint64_t by_task = tasks ? rounded(gl_times(tasks, per_task), per_task, part.nodes, core) : 0;
-    uint64_t by_gpu = rounded(gl_times(part.gpus, per_gpu), per_gpu, part.nodes, core);
-    uint64_t by_node = gl_times(part.nodes, per_node);
+    uint64_t by_task = rounded(gl_times(tasks, per_task), task_step, part.nodes, core);
+    uint64_t by_gpu = rounded(gl_times(part.gpus, per_gpu), gpu_step, part.nodes, core);
 
     /* Of a total of GPUs, each node but one may get one, and still all of its least CPUs. */
-    if (part.nodes > 1 && !form->gpus_per_node && per_gpu &&
-        !(form->typed[GL_PER_TASK] && part.tasks == part.nodes * form->tasks_per_node) &&
-        per_node > per_gpu * gl_max(form->typed[GL_PER_TASK], 1))
-        by_gpu += by_node - per_node;
-    return gl_max(gl_max(by_task, by_gpu), by_node);
+    if (!form->gpus_per_node && per_gpu && per_node > gpu_step &&
+        !(form->typed[GL_PER_TASK] && part.tasks == part.nodes * form->tasks_per_node))
+        by_gpu += gl_times(part.nodes - 1, per_node - gl_divide_up(gpu_step, core) * core);
+    return gl_max(gl_max(by_task, by_gpu), gl_times(part.nodes, per_node));
 }
 
 static void count_memory(const struct gl_form *form, const struct gl_nodes *on, struct gl_part part,
@@ -234,7 +234,7 @@ bool gl_fits(const struct gl_form *form, const struct gl_nodes *on, struct gl_pa
         request->sockets_per_node > shape->sockets ||
         request->cores_per_socket > shape->cores_per_socket ||
         request->threads_per_core > shape->cpus_per_core ||
-        (request->tasks_per_socket &&
+        (request->tasks_per_socket && !request->overcommit &&
          part.tasks > (uint64_t)request->tasks_per_socket * shape->sockets))
         return false;
     for (size_t i = 0; i < form->other_count; i++) {

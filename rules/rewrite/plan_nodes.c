@@ -5,6 +5,7 @@
 #include "rules/rewrite/caps.h"
 #include "rules/rewrite/traits.h"
 #include "rules/rewrite/verify.h"
+#include "rules/rewrite/worst.h"
 
 /* plugstack.conf ranks below the rules, so its "none" does not undo them. */
 static bool opted_out(const struct gl_job *job)
@@ -187,6 +188,7 @@ void gl_plan_node_limit(struct gl_job *job, struct gl_plan *plan)
         least = gl_max(least, gl_nodes_least(&plan->target, job->policies[i].candidate));
         most = gl_stricter(most, gl_nodes_most(&plan->target, job->policies[i].candidate));
     }
+    most = plan->target.tasks_per_node ? least : most;
 
     struct gl_form form = on_nodes(plan->target, least, most);
 

@@ -136,6 +136,16 @@ static bool has_too_few_nodes(const struct gl_form *form)
            total > gl_times(on_node, form->request->max_nodes);
 }
 
+static bool has_loose_planes(const struct gl_form *form)
+{
+    uint64_t nodes = form->max_nodes
+                         ? form->max_nodes
+                         : gl_max(gl_stricter(form->tasks, form->gpus), form->min_nodes);
+
+    return form->request->plane > 1 && nodes > 1 &&
+           gl_part_whole(form, nodes).tasks <= gl_times(form->request->plane, nodes - 1);
+}
+
 /* As a hold does. No option of a client can. */
 static bool counts_cpus_by_type(const struct gl_form *form)
 {
@@ -166,9 +176,7 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
                 GL_HAS_TYPED_GPUS_BY_TASK) |
            when(form->typed[GL_PER_TASK] && !form->typed[GL_PER_NODE] && form->gpus != 1,
                 GL_HAS_GPUS_ONLY_BY_TASK) |
-           when(request->plane && form->min_nodes != form->max_nodes && form->tasks != 1 &&
-                    (form->tasks || form->gpus || form->max_nodes),
-                GL_HAS_LOOSE_PLANES) |
+           when(has_loose_planes(form), GL_HAS_LOOSE_PLANES) |
            when(form->other_count, GL_HAS_OTHER_GRES) |
            when(request->enforce_binding, GL_HAS_ENFORCE_BINDING) |
            when(!form->max_nodes && form->tasks && form->tasks_per_node, GL_HAS_IMPLIED_NODES) |
@@ -190,7 +198,7 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
            when(request->tasks_per_gpu, GL_HAS_TASKS_BY_GPU) |
            when(request->nodelist, GL_HAS_NODE_LIST) |
            when(!form->max_nodes && form->tasks && form->typed[GL_PER_JOB] > form->tasks &&
-                    !form->tasks_per_node && !form->typed[GL_PER_TASK],
+                    !form->typed[GL_PER_TASK],
                 GL_HAS_OPEN_TOTALS) |
            when(request->sockets_per_node > 1 && !form->gpus_per_node, GL_HAS_OWN_SOCKETS) |
            when(form->max_nodes && nodes_counted_by(request->constraint) > form->max_nodes,
@@ -218,8 +226,7 @@ uint64_t gl_traits_under_cap(const struct gl_form *form, const struct gl_kind *k
     return gl_traits_of_form(form) | when(threads > 1, GL_HAS_THREADS) |
            when(gl_cpus_per_gpu(form, partition), GL_HAS_CPUS_BY_GPU) |
            when(others_have_fewer && !adds_no_cpus(form), GL_HAS_MIXED_THREADS) |
-           traits_in(form, partition) | when(!partition->whole_cores, GL_HAS_SINGLE_CPUS) |
-           when(partition->on_switches, GL_IS_ON_SWITCHES) |
+           traits_in(form, partition) | when(partition->on_switches, GL_IS_ON_SWITCHES) |
            when(form->tasks * threads >
                     gl_max(form->gpus_per_node, 1) * gl_cpus_per_gpu(form, partition),
                 GL_HAS_SPARE_TASKS);
@@ -229,9 +236,11 @@ uint64_t gl_traits_of_tasks(const struct gl_form *form, const struct gl_nodes *o
 {
     bool by_gpu = form->request->tasks_per_gpu;
     bool gpus_fix_them = (by_gpu && form->gpus_per_node && !gl_form_has_own_cores(form)) ||
-                         (form->typed[GL_PER_TASK] && !form->request->overcommit);
-    /* Slurm looks at --ntasks-per-socket before it looks at -n. */
-    uint64_t tasks = form->request->tasks_per_socket ? 0 : form->tasks;
+                         (form->typed[GL_PER_TASK] && !form->request->overcommit &&
+                          form->request->tasks_per_core <= 1);
+    /* Slurm looks at the tasks of a socket and of a core before it looks at -n. */
+    uint64_t tasks =
+        form->request->tasks_per_socket || form->request->tasks_per_core > 1 ? 0 : form->tasks;
     bool is_fixed =
         tasks == 1 || (tasks && form->max_nodes == 1) || (by_gpu && nodes == 1) || gpus_fix_them;
     bool one_on_each =

@@ -48,7 +48,7 @@
 #define GL_HAS_TASKS_BY_SOCKET      GL_TRAIT(38) /* several, which Slurm derives from --gpus-per-task */
 #define GL_HAS_SPARE_TASKS          GL_TRAIT(39) /* more than the cores that its GPUs bring */
 #define GL_HAS_MIXED_THREADS        GL_TRAIT(40) /* its other nodes may have fewer on a core */
-#define GL_HAS_SINGLE_CPUS          GL_TRAIT(41) /* CR_CPU */
+#define GL_HAS_LOOSE_PLANES         GL_TRAIT(41) /* -m plane, and too few planes for its most nodes */
 #define GL_HAS_OPEN_TOTALS          GL_TRAIT(42) /* a --gpus above its -n, and no count of nodes */
 #define GL_HAS_CPU_LIMIT_BY_NODE    GL_TRAIT(43) /* MaxCPUsPerNode */
 #define GL_HAS_EVENED_TOTAL         GL_TRAIT(44) /* of GPUs, by a --gpus-per-node that is no part of a hold */
@@ -67,7 +67,6 @@
 #define GL_IS_ON_SWITCHES           GL_TRAIT(57)
 #define GL_HAS_TOO_FEW_TASKS        GL_TRAIT(58) /* for its nodes, as after an update */
 #define GL_HAS_GPUS_ONLY_BY_TASK    GL_TRAIT(59) /* several, and no --gpus-per-node */
-#define GL_HAS_LOOSE_PLANES         GL_TRAIT(60) /* -m plane, and no one count of nodes */
 /* clang-format on */
 
 uint64_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan);

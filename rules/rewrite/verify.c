@@ -4,7 +4,7 @@
 #include "common/arithmetic.h"
 #include "rules/cluster/shape.h"
 #include "rules/rewrite/caps.h"
-#include "rules/rewrite/surplus.h"
+#include "rules/rewrite/worst.h"
 
 enum {
     MOST_NODE_COUNTS = 64 /* that are tried, from the fewest that each kind needs */

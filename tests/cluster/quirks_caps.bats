@@ -313,7 +313,11 @@ only_passes_without() {
     local pair=(-N2 --gres=gpu:1)
     start_site 'node a[1-2] threads=2 gpus=2,2'
     is '8 800 2' "$(got "${pair[@]}" --ntasks-per-node=4 -JMaxCpusPerGpu=4)"
-    only_passes_without '8 800 2' MaxCpusPerGpu=3 "${pair[@]}" -n2 -c2 --mincpus=3
+    is '12 1200 4' "$(got -N2 --gpus=4 --ntasks-per-node=2 -c3 --mem=600 -JMaxCpusPerGpu=3)"
+    is '12 1200 4' "$(got -N2 --gres=gpu:2 --cpus-per-gpu=3 -JMaxCpusPerGpu=3)"
+    run -1 salloc -I "${pair[@]}" -n8 -JMaxCpusPerGpu=4 true
+    [[ $output == *'add --ntasks-per-node'* ]]
+    only_passes_without '8 800 2' MaxCpusPerGpu=3 "${pair[@]}" --mincpus=3
     only_passes_without '2 2000 1' MaxMemPerGpu=1999 --gres=gpu:1 --threads-per-core=2 --mem-per-cpu=1000
 }
 
@@ -337,4 +341,51 @@ only_passes_without() {
     start_site 'node a1 cores=12 gpus=1,1' 'node b[1-2] cores=4 gpus=1,0'
     [[ $(got "${job[@]}") == *' 15000 4' ]]
     is refused "$(got "${job[@]}" -JMaxMemPerGpu=3000)"
+}
+
+@test "a total of GPUs passes no cap on more nodes than it has tasks, with no topology either" {
+    local tasks
+    slurm_is 24.11 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a[1-4] threads=2 gpus=2,1' SelectTypeParameters=CR_CPU_Memory
+    for tasks in '-n1' '-n1 --ntasks-per-node=1'; do
+        read -ra tasks <<<"$tasks"
+        [[ $(got --gpus=8 --mem=1000 "${tasks[@]}") == *' 3000 3' ]]
+        is refused "$(got --gpus=8 --mem=1000 "${tasks[@]}" -JMaxMemPerGpu=500)"
+        [[ $(got --gpus=2 --mem=1000 "${tasks[@]}" -JMaxMemPerGpu=500) == *' 1000 2' ]]
+    done
+}
+
+@test "a total of GPUs passes no cap where --gpus-per-socket gives only a part of it" {
+    local job=(-N1 --gpus-per-socket=1 --sockets-per-node=1 --mem=400)
+    start_site 'node a1 sockets=4 cores=4 gpus=2,2,2,2'
+    only_passes_without '1 400 1' MaxMemPerGpu=399 "${job[@]}" --gpus=4
+    is '1 400 1' "$(got "${job[@]}" --gpus=1 -JMaxMemPerGpu=400)"
+}
+
+@test "--gpus-per-socket passes no cap where the sockets of the GPUs are unknown" {
+    local job=(-N1 --gpus-per-socket=2 --sockets-per-node=1 --ntasks-per-node=2 --cpus-per-gpu=2)
+    slurm_is 24.11 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a1 threads=2 gpus=v100:2,1 affinity=no'
+    is '8 800 3' "$(got "${job[@]}")"
+    is '4 400 2' "$(got "${job[@]}" -JMaxCpusPerGpu=2)"
+}
+
+@test "a node that a total of GPUs adds beyond the job's tasks counts with its CPU" {
+    slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a[1-2] gpus=1,1'
+    only_passes_without '2 1000 4' MaxMemPerGpu=249 --gpus=4 --gres=gpu:2 -n1 --mem-per-cpu=500
+}
+
+@test "--overcommit passes no cap with the CPUs that MaxMemPerCPU gives each task" {
+    start_site 'node a1 gpus=2,2' MaxMemPerCPU=2000
+    only_passes_without '4 6000 2' MaxCpusPerGpu=1 -N1 -n2 --gpus-per-task=1 --mem-per-cpu=3000 --overcommit
+}
+
+@test "beside --ntasks-per-node, CPUs by the GPU pass no cap where several nodes have GPUs to spare" {
+    local job=(--gpus=6 -N3 --ntasks-per-node=1 --cpus-per-gpu=4)
+    ! slurm_is_before 24.11 || skip 'this Slurm has no such fault'
+    start_site 'node a[1-3] gpus=4,4'
+    read -r cpus _ <<<"$(got "${job[@]}")"
+    ((cpus > 42))
+    is '24 2400 6' "$(got "${job[@]}" -JMaxCpusPerGpu=7)"
 }

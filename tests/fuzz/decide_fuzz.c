@@ -49,7 +49,7 @@ static const uint32_t releases[] = {2205, 2302, 2311, 2405, 2411, 2505, 2511, 26
     X(exclusive, 1)             \
     X(overcommit, 1)            \
     X(spread, 1)                \
-    X(plane, 1)                 \
+    X(plane, 65533)             \
     X(use_min_nodes, 1)         \
     X(enforce_binding, 1)       \
     X(disable_binding, 1)

@@ -1,0 +1,221 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "rules/rewrite/worst.h"
+
+#include "common/arithmetic.h"
+#include "rules/cluster/shape.h"
+#include "rules/rewrite/quirks.h"
+
+static uint64_t most_nodes_of(const struct gl_form *form, const struct gl_kind *kind)
+{
+    uint64_t units = form->gpus / gl_max(form->typed[GL_PER_TASK], 1);
+
+    return gl_stricter(gl_min(gl_nodes_most(form, kind->on.candidate), units),
+                       gl_policy_nodes(kind->policy));
+}
+
+/* The most GPUs that a total gets CPUs for, if each of its nodes gets those of the fullest. */
+static uint64_t gpus_of_fullest_nodes(const struct gl_form *form, const struct gl_kind *kind)
+{
+    uint64_t unit = gl_max(form->typed[GL_PER_TASK], 1);
+    uint64_t units = form->gpus / unit;
+    uint64_t on_node = gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type) / unit, units);
+    /* With more nodes than this, the fullest loses more than the others gain. */
+    uint64_t peak = gl_max(units + 1 - on_node, (units + 1) / 2);
+    uint64_t nodes =
+        gl_min(gl_max(peak, gl_nodes_least(form, kind->on.candidate)), most_nodes_of(form, kind));
+
+    return gl_max(nodes * gl_min(on_node, units + 1 - nodes) * unit, form->gpus);
+}
+
+struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_form *form,
+                                    const struct gl_kind *kind)
+{
+    uint64_t per_gpu = gl_cpus_per_gpu(form, kind->on.candidate->partition);
+    uint64_t per_task = form->typed[GL_PER_TASK];
+    bool enforced = form->request->enforce_binding;
+    struct gl_form worst = *form;
+
+    /* It then works out a count of CPUs for each GPU itself. */
+    if (!per_gpu && enforced && form->gpus)
+        per_gpu = gl_divide_up(
+            gl_times(gl_max(form->tasks, gl_times(form->tasks_per_node, form->min_nodes)),
+                     gl_max(form->cpus_per_task, 1)),
+            form->gpus);
+
+    bool is_crowded =
+        form->tasks > gl_times(per_gpu, form->gpus) || (per_task && form->task_per_core) ||
+        form->request->plane ||
+        (form->tasks_per_node &&
+         (form->gpus > 2 || form->tasks > gl_times(form->tasks_per_node, form->min_nodes)));
+    /* Slurm counts CPUs in the order of the nodes' names, even if it picked them in another. */
+    bool is_reordered = kind->on.candidate->partition->ranks_nodes && form->min_nodes == 1;
+    uint64_t others = enforced || is_reordered ? 0 : 1; /* GPUs that one node surely leaves */
+
+    if (!per_gpu || form->gpus <= 1 + (is_crowded ? 0 : others) || form->gpus_per_node ||
+        (per_task && form->tasks_per_node) ||
+        !gl_quirk_needs(job, gl_traits_of_form(form) | GL_HAS_CPUS_BY_GPU,
+                        GL_COUNT_CPUS_OF_FREE_GPUS))
+        return worst;
+
+    uint64_t most_on_node =
+        gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type), form->gpus - others);
+    uint64_t gpus = per_task && !is_reordered ? 0 : form->gpus + most_on_node - 1;
+
+    if (per_task || enforced)
+        gpus = gl_max(gpus, gpus_of_fullest_nodes(form, kind));
+    /* With more tasks than CPUs, or a rule for how they lie, each node may get the whole total's.
+     */
+    if (is_crowded)
+        gpus = gl_max(gpus, gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type), form->gpus) *
+                                most_nodes_of(form, kind));
+    if (gpus > form->gpus)
+        worst.cpus_per_gpu =
+            (uint32_t)gl_min(gl_divide_up(gl_times(per_gpu, gpus), form->gpus), INT32_MAX);
+    return worst;
+}
+
+static uint64_t cpus_of_tasks(const struct gl_form *form, const struct gl_nodes *on, uint64_t tasks)
+{
+    struct gl_part part = {.tasks = tasks, .nodes = 1, .has_cpus_by_task = true};
+
+    return gl_estimate(form, on, part).usable_cpus;
+}
+
+/* Those that may give one of the job's nodes a GPU. */
+static uint64_t most_sockets_of(const struct gl_form *form, const struct gl_shape *shape,
+                                uint64_t nodes)
+{
+    uint64_t gpus = form->gpus_per_node  ? form->gpus_per_node
+                    : form->gpus > nodes ? form->gpus - nodes + 1
+                                         : gl_part_even(form, nodes).gpus;
+
+    if (!gl_has_choice_of_socket(form, shape))
+        return shape->sockets;
+    return gl_max(gl_min(gl_divide_up(gpus, gl_max(form->typed[GL_PER_SOCKET], 1)),
+                         gl_shape_gpu_sockets(shape, form->gpu_type)),
+                  form->request->sockets_per_node);
+}
+
+/* On each of so many nodes; 0 without it. */
+static uint64_t cpus_under_enforce_binding(const struct gl_job *job, const struct gl_form *form,
+                                           const struct gl_nodes *on, uint64_t nodes)
+{
+    if (!job->request->enforce_binding || !form->wants_gpus)
+        return 0;
+
+    const struct gl_shape *shape = on->shape;
+    uint64_t threads = gl_threads_used(form, shape);
+    uint64_t sockets = most_sockets_of(form, shape, nodes);
+    uint64_t least = sockets * threads; /* a core on each */
+
+    if (form->tasks_per_node && form->tasks <= nodes * form->tasks_per_node)
+        return least;
+
+    uint64_t traits = gl_traits_of_tasks(form, on, nodes);
+    uint64_t near = gl_min(sockets * shape->socket_cpus[0], shape->cpus);
+
+    if (!gl_has_choice_of_socket(form, shape))
+        near = shape->cpus;
+    if (gl_part_even(form, nodes).gpus > 1 &&
+        gl_quirk_needs(job, traits, GL_COUNT_CPUS_BESIDE_GPUS))
+        return shape->cpus / shape->cpus_per_core * threads;
+    if (!gl_quirk_needs(job, traits, GL_COUNT_CPUS_OF_ANY_TASKS))
+        return least;
+    near = near / shape->cpus_per_core * threads;
+    if (form->tasks && gl_quirk_needs(job, traits, GL_COUNT_NO_MORE_THAN_ALL_TASKS))
+        near = gl_min(near, cpus_of_tasks(form, on, form->tasks));
+    return gl_max(near, least);
+}
+
+static struct gl_form with_more_cpus(const struct gl_job *job, const struct gl_form *form,
+                                     uint64_t traits, struct gl_breach *breach)
+{
+    const struct gl_shape *shape = breach->kind.on.shape;
+    const struct gl_partition *partition = breach->kind.on.candidate->partition;
+    bool spans_nodes = breach->part.nodes > 1;
+    struct gl_form worst = spans_nodes ? gl_with_surplus_cpus(job, form, &breach->kind) : *form;
+    uint64_t per_gpu = gl_cpus_per_gpu(&worst, partition);
+
+    breach->has_surplus = worst.cpus_per_gpu != form->cpus_per_gpu;
+    if (gl_quirk_needs(job, traits, GL_COUNT_DEFAULT_CPUS)) {
+        per_gpu = gl_divide_up(gl_times(per_gpu, partition->def_cpus_per_gpu), form->cpus_per_gpu);
+        breach->inflation = ", since Slurm may give it DefCpuPerGPU. Use -c";
+    }
+    if (spans_nodes && gl_quirk_needs(job, traits, GL_COUNT_SHIFTED_CPUS)) {
+        per_gpu++;
+        breach->inflation = " where only some of its nodes have SMT. Use -c";
+    }
+    if (form->request->tasks_per_core < gl_threads_used(form, shape) &&
+        gl_quirk_needs(job, traits, GL_COUNT_CORE_FOR_EACH_CPU)) {
+        per_gpu = gl_times(per_gpu, shape->cpus_per_core);
+        worst.cpus_per_task *= shape->cpus_per_core;
+        breach->inflation = ", since each CPU of --cpus-per-gpu takes a core. Use -c";
+    }
+    /* GPUs of no known socket count as beside each. */
+    if (gl_form_may_lose_sockets(form) && !gl_has_choice_of_socket(form, shape))
+        per_gpu = gl_times(per_gpu, shape->sockets);
+    worst.cpus_per_gpu = (uint32_t)gl_min(per_gpu, INT32_MAX);
+    return worst;
+}
+
+static uint64_t least_cpus_of_node(const struct gl_job *job, const struct gl_form *form,
+                                   uint64_t traits, struct gl_breach *breach)
+{
+    const struct gl_request *request = form->request;
+    const struct gl_nodes *on = &breach->kind.on;
+    const struct gl_part *part = &breach->part;
+    uint64_t cpus = cpus_under_enforce_binding(job, form, on, part->nodes);
+    uint64_t tasks =
+        request->tasks_per_socket ? request->tasks_per_socket : request->tasks_per_core;
+
+    if (cpus * part->nodes > gl_times(part->tasks, gl_max(form->cpus_per_task, 1)))
+        breach->inflation = form->tasks_per_node
+                                ? " under its --gres-flags=enforce-binding. Leave that out"
+                                : " under its --gres-flags=enforce-binding. Add --ntasks-per-node";
+    if (tasks > 1 && !form->tasks_per_node && cpus_of_tasks(form, on, tasks) > cpus &&
+        gl_quirk_needs(job, traits, GL_COUNT_CPUS_OF_LEAST_TASKS)) {
+        cpus = cpus_of_tasks(form, on, tasks);
+        breach->inflation = " for its count of tasks on a socket or a core. Use -c";
+    }
+    return cpus;
+}
+
+bool gl_may_lose_gpus(const struct gl_job *job, const struct gl_form *form)
+{
+    return gl_form_may_lose_sockets(form) ||
+           (form->request->enforce_binding &&
+            gl_quirk_needs(job, gl_traits_of_form(form), GL_COUNT_ONE_GPU_A_NODE));
+}
+
+static uint64_t fewest_gpus(const struct gl_job *job, const struct gl_form *form, uint64_t traits,
+                            struct gl_breach *breach)
+{
+    uint64_t nodes = breach->part.nodes;
+    uint64_t gpus = breach->part.gpus ? breach->part.gpus : nodes; /* a share counts as a GPU */
+    uint64_t on_one_socket = nodes * gl_max(form->typed[GL_PER_SOCKET], 1);
+
+    if (nodes > form->tasks && gl_quirk_needs(job, traits, GL_COUNT_GPUS_OF_TASKS)) {
+        gpus = form->tasks * gl_max(form->gpus_per_node, 1);
+        breach->inflation = ", since a node without a task may get no GPU. Raise NumTasks";
+    }
+    if (on_one_socket < gpus && gl_may_lose_gpus(job, form)) {
+        gpus = on_one_socket;
+        breach->inflation =
+            ", since Slurm may give GPUs on only one of its sockets. Use --gpus-per-node";
+    }
+    return gpus;
+}
+
+void gl_count_worst(const struct gl_job *job, const struct gl_form *form, struct gl_breach *breach)
+{
+    uint64_t traits = gl_traits_under_cap(form, &breach->kind);
+    struct gl_form worst = with_more_cpus(job, form, traits, breach);
+    struct gl_part part = breach->part;
+
+    part.has_cpus_by_task = form->request->overcommit &&
+                            (gl_cpus_for_memory(form, breach->kind.on.candidate->partition) > 1 ||
+                             gl_quirk_needs(job, traits, GL_COUNT_CPUS_OF_ALL_TASKS));
+    part.least_cpus = least_cpus_of_node(job, form, traits, breach);
+    breach->given = gl_estimate(&worst, &breach->kind.on, part);
+    breach->part.gpus = fewest_gpus(job, form, traits, breach);
+}
