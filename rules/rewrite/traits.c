@@ -101,7 +101,8 @@ static uint64_t traits_on(const struct gl_form *form, const struct gl_kind *kind
                     (gl_max(cpus, tasks) > 1 || form->max_nodes != 1 || form->typed[GL_PER_TASK]),
                 GL_HAS_UNEVEN_CPUS) |
            when(sockets && !kind->held && shape->sockets > 1, GL_MAY_BE_OFFERED_MORE) |
-           when(form->typed[GL_PER_TASK] && per_task <= 1 && on_socket > 1 && on_socket % threads &&
+           when(form->typed[GL_PER_TASK] && per_task <= 1 &&
+                    (on_socket > 1 || !partition->whole_cores) && on_socket % threads &&
                     !gl_form_has_own_cores(form),
                 GL_HAS_SPARE_THREAD) |
            when(gl_cpus_for_memory(form, partition) > 1 ||

@@ -799,3 +799,10 @@ take() {
         salloc -I --gres=gpu:2 -c4 --gpu-locality=socket echo ours ran || echo ours waits'
     [[ $output == *'typed ran'*'ours waits'* ]]
 }
+
+@test "under CR_CPU, a task with a GPU and one CPU starts on nodes with SMT" {
+    ! slurm_is_before 25.11 || skip 'this Slurm has no such fault'
+    only_typed_is_refused 1 '-n1 --gpus-per-task=1' \
+        '-N1 --gpus-per-node=1 --gpus-per-socket=1 --sockets-per-node=1' '--gpu-locality=socket' \
+        'node a1 cores=4 threads=2 gpus=4,4' SelectTypeParameters=CR_CPU_Memory
+}
