@@ -193,7 +193,7 @@ const struct gl_quirk gl_quirks[] = {
      "_merge_generic_data",
      "a typed --gpus-per-task beside --cpus-per-gpu starts"},
     {0, 2411, GL_MAY_SPAN_NODES | GL_HAS_TYPED_GPUS_BY_TASK,
-     GL_BAR_ADDITIONS, GL_ADDED_NODES,
+     GL_BAR_ADDITIONS, GL_ADDED_NODES | GL_ADDED_MEMORY,
      "this Slurm gives each node all its GPUs for a typed --gpus-per-task beside --cpus-per-gpu; use -c",
      "_merge_generic_data",
      "a job that would get nodes without GPUs is refused under a cap"},

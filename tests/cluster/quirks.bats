@@ -782,6 +782,7 @@ take() {
     [[ $output == *'has 1 16'* ]]
 }
 
+# shellcheck disable=SC2016
 @test "a job that a rule cannot size keeps DefCpuPerGPU" {
     slurm_is_before 26.05 || skip 'this Slurm never starts the job'
     run -0 cluster run 'node a[1-2] cores=4 gpus=1,1 CoreSpecCount=2' DefCpuPerGPU=2 \
@@ -805,4 +806,16 @@ take() {
     only_typed_is_refused 1 '-n1 --gpus-per-task=1' \
         '-N1 --gpus-per-node=1 --gpus-per-socket=1 --sockets-per-node=1' '--gpu-locality=socket' \
         'node a1 cores=4 threads=2 gpus=4,4' SelectTypeParameters=CR_CPU_Memory
+}
+
+# shellcheck disable=SC2016
+@test "a rule's memory does not grow with the GPUs that a typed --gpus-per-task gets unasked" {
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    run -0 cluster run 'node a[1-2] gpus=a100:2,2' 'rules MemPerGpu=6000' -- sh -c '
+        job="-I -N2 -n2 --gpus-per-task=a100:1 --cpus-per-gpu=3"
+        salloc $job --mem-per-gpu=6000 scontrol -d show job
+        echo with the rule
+        salloc $job sh -c "scontrol -d show job \$SLURM_JOB_ID"'
+    [[ ${output%with the rule*} =~ \ Mem=(12|18|24)000 ]]
+    [[ ${output#*with the rule} =~ \ Mem=[0-9]{3,4}\  ]]
 }

@@ -70,3 +70,8 @@ needs_ordinary_user() {
     holds 'all(.[]; .faults == 0 and .unknown == 0) and .before.split > 0 and
         .after.split + .after.far < (.before.split + .before.far) / 2' ./report_agrees.py
 }
+
+@test "nor one that is crowded with rare options, or whose counts disagree" {
+    needs_ordinary_user
+    holds '.capped > .sent / 4 and .past_a_cap == 0' ./crowded.py --clusters "${GL_CLUSTERS:-3}"
+}

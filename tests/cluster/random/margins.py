@@ -19,6 +19,7 @@ from differential import SPARES_SCRIPTS, level_option, stops_stock_slurm
 from generators import draw_request, draw_site
 
 LUA = pathlib.Path(__file__).resolve().parent / "cap_by_name.lua"
+CAP_BY_NAME = [f"copy {LUA}", f"rules LuaRules={LUA.name}"]
 
 
 def draw(rng, site):
@@ -95,7 +96,7 @@ def send_to_busy_nodes(client, seed, numbers, site, draw, faults_of):
 def try_site(seed, arguments):
     site = draw_site(seed)
     sizes = site.rules[:1] if seed % 4 == 0 else []
-    lines = [*site.lines, *sizes, f"copy {LUA}", f"rules LuaRules={LUA.name}", SPARES_SCRIPTS]
+    lines = [*site.lines, *sizes, *CAP_BY_NAME, SPARES_SCRIPTS]
     return seeds.send_all(seed, lines, arguments, send_to_busy_nodes, site, draw, faults_of)
 
 
