@@ -76,6 +76,7 @@ WORDS = {
     "HAS_LOOSE_PLANES": "has `-m plane`, and fewer planes than it may get nodes",
     "COUNT_CPUS_OF_LEAST_TASKS": "counts those CPUs against a cap",
     "COUNT_DEFAULT_CPUS": "counts those CPUs against a cap",
+    "NAMES_GPU_TOTAL": "has `--gpus`",
     "MAY_OUTGROW_TOTAL": "has an `-n` above its `--gpus`, and no `-N`",
     "HAS_SPARE_THREAD": "has `--gpus-per-task` and an odd count of one-CPU tasks with SMT",
     "MAY_BE_OFFERED_MORE": "may be offered nodes where it needs more sockets",

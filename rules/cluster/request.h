@@ -44,6 +44,7 @@ struct gl_request {
     uint32_t plane; /* the tasks of each, under -m plane; 1 if that is not known */
     uint32_t cpus_per_task;
     uint32_t min_cpus_per_node; /* --mincpus; clients also derive it from -c */
+    uint32_t overcommit_cpus;   /* a node's part of a total that is the CPUs of all its tasks */
     uint32_t sockets_per_node;
     uint32_t cores_per_socket;
     uint32_t threads_per_core; /* also 1 for --hint=nomultithread */
@@ -71,7 +72,6 @@ struct gl_request {
     bool use_min_nodes;
     bool enforce_binding;
     bool disable_binding;
-    uint32_t overcommit_cpus; /* a node's part of a total that is the CPUs of all its tasks */
 
     const char *choice;             /* --gpu-locality, else SLURM_GPU_LOCALITY */
     const char *default_choice;     /* plugstack.conf's default= */

@@ -42,7 +42,7 @@ struct gl_part gl_part_least(const struct gl_form *form, const struct gl_candida
 
     struct gl_part part = part_with(form, form->wants_gpus, 1);
 
-    part.has_cpus_by_task = true; /* and not the total of an --overcommit */
+    part.has_cpus_by_task = !form->tasks_per_node; /* and not the total of an --overcommit */
     return part;
 }
 
@@ -128,7 +128,7 @@ static uint64_t cpus_asked(const struct gl_form *form, const struct gl_nodes *on
     uint64_t per_gpu = gl_cpus_per_gpu(form, partition);
 
     /* Also where -n leaves a node fewer tasks. */
-    if (!request->overcommit)
+    if (!request->overcommit || part.has_cpus_by_task)
         per_node = gl_max(per_node,
                           gl_times(form->tasks_per_node,
                                    gl_max(per_task, gl_times(per_gpu, form->typed[GL_PER_TASK]))));
@@ -413,8 +413,12 @@ uint64_t gl_nodes_picked(const struct gl_form *form, const struct gl_nodes *on)
 {
     struct gl_partition partition = *on->candidate->partition;
     struct gl_candidate candidate = *on->candidate;
+    struct gl_request request = *form->request;
+    struct gl_form loose = *form;
 
+    request.enforce_binding = false;
+    loose.request = &request;
     partition.max_mem_per_node = 0;
     candidate.partition = &partition;
-    return gl_nodes_needed(form, &(struct gl_nodes){&candidate, on->shape});
+    return gl_nodes_needed(&loose, &(struct gl_nodes){&candidate, on->shape});
 }

@@ -86,7 +86,8 @@ uint64_t gl_nodes_most(const struct gl_form *form, const struct gl_candidate *ca
 /* The fewest nodes of this shape that hold the job, however few there are; 0 if none do. */
 uint64_t gl_nodes_needed(const struct gl_form *form, const struct gl_nodes *on);
 
-/* The same as Slurm counts them: it holds MaxMemPerNode against the request, and adds no node. */
+/* The fewest that Slurm may pick: it adds no node for MaxMemPerNode, nor always for
+ * enforce-binding. */
 uint64_t gl_nodes_picked(const struct gl_form *form, const struct gl_nodes *on);
 
 #endif

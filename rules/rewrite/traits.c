@@ -178,6 +178,7 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
            when(form->typed[GL_PER_TASK] && !form->typed[GL_PER_NODE] && form->gpus != 1,
                 GL_HAS_GPUS_ONLY_BY_TASK) |
            when(has_loose_planes(form), GL_HAS_LOOSE_PLANES) |
+           when(form->typed[GL_PER_JOB], GL_NAMES_GPU_TOTAL) |
            when(form->other_count, GL_HAS_OTHER_GRES) |
            when(request->enforce_binding, GL_HAS_ENFORCE_BINDING) |
            when(!form->max_nodes && form->tasks && form->tasks_per_node, GL_HAS_IMPLIED_NODES) |

@@ -183,7 +183,7 @@ static uint64_t least_cpus_of_node(const struct gl_job *job, const struct gl_for
 bool gl_may_lose_gpus(const struct gl_job *job, const struct gl_form *form)
 {
     return gl_form_may_lose_sockets(form) ||
-           (form->request->enforce_binding &&
+           (form->typed[GL_PER_TASK] &&
             gl_quirk_needs(job, gl_traits_of_form(form), GL_COUNT_ONE_GPU_A_NODE));
 }
 
@@ -201,7 +201,7 @@ static uint64_t fewest_gpus(const struct gl_job *job, const struct gl_form *form
     if (on_one_socket < gpus && gl_may_lose_gpus(job, form)) {
         gpus = on_one_socket;
         breach->inflation =
-            ", since Slurm may give GPUs on only one of its sockets. Use --gpus-per-node";
+            ", since Slurm may give it only a part of its GPUs. Use --gpus-per-node";
     }
     return gpus;
 }

@@ -389,3 +389,31 @@ only_passes_without() {
     ((cpus > 42))
     is '24 2400 6' "$(got "${job[@]}" -JMaxCpusPerGpu=7)"
 }
+
+@test "a total of GPUs beside --gpus-per-task passes no cap with the GPUs of one task" {
+    local job=(--gpus=3 --gpus-per-task=1 -c4 --mem=3000)
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    start_site 'node a1 cores=6 gpus=2,2'
+    is '4 3000 1' "$(got "${job[@]}")"
+    is '12 3000 3' "$(got "${job[@]}" -JMaxMemPerGpu=1000)"
+    is '12 3000 3' "$(got "${job[@]}" -N1 -JMaxMemPerGpu=1000)"
+}
+
+@test "enforce-binding passes no cap with the CPUs of a socket that has no GPUs" {
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    start_site 'node a[1-2] gpus=0,4'
+    only_passes_without '12 1200 2' MaxCpusPerGpu=5 --gres=gpu:2 -n6 -c2 --gres-flags=enforce-binding -x a2
+}
+
+@test "--overcommit passes no cap with the CPUs of more tasks for a node than the job has" {
+    ! slurm_is_before 24.11 || skip 'this Slurm has no such fault'
+    start_site 'node a1 gpus=2,2' DefCpuPerGPU=2
+    only_passes_without '4 400 1' MaxCpusPerGpu=3 --gres=gpu:1 -N1-2 -n1 --ntasks-per-node=4 --overcommit
+}
+
+@test "--ntasks-per-socket passes no cap beside enforce-binding" {
+    ! slurm_is_before 24.11 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a1 sockets=1 cores=4 gpus=4'
+    only_passes_without '4 400 1' MaxCpusPerGpu=3 --gpus=1 -N1 -n1 --ntasks-per-socket=4 \
+        --gres-flags=enforce-binding
+}
