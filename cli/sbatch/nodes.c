@@ -167,5 +167,6 @@ bool gl_sbatch_derive_nodes(const struct gl_sbatch *sbatch, const struct gl_sbat
         return gl_message_set(error, "the options make too many tasks");
     if (arbitrary && !request->tasks)
         request->tasks = sbatch->release < 2311 ? hosts.distinct : hosts.all;
+    request->keeps_tasks = request->tasks > 0;
     return true;
 }

@@ -96,8 +96,7 @@ static uint64_t cpus_of_task(const struct gl_form *form, const struct gl_partiti
                                      form->tasks ? form->tasks : form->min_nodes));
 }
 
-/* The most that nodes make of a total, which they divide in these steps, by rounding up to cores.
- */
+/* The most that a total, divided in these steps, comes to once each node gives whole cores. */
 static uint64_t rounded(uint64_t total, uint64_t step, uint64_t nodes, uint64_t core)
 {
     return step % core ? (total + nodes * (core - 1)) / core * core : total;

@@ -79,8 +79,7 @@ static inline uint32_t gl_form_tasks_per_core(const struct gl_form *form)
     return form->task_per_core ? 0 : form->request->tasks_per_core;
 }
 
-/* With no count for each node, Slurm gives --gpus-per-socket on the sockets that suit it, whatever
- * the job's total. */
+/* With no count for each node, Slurm gives --gpus-per-socket on any count of sockets. */
 static inline bool gl_form_may_lose_sockets(const struct gl_form *form)
 {
     return form->typed[GL_PER_SOCKET] && !form->typed[GL_PER_NODE];

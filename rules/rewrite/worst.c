@@ -63,8 +63,7 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
 
     if (per_task || enforced)
         gpus = gl_max(gpus, gpus_of_fullest_nodes(form, kind));
-    /* With more tasks than CPUs, or a rule for how they lie, each node may get the whole total's.
-     */
+    /* With more tasks than CPUs, or a rule for how they lie, each node may get those of all. */
     if (is_crowded)
         gpus = gl_max(gpus, gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type), form->gpus) *
                                 most_nodes_of(form, kind));

@@ -769,7 +769,7 @@ take() {
     slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
     local job=(-x 'halves[1-2]' -N2 --ntasks-per-gpu=1 -c4 --gres-flags=enforce-binding)
     [[ $(given -p typed "${job[@]}" --gpus=2) == @(16|24)' 2' ]]
-    is nothing "$(given -p capped "${job[@]}" --gpus=2)"
+    is '8 2' "$(given -p capped "${job[@]}" --gpus=2)"
     [[ $(given -p capped "${job[@]}" --gpus-per-node=1) == @(nothing|'8 2') ]]
 }
 
