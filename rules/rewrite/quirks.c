@@ -427,7 +427,7 @@ const struct gl_quirk gl_quirks[] = {
      "this Slurm can give a total of GPUs more nodes than it has tasks, even without GPUs; add -N",
      "common_topo_choose_nodes",
      "a total of GPUs passes no cap on more nodes than it has tasks, with no topology either"},
-    {0, 2302, GL_HAS_OPEN_TOTALS | GL_IS_ON_SWITCHES,
+    {0, 2302, GL_HAS_OPEN_TOTALS | GL_HAS_ONLY_TASK_TOTAL | GL_IS_ON_SWITCHES,
      GL_REFUSE_UNDER_CAP, 0,
      "on busy nodes this Slurm can give a total of GPUs more nodes than it has tasks; add -N",
      "choose_nodes",

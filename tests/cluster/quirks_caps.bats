@@ -417,3 +417,10 @@ only_passes_without() {
     only_passes_without '4 400 1' MaxCpusPerGpu=3 --gpus=1 -N1 -n1 --ntasks-per-socket=4 \
         --gres-flags=enforce-binding
 }
+
+@test "under topology/tree, a cap lets --ntasks-per-node take the nodes that a total of GPUs needs" {
+    slurm_is 22.05 || skip 'only this Slurm takes the tasks of one node for all'
+    start_site 'node a[1-2] gpus=2,2' 'node b[1-2] gpus=2,2' TopologyPlugin=topology/tree \
+        "copy $BATS_TEST_DIRNAME/random/topology.conf"
+    is '4 400 6' "$(got --gpus=6 --ntasks-per-node=2 -JMaxCpusPerGpu=8)"
+}
