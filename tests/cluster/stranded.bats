@@ -195,9 +195,12 @@ END
     # Slurm tries only the first socket that has the GPUs, and there most cores are reserved.
     local job two=--gpus=2
     if slurm_is 23.02; then two=--gres=gpu:2; fi # it cannot hold that total
+    # The job comes first: one that is planned with the reservation in view may get two sockets.
+    scontrol update PartitionName=big State=DOWN
+    job=$(queue -w big1 "$two" -n1 -c7 --gpu-locality=socket@30)
     scontrol create reservation ReservationName=corner Users=root StartTime=now Duration=1-0 \
         Nodes=big1 CoreCnt=6 >&2
-    job=$(queue -w big1 "$two" -n1 -c7 --gpu-locality=socket@30)
+    scontrol update PartitionName=big State=UP
     # Later releases reserve cores on both sockets, and then our own count shows it at once.
     if slurm_is_before 23.02; then waits "$job"; fi
     wait_until 70 comment_has "$job" why=stranded
