@@ -231,13 +231,6 @@ int gl_job_take_back(const slurm_job_info_t *job, struct gl_tag tag,
 
         int error = update_as_owner(job, &update);
 
-        /* Slurm has passed over an unchanged total, and made a new one of a node's least. */
-        if (!error && counts.min_cpus == job->num_cpus && counts.pn_min_cpus != job->pn_min_cpus) {
-            slurm_init_job_desc_msg(&update);
-            update.min_cpus = counts.min_cpus;
-            update.num_tasks = counts.num_tasks;
-            (void)update_as_owner(job, &update);
-        }
         if (error)
             return error;
         slurm_init_job_desc_msg(&update);
@@ -246,7 +239,20 @@ int gl_job_take_back(const slurm_job_info_t *job, struct gl_tag tag,
     gl_offer_forget(&tag, &update);
     gl_take_back_task_limits(&now, &tag, what->additions, &update);
     gl_tag_take_back(&tag, what->additions, why);
-    return update_with_tag(job, &tag, &update);
+
+    int error = update_with_tag(job, &tag, &update);
+
+    /*
+     * Slurm has passed over an unchanged total, and made a new one of a node's least. This comes
+     * last, since a cap would count our tasks on a node for each node that the job may now get.
+     */
+    if (now.min_cpus == job->num_cpus && now.pn_min_cpus != job->pn_min_cpus) {
+        slurm_init_job_desc_msg(&update);
+        update.min_cpus = now.min_cpus;
+        update.num_tasks = now.num_tasks;
+        (void)update_as_owner(job, &update);
+    }
+    return error;
 }
 
 int gl_job_offer(const slurm_job_info_t *job, struct gl_tag tag, uint32_t sockets,

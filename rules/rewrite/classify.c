@@ -157,9 +157,11 @@ static bool lacks_sockets(const struct gl_job *job)
     const struct gl_form *form = &job->form;
 
     for (size_t i = 0; form->typed[GL_PER_SOCKET] && i < job->kind_count; i++) {
-        uint32_t sockets = gl_sockets_with_own_gpus(form, job->kinds[i].on.shape);
+        const struct gl_kind *kind = &job->kinds[i];
+        uint32_t sockets = gl_sockets_with_own_gpus(form, kind->on.shape);
 
-        if (!job->kinds[i].only_for_caps && sockets && sockets < job->request->sockets_per_node)
+        if ((!kind->only_for_caps || kind->required) && sockets &&
+            sockets < job->request->sockets_per_node)
             return true;
     }
     return false;

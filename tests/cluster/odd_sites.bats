@@ -279,3 +279,22 @@ teardown() { cluster stop; }
     [[ $output == *'generic resource'* ]]
     is '1 1' "$(given --gpus=1)"
 }
+
+@test "under a cap, a job that is moved to smaller nodes gets back all its CPUs with its nodes" {
+    local job
+    start_cluster 'node a[1-2] sockets=1 cores=6 gpus=4' 'node b cores=12 gpus=2,2' \
+        'PartitionName=large Nodes=b Default=YES' 'PartitionName=small Nodes=a[1-2]' \
+        SelectTypeParameters=CR_CPU_Memory 'rules SingleNode=yes MaxCpusPerGpu=4'
+    job=$(queue --hold --gpus-per-task=1 -n3 -c3)
+    scontrol update "JobId=$job" Partition=small
+    scontrol release "$job"
+    wait_for_job "$job" RUNNING
+    is '2 3 9' "$(size_of "$job")"
+}
+
+@test "--gpus-per-socket starts on a named node that has too few sockets for it" {
+    local request=(--gpus-per-socket=2 --sockets-per-node=2 -w a)
+    start_cluster 'node a gpus=2,1' 'node b gpus=2,2' 'rules SingleNode=yes CpusPerGpu=3'
+    is nothing "$(given "${request[@]}" -N1 --gpus-per-node=4)"
+    [[ $(given "${request[@]}") == *' 2' ]]
+}

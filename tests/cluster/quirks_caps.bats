@@ -29,14 +29,19 @@ print(answer.fields["NumCPUs"], answer.memory, answer.gpus)'
     end_job "$job"
 }
 
+# only_passes_without "CPUS MEMORY GPUS" CAP OPTION...
+only_passes_without() {
+    is "$1" "$(got "${@:3}")"
+    is refused "$(got "${@:3}" -J"$2")"
+}
+
 @test "the CPUs that Slurm adds for --mem pass no cap" {
     local job=(-N1 -n3 --gres=gpu:1 --mem=7000)
     start_site 'node a1 cores=16 gpus=2,2' MaxMemPerCPU=1000
     if slurm_is_before 24.11; then
         is "$(got "${job[@]}")" "$(got "${job[@]}" -JMaxCpusPerGpu=7)"
     else
-        is '9 7000 1' "$(got "${job[@]}")"
-        is refused "$(got "${job[@]}" -JMaxCpusPerGpu=8)"
+        only_passes_without '9 7000 1' MaxCpusPerGpu=8 "${job[@]}"
     fi
 }
 
@@ -49,8 +54,7 @@ print(answer.fields["NumCPUs"], answer.memory, answer.gpus)'
 
 @test "with one task a core, the least CPUs of a node count as cores" {
     start_site 'node a1 threads=2 gpus=2,2' SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE
-    is '12 1200 1' "$(got --gres=gpu:1 --mincpus=6)"
-    is refused "$(got --gres=gpu:1 --mincpus=6 -JMaxCpusPerGpu=11)"
+    only_passes_without '12 1200 1' MaxCpusPerGpu=11 --gres=gpu:1 --mincpus=6
     is '6 600 1' "$(got --gres=gpu:1 --mincpus=6 -c2 -JMaxCpusPerGpu=6)"
 }
 
@@ -83,8 +87,7 @@ print(answer.fields["NumCPUs"], answer.memory, answer.gpus)'
     if slurm_is_before 25.05; then
         [[ $(got "${job[@]}" --gpus=4 -JMaxMemPerGpu=100) == *' 400 4' ]]
     else
-        is '4 800 4' "$(got "${job[@]}" --gpus=4)"
-        is refused "$(got "${job[@]}" --gpus=4 -JMaxMemPerGpu=199)"
+        only_passes_without '4 800 4' MaxMemPerGpu=199 "${job[@]}" --gpus=4
     fi
     [[ $(got "${job[@]}" --gpus-per-node=2 -JMaxMemPerGpu=100) == *' '@(400 4|800 8) ]]
 }
@@ -158,8 +161,7 @@ gpus_after() {
 
 @test "whole nodes without a GPU option do not count as having DefMemPerGPU" {
     start_site 'node a1 memory=64000 gpus=2,2' DefMemPerCPU= DefMemPerGPU=2000
-    is '16 64000 4' "$(got --exclusive)"
-    is refused "$(got --exclusive -JMaxMemPerGpu=15999)"
+    only_passes_without '16 64000 4' MaxMemPerGpu=15999 --exclusive
 }
 
 @test "under a cap, --gpus-per-socket gets the GPUs of all its sockets" {
@@ -214,8 +216,7 @@ gpus_after() {
 @test "a job passes no cap on fewer nodes than MaxMemPerNode seems to ask for" {
     local job=(--gres=gpu:1 -n8 --mem-per-cpu=2000)
     start_site 'node a[1-2] gpus=2,2' 'PartitionName=gpu Nodes=ALL Default=YES MaxMemPerNode=12000'
-    is '8 16000 1' "$(got "${job[@]}")"
-    is refused "$(got "${job[@]}" -JMaxCpusPerGpu=7)"
+    only_passes_without '8 16000 1' MaxCpusPerGpu=7 "${job[@]}"
 }
 
 @test "a total of GPUs passes no cap where Slurm picks a later node first" {
@@ -233,8 +234,7 @@ gpus_after() {
     local job=(-N3 --gpus-per-node=1 --ntasks-per-gpu=1 -c4 --gres-flags=enforce-binding)
     slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
     start_site 'node a[1-3] cores=16 gpus=2,2' SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE
-    is '18 1800 3' "$(got "${job[@]}" --gpus=3)"
-    is refused "$(got "${job[@]}" --gpus=3 -JMaxCpusPerGpu=5)"
+    only_passes_without '18 1800 3' MaxCpusPerGpu=5 "${job[@]}" --gpus=3
 }
 
 @test "--gpus-per-task with --overcommit and enforce-binding passes no cap" {
@@ -242,8 +242,7 @@ gpus_after() {
     slurm_is 24.11 || skip 'the fault was not seen on this Slurm'
     start_site 'node a1 cores=6 gpus=4,4' 'node m1 cores=14 gpus=5,5' SelectTypeParameters=CR_CPU_Memory
     hold -w a1 --gres=gpu:6 -c2
-    is '9 900 4' "$(got "${job[@]}")"
-    is refused "$(got "${job[@]}" -JMaxCpusPerGpu=2)"
+    only_passes_without '9 900 4' MaxCpusPerGpu=2 "${job[@]}"
 }
 
 @test "--gpus-per-task with enforce-binding passes no cap with fewer GPUs" {
@@ -269,12 +268,6 @@ gpus_after() {
         'rules PartitionName=gpu GpuType=v100 MaxCpusPerGpu=4'
     is '11 1100 2' "$(got "${job[@]}" -p open)"
     is s1,w1 "$(job_field "$(hold "${job[@]}")" NodeList)"
-}
-
-# only_passes_without "CPUS MEMORY GPUS" CAP OPTION...
-only_passes_without() {
-    is "$1" "$(got "${@:3}")"
-    is refused "$(got "${@:3}" -J"$2")"
 }
 
 @test "--ntasks-per-socket and --ntasks-per-core pass no cap beside CPUs by the GPU" {

@@ -5,11 +5,11 @@
 Slurm gives most of what nobody asked for where such options meet, and plain draws seldom mix them.
 """
 
+import functools
 import random
 
 import margins
 import seeds
-from differential import SPARES_SCRIPTS
 from generators import Request, draw_hardware, draw_rules, draw_settings, draw_size
 
 RARE = ["--gres-flags=enforce-binding"] * 5 + ["--gres-flags=disable-binding", "--overcommit"]
@@ -75,13 +75,6 @@ def draw(rng, site):
     return request
 
 
-def try_site(seed, arguments):
-    site = draw_site(seed)
-    lines = [*site.lines, *site.rules[:1] * (seed % 4 == 0), *margins.CAP_BY_NAME, SPARES_SCRIPTS]
-    return seeds.send_all(
-        seed, lines, arguments, margins.send_to_busy_nodes, site, draw, margins.faults_of
-    )
-
-
 if __name__ == "__main__":
+    try_site = functools.partial(margins.try_site, draw_site=draw_site, draw=draw)
     seeds.try_each(try_site, seeds.parser_for(__doc__, clusters=4).parse_args())

@@ -93,7 +93,7 @@ def send_to_busy_nodes(client, seed, numbers, site, draw, faults_of):
     return counts, report
 
 
-def try_site(seed, arguments):
+def try_site(seed, arguments, draw_site=draw_site, draw=draw):
     site = draw_site(seed)
     sizes = site.rules[:1] if seed % 4 == 0 else []
     lines = [*site.lines, *sizes, *CAP_BY_NAME, SPARES_SCRIPTS]
