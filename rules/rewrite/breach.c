@@ -14,8 +14,8 @@ static void advise_on_cpus(const struct gl_form *form, const struct gl_breach *b
     const struct gl_partition *partition = breach->kind.on.candidate->partition;
     const struct gl_part *part = &breach->part;
     uint64_t core = partition->whole_cores ? shape->cpus_per_core : 1;
-    uint64_t usable = gl_max(breach->allowed / core / part->nodes, 1) * core * part->nodes *
-                      gl_threads_used(form, shape) / shape->cpus_per_core;
+    uint64_t usable = gl_cpus_used(
+        form, shape, gl_max(breach->allowed / core / part->nodes, 1) * core * part->nodes);
 
     if (breach->whole_nodes)
         gl_message_append(message, "Ask for GPUs and CPUs, not for whole nodes with --exclusive");

@@ -177,8 +177,8 @@ static void examine_unfit(const struct gl_job *job, const struct gl_form *form, 
 {
     const struct gl_partition *partition = kind.on.candidate->partition;
     bool whole_nodes = kind.policy->whole_nodes;
-    bool by_socket = gl_form_may_lose_sockets(form) || form->request->enforce_binding;
-    size_t sets = whole_nodes || by_socket ? partition->set_count : 0;
+    bool may_lack_sockets = gl_form_may_lose_sockets(form) || form->request->enforce_binding;
+    size_t sets = whole_nodes || may_lack_sockets ? partition->set_count : 0;
     struct gl_breach breach;
 
     /* Whole nodes are counted as they are, which takes a shape. */

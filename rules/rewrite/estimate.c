@@ -51,6 +51,11 @@ uint64_t gl_threads_used(const struct gl_form *form, const struct gl_shape *shap
     return gl_stricter(form->request->threads_per_core, shape->cpus_per_core);
 }
 
+uint64_t gl_cpus_used(const struct gl_form *form, const struct gl_shape *shape, uint64_t cpus)
+{
+    return gl_times(cpus, gl_threads_used(form, shape)) / shape->cpus_per_core;
+}
+
 uint64_t gl_cpus_per_gpu(const struct gl_form *form, const struct gl_partition *partition)
 {
     return form->cpus_per_gpu || form->cpus_per_task ? form->cpus_per_gpu
@@ -96,24 +101,36 @@ static uint64_t cpus_of_task(const struct gl_form *form, const struct gl_partiti
                                      form->tasks ? form->tasks : form->min_nodes));
 }
 
-/* The most that a total, divided in these steps, comes to once each node gives whole cores. */
-static uint64_t rounded(uint64_t total, uint64_t step, uint64_t nodes, uint64_t core)
-{
-    return step % core ? (total + nodes * (core - 1)) / core * core : total;
-}
+/* A total of CPUs, which Slurm divides among the nodes in steps of so many. */
+struct total {
+    uint64_t cpus;
+    uint64_t step;
+};
 
-/* With each node's rounded up to cores of so many CPUs. */
-static uint64_t cpus_asked(const struct gl_form *form, const struct gl_nodes *on,
-                           struct gl_part part, uint64_t core)
+/* A part of a job gets the most of these. */
+struct cpus_asked {
+    uint64_t per_node;
+    struct total by_task;
+    struct total by_gpu;
+    bool may_thin_out; /* each node but one may get one step of by_gpu, and still per_node */
+};
+
+static struct cpus_asked cpus_asked(const struct gl_form *form, const struct gl_nodes *on,
+                                    struct gl_part part)
 {
     const struct gl_request *request = form->request;
     const struct gl_partition *partition = on->candidate->partition;
     uint64_t threads = gl_threads_used(form, on->shape);
     uint64_t for_memory = gl_cpus_for_node_memory(form, partition);
     uint64_t per_task = cpus_of_task(form, partition, for_memory);
+    uint64_t per_gpu = gl_cpus_per_gpu(form, partition);
+    uint64_t gpus_per_task = form->typed[GL_PER_TASK];
     uint64_t per_node =
         gl_max(request->min_cpus_per_node, part.has_cpus_by_task ? 0 : request->overcommit_cpus);
-    uint64_t tasks = request->overcommit && !part.has_cpus_by_task ? part.nodes : part.tasks;
+    bool shares_cpus = request->overcommit && !part.has_cpus_by_task;
+    uint64_t tasks = shares_cpus ? part.nodes : part.tasks;
+    bool has_even_tasks =
+        tasks == part.nodes * gl_max(form->tasks_per_node, 1) || gl_form_is_even(form);
 
     if (form->memory_is_mincpus)
         per_node = gl_max(per_node, for_memory);
@@ -123,31 +140,35 @@ static uint64_t cpus_asked(const struct gl_form *form, const struct gl_nodes *on
         per_node *= form->cpus_per_task <= 1 ? threads : 1;
     }
     per_node = gl_max(gl_max(per_node, per_task), gl_max(for_memory, part.least_cpus));
-
-    uint64_t per_gpu = gl_cpus_per_gpu(form, partition);
-
     /* Also where -n leaves a node fewer tasks. */
-    if (!request->overcommit || part.has_cpus_by_task)
-        per_node = gl_max(per_node,
-                          gl_times(form->tasks_per_node,
-                                   gl_max(per_task, gl_times(per_gpu, form->typed[GL_PER_TASK]))));
+    if (!shares_cpus)
+        per_node = gl_max(per_node, gl_times(form->tasks_per_node,
+                                             gl_max(per_task, gl_times(per_gpu, gpus_per_task))));
+    return (struct cpus_asked){
+        .per_node = per_node,
+        .by_task = {gl_times(tasks, per_task),
+                    gl_times(has_even_tasks ? gl_divide_up(tasks, part.nodes) : 1, per_task)},
+        .by_gpu = {gl_times(part.gpus, per_gpu),
+                   gl_times(gl_max(form->gpus_per_node ? form->gpus_per_node : gpus_per_task, 1),
+                            per_gpu)},
+        .may_thin_out = !form->gpus_per_node && per_gpu &&
+                        !(gpus_per_task && part.tasks == part.nodes * form->tasks_per_node)};
+}
 
-    bool has_even_tasks =
-        tasks == part.nodes * gl_max(form->tasks_per_node, 1) || gl_form_is_even(form);
-    uint64_t task_step = gl_times(has_even_tasks ? gl_divide_up(tasks, part.nodes) : 1, per_task);
-    uint64_t gpu_step = gl_times(
-        gl_max(form->gpus_per_node ? form->gpus_per_node : form->typed[GL_PER_TASK], 1), per_gpu);
+static uint64_t rounded(struct total total, uint64_t nodes, uint64_t core)
+{
+    return total.step % core ? (total.cpus + nodes * (core - 1)) / core * core : total.cpus;
+}
 
-    per_node = gl_times(gl_divide_up(per_node, core), core);
+/* The most that they come to, once each node gives whole cores of so many CPUs. */
+static uint64_t in_cores(const struct cpus_asked *asked, uint64_t nodes, uint64_t core)
+{
+    uint64_t per_node = gl_times(gl_divide_up(asked->per_node, core), core);
+    uint64_t by_gpu = rounded(asked->by_gpu, nodes, core);
 
-    uint64_t by_task = rounded(gl_times(tasks, per_task), task_step, part.nodes, core);
-    uint64_t by_gpu = rounded(gl_times(part.gpus, per_gpu), gpu_step, part.nodes, core);
-
-    /* Of a total of GPUs, each node but one may get one, and still all of its least CPUs. */
-    if (!form->gpus_per_node && per_gpu && per_node > gpu_step &&
-        !(form->typed[GL_PER_TASK] && part.tasks == part.nodes * form->tasks_per_node))
-        by_gpu += gl_times(part.nodes - 1, per_node - gl_divide_up(gpu_step, core) * core);
-    return gl_max(gl_max(by_task, by_gpu), gl_times(part.nodes, per_node));
+    if (asked->may_thin_out && per_node > asked->by_gpu.step)
+        by_gpu += gl_times(nodes - 1, per_node - gl_divide_up(asked->by_gpu.step, core) * core);
+    return gl_max(gl_max(rounded(asked->by_task, nodes, core), by_gpu), gl_times(nodes, per_node));
 }
 
 static void count_memory(const struct gl_form *form, const struct gl_nodes *on, struct gl_part part,
@@ -170,9 +191,7 @@ static void count_memory(const struct gl_form *form, const struct gl_nodes *on, 
     }
     if (per_cpu) {
         /* The threads that --threads-per-core leaves idle bring none. */
-        estimate->memory = gl_times(gl_times(estimate->cpus, gl_threads_used(form, on->shape)) /
-                                        on->shape->cpus_per_core,
-                                    per_cpu);
+        estimate->memory = gl_times(gl_cpus_used(form, on->shape, estimate->cpus), per_cpu);
     } else if (per_node || !per_gpu) {
         estimate->all_memory = !per_node || per_node == GL_ALL_MEMORY;
         estimate->memory =
@@ -191,7 +210,8 @@ struct gl_estimate gl_estimate(const struct gl_form *form, const struct gl_nodes
 {
     uint64_t threads = gl_threads_used(form, on->shape);
     const struct gl_partition *partition = on->candidate->partition;
-    struct gl_estimate estimate = {.usable_cpus = cpus_asked(form, on, part, 1)};
+    struct cpus_asked asked = cpus_asked(form, on, part);
+    struct gl_estimate estimate = {.usable_cpus = in_cores(&asked, part.nodes, 1)};
 
     estimate.cpus = estimate.usable_cpus;
     /* Under CR_CPU too, what Slurm picks beside GPUs is whole cores. */
@@ -199,7 +219,7 @@ struct gl_estimate gl_estimate(const struct gl_form *form, const struct gl_nodes
         (partition->whole_cores || threads < on->shape->cpus_per_core ||
          (part.gpus && (gl_cpus_per_gpu(form, partition) || form->request->enforce_binding))))
         estimate.cpus =
-            gl_times(cpus_asked(form, on, part, threads) / threads, on->shape->cpus_per_core);
+            gl_times(in_cores(&asked, part.nodes, threads) / threads, on->shape->cpus_per_core);
     count_memory(form, on, part, &estimate);
     return estimate;
 }
@@ -210,7 +230,7 @@ struct gl_estimate gl_estimate_whole_nodes(const struct gl_form *form, const str
     const struct gl_shape *shape = on->shape;
     struct gl_estimate estimate = {.cpus = gl_times(nodes, shape->cpus)};
 
-    estimate.usable_cpus = estimate.cpus / shape->cpus_per_core * gl_threads_used(form, shape);
+    estimate.usable_cpus = gl_cpus_used(form, shape, estimate.cpus);
     count_memory(form, on, (struct gl_part){.gpus = gl_times(nodes, shape->gpus), .nodes = nodes},
                  &estimate);
     return estimate;
@@ -223,7 +243,13 @@ static uint64_t other_needed(const struct gl_form *form, const struct gl_other_g
                   gl_divide_up(gres->per_job, form->min_nodes));
 }
 
-bool gl_fits(const struct gl_form *form, const struct gl_nodes *on, struct gl_part part)
+enum care {
+    BY_ALL_RULES,
+    AS_SLURM_PICKS, /* with no regard to MaxMemPerNode or enforce-binding */
+};
+
+static bool fits(const struct gl_form *form, const struct gl_nodes *on, struct gl_part part,
+                 enum care care)
 {
     const struct gl_request *request = form->request;
     const struct gl_partition *partition = on->candidate->partition;
@@ -242,14 +268,15 @@ bool gl_fits(const struct gl_form *form, const struct gl_nodes *on, struct gl_pa
         if (other_needed(form, gres, part) > gl_shape_count(shape, gres->name, gres->type))
             return false;
     }
-    if (request->enforce_binding && !gl_fits_near(form, on, part))
+    if (care == BY_ALL_RULES && request->enforce_binding && !gl_fits_near(form, on, part))
         return false;
 
     struct gl_estimate estimate = gl_estimate(form, on, part);
     uint64_t most_cpus = gl_stricter(partition->max_cpus_per_node,
                                      (uint64_t)partition->max_cpus_per_socket * shape->sockets);
     /* Slurm does not hold --mem-per-gpu against MaxMemPerNode, but a rule's memory keeps to it. */
-    uint64_t most_memory = request->mem_per_tres ? 0 : partition->max_mem_per_node;
+    uint64_t most_memory =
+        care == AS_SLURM_PICKS || request->mem_per_tres ? 0 : partition->max_mem_per_node;
     bool has_memory =
         estimate.tested_memory <= shape->memory && (!most_memory || estimate.memory <= most_memory);
 
@@ -258,6 +285,11 @@ bool gl_fits(const struct gl_form *form, const struct gl_nodes *on, struct gl_pa
            (!most_cpus || gl_times(estimate.cpus, gl_threads_used(form, shape)) <=
                               most_cpus * shape->cpus_per_core) &&
            (estimate.all_memory || !partition->counts_memory || has_memory);
+}
+
+bool gl_fits(const struct gl_form *form, const struct gl_nodes *on, struct gl_part part)
+{
+    return fits(form, on, part, BY_ALL_RULES);
 }
 
 static uint64_t cpus_on_socket(const struct gl_nodes *on, uint32_t socket, uint64_t gpus)
@@ -379,28 +411,24 @@ uint64_t gl_nodes_least(const struct gl_form *form, const struct gl_candidate *c
 
 uint64_t gl_nodes_most(const struct gl_form *form, const struct gl_candidate *candidate)
 {
-    /* Slurm adds nodes only for a total that does not fit, and each node needs a part of each. */
-    uint64_t most = gl_stricter(form->tasks, form->gpus);
-
-    most = gl_stricter(form->max_nodes ? gl_stricter(most, form->max_nodes) : gl_max(most, 1),
-                       candidate->partition->max_nodes);
-    return gl_max(most, gl_nodes_least(form, candidate));
+    return gl_max(gl_stricter(gl_form_most_nodes(form), candidate->partition->max_nodes),
+                  gl_nodes_least(form, candidate));
 }
 
-uint64_t gl_nodes_needed(const struct gl_form *form, const struct gl_nodes *on)
+static uint64_t fewest_nodes(const struct gl_form *form, const struct gl_nodes *on, enum care care)
 {
     uint64_t low = gl_nodes_least(form, on->candidate);
 
-    if (gl_fits(form, on, gl_part_even(form, low)))
+    if (fits(form, on, gl_part_even(form, low), care))
         return low;
 
     uint64_t high = gl_nodes_most(form, on->candidate);
-    if (!gl_fits(form, on, gl_part_even(form, high)))
+    if (!fits(form, on, gl_part_even(form, high), care))
         return 0;
     while (high - low > 1) {
         uint64_t middle = low + (high - low) / 2;
 
-        if (gl_fits(form, on, gl_part_even(form, middle)))
+        if (fits(form, on, gl_part_even(form, middle), care))
             high = middle;
         else
             low = middle;
@@ -408,16 +436,12 @@ uint64_t gl_nodes_needed(const struct gl_form *form, const struct gl_nodes *on)
     return high;
 }
 
+uint64_t gl_nodes_needed(const struct gl_form *form, const struct gl_nodes *on)
+{
+    return fewest_nodes(form, on, BY_ALL_RULES);
+}
+
 uint64_t gl_nodes_picked(const struct gl_form *form, const struct gl_nodes *on)
 {
-    struct gl_partition partition = *on->candidate->partition;
-    struct gl_candidate candidate = *on->candidate;
-    struct gl_request request = *form->request;
-    struct gl_form loose = *form;
-
-    request.enforce_binding = false;
-    loose.request = &request;
-    partition.max_mem_per_node = 0;
-    candidate.partition = &partition;
-    return gl_nodes_needed(&loose, &(struct gl_nodes){&candidate, on->shape});
+    return fewest_nodes(form, on, AS_SLURM_PICKS);
 }

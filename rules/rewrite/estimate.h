@@ -48,6 +48,9 @@ struct gl_estimate gl_estimate_whole_nodes(const struct gl_form *form, const str
 /* How many of a core's CPUs the job will use. */
 uint64_t gl_threads_used(const struct gl_form *form, const struct gl_shape *shape);
 
+/* How many it will use of so many CPUs in whole cores. */
+uint64_t gl_cpus_used(const struct gl_form *form, const struct gl_shape *shape, uint64_t cpus);
+
 /* The job's --cpus-per-gpu, or the default that it gets; else 0. */
 uint64_t gl_cpus_per_gpu(const struct gl_form *form, const struct gl_partition *partition);
 

@@ -189,6 +189,13 @@ bool gl_form_of(const struct gl_request *request, struct gl_form *form, struct g
            gl_message_set(error, "its count of GPUs, tasks or nodes is far too large");
 }
 
+/* Slurm adds nodes only for a total that does not fit, and each node needs a part of each. */
+uint32_t gl_form_most_nodes(const struct gl_form *form)
+{
+    return (uint32_t)gl_max(gl_stricter(gl_stricter(form->tasks, form->gpus), form->max_nodes),
+                            form->min_nodes);
+}
+
 bool gl_form_is_even(const struct gl_form *form)
 {
     if (form->max_nodes == 1)

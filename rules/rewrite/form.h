@@ -91,6 +91,9 @@ static inline bool gl_form_may_outgrow_total(const struct gl_form *form)
     return !form->max_nodes && form->typed[GL_PER_JOB] && form->tasks > form->gpus;
 }
 
+/* That it could get, whatever the partition. */
+uint32_t gl_form_most_nodes(const struct gl_form *form);
+
 /* Whether each node of the job gets the same count of GPUs, and the same count of tasks. */
 bool gl_form_is_even(const struct gl_form *form);
 

@@ -322,23 +322,21 @@ void gl_job_look_up(struct gl_job *job, bool audit_as_enforce, struct gl_pool *p
                     struct gl_decision *decision)
 {
     const struct gl_site *site = job->site;
-    const struct gl_form *form = &job->form;
-    uint64_t most = gl_stricter(form->tasks, form->gpus);
     struct gl_candidate *candidates = NULL;
+    bool limits_memory = false;
     size_t sets = 0;
 
-    most = form->max_nodes ? gl_stricter(most, form->max_nodes) : gl_max(most, form->min_nodes);
     job->release = site->cluster ? site->cluster->slurm_release : 0;
     job->policy_count = gl_candidates_find(site->cluster, site->hostlist, job->request,
-                                           (uint32_t)most, pool, &candidates);
+                                           gl_form_most_nodes(&job->form), pool, &candidates);
     for (size_t i = 0; i < job->policy_count; i++) {
         sets += candidates[i].set_count;
         job->form.task_per_core |=
             candidates[i].partition->task_per_core && job->request->tasks_per_core <= 1;
-        job->form.memory_is_mincpus |=
-            candidates[i].partition->max_mem_per_cpu &&
-            gl_quirk_needs(job, GL_HAS_MEMORY_LIMIT_BY_CPU, GL_COUNT_MEMORY_AS_MINCPUS);
+        limits_memory |= candidates[i].partition->max_mem_per_cpu > 0;
     }
+    job->form.memory_is_mincpus = limits_memory && gl_quirk_needs(job, GL_HAS_MEMORY_LIMIT_BY_CPU,
+                                                                  GL_COUNT_MEMORY_AS_MINCPUS);
     job->policies = gl_pool_alloc(pool, job->policy_count, sizeof *job->policies);
     job->kinds = gl_pool_alloc(pool, sets, sizeof *job->kinds);
     if (pool->exhausted)

@@ -48,8 +48,7 @@ static uint64_t cpus_on(const struct gl_form *form, const struct gl_kind *kind)
     for (uint32_t socket = 0; form->typed[GL_PER_SOCKET] && socket < shape->sockets; socket++)
         cpus = gl_min(cpus, shape->socket_cpus[socket] / form->typed[GL_PER_SOCKET]);
     cpus /= gl_cpus_for_memory(form, partition);
-    return gl_min(gl_max(cpus * gl_threads_used(form, shape) / gl_max(shape->cpus_per_core, 1), 1),
-                  INT16_MAX);
+    return gl_min(gl_max(gl_cpus_used(form, shape, cpus), 1), INT16_MAX);
 }
 
 static uint64_t memory_on(const struct gl_form *form, const struct gl_kind *kind)

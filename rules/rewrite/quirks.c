@@ -497,6 +497,18 @@ static bool applies(const struct gl_quirk *quirk, const struct gl_job *job, uint
            (!quirk->until || job->release < quirk->until);
 }
 
+struct gl_remedies gl_remedies_for(const struct gl_job *job, uint64_t traits)
+{
+    _Static_assert(GL_REMEDY_COUNT <= 32, "each remedy needs a bit");
+    struct gl_remedies remedies = {0};
+
+    for (const struct gl_quirk *quirk = gl_quirks; quirk->traits; quirk++) {
+        if (applies(quirk, job, traits))
+            remedies.bits |= UINT32_C(1) << quirk->remedy;
+    }
+    return remedies;
+}
+
 const struct gl_quirk *gl_quirk_needs(const struct gl_job *job, uint64_t traits,
                                       enum gl_remedy remedy)
 {

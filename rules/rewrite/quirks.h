@@ -31,6 +31,7 @@ enum gl_remedy {
     GL_COUNT_ONE_GPU_A_NODE,     /* against a cap */
     GL_COUNT_SYSTEM_CORES,       /* against a limit */
     GL_REFUSE_UNDER_CAP,
+    GL_REMEDY_COUNT,
 };
 
 struct gl_quirk {
@@ -46,6 +47,18 @@ struct gl_quirk {
 
 /* The last row has no traits. */
 extern const struct gl_quirk gl_quirks[];
+
+/* The remedies of all the quirks that apply to a job of these traits. */
+struct gl_remedies {
+    uint32_t bits;
+};
+
+struct gl_remedies gl_remedies_for(const struct gl_job *job, uint64_t traits);
+
+static inline bool gl_needs(struct gl_remedies remedies, enum gl_remedy remedy)
+{
+    return remedies.bits >> remedy & 1;
+}
 
 /* A quirk with this remedy that applies to a job of these traits, or NULL. */
 const struct gl_quirk *gl_quirk_needs(const struct gl_job *job, uint64_t traits,

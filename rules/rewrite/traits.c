@@ -139,9 +139,7 @@ static bool has_too_few_nodes(const struct gl_form *form)
 
 static bool has_loose_planes(const struct gl_form *form)
 {
-    uint64_t nodes = form->max_nodes
-                         ? form->max_nodes
-                         : gl_max(gl_stricter(form->tasks, form->gpus), form->min_nodes);
+    uint64_t nodes = gl_form_most_nodes(form);
 
     return form->request->plane > 1 && nodes > 1 &&
            gl_part_whole(form, nodes).tasks <= gl_times(form->request->plane, nodes - 1);

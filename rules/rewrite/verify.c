@@ -99,7 +99,7 @@ bool gl_is_passed_over(const struct gl_job *job, const struct gl_policy *policy)
     return false;
 }
 
-static uint64_t total_cpus(const struct gl_form *form)
+static uint64_t cpus_at_least(const struct gl_form *form)
 {
     struct gl_part all = gl_part_whole(form, form->min_nodes);
 
@@ -123,7 +123,7 @@ static bool admits(const struct gl_partition *partition, const struct gl_form *t
     if (!typed->mem_per_gpu && gl_times(form->mem_per_gpu, form->gpus_per_node) >
                                    gl_stricter(partition->max_mem_per_node, UINT64_MAX))
         return false;
-    return total_cpus(form) <= gl_max(gl_partition_cpus(partition), total_cpus(typed));
+    return cpus_at_least(form) <= gl_max(gl_partition_cpus(partition), cpus_at_least(typed));
 }
 
 const struct gl_policy *gl_verify_partitions(const struct gl_job *job, const struct gl_form *form)

@@ -103,31 +103,29 @@ static uint64_t cpus_under_enforce_binding(const struct gl_job *job, const struc
         return 0;
 
     const struct gl_shape *shape = on->shape;
-    uint64_t threads = gl_threads_used(form, shape);
     uint64_t sockets = most_sockets_of(form, shape, nodes);
-    uint64_t least = sockets * threads; /* a core on each */
+    uint64_t least = sockets * gl_threads_used(form, shape); /* a core on each */
 
     if (form->tasks_per_node && form->tasks <= nodes * form->tasks_per_node)
         return least;
 
-    uint64_t traits = gl_traits_of_tasks(form, on, nodes);
+    struct gl_remedies remedies = gl_remedies_for(job, gl_traits_of_tasks(form, on, nodes));
     uint64_t near = gl_min(sockets * shape->socket_cpus[0], shape->cpus);
 
     if (!gl_has_choice_of_socket(form, shape))
         near = shape->cpus;
-    if (gl_part_even(form, nodes).gpus > 1 &&
-        gl_quirk_needs(job, traits, GL_COUNT_CPUS_BESIDE_GPUS))
-        return shape->cpus / shape->cpus_per_core * threads;
-    if (!gl_quirk_needs(job, traits, GL_COUNT_CPUS_OF_ANY_TASKS))
+    if (gl_part_even(form, nodes).gpus > 1 && gl_needs(remedies, GL_COUNT_CPUS_BESIDE_GPUS))
+        return gl_cpus_used(form, shape, shape->cpus);
+    if (!gl_needs(remedies, GL_COUNT_CPUS_OF_ANY_TASKS))
         return least;
-    near = near / shape->cpus_per_core * threads;
-    if (form->tasks && gl_quirk_needs(job, traits, GL_COUNT_NO_MORE_THAN_ALL_TASKS))
+    near = gl_cpus_used(form, shape, near);
+    if (form->tasks && gl_needs(remedies, GL_COUNT_NO_MORE_THAN_ALL_TASKS))
         near = gl_min(near, cpus_of_tasks(form, on, form->tasks));
     return gl_max(near, least);
 }
 
 static struct gl_form with_more_cpus(const struct gl_job *job, const struct gl_form *form,
-                                     uint64_t traits, struct gl_breach *breach)
+                                     struct gl_remedies remedies, struct gl_breach *breach)
 {
     const struct gl_shape *shape = breach->kind.on.shape;
     const struct gl_partition *partition = breach->kind.on.candidate->partition;
@@ -136,16 +134,16 @@ static struct gl_form with_more_cpus(const struct gl_job *job, const struct gl_f
     uint64_t per_gpu = gl_cpus_per_gpu(&worst, partition);
 
     breach->has_surplus = worst.cpus_per_gpu != form->cpus_per_gpu;
-    if (gl_quirk_needs(job, traits, GL_COUNT_DEFAULT_CPUS)) {
+    if (gl_needs(remedies, GL_COUNT_DEFAULT_CPUS)) {
         per_gpu = gl_divide_up(gl_times(per_gpu, partition->def_cpus_per_gpu), form->cpus_per_gpu);
         breach->inflation = ", since Slurm may give it DefCpuPerGPU. Use -c";
     }
-    if (spans_nodes && gl_quirk_needs(job, traits, GL_COUNT_SHIFTED_CPUS)) {
+    if (spans_nodes && gl_needs(remedies, GL_COUNT_SHIFTED_CPUS)) {
         per_gpu++;
         breach->inflation = " where only some of its nodes have SMT. Use -c";
     }
     if (form->request->tasks_per_core < gl_threads_used(form, shape) &&
-        gl_quirk_needs(job, traits, GL_COUNT_CORE_FOR_EACH_CPU)) {
+        gl_needs(remedies, GL_COUNT_CORE_FOR_EACH_CPU)) {
         per_gpu = gl_times(per_gpu, shape->cpus_per_core);
         worst.cpus_per_task *= shape->cpus_per_core;
         breach->inflation = ", since each CPU of --cpus-per-gpu takes a core. Use -c";
@@ -158,7 +156,7 @@ static struct gl_form with_more_cpus(const struct gl_job *job, const struct gl_f
 }
 
 static uint64_t least_cpus_of_node(const struct gl_job *job, const struct gl_form *form,
-                                   uint64_t traits, struct gl_breach *breach)
+                                   struct gl_remedies remedies, struct gl_breach *breach)
 {
     const struct gl_request *request = form->request;
     const struct gl_nodes *on = &breach->kind.on;
@@ -171,12 +169,14 @@ static uint64_t least_cpus_of_node(const struct gl_job *job, const struct gl_for
         breach->inflation = form->tasks_per_node
                                 ? " under its --gres-flags=enforce-binding. Leave that out"
                                 : " under its --gres-flags=enforce-binding. Add --ntasks-per-node";
-    if (tasks > 1 && !form->tasks_per_node && cpus_of_tasks(form, on, tasks) > cpus &&
-        gl_quirk_needs(job, traits, GL_COUNT_CPUS_OF_LEAST_TASKS)) {
-        cpus = cpus_of_tasks(form, on, tasks);
+    if (tasks <= 1 || form->tasks_per_node || !gl_needs(remedies, GL_COUNT_CPUS_OF_LEAST_TASKS))
+        return cpus;
+
+    uint64_t of_tasks = cpus_of_tasks(form, on, tasks);
+
+    if (of_tasks > cpus)
         breach->inflation = " for its count of tasks on a socket or a core. Use -c";
-    }
-    return cpus;
+    return gl_max(cpus, of_tasks);
 }
 
 bool gl_may_lose_gpus(const struct gl_job *job, const struct gl_form *form)
@@ -186,14 +186,14 @@ bool gl_may_lose_gpus(const struct gl_job *job, const struct gl_form *form)
             gl_quirk_needs(job, gl_traits_of_form(form), GL_COUNT_ONE_GPU_A_NODE));
 }
 
-static uint64_t fewest_gpus(const struct gl_job *job, const struct gl_form *form, uint64_t traits,
-                            struct gl_breach *breach)
+static uint64_t fewest_gpus(const struct gl_job *job, const struct gl_form *form,
+                            struct gl_remedies remedies, struct gl_breach *breach)
 {
     uint64_t nodes = breach->part.nodes;
     uint64_t gpus = breach->part.gpus ? breach->part.gpus : nodes; /* a share counts as a GPU */
     uint64_t on_one_socket = nodes * gl_max(form->typed[GL_PER_SOCKET], 1);
 
-    if (nodes > form->tasks && gl_quirk_needs(job, traits, GL_COUNT_GPUS_OF_TASKS)) {
+    if (nodes > form->tasks && gl_needs(remedies, GL_COUNT_GPUS_OF_TASKS)) {
         gpus = form->tasks * gl_max(form->gpus_per_node, 1);
         breach->inflation = ", since a node without a task may get no GPU. Raise NumTasks";
     }
@@ -207,14 +207,14 @@ static uint64_t fewest_gpus(const struct gl_job *job, const struct gl_form *form
 
 void gl_count_worst(const struct gl_job *job, const struct gl_form *form, struct gl_breach *breach)
 {
-    uint64_t traits = gl_traits_under_cap(form, &breach->kind);
-    struct gl_form worst = with_more_cpus(job, form, traits, breach);
+    struct gl_remedies remedies = gl_remedies_for(job, gl_traits_under_cap(form, &breach->kind));
+    struct gl_form worst = with_more_cpus(job, form, remedies, breach);
     struct gl_part part = breach->part;
 
     part.has_cpus_by_task = form->request->overcommit &&
                             (gl_cpus_for_memory(form, breach->kind.on.candidate->partition) > 1 ||
-                             gl_quirk_needs(job, traits, GL_COUNT_CPUS_OF_ALL_TASKS));
-    part.least_cpus = least_cpus_of_node(job, form, traits, breach);
+                             gl_needs(remedies, GL_COUNT_CPUS_OF_ALL_TASKS));
+    part.least_cpus = least_cpus_of_node(job, form, remedies, breach);
     breach->given = gl_estimate(&worst, &breach->kind.on, part);
-    breach->part.gpus = fewest_gpus(job, form, traits, breach);
+    breach->part.gpus = fewest_gpus(job, form, remedies, breach);
 }
