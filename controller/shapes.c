@@ -53,24 +53,6 @@ static void read_memory(uint64_t own, uint64_t general, uint64_t *per_cpu, uint6
     *(value & MEM_PER_CPU ? per_cpu : per_node) = value & ~MEM_PER_CPU;
 }
 
-static bool has_unequal_weights(const partition_info_t *info, const node_info_msg_t *nodes)
-{
-    const node_info_t *first = NULL;
-
-    for (const int32_t *range = info->node_inx; range && range[0] >= 0; range += 2) {
-        for (int64_t i = range[0]; i <= range[1] && i < nodes->record_count; i++) {
-            const node_info_t *node = &nodes->node_array[i];
-
-            if (!node->gres)
-                continue;
-            first = first ? first : node;
-            if (node->weight != first->weight)
-                return true;
-        }
-    }
-    return false;
-}
-
 static void write_partition(const struct answers *answers, const partition_info_t *info, FILE *out)
 {
     const slurm_conf_t *conf = answers->conf;
@@ -88,7 +70,6 @@ static void write_partition(const struct answers *answers, const partition_info_
             .whole_sockets = unit & CR_SOCKET,
             .task_per_core = general & CR_ONE_TASK_PER_CORE,
             .least_loaded = (general & CR_LLN) || (info->flags & PART_FLAG_LLN),
-            .ranks_nodes = conf->suspend_program || has_unequal_weights(info, answers->nodes),
             .on_switches = conf->topology_plugin && strstr(conf->topology_plugin, "tree"),
             .checks_new_jobs = conf->enforce_part_limits,
             .counts_memory = unit & CR_MEMORY,

@@ -97,7 +97,6 @@ struct gl_partition {
     bool whole_sockets;    /* CR_Socket */
     bool task_per_core;    /* CR_ONE_TASK_PER_CORE */
     bool least_loaded;     /* CR_LLN, or LLN=YES */
-    bool ranks_nodes;      /* by Weight= or power saving, Slurm tries some GPU nodes first */
     bool on_switches;      /* topology/tree */
     bool checks_new_jobs;  /* EnforcePartLimits, of either kind */
     bool counts_memory;    /* CR_*_Memory */

@@ -10,6 +10,7 @@ enum field_type {
     COUNT,
     SIZE,
     TEXT,
+    UNUSED, /* saved files may have it */
 };
 
 struct field {
@@ -35,7 +36,7 @@ static const struct field fields[] = {
     {"WholeSockets", FLAG, AT(partition.whole_sockets)},
     {"TaskPerCore", FLAG, AT(partition.task_per_core)},
     {"LeastLoaded", FLAG, AT(partition.least_loaded)},
-    {"RanksNodes", FLAG, AT(partition.ranks_nodes)},
+    {"RanksNodes", UNUSED, 0},
     {"OnSwitches", FLAG, AT(partition.on_switches)},
     {"ChecksNewJobs", FLAG, AT(partition.checks_new_jobs)},
     {"CountsMemory", FLAG, AT(partition.counts_memory)},
@@ -130,6 +131,9 @@ static bool read_pair(const struct gl_pair *pair, struct gl_pool *pool, struct g
         field++;
     if (!field->key)
         return gl_message_set(error, "unknown key \"%.40s\"", pair->key);
+
+    if (field->type == UNUSED)
+        return true;
 
     void *place = (char *)line + field->offset;
     if (field->type == TEXT) {

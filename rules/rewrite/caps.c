@@ -42,14 +42,18 @@ static uint64_t most_nodes(const struct gl_job *job, const struct gl_form *form,
                            const struct gl_kind *kind)
 {
     const struct gl_partition *partition = kind->on.candidate->partition;
+    bool outgrows = gl_form_may_outgrow_total(form) &&
+                    gl_quirk_needs(job, GL_MAY_OUTGROW_TOTAL, GL_COUNT_NODE_FOR_EACH_TASK);
+    uint64_t most = outgrows ? gl_stricter(form->tasks, partition->max_nodes)
+                             : gl_nodes_most(form, kind->on.candidate);
     uint64_t nodes = 0;
 
-    if (!gl_form_may_outgrow_total(form) ||
-        !gl_quirk_needs(job, GL_MAY_OUTGROW_TOTAL, GL_COUNT_NODE_FOR_EACH_TASK))
-        return gl_stricter(gl_nodes_most(form, kind->on.candidate), gl_policy_nodes(kind->policy));
+    if (!outgrows && !form->request->enforce_binding)
+        return gl_stricter(most, gl_policy_nodes(kind->policy));
+    /* Slurm may then also use nodes on which the job seems not to fit. */
     for (size_t i = 0; i < partition->set_count; i++)
         nodes += partition->sets[i].shape->gpus ? partition->sets[i].nodes : 0;
-    return gl_stricter(gl_stricter(form->tasks, nodes), partition->max_nodes);
+    return gl_stricter(most, nodes);
 }
 
 /* Both ends count: with more nodes a job may get more GPUs, or more CPUs and memory. */

@@ -47,8 +47,11 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
         form->request->plane ||
         (form->tasks_per_node &&
          (form->gpus > 2 || form->tasks > gl_times(form->tasks_per_node, form->min_nodes)));
-    /* Slurm counts CPUs in the order of the nodes' names, even if it picked them in another. */
-    bool is_reordered = kind->on.candidate->partition->ranks_nodes && form->min_nodes == 1;
+    /*
+     * Slurm counts CPUs in the order of the nodes' names, even if it picked them in another: by
+     * weight, or first those that have free CPUs beside their GPUs.
+     */
+    bool is_reordered = form->min_nodes == 1;
     uint64_t others = enforced || is_reordered ? 0 : 1; /* GPUs that one node surely leaves */
 
     if (!per_gpu || form->gpus <= 1 + (is_crowded ? 0 : others) || form->gpus_per_node ||
@@ -95,6 +98,19 @@ static uint64_t most_sockets_of(const struct gl_form *form, const struct gl_shap
                   form->request->sockets_per_node);
 }
 
+/* Of so many sockets. Tasks that --ntasks-per-socket spreads may all lie on other ones. */
+static uint64_t cpus_with_core_on_each(const struct gl_form *form, const struct gl_nodes *on,
+                                       uint64_t tasks, uint64_t sockets)
+{
+    uint64_t core = gl_threads_used(form, on->shape);
+    uint64_t filled = gl_divide_up(tasks, gl_stricter(form->request->tasks_per_socket, tasks));
+
+    if (filled < 2 || filled >= on->shape->sockets)
+        return sockets * core;
+    return gl_max(sockets * core, cpus_of_tasks(form, on, tasks) +
+                                      gl_min(sockets, on->shape->sockets - filled) * core);
+}
+
 /* On each of so many nodes; 0 without it. */
 static uint64_t cpus_under_enforce_binding(const struct gl_job *job, const struct gl_form *form,
                                            const struct gl_nodes *on, uint64_t nodes)
@@ -104,7 +120,7 @@ static uint64_t cpus_under_enforce_binding(const struct gl_job *job, const struc
 
     const struct gl_shape *shape = on->shape;
     uint64_t sockets = most_sockets_of(form, shape, nodes);
-    uint64_t least = sockets * gl_threads_used(form, shape); /* a core on each */
+    uint64_t least = cpus_with_core_on_each(form, on, gl_part_even(form, nodes).tasks, sockets);
 
     if (form->tasks_per_node && form->tasks <= nodes * form->tasks_per_node)
         return least;

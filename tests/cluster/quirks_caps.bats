@@ -230,6 +230,34 @@ gpus_after() {
     is '6 600 3' "$(got -n3 --gpus-per-task=1 --cpus-per-gpu=2 -JMaxCpusPerGpu=3)"
 }
 
+@test "a total of GPUs passes no cap where a node has free CPUs only far from its GPUs" {
+    ! slurm_is_before 24.11 || skip 'this Slurm has no such fault'
+    start_site 'node a[1-2] gpus=2,2'
+    hold -w a1 -c8 -mblock:block
+    hold -w a1 --gres=gpu:2 --ntasks-per-node=1 --gres-flags=enforce-binding
+    hold -w a2 --gpus=3
+    is '6 600 2' "$(got --gpus=2 --cpus-per-gpu=2)"
+    is '4 400 2' "$(got --gpus=2 --cpus-per-gpu=2 -JMaxCpusPerGpu=2)"
+    is '6 600 2' "$(got -n2 --gpus-per-task=1 --cpus-per-gpu=2)"
+    is '4 400 2' "$(got -n2 --gpus-per-task=1 --cpus-per-gpu=2 -JMaxCpusPerGpu=2)"
+}
+
+@test "enforce-binding passes no cap with a core beside its GPUs that --ntasks-per-socket does not use" {
+    local job=(--gres=gpu:2 --ntasks-per-node=4 --ntasks-per-socket=2 -mblock:block)
+    slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a1 sockets=4 threads=2 gpus=0,0,2,0'
+    only_passes_without '6 600 2' MaxCpusPerGpu=2 "${job[@]}" --gres-flags=enforce-binding
+}
+
+@test "enforce-binding passes no cap on a further node that seems too small for it" {
+    local job=(--gpus=2 -c4 --hint=nomultithread --gres-flags=enforce-binding)
+    slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a1 cores=3 gpus=1,1' 'node b1 cores=4 threads=2 gpus=0,2'
+    hold -w a1 --gpus=1
+    hold -w b1 --gpus=1 -c1
+    only_passes_without '12 800 2' MaxCpusPerGpu=5 "${job[@]}"
+}
+
 @test "with one task a core, enforce-binding passes no cap on nodes that give equal GPUs" {
     local job=(-N3 --gpus-per-node=1 --ntasks-per-gpu=1 -c4 --gres-flags=enforce-binding)
     slurm_is 22.05 || skip 'the fault was not seen on this Slurm'

@@ -35,13 +35,15 @@ def draw(rng, site):
 
 
 def fragment(client, rng):
-    """Leaves some nodes few GPUs, or few CPUs. In some periods that goes for all nodes."""
+    """Leaves some nodes few GPUs, few CPUs, or none on a socket. In some periods, all nodes."""
     fillers, share = [], rng.choice([0.3, 0.6, 1])
     for name, shape in client.nodes.items():
         if len(shape.devices) > 1 and rng.random() < share:
             size = [f"--gpus={rng.randrange(1, len(shape.devices))}", f"-c{rng.randint(1, 3)}"]
-            size = rng.choice([size, [f"-c{max(shape.cpus - rng.randint(2, 8), 1)}"]])
-            fillers.append(client.salloc([f"-w{name}", "-N1", "--mem=100", "-Jfill", *size]))
+            crowd = [f"-c{max(shape.cpus - rng.randint(2, 8), 1)}"]
+            socket = [f"-c{shape.cpus // len(shape.gpus(None))}", "-mblock:block"]
+            for each in rng.choice([[size], [crowd], [socket], [socket, size]]):
+                fillers.append(client.salloc([f"-w{name}", "-N1", "--mem=100", "-Jfill", *each]))
     return fillers
 
 
