@@ -53,6 +53,7 @@ WORDS = {
     "HAS_TOO_FEW_NODES": "is updated to fewer nodes than its total of GPUs and `--gpus-per-node` need",
     "HAS_PART_OF_CORE": "has an odd count of CPUs with SMT under `CR_CPU`",
     "HAS_RAISED_TASK_LIST": "has `--gpus-per-task`, `-c`, and memory above `MaxMemPerCPU` under `EnforcePartLimits`",
+    "HAS_GPUS_BY_NO_TASKS": "has no task count, and gets `TresPerTask` in an update",
     "HAS_OPEN_TASKS": "has no fixed count of tasks for a node",
     "HAS_TASKS_BY_GPU_TOTAL": "has `--ntasks-per-gpu` and a total of GPUs on several nodes",
     "COUNT_CPUS_OF_ANY_TASKS": "counts those CPUs against a cap",

@@ -175,6 +175,9 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
                 GL_HAS_TYPED_GPUS_BY_TASK) |
            when(form->typed[GL_PER_TASK] && !form->typed[GL_PER_NODE] && form->gpus != 1,
                 GL_HAS_GPUS_ONLY_BY_TASK) |
+           when(request->keeps_partitions && form->typed[GL_PER_TASK] && !request->tasks &&
+                    !form->tasks_per_node,
+                GL_HAS_GPUS_BY_NO_TASKS) |
            when(has_loose_planes(form), GL_HAS_LOOSE_PLANES) |
            when(form->typed[GL_PER_JOB], GL_NAMES_GPU_TOTAL) |
            when(form->other_count, GL_HAS_OTHER_GRES) |

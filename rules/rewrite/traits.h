@@ -68,6 +68,7 @@
 #define GL_HAS_TOO_FEW_TASKS        GL_TRAIT(58) /* for its nodes, as after an update */
 #define GL_HAS_GPUS_ONLY_BY_TASK    GL_TRAIT(59) /* several, and no --gpus-per-node */
 #define GL_NAMES_GPU_TOTAL          GL_TRAIT(60) /* --gpus */
+#define GL_HAS_GPUS_BY_NO_TASKS     GL_TRAIT(61) /* an update gave --gpus-per-task to a job with no task count */
 /* clang-format on */
 
 uint64_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan);

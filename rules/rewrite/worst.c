@@ -130,8 +130,8 @@ static uint64_t cpus_under_enforce_binding(const struct gl_job *job, const struc
 
     if (!gl_has_choice_of_socket(form, shape))
         near = shape->cpus;
-    if (gl_part_even(form, nodes).gpus > 1 && gl_needs(remedies, GL_COUNT_CPUS_BESIDE_GPUS))
-        return gl_cpus_used(form, shape, shape->cpus);
+    if (gl_needs(remedies, GL_COUNT_CPUS_BESIDE_GPUS))
+        return gl_cpus_used(form, shape, gl_part_even(form, nodes).gpus > 1 ? shape->cpus : near);
     if (!gl_needs(remedies, GL_COUNT_CPUS_OF_ANY_TASKS))
         return least;
     near = gl_cpus_used(form, shape, near);

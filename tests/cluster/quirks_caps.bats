@@ -445,3 +445,43 @@ gpus_after() {
         "copy $BATS_TEST_DIRNAME/random/topology.conf"
     is '4 400 6' "$(got --gpus=6 --ntasks-per-node=2 -JMaxCpusPerGpu=8)"
 }
+
+@test "--overcommit with enforce-binding passes no cap with the cores that it names" {
+    slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a1 gpus=4,4' DefCpuPerGPU=2
+    only_passes_without '4 400 1' MaxCpusPerGpu=3 --gpus=1 -N1 --ntasks-per-node=4 --overcommit \
+        -B2:2:1 --gres-flags=enforce-binding
+}
+
+@test "--ntasks-per-core with enforce-binding passes no cap with the socket of one GPU" {
+    slurm_is 24.11 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a1 gpus=2,2'
+    only_passes_without '8 800 1' MaxCpusPerGpu=7 --gres=gpu:1 -n1 --ntasks-per-core=1 \
+        --gres-flags=enforce-binding
+}
+
+# cpus_after "FIELDS" OPTION...: the CPUs of the job's last node, or "refused".
+cpus_after() {
+    local job fields
+    read -ra fields <<<"$1"
+    job=$(queue --hold "${@:2}")
+    if scontrol update "JobId=$job" "${fields[@]}" >&2; then
+        scontrol release "$job"
+        wait_for_job "$job" RUNNING
+        scontrol -d show job "$job" | grep -oP 'CPU_IDs=\K\S+' | tail -n1
+    else
+        echo refused
+    fi
+    end_job "$job"
+}
+
+@test "no update passes a cap with GPUs for each task of a job that has no task count" {
+    local job=(-N2) each=TresPerTask=gres:gpu:2
+    slurm_is_before 25.05 || job+=(--overcommit) # without which it never starts
+    start_site 'node a[1-2] gpus=4,4' DefCpuPerGPU=2
+    if slurm_is 22.05 24.11 26.05; then is 0-15 "$(cpus_after $each "${job[@]}")"; fi
+    is refused "$(cpus_after $each "${job[@]}" -JMaxCpusPerGpu=2)"
+    is 0-3 "$(cpus_after "$each NumTasks=1" -N1 -JMaxCpusPerGpu=2)"
+    is 0-1 "$(cpus_after MinMemoryNode=100 -N1 --gpus-per-task=1 -JMaxCpusPerGpu=2)"
+    is 0-1 "$(cpus_after MinMemoryNode=100 --gpus=1 --gpus-per-task=1 -JMaxCpusPerGpu=2)"
+}
