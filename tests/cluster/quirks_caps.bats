@@ -478,8 +478,8 @@ cpus_after() {
 @test "no update passes a cap with GPUs for each task of a job that has no task count" {
     local job=(-N2) each=TresPerTask=gres:gpu:2
     slurm_is_before 25.05 || job+=(--overcommit) # without which it never starts
-    start_site 'node a[1-2] gpus=4,4' DefCpuPerGPU=2
-    if slurm_is 22.05 24.11 26.05; then is 0-15 "$(cpus_after $each "${job[@]}")"; fi
+    start_site 'node a[1-2] threads=2 gpus=4,4' DefCpuPerGPU=2 SelectTypeParameters=CR_CPU_Memory
+    if slurm_is 22.05 24.11 26.05; then is 0-7,16-23 "$(cpus_after $each "${job[@]}")"; fi
     is refused "$(cpus_after $each "${job[@]}" -JMaxCpusPerGpu=2)"
     is 0-3 "$(cpus_after "$each NumTasks=1" -N1 -JMaxCpusPerGpu=2)"
     is 0-1 "$(cpus_after MinMemoryNode=100 -N1 --gpus-per-task=1 -JMaxCpusPerGpu=2)"
