@@ -54,6 +54,8 @@ WORDS = {
     "HAS_PART_OF_CORE": "has an odd count of CPUs with SMT under `CR_CPU`",
     "HAS_RAISED_TASK_LIST": "has `--gpus-per-task`, `-c`, and memory above `MaxMemPerCPU` under `EnforcePartLimits`",
     "HAS_GPUS_BY_NO_TASKS": "has no task count, and gets `TresPerTask` in an update",
+    "HAS_TASKS_OF_ONE_NODE": "has `--ntasks-per-node`, and no `-N` or larger `-n`",
+    "SIZE_ON_ONE_NODE": "adds `-N1` with a rule's CPUs",
     "HAS_OPEN_TASKS": "has no fixed count of tasks for a node",
     "HAS_TASKS_BY_GPU_TOTAL": "has `--ntasks-per-gpu` and a total of GPUs on several nodes",
     "COUNT_CPUS_OF_ANY_TASKS": "counts those CPUs against a cap",

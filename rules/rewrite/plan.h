@@ -58,6 +58,7 @@ bool gl_even_out(const struct gl_job *job, struct gl_form *form, uint64_t nodes)
 /* plan_nodes.c, plan_sockets.c and plan_sizes.c, in the order in which they run. */
 void gl_plan_least_cpus(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_nodes(struct gl_job *job, struct gl_plan *plan);
+void gl_plan_implied_node(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_sockets(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_even_gpus(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_all_gpus(struct gl_job *job, struct gl_plan *plan);

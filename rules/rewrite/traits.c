@@ -178,6 +178,8 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
            when(request->keeps_partitions && form->typed[GL_PER_TASK] && !request->tasks &&
                     !form->tasks_per_node,
                 GL_HAS_GPUS_BY_NO_TASKS) |
+           when(!form->max_nodes && form->min_nodes == 1 && form->tasks_per_node,
+                GL_HAS_TASKS_OF_ONE_NODE) |
            when(has_loose_planes(form), GL_HAS_LOOSE_PLANES) |
            when(form->typed[GL_PER_JOB], GL_NAMES_GPU_TOTAL) |
            when(form->other_count, GL_HAS_OTHER_GRES) |

@@ -298,3 +298,12 @@ teardown() { cluster stop; }
     is nothing "$(given "${request[@]}" -N1 --gpus-per-node=4)"
     [[ $(given "${request[@]}") == *' 2' ]]
 }
+
+@test "CPUs from a rule do not keep a total of GPUs beside --ntasks-per-node from an idle node" {
+    local request=(--gpus=3 --ntasks-per-node=2)
+    start_cluster 'node a[1-2] gpus=2,2' 'rules CpusPerGpu=3'
+    hold -w a1 --gpus=2 -c1
+    if slurm_is 26.05; then is nothing "$(given "${request[@]}" --cpus-per-gpu=3)"; fi
+    [[ $(given "${request[@]}") == *' 3' ]]
+    if ! slurm_is_before 25.05; then is '9 3' "$(given "${request[@]}")"; fi
+}
