@@ -101,6 +101,11 @@ static uint64_t cpus_of_task(const struct gl_form *form, const struct gl_partiti
                                      form->tasks ? form->tasks : form->min_nodes));
 }
 
+uint64_t gl_cpus_of_task(const struct gl_form *form, const struct gl_partition *partition)
+{
+    return cpus_of_task(form, partition, gl_cpus_for_node_memory(form, partition));
+}
+
 /* A total of CPUs, which Slurm divides among the nodes in steps of so many. */
 struct total {
     uint64_t cpus;

@@ -60,6 +60,9 @@ uint64_t gl_cpus_for_memory(const struct gl_form *form, const struct gl_partitio
 /* The CPUs that MaxMemPerCPU wants on each node for the job's --mem, or its default; else 0. */
 uint64_t gl_cpus_for_node_memory(const struct gl_form *form, const struct gl_partition *partition);
 
+/* The job's -c, once Slurm has raised it for the memory. At least 1. */
+uint64_t gl_cpus_of_task(const struct gl_form *form, const struct gl_partition *partition);
+
 bool gl_fits(const struct gl_form *form, const struct gl_nodes *on, struct gl_part part);
 
 /* Whether the CPUs fit on the sockets that the GPUs need, or no GPU's socket is known. */

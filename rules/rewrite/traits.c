@@ -23,8 +23,10 @@ static bool loses_thread(const struct gl_form *form, const struct gl_nodes *on, 
     const struct gl_shape *shape = on->shape;
     uint64_t threads = gl_threads_used(form, shape);
     uint64_t per_cpu =
-        form->request->mem_per_cpu ? form->request->mem_per_cpu : partition->def_mem_per_cpu;
-    uint64_t per_task = gl_max(form->cpus_per_task, 1);
+        form->request->mem_per_cpu
+            ? gl_divide_up(form->request->mem_per_cpu, gl_cpus_for_memory(form, partition))
+            : partition->def_mem_per_cpu;
+    uint64_t per_task = gl_cpus_of_task(form, partition);
 
     if (threads < 2 || form->task_per_core || !partition->counts_memory || form->mem_per_node ||
         !per_cpu || !gl_form_is_even(form) ||
@@ -78,7 +80,8 @@ static uint64_t traits_on(const struct gl_form *form, const struct gl_kind *kind
     uint64_t on_socket = sockets ? tasks / sockets : 0;
     uint64_t per_task =
         gl_max(form->cpus_per_task, form->typed[GL_PER_TASK] * gl_cpus_per_gpu(form, partition));
-    bool odd = form->cpus_per_task > 1 && form->cpus_per_task % threads;
+    uint64_t raised = gl_cpus_of_task(form, partition);
+    bool odd = raised > 1 && raised % threads;
     bool by_gpu = gl_cpus_per_gpu(form, partition);
     bool idles = form->task_per_core ? !by_gpu && gl_max(form->cpus_per_task, 1) % threads
                                      : threads > 1 && request->tasks_per_core == 1;

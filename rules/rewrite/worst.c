@@ -207,7 +207,9 @@ static uint64_t fewest_gpus(const struct gl_job *job, const struct gl_form *form
 {
     uint64_t nodes = breach->part.nodes;
     uint64_t gpus = breach->part.gpus ? breach->part.gpus : nodes; /* a share counts as a GPU */
-    uint64_t on_one_socket = nodes * gl_max(form->typed[GL_PER_SOCKET], 1);
+    uint64_t on_one_socket = gl_needs(remedies, GL_COUNT_ONE_GPU_A_NODE)
+                                 ? nodes
+                                 : nodes * gl_max(form->typed[GL_PER_SOCKET], 1);
 
     if (nodes > form->tasks && gl_needs(remedies, GL_COUNT_GPUS_OF_TASKS)) {
         gpus = form->tasks * gl_max(form->gpus_per_node, 1);

@@ -485,3 +485,19 @@ cpus_after() {
     is 0-1 "$(cpus_after MinMemoryNode=100 -N1 --gpus-per-task=1 -JMaxCpusPerGpu=2)"
     is 0-1 "$(cpus_after MinMemoryNode=100 --gpus=1 --gpus-per-task=1 -JMaxCpusPerGpu=2)"
 }
+
+@test "with one task a core, --ntasks-per-gpu passes no cap after its release" {
+    local job=(--gres=gpu:2 --ntasks-per-gpu=1 --cpus-per-gpu=2)
+    slurm_is 24.11 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a1 threads=2 gpus=2,2' SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE
+    is 0-7 "$(cpus_after Comment=x "${job[@]}")"
+    is refused "$(got "${job[@]}" -JMaxCpusPerGpu=3)"
+}
+
+@test "--gpus-per-socket passes no cap with the GPUs of a socket that has too few" {
+    slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a1 cores=4 gpus=3,1'
+    hold -c4 -mblock:block
+    only_passes_without '2 200 1' MaxCpusPerGpu=1 --gpus-per-socket=2 --sockets-per-node=1 -c2 \
+        --cores-per-socket=2
+}
