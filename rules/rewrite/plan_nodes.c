@@ -268,6 +268,16 @@ static bool has_even_gpus(const struct gl_job *job, const struct gl_form *form)
     return true;
 }
 
+/* Beside a count of tasks for each node, MaxMemPerCPU raises -c, which then rounds them down. */
+static bool cuts_cpus_by_gpu(const struct gl_form *before, const struct gl_form *form,
+                             const struct gl_kind *kind)
+{
+    const struct gl_partition *partition = kind->on.candidate->partition;
+
+    return gl_cpus_per_gpu(form, partition) &&
+           gl_cpus_of_task(form, partition) > gl_cpus_of_task(before, partition);
+}
+
 void gl_plan_tasks(struct gl_job *job, struct gl_plan *plan)
 {
     struct gl_form form = plan->target;
@@ -286,7 +296,7 @@ void gl_plan_tasks(struct gl_job *job, struct gl_plan *plan)
     (void)gl_form_derive(&form);
     /* A hold has left only the nodes that take an even part. */
     for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
-        if (!gl_kind_takes(kind, &form, 0))
+        if (!gl_kind_takes(kind, &form, 0) || cuts_cpus_by_gpu(&plan->target, &form, kind))
             return;
     }
     plan->target = form;

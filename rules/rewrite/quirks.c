@@ -97,7 +97,7 @@ const struct gl_quirk gl_quirks[] = {
      "beside --ntasks-per-core, a count of CPUs for each GPU can have the job refused",
      "gres_filter_sock_core",
      "a hold beside --ntasks-per-core starts"},
-    {0, 0, GL_IS_HELD | GL_HAS_RAISED_CPUS,
+    {0, 0, GL_IS_HELD | GL_HAS_RAISED_CPUS | GL_HAS_CPUS_BY_TASK,
      GL_DISTRUST_CPUS_PER_GPU, 0,
      "MaxMemPerCPU raises -c, and leaves a count of CPUs for each GPU too low for it",
      "_valid_pn_min_mem",

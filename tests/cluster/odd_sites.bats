@@ -330,3 +330,14 @@ teardown() { cluster stop; }
     if slurm_is 22.05; then is nothing "$(given "${request[@]}" -N1 --gpus-per-node=2)"; fi
     is '12 2' "$(given "${request[@]}" --gpu-locality=node)"
 }
+
+@test "under MaxMemPerCPU, a held job of several nodes keeps its CPUs for each GPU" {
+    local request=(-N2 --gres=gpu:2 --cpus-per-gpu=4 --mem=5000)
+    start_cluster 'node a[1-2] gpus=2,2' MaxMemPerCPU=1000
+    if slurm_is 22.05; then
+        is '12 4' "$(given "${request[@]}" --ntasks-per-node=3)"
+        is '16 4' "$(given "${request[@]}" -n6)"
+    fi
+    is "$(given "${request[@]}" -n6)" "$(given "${request[@]}" -n6 --gpu-locality=socket)"
+    is "$(given "${request[@]}")" "$(given "${request[@]}" --gpu-locality=socket)"
+}
