@@ -341,3 +341,12 @@ teardown() { cluster stop; }
     is "$(given "${request[@]}" -n6)" "$(given "${request[@]}" -n6 --gpu-locality=socket)"
     is "$(given "${request[@]}")" "$(given "${request[@]}" --gpu-locality=socket)"
 }
+
+@test "a total of GPUs starts on several nodes where MaxMemPerCPU raises its -c" {
+    local request=(--gpus=6 --cpus-per-gpu=8 --mem=3000)
+    ! slurm_is_before 24.11 || skip 'this Slurm raises no -c for --mem'
+    start_cluster 'node a[1-2] cores=36 gpus=4,0' 'node b[1-2] cores=36 gpus=4,0 affinity=no' MaxMemPerCPU=700
+    is nothing "$(given "${request[@]}" -N2 --gpus-per-node=3)"
+    is '48 6' "$(given "${request[@]}" --gpu-locality=socket -x 'a[1-2]')"
+    is '48 6' "$(given "${request[@]}" --gpu-locality=socket -x 'b[1-2]')"
+}
