@@ -111,6 +111,7 @@ static uint64_t traits_on(const struct gl_form *form, const struct gl_kind *kind
            when(gl_cpus_for_memory(form, partition) > 1 ||
                     gl_cpus_for_node_memory(form, partition) > gl_max(cpus, tasks),
                 GL_HAS_RAISED_CPUS) |
+           when(partition->max_cpus_per_node, GL_HAS_CPU_LIMIT_BY_NODE) |
            when(partition->max_mem_per_cpu, GL_HAS_MEMORY_LIMIT_BY_CPU) |
            when(loses_thread(form, &kind->on, 0), GL_LOSES_THREAD) |
            when(loses_thread(form, &kind->on,

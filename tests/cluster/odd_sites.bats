@@ -350,3 +350,18 @@ teardown() { cluster stop; }
     is '48 6' "$(given "${request[@]}" --gpu-locality=socket -x 'a[1-2]')"
     is '48 6' "$(given "${request[@]}" --gpu-locality=socket -x 'b[1-2]')"
 }
+
+@test "a held job starts under MaxCPUsPerNode beside a socket without GPUs" {
+    start_cluster 'node a gpus=0,4' 'PartitionName=gpu Nodes=a Default=YES MaxCPUsPerNode=6'
+    if slurm_is 24.11; then
+        is nothing "$(given --gres=gpu:2 --gpus-per-socket=2 --sockets-per-node=1 --gres-flags=enforce-binding)"
+    fi
+    is '1 2' "$(given --gres=gpu:2 -c1 --gpu-locality=socket)"
+}
+
+@test "a total of GPUs that names a node is not packed where its CPUs need a further socket" {
+    local request=(--gpus=4 -n4 -c5 -w a3)
+    start_cluster 'node a[1-4] cores=6 gpus=0,4' 'rules TasksPerNode=pack'
+    if slurm_is 24.11 26.05; then is nothing "$(given "${request[@]}" -N2)"; fi
+    is '20 4' "$(given "${request[@]}")"
+}
