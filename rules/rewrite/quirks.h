@@ -43,7 +43,7 @@ struct gl_quirk {
     unsigned additions;   /* for GL_BAR_ADDITIONS */
     const char *fault;    /* where it bars or refuses, it is shown to the user, with a way out */
     const char *function; /* Slurm's */
-    const char *test;     /* in tests/cluster: quirks*.bats or fence.bats */
+    const char *test;     /* in tests/cluster */
 };
 
 /* The last row has no traits. */

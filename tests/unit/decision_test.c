@@ -274,7 +274,7 @@ int main(void)
     };
 
     /* NOLINTNEXTLINE(cert-env33-c): a fixed command */
-    FILE *files = popen("cat tests/cluster/quirks*.bats tests/cluster/fence.bats", "re");
+    FILE *files = popen("cat tests/cluster/*.bats", "re");
 
     return !files || getdelim(&quirk_tests, &(size_t){0}, '\0', files) <= 0 || pclose(files) ||
            cmocka_run_group_tests(tests, gl_folder_enter, gl_folder_leave);
