@@ -501,3 +501,23 @@ cpus_after() {
     only_passes_without '2 200 1' MaxCpusPerGpu=1 --gpus-per-socket=2 --sockets-per-node=1 -c2 \
         --cores-per-socket=2
 }
+
+@test "--overcommit passes no cap with more tasks than its --ntasks-per-socket seems to allow" {
+    slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a1 threads=2 gpus=4,4' SelectTypeParameters=CR_Core
+    only_passes_without '4 0 1' MaxCpusPerGpu=3 --gpus=1 -N1 -n4 -c3 --ntasks-per-socket=1 --overcommit
+}
+
+@test "enforce-binding passes no cap on a node that seems to lack the CPUs beside its GPUs" {
+    slurm_is 24.11 26.05 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a1 sockets=4 threads=2 gpus=2,2,2,2' DefMemPerCPU=1000 MaxMemPerCPU=1000
+    only_passes_without '32 3000 2' MaxCpusPerGpu=15 --gres=gpu:2 -N1 --cpus-per-gpu=8 --mem=3000 \
+        --gres-flags=enforce-binding -B2:2:1
+}
+
+@test "--ntasks-per-core passes no cap with the CPUs of more tasks than --gpus-per-task has" {
+    slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a[1-2] threads=2 gpus=3,1'
+    only_passes_without '22 2200 2' MaxCpusPerGpu=10 --gpus-per-task=1 -N2 -n2 -c8 --ntasks-per-core=2 \
+        --gres-flags=enforce-binding
+}

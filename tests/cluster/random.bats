@@ -75,3 +75,8 @@ needs_ordinary_user() {
     needs_ordinary_user
     holds '.capped > .sent / 4 and .past_a_cap == 0' ./crowded.py --clusters "${GL_CLUSTERS:-3}"
 }
+
+@test "nor a plain one after updates of its counts" {
+    needs_ordinary_user
+    holds '.capped > .sent / 4 and .past_a_cap == 0' ./updates.py --clusters "${GL_CLUSTERS:-2}"
+}

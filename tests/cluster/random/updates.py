@@ -1,0 +1,51 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""As margins.py, with plain requests whose counts are then updated.
+
+An update can leave a job with counts that no client would send together.
+"""
+
+import functools
+
+import crowded
+import margins
+import seeds
+from generators import Request, draw_size
+
+GPUS = ["--gres=gpu:1", "--gres=gpu:2", "-G1", "-G2", "-G4", ""]
+GPUS += ["--gpus-per-task=1 -n2", "--gpus-per-task=2 -n1"]
+PLAIN = [GPUS, ["", "", "-c2", "--cpus-per-gpu=2"], ["", "", "-N1", "-N2"]]
+PLAIN += [["", "--mem=1000", "--mem-per-cpu=500"]]
+
+
+def draw_field(rng):
+    count, few = rng.choice([1, 2, 3, 4, 8]), rng.choice([1, 1, 2, 2, 3, 4])
+    gpu = "gres:gpu:" + rng.choice(["", "", "", "a100:", "v100:"])
+    lists = [f"TresPer{unit}" for unit in ("Job", "Node", "Socket", "Task")]
+    return rng.choice(
+        [f"{key}={count}" for key in ("NumCPUs", "CPUsPerTask", "MinCPUsNode", *["NumTasks"] * 2)]
+        + [f"{key}={gpu}{few}" for key in lists] * 2
+        + [f"{key}=" for key in (*lists, "CpusPerTres", "MemPerTres")]
+        + [f"CpusPerTres={gpu}{count}", f"MemPerTres={gpu}{count * 500}"]
+        + [f"MinMemoryNode={count * 1000}", f"MinMemoryCPU={count * 500}"]
+        + [f"NumNodes={few}", f"NumNodes={few}-{few}", "NumNodes=1-4", "Contiguous=yes"]
+        + ["ReqSockets=2", "ReqCores=2", "ReqThreads=1", "ReqNodeList=a[1-2]", "ReqNodeList=a1"]
+        + ["Partition=part"]
+    )
+
+
+def draw(rng, site):
+    request = Request(level=rng.choice(["none"] * 3 + ["socket", "node"]), batch=True)
+    if rng.random() < 0.5:
+        draw_size(rng, request, rng.choice(list(site.nodes.values())))
+    else:
+        request.options = " ".join(map(rng.choice, PLAIN)).split()
+    for _ in range(rng.choice([1, 1, 2])):
+        fields = [draw_field(rng) for _ in range(rng.choice([1, 1, 2]))]
+        request.updates.append(" ".join(["JobId={}", *fields]))
+    return request
+
+
+if __name__ == "__main__":
+    try_site = functools.partial(margins.try_site, draw_site=crowded.draw_site, draw=draw)
+    seeds.try_each(try_site, seeds.parser_for(__doc__, clusters=4).parse_args())
