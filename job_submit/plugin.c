@@ -178,9 +178,9 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
 
     const char *comment = NULL;
     struct gl_tag tag;
-    bool changed = gl_record_comment(job, &comment) && gl_tag_find(comment, &tag, NULL) &&
-                   gl_tag_additions(&tag);
-    bool loses_tasks = changed && gl_update_would_lose_tasks(&tag);
+    bool tagged = gl_record_comment(job, &comment) && gl_tag_find(comment, &tag, NULL);
+    bool changed = tagged && gl_tag_additions(&tag);
+    bool loses_tasks = tagged && gl_update_would_lose_tasks(&tag);
 
     /* Slurm lets a job that runs only give up nodes. */
     if (!(gl_update_stages(update) || gl_give_way_awaits_thread() || loses_tasks) ||
@@ -192,7 +192,7 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
     int result = SLURM_SUCCESS;
 
     /* The copy reads files, so it is made only where a cap or an addition of ours is at stake. */
-    if (capped || changed) {
+    if (capped || changed || loses_tasks) {
         job_desc_msg_t *now = gl_update_copy_job(job);
         char *excluded = changed ? gl_offer_update_begin(now, &tag) : NULL;
         unsigned going = update->max_nodes != NO_VAL || update->tres_per_node ? GL_ADDED_NODES : 0;

@@ -143,13 +143,13 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
     /* The record has its partition's default, which is no request. */
     if (!(job->bitflags & JOB_MEM_SET))
         merged.pn_min_memory = NO_VAL64;
-    /* A record does not tell -c1 from no -c at all. */
-    if (!(job->bitflags & JOB_CPUS_SET) && job->cpus_per_task == 1)
-        merged.cpus_per_task = NO_VAL16;
 #define TAKE(field, unchanged, at) \
     merged.field = update->field != (unchanged) && (at) <= stage ? update->field : merged.field;
     FIELDS(TAKE)
 
+    /* A record does not tell -c1 from no -c at all, and an update to 1 then changes nothing. */
+    if (!(job->bitflags & JOB_CPUS_SET) && job->cpus_per_task == 1 && merged.cpus_per_task == 1)
+        merged.cpus_per_task = NO_VAL16;
     if (stage >= GL_STAGE_TASKS && update->num_tasks != NO_VAL)
         merged.bitflags |= JOB_NTASKS_SET;
     /* For a new count of nodes, Slurm makes the tasks anew of a count for each. */

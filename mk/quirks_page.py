@@ -56,6 +56,7 @@ WORDS = {
     "HAS_GPUS_BY_NO_TASKS": "has no task count, and gets `TresPerTask` in an update",
     "HAS_TASKS_OF_ONE_NODE": "has `--ntasks-per-node`, and no `-N` or larger `-n`",
     "SIZE_ON_ONE_NODE": "adds `-N1` with a rule's CPUs",
+    "HAS_TOO_MANY_NODES": "is updated to more nodes than its total of GPUs",
     "HAS_OPEN_TASKS": "has no fixed count of tasks for a node",
     "HAS_TASKS_BY_GPU_TOTAL": "has `--ntasks-per-gpu` and a total of GPUs on several nodes",
     "COUNT_CPUS_OF_ANY_TASKS": "counts those CPUs against a cap",

@@ -87,7 +87,8 @@ static void select_groups(const struct search *search, const char *features,
 {
     uint64_t most = gl_stricter(search->most_nodes, candidate->partition->max_nodes);
     /* From 23.02, a list that is longer than the node count is one to choose from. */
-    bool choose = search->most_nodes && search->listed.total > search->most_nodes;
+    bool choose = search->cluster->slurm_release >= 2302 && search->most_nodes &&
+                  search->listed.total > search->most_nodes;
     bool only_listed = most && search->listed.total >= most;
 
     candidate->required = choose ? 0 : search->listed.total;

@@ -84,15 +84,18 @@ static void write_tag(const struct gl_job *job, const struct gl_plan *plan,
                 after->cores_per_socket != before->cores_per_socket ||
                 (after->cpus_per_tres != before->cpus_per_tres && !sized_by_gpu);
 
+    /* With fewer tasks, a job can get more CPUs or fewer GPUs than a cap has counted. */
+    bool guards_tasks = before->tasks_per_gpu && (plan->additions || gl_cap_on_size(job).name);
+
     list_changes(decision, true, &decision->storage.changes);
     list_changes(decision, false, &decision->storage.typeable);
-    decision->tagged = concerned || decision->change_count;
+    decision->tagged = concerned || decision->change_count || guards_tasks;
     decision->tag = (struct gl_tag){
         .option = concerned ? job->option : (struct gl_option){0},
         .chooser = concerned ? job->chooser : GL_BY_NOBODY,
         .mode = job->mode,
         .socket = held ? GL_SOCKET_HELD : GL_SOCKET_FREE,
-        .tasks = plan->additions && before->tasks_per_gpu                ? GL_TASKS_BY_GPU
+        .tasks = guards_tasks                                            ? GL_TASKS_BY_GPU
                  : sized_by_gpu && (plan->traits & GL_HAS_NO_TASK_COUNT) ? GL_TASKS_BY_NODE
                                                                          : GL_TASKS_UNTOLD,
         .changes = gl_span_of(decision->storage.changes.text),

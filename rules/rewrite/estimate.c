@@ -409,9 +409,7 @@ uint32_t gl_sockets_needed(const struct gl_form *form, const struct gl_nodes *on
 
 uint64_t gl_nodes_least(const struct gl_form *form, const struct gl_candidate *candidate)
 {
-    uint64_t least = gl_max(form->min_nodes, candidate->partition->min_nodes);
-
-    return form->max_nodes ? least : gl_max(least, candidate->required);
+    return gl_max(gl_max(form->min_nodes, candidate->partition->min_nodes), candidate->required);
 }
 
 uint64_t gl_nodes_most(const struct gl_form *form, const struct gl_candidate *candidate)

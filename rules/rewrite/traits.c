@@ -141,6 +141,12 @@ static bool has_too_few_nodes(const struct gl_form *form)
            total > gl_times(on_node, form->request->max_nodes);
 }
 
+static bool has_too_many_nodes(const struct gl_form *form)
+{
+    return form->request->keeps_partitions && form->gpus && form->request->min_nodes > form->gpus &&
+           (form->typed[GL_PER_JOB] || form->request->keeps_tasks);
+}
+
 static bool has_loose_planes(const struct gl_form *form)
 {
     uint64_t nodes = gl_form_most_nodes(form);
@@ -184,6 +190,7 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
                 GL_HAS_GPUS_BY_NO_TASKS) |
            when(!form->max_nodes && form->min_nodes == 1 && form->tasks_per_node,
                 GL_HAS_TASKS_OF_ONE_NODE) |
+           when(has_too_many_nodes(form), GL_HAS_TOO_MANY_NODES) |
            when(has_loose_planes(form), GL_HAS_LOOSE_PLANES) |
            when(form->typed[GL_PER_JOB], GL_NAMES_GPU_TOTAL) |
            when(form->other_count, GL_HAS_OTHER_GRES) |

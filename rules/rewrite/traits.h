@@ -70,6 +70,7 @@
 #define GL_NAMES_GPU_TOTAL          GL_TRAIT(60) /* --gpus */
 #define GL_HAS_GPUS_BY_NO_TASKS     GL_TRAIT(61) /* an update gave --gpus-per-task to a job with no task count */
 #define GL_HAS_TASKS_OF_ONE_NODE    GL_TRAIT(62) /* --ntasks-per-node, and no count that needs more */
+#define GL_HAS_TOO_MANY_NODES       GL_TRAIT(63) /* for its total of GPUs, as after an update */
 /* clang-format on */
 
 uint64_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan);

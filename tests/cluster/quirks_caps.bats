@@ -491,7 +491,7 @@ cpus_after() {
     slurm_is 24.11 || skip 'the fault was not seen on this Slurm'
     start_site 'node a1 threads=2 gpus=2,2' SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE
     is 0-7 "$(cpus_after Comment=x "${job[@]}")"
-    is refused "$(got "${job[@]}" -JMaxCpusPerGpu=3)"
+    is 0-3 "$(cpus_after Comment=x "${job[@]}" -JMaxCpusPerGpu=3)"
 }
 
 @test "--gpus-per-socket passes no cap with the GPUs of a socket that has too few" {
@@ -520,4 +520,23 @@ cpus_after() {
     start_site 'node a[1-2] threads=2 gpus=3,1'
     only_passes_without '22 2200 2' MaxCpusPerGpu=10 --gpus-per-task=1 -N2 -n2 -c8 --ntasks-per-core=2 \
         --gres-flags=enforce-binding
+}
+
+@test "no update passes a cap on more nodes than the job has GPUs" {
+    local job=(-G2 -N2 --cpus-per-gpu=2)
+    start_site 'node a[1-3] gpus=2,2'
+    if slurm_is 22.05; then
+        is 0-1 "$(cpus_after 'ReqNodeList=a[1-2]' -G1 -c2)"
+        is refused "$(cpus_after 'ReqNodeList=a[1-2]' -G1 -c2 -JMaxCpusPerGpu=3)"
+    else
+        if slurm_is 24.11 26.05; then is 0-3 "$(cpus_after NumNodes=3-3 "${job[@]}")"; fi
+        is refused "$(cpus_after NumNodes=3-3 "${job[@]}" -JMaxCpusPerGpu=3)"
+    fi
+}
+
+@test "no update passes a cap with DefCpuPerGPU, behind a -c that changes nothing" {
+    local job=(--gres=gpu:1 --cpus-per-gpu=2) fields='CPUsPerTask=1 CpusPerTres='
+    start_site 'node a1 gpus=2,2' DefCpuPerGPU=4
+    is 0-3 "$(cpus_after "$fields" "${job[@]}")"
+    is refused "$(cpus_after "$fields" "${job[@]}" -JMaxCpusPerGpu=3)"
 }
