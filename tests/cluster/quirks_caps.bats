@@ -535,8 +535,8 @@ cpus_after() {
 }
 
 @test "no update passes a cap with DefCpuPerGPU, behind a -c that changes nothing" {
-    local job=(--gres=gpu:1 --cpus-per-gpu=2) fields='CPUsPerTask=1 CpusPerTres='
+    local job=(--gres=gpu:1 --cpus-per-gpu=2) change='CPUsPerTask=1 CpusPerTres='
     start_site 'node a1 gpus=2,2' DefCpuPerGPU=4
-    is 0-3 "$(cpus_after "$fields" "${job[@]}")"
-    is refused "$(cpus_after "$fields" "${job[@]}" -JMaxCpusPerGpu=3)"
+    is 0-3 "$(cpus_after "$change" "${job[@]}")"
+    is refused "$(cpus_after "$change" "${job[@]}" -JMaxCpusPerGpu=3)"
 }
