@@ -198,7 +198,7 @@ static uint64_t least_cpus_of_node(const struct gl_job *job, const struct gl_for
 bool gl_may_lose_gpus(const struct gl_job *job, const struct gl_form *form)
 {
     return gl_form_may_lose_sockets(form) ||
-           (form->typed[GL_PER_TASK] &&
+           (form->typed[GL_PER_TASK] && !form->typed[GL_PER_NODE] &&
             gl_quirk_needs(job, gl_traits_of_form(form), GL_COUNT_ONE_GPU_A_NODE));
 }
 
