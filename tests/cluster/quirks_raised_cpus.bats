@@ -39,8 +39,8 @@ teardown() { cluster stop; }
         is '12 4' "$(given "${request[@]}" --ntasks-per-node=3)"
         is '16 4' "$(given "${request[@]}" -n6)"
     fi
-    is "$(given "${request[@]}" -n6)" "$(given "${request[@]}" -n6 --gpu-locality=socket)"
-    is "$(given "${request[@]}")" "$(given "${request[@]}" --gpu-locality=socket)"
+    is '16 4' "$(given "${request[@]}" -n6 --gpu-locality=socket)"
+    is '16 4' "$(given "${request[@]}" --gpu-locality=socket)"
 }
 
 @test "a total of GPUs starts on several nodes where MaxMemPerCPU raises its -c" {
