@@ -135,19 +135,23 @@ only_passes_without() {
     job_is "$typed" PENDING
 }
 
-# gpus_after UPDATE OPTION...: the GPUs that the job gets, or "refused".
-gpus_after() {
-    local job
-    job=$(sbatch --parsable --hold --output=/dev/null --wrap='sleep 600' --gres=gpu:2 --mem=200 "${@:2}")
-    if scontrol update "JobId=$job" "$1" >&2; then
+# shown_after KEY "FIELDS" OPTION...: the last such value of the updated job once it runs, or "refused".
+shown_after() {
+    local job fields
+    read -ra fields <<<"$2"
+    job=$(queue --hold "${@:3}")
+    if scontrol update "JobId=$job" "${fields[@]}" >&2; then
         scontrol release "$job"
         wait_for_job "$job" RUNNING
-        job_field "$job" JOB_GRES
+        scontrol -d show job "$job" | grep -oP "$1=\K\S+" | tail -n1
     else
         echo refused
     fi
     end_job "$job"
 }
+
+gpus_after() { shown_after JOB_GRES "$1" --gres=gpu:2 --mem=200 "${@:2}"; }
+cpus_after() { shown_after CPU_IDs "$@"; }
 
 @test "no update passes a cap on a node that it leaves without a task" {
     start_site 'node a[1-2] gpus=2,2' SelectTypeParameters=CR_Core_Memory,CR_CORE_DEFAULT_DIST_BLOCK
@@ -458,21 +462,6 @@ gpus_after() {
     start_site 'node a1 gpus=2,2'
     only_passes_without '8 800 1' MaxCpusPerGpu=7 --gres=gpu:1 -n1 --ntasks-per-core=1 \
         --gres-flags=enforce-binding
-}
-
-# cpus_after "FIELDS" OPTION...: the CPUs of the job's last node, or "refused".
-cpus_after() {
-    local job fields
-    read -ra fields <<<"$1"
-    job=$(queue --hold "${@:2}")
-    if scontrol update "JobId=$job" "${fields[@]}" >&2; then
-        scontrol release "$job"
-        wait_for_job "$job" RUNNING
-        scontrol -d show job "$job" | grep -oP 'CPU_IDs=\K\S+' | tail -n1
-    else
-        echo refused
-    fi
-    end_job "$job"
 }
 
 @test "no update passes a cap with GPUs for each task of a job that has no task count" {
