@@ -129,7 +129,7 @@ void gl_description_read_queued(const struct gl_site *site, const job_desc_msg_t
                                 struct gl_request *request, struct gl_account_names *names)
 {
     gl_description_read(job, request);
-    request->keeps_partitions = true;
+    request->is_queued = true;
     if (site->rules && gl_rules_need_account(site->rules))
         gl_accounts_fill_in(request, names);
 }

@@ -69,7 +69,7 @@ static void find_others(const slurm_job_info_t *job, const struct gl_tag *tag,
     description = gl_update_merge(&description, &no_update, GL_STAGE_LAST);
     description.exc_nodes = *own = gl_offer_own_exclusion(job->exc_nodes, tag);
     gl_description_read(&description, &request);
-    request.keeps_partitions = true;
+    request.is_queued = true;
     gl_other_kinds_find(others, cluster_now(), gl_controller_hostlist, &request, tag);
 }
 

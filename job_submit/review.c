@@ -78,7 +78,7 @@ static bool is_turned_off(const job_desc_msg_t *job)
     struct gl_decision decision;
 
     gl_description_read(job, &request);
-    request.keeps_partitions = true;
+    request.is_queued = true;
     gl_decide(site, &request, &decision);
     gl_site_unlock();
     return decision.tag.mode == GL_MODE_OFF;

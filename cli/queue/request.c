@@ -18,7 +18,7 @@ struct gl_request gl_queued_request(const job_desc_msg_t *job)
         memory = GL_ALL_MEMORY;
     return (struct gl_request){
         .partitions = job->partition,
-        .keeps_partitions = true,
+        .is_queued = true,
         .constraint = job->features,
         .nodelist = job->req_nodes,
         .exclude = job->exc_nodes,

@@ -127,7 +127,7 @@ static void take_columns(const struct gl_row *row, struct gl_request *request)
     request->qos = given(row, GL_COLUMN_QOS);
     request->name = given(row, GL_COLUMN_NAME);
     request->time_limit = row->time_limit;
-    request->keeps_partitions = true;
+    request->is_queued = true;
 }
 
 static void add_gpus(const struct totals *asked, struct gl_past_job *job)

@@ -245,7 +245,7 @@ static void add_partitions(struct search *search, const char *names)
 
         const struct gl_partition *named = cluster ? gl_cluster_partition(cluster, name) : NULL;
         const struct gl_partition *open =
-            search->request->keeps_partitions ? named : open_partition(cluster, named);
+            search->request->is_queued ? named : open_partition(cluster, named);
         if (open)
             add_partition(search, open);
         else if (named)

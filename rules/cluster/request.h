@@ -60,12 +60,12 @@ struct gl_request {
     const char *mem_per_tres;    /* --mem-per-gpu */
 
     bool partition_assigned; /* Slurm chose a queued job's partition, and a reservation may yet */
-    bool keeps_partitions;   /* a queued job stays in a partition that has been closed since */
-    bool drops_gpus;         /* in this update, a queued job gives up all its GPUs */
-    bool exclusive;          /* not --exclusive=user */
-    bool core_spec;          /* which means whole nodes, where Slurm allows it */
-    bool immediate;          /* it is not to be queued */
-    bool no_shell;           /* salloc --no-shell */
+    bool is_queued;  /* so an update may have changed it, and it stays in a closed partition */
+    bool drops_gpus; /* in this update, a queued job gives up all its GPUs */
+    bool exclusive;  /* not --exclusive=user */
+    bool core_spec;  /* which means whole nodes, where Slurm allows it */
+    bool immediate;  /* it is not to be queued */
+    bool no_shell;   /* salloc --no-shell */
     bool overcommit;
     bool keeps_tasks; /* Slurm will not raise them to one on each node */
     bool spread;      /* --spread-job, or -m arbitrary */

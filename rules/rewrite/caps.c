@@ -43,7 +43,7 @@ static uint64_t most_nodes(const struct gl_job *job, const struct gl_form *form,
 {
     const struct gl_partition *partition = kind->on.candidate->partition;
     bool outgrows = gl_form_may_outgrow_total(form) &&
-                    gl_quirk_needs(job, GL_MAY_OUTGROW_TOTAL, GL_COUNT_NODE_FOR_EACH_TASK);
+                    gl_quirk_with(job, GL_MAY_OUTGROW_TOTAL, GL_COUNT_NODE_FOR_EACH_TASK);
     uint64_t most = outgrows ? gl_stricter(form->tasks, partition->max_nodes)
                              : gl_nodes_most(form, kind->on.candidate);
     uint64_t nodes = 0;
@@ -256,7 +256,7 @@ static const struct gl_quirk *find_uncountable(const struct gl_job *job, const s
     const struct gl_kind *kinds = job->kind_count ? job->kinds : &unknown;
     const struct gl_quirk *quirk =
         form->wants_gpus && job->release
-            ? gl_quirk_needs(job, gl_traits_under_cap(form, kinds), GL_REFUSE_UNDER_CAP)
+            ? gl_quirk_with(job, gl_traits_under_cap(form, kinds), GL_REFUSE_UNDER_CAP)
             : NULL;
 
     *cap = (struct gl_cause){0};

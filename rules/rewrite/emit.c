@@ -9,9 +9,9 @@ struct emitter {
     const struct gl_job *job;
     const struct gl_plan *plan;
     struct gl_decision *decision;
-    struct gl_remedies remedies; /* for the plan's traits */
-    struct gl_cause cause;       /* of the changes that follow */
-    bool fits;                   /* whether every text has had room */
+    unsigned remedies;     /* for the plan's traits */
+    struct gl_cause cause; /* of the changes that follow */
+    bool fits;             /* whether every text has had room */
 };
 
 /* In place of snprintf, which would be the largest cost of a decision. */
@@ -143,8 +143,8 @@ static void emit_sizes(struct emitter *out)
     }
     if (plan->additions & GL_ADDED_MEMORY) {
         bool by_node = gl_next_kind(out->job, NULL)->on.candidate->partition->no_tres ||
-                       (gl_needs(out->remedies, GL_GIVE_MEMORY_BY_NODE) &&
-                        !gl_needs(out->remedies, GL_AVOID_MEMORY_BY_NODE));
+                       ((out->remedies & GL_GIVE_MEMORY_BY_NODE) &&
+                        !(out->remedies & GL_AVOID_MEMORY_BY_NODE));
         struct writer change;
 
         out->cause = plan->memory;
@@ -170,27 +170,26 @@ struct near {
     bool may_enforce;
 };
 
-static struct near examine(const struct gl_job *job, const struct gl_plan *plan,
-                           struct gl_remedies remedies)
+static struct near examine(const struct gl_job *job, const struct gl_plan *plan, unsigned remedies)
 {
     const struct gl_form *form = &plan->target;
     struct gl_part part = gl_part_even(form, form->min_nodes);
     uint64_t per_task = gl_max(form->cpus_per_task, 1);
     uint64_t gpus_per_task = form->typed[GL_PER_TASK];
     uint64_t most_sockets = 0;
-    bool trusted = !gl_needs(remedies, GL_DISTRUST_CPUS_PER_GPU);
+    bool trusted = !(remedies & GL_DISTRUST_CPUS_PER_GPU);
     struct near near = {.per_gpu = part.tasks * per_task / part.gpus,
                         .is_counted =
                             form->request->tasks_per_gpu || (plan->traits & GL_HAS_CPUS_BY_GPU),
                         .is_exact = !(plan->traits & GL_HAS_IDLE_THREADS) && trusted,
                         .may_enforce = !job->option.has_wait_limit && gl_form_is_even(form) &&
-                                       !gl_needs(remedies, GL_AVOID_ENFORCE_BINDING)};
+                                       !(remedies & GL_AVOID_ENFORCE_BINDING)};
 
     near.may_enforce &= !plan->sockets || gl_verify_enforced(job, form, plan->sockets);
     /* Slurm miscounts it with idle threads, and refuses one that does not make -c of
      * --gpus-per-task. */
     if (!near.is_exact || (gpus_per_task && per_task % gpus_per_task) ||
-        (part.tasks * per_task % part.gpus && gl_needs(remedies, GL_AVOID_ROUNDED_CPUS_PER_GPU)))
+        (part.tasks * per_task % part.gpus && (remedies & GL_AVOID_ROUNDED_CPUS_PER_GPU)))
         near.per_gpu = 0;
     for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
         const struct gl_shape *shape = kind->on.shape;
@@ -282,21 +281,20 @@ static void emit_remedies(struct emitter *out)
     const struct gl_plan *plan = out->plan;
     struct gl_request *after = &out->decision->after;
     uint64_t traits = plan->traits | (after->enforce_binding ? GL_HAS_ENFORCE_BINDING : 0);
-    struct gl_remedies remedies =
-        traits == plan->traits ? out->remedies : gl_remedies_for(out->job, traits);
+    unsigned remedies = traits == plan->traits ? out->remedies : gl_remedies_for(out->job, traits);
 
-    if ((plan->additions & GL_ADDED_CPUS) && gl_needs(remedies, GL_ADD_NODE_COUNT))
+    if ((plan->additions & GL_ADDED_CPUS) && (remedies & GL_ADD_NODE_COUNT))
         set_nodes(out, plan->target.min_nodes, plan->target.min_nodes);
     if (!(plan->additions & GL_ADDED_HOLD) &&
         (plan->additions != GL_ADDED_MEMORY || !(plan->bars->additions & GL_ADDED_NODES)) &&
-        gl_needs(remedies, GL_ADD_GPUS_PER_NODE))
+        (remedies & GL_ADD_GPUS_PER_NODE))
         emit_gpus_per_node(out);
-    if (gl_needs(remedies, GL_ADD_TASK_COUNT) && !(traits & GL_IS_NODE_RANGE) &&
+    if ((remedies & GL_ADD_TASK_COUNT) && !(traits & GL_IS_NODE_RANGE) &&
         plan->target.gpus_per_node)
         set_count(out, &after->tasks_per_node, "--ntasks-per-node=", 1);
     /* From --gpus-per-task and --gpus-per-socket, Slurm derives it. */
     if (!after->mem_per_node && !(plan->sockets && plan->target.typed[GL_PER_TASK]) &&
-        gl_needs(remedies, GL_ADD_TASKS_PER_SOCKET))
+        (remedies & GL_ADD_TASKS_PER_SOCKET))
         set_count(out, &after->tasks_per_socket, "--ntasks-per-socket=",
                   gl_part_even(&plan->target, plan->target.min_nodes).tasks);
 }

@@ -69,6 +69,11 @@ uint64_t gl_cpus_for_memory(const struct gl_form *form, const struct gl_partitio
     return most ? gl_max(gl_divide_up(form->request->mem_per_cpu, most), 1) : 1;
 }
 
+uint64_t gl_memory_of_cpu(const struct gl_form *form, const struct gl_partition *partition)
+{
+    return gl_divide_up(form->request->mem_per_cpu, gl_cpus_for_memory(form, partition));
+}
+
 /* A --mem-per-gpu does not keep Slurm from counting the default. */
 uint64_t gl_cpus_for_node_memory(const struct gl_form *form, const struct gl_partition *partition)
 {
@@ -181,8 +186,7 @@ static void count_memory(const struct gl_form *form, const struct gl_nodes *on, 
 {
     const struct gl_partition *partition = on->candidate->partition;
     uint64_t per_node = form->mem_per_node;
-    uint64_t per_cpu =
-        gl_divide_up(form->request->mem_per_cpu, gl_cpus_for_memory(form, partition));
+    uint64_t per_cpu = gl_memory_of_cpu(form, partition);
     /* Whole nodes bring GPUs, but no memory by the GPU for a job that names none. */
     bool has_gpus = part.gpus && form->wants_gpus;
     uint64_t per_gpu = has_gpus ? form->mem_per_gpu : 0;

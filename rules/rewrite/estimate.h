@@ -57,6 +57,9 @@ uint64_t gl_cpus_per_gpu(const struct gl_form *form, const struct gl_partition *
 /* Above MaxMemPerCPU, Slurm multiplies -c by this and divides --mem-per-cpu by it; else it is 1. */
 uint64_t gl_cpus_for_memory(const struct gl_form *form, const struct gl_partition *partition);
 
+/* The job's --mem-per-cpu, once Slurm has divided it so. */
+uint64_t gl_memory_of_cpu(const struct gl_form *form, const struct gl_partition *partition);
+
 /* The CPUs that MaxMemPerCPU wants on each node for the job's --mem, or its default; else 0. */
 uint64_t gl_cpus_for_node_memory(const struct gl_form *form, const struct gl_partition *partition);
 

@@ -183,7 +183,7 @@ static void find_settings(const struct gl_job *job, struct gl_policy *policy, bo
 
     const struct gl_partition *partition = policy->candidate->partition;
     /* After an update, Slurm may run on any type a job that we think fits nowhere. */
-    bool is_unfit = job->request->keeps_partitions && !types.count && job->form.wants_gpus;
+    bool is_unfit = job->request->is_queued && !types.count && job->form.wants_gpus;
 
     for (size_t i = 0; is_unfit && i < partition->set_count; i++)
         take_caps_of_types(job, policy,
@@ -265,7 +265,7 @@ static void find_kinds(struct gl_job *job, struct gl_candidate *candidate, struc
 {
     struct gl_part least = gl_part_least(&job->form, candidate);
     bool counts_system = candidate->partition->max_cpus_per_node &&
-                         gl_quirk_needs(job, GL_HAS_CPU_LIMIT_BY_NODE, GL_COUNT_SYSTEM_CORES);
+                         gl_quirk_with(job, GL_HAS_CPU_LIMIT_BY_NODE, GL_COUNT_SYSTEM_CORES);
     size_t set_count = 0;
 
     *policy = (struct gl_policy){.candidate = candidate,
@@ -335,8 +335,8 @@ void gl_job_look_up(struct gl_job *job, bool audit_as_enforce, struct gl_pool *p
             candidates[i].partition->task_per_core && job->request->tasks_per_core <= 1;
         limits_memory |= candidates[i].partition->max_mem_per_cpu > 0;
     }
-    job->form.memory_is_mincpus = limits_memory && gl_quirk_needs(job, GL_HAS_MEMORY_LIMIT_BY_CPU,
-                                                                  GL_COUNT_MEMORY_AS_MINCPUS);
+    job->form.memory_is_mincpus =
+        limits_memory && gl_quirk_with(job, GL_HAS_MEMORY_LIMIT_BY_CPU, GL_COUNT_MEMORY_AS_MINCPUS);
     job->policies = gl_pool_alloc(pool, job->policy_count, sizeof *job->policies);
     job->kinds = gl_pool_alloc(pool, sets, sizeof *job->kinds);
     if (pool->exhausted)

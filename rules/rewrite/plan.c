@@ -102,12 +102,12 @@ void gl_plan_job(struct gl_job *job, struct gl_bars *bars, struct gl_plan *plan,
         }
         plan->traits = plan->additions ? gl_traits_of(job, plan) : 0;
 
-        const struct gl_quirk *quirk = gl_quirk_barring(job, plan->traits, plan->additions);
+        const struct gl_quirk *quirk = gl_quirk_with(job, plan->traits, plan->additions);
         if (!quirk)
             break;
 
-        unsigned next =
-            quirk->additions & plan->additions & GL_ADDED_CPUS ? GL_ADDED_CPUS : quirk->additions;
+        unsigned barred = quirk->remedies & GL_ALL_ADDITIONS;
+        unsigned next = barred & plan->additions & GL_ADDED_CPUS ? GL_ADDED_CPUS : barred;
 
         /* Should a step ever ignore a bar, this still ends the loop. */
         gl_bar(bars, next & ~bars->additions ? next : GL_ALL_ADDITIONS, quirk->fault);

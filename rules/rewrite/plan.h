@@ -55,6 +55,9 @@ struct gl_message *gl_plan_tell_unmet(const struct gl_job *job, struct gl_plan *
  */
 bool gl_even_out(const struct gl_job *job, struct gl_form *form, uint64_t nodes);
 
+/* plan_sizes.c: the rule that is to give the job its CPUs; else a cause with no name. */
+struct gl_cause gl_plan_cause_of_cpus(const struct gl_job *job, const struct gl_plan *plan);
+
 /* plan_nodes.c, plan_sockets.c and plan_sizes.c, in the order in which they run. */
 void gl_plan_least_cpus(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_nodes(struct gl_job *job, struct gl_plan *plan);

@@ -178,18 +178,15 @@ void gl_plan_nodes(struct gl_job *job, struct gl_plan *plan)
 /* A job that Slurm keeps to one node says so, before it gets a rule's CPUs. */
 void gl_plan_implied_node(struct gl_job *job, struct gl_plan *plan)
 {
-    const struct gl_kind *first = gl_next_kind(job, NULL);
-
-    if (!first || !first->policy->settings.value[GL_SET_CPUS_PER_GPU] || job->whole_nodes ||
-        !plan->target.tasks_per_node || job->form.cpus_per_task || job->form.cpus_per_gpu ||
-        (plan->bars->additions & (GL_ADDED_NODES | GL_ADDED_CPUS)) ||
-        !gl_quirk_needs(job, gl_traits_of_form(&plan->target), GL_SIZE_ON_ONE_NODE))
+    if (!plan->target.tasks_per_node || (plan->bars->additions & GL_ADDED_NODES) ||
+        !gl_quirk_with(job, gl_traits_of_form(&plan->target), GL_SIZE_ON_ONE_NODE))
         return;
 
+    struct gl_cause cause = gl_plan_cause_of_cpus(job, plan);
     struct gl_form form = on_nodes(plan->target, 1, 1);
 
-    if (!gl_verify_placement(job, &form, 0))
-        adopt(job, plan, &form, gl_setting_cause(&first->policy->settings, GL_SET_CPUS_PER_GPU));
+    if (cause.name && !gl_verify_placement(job, &form, 0))
+        adopt(job, plan, &form, cause);
 }
 
 /* Under a cap, a job names the limit of a node for each task, where Slurm may forget that. */

@@ -158,7 +158,7 @@ static void keep_within_memory_per_cpu(const struct gl_job *job, struct gl_plan 
     /* There the remedy for that quirk, --mem, is not open. */
     bool keeps_to_share =
         (plan->additions & GL_ADDED_HOLD) &&
-        gl_quirk_needs(job, GL_IS_HELD | GL_HAS_LARGE_MEMORY_BY_GPU, GL_GIVE_MEMORY_BY_NODE);
+        gl_quirk_with(job, GL_IS_HELD | GL_HAS_LARGE_MEMORY_BY_GPU, GL_GIVE_MEMORY_BY_NODE);
 
     for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
         uint64_t most = kind->on.candidate->partition->max_mem_per_cpu;
@@ -242,19 +242,29 @@ static bool gets_sizes(const struct gl_job *job)
     return job->form.wants_gpus && !job->whole_nodes && !job->request->exclusive;
 }
 
+struct gl_cause gl_plan_cause_of_cpus(const struct gl_job *job, const struct gl_plan *plan)
+{
+    struct gl_cause cause = {0};
+    bool is_open = gets_sizes(job) && !job->form.cpus_per_task && !job->form.cpus_per_gpu &&
+                   !(plan->bars->additions & GL_ADDED_CPUS);
+
+    return is_open && wanted(job, &plan->target, GL_SET_CPUS_PER_GPU, &cause)
+               ? cause
+               : (struct gl_cause){0};
+}
+
 /* The rule's CPUs will replace DefCpuPerGPU, so the job is placed as if it had one for each task.
  */
 void gl_plan_least_cpus(struct gl_job *job, struct gl_plan *plan)
 {
-    struct gl_form *form = &plan->target;
     bool has_default = false;
 
     for (size_t i = 0; i < job->policy_count; i++)
         has_default |= job->policies[i].candidate->partition->def_cpus_per_gpu > 0;
-    if (has_default && gets_sizes(job) && !form->cpus_per_task && !form->cpus_per_gpu &&
-        !(plan->bars->additions & GL_ADDED_CPUS) &&
-        wanted(job, form, GL_SET_CPUS_PER_GPU, &plan->cpus))
-        form->cpus_per_task = 1;
+    if (has_default)
+        plan->cpus = gl_plan_cause_of_cpus(job, plan);
+    if (plan->cpus.name)
+        plan->target.cpus_per_task = 1;
 }
 
 /*

@@ -5,42 +5,44 @@
 
 #include "rules/rewrite/traits.h"
 
+/* Each comment follows "the plugin", and goes into docs/quirks.md. */
 enum gl_remedy {
-    GL_BAR_ADDITIONS,
-    GL_ADD_NODE_COUNT,
-    GL_SIZE_ON_ONE_NODE,
-    GL_ADD_TASK_COUNT,
-    GL_ADD_GPUS_PER_NODE,
-    GL_ADD_TASKS_PER_SOCKET,
-    GL_GIVE_MEMORY_BY_NODE,
-    GL_AVOID_MEMORY_BY_NODE,
-    GL_AVOID_ENFORCE_BINDING,
-    GL_AVOID_ROUNDED_CPUS_PER_GPU,
-    GL_DISTRUST_CPUS_PER_GPU,
-    GL_COUNT_CPUS_OF_ALL_TASKS, /* against a cap */
-    GL_COUNT_CPUS_OF_ANY_TASKS, /* against a cap */
-    GL_COUNT_NO_MORE_THAN_ALL_TASKS,
-    GL_COUNT_CPUS_OF_FREE_GPUS,   /* against a cap, and a limit */
-    GL_COUNT_CPUS_OF_LEAST_TASKS, /* against a cap */
-    GL_COUNT_DEFAULT_CPUS,        /* against a cap */
-    GL_COUNT_CORE_FOR_EACH_CPU,   /* against a cap */
-    GL_COUNT_CPUS_BESIDE_GPUS,    /* against a cap */
-    GL_COUNT_SHIFTED_CPUS,        /* against a cap */
-    GL_COUNT_MEMORY_AS_MINCPUS,
-    GL_COUNT_NODE_FOR_EACH_TASK, /* against a cap */
-    GL_COUNT_GPUS_OF_TASKS,      /* against a cap */
-    GL_COUNT_ONE_GPU_A_NODE,     /* against a cap */
-    GL_COUNT_SYSTEM_CORES,       /* against a limit */
-    GL_REFUSE_UNDER_CAP,
-    GL_REMEDY_COUNT,
+    GL_BAR_HOLD = GL_ADDED_HOLD,               /* adds no socket constraint */
+    GL_BAR_CPUS = GL_ADDED_CPUS,               /* adds no CPUs */
+    GL_BAR_MEMORY = GL_ADDED_MEMORY,           /* adds no memory */
+    GL_BAR_NODES = GL_ADDED_NODES,             /* adds no node count */
+    GL_ADD_NODE_COUNT = 1 << 4,                /* adds `-N` */
+    GL_SIZE_ON_ONE_NODE = 1 << 5,              /* adds `-N1` with a rule's CPUs */
+    GL_ADD_TASK_COUNT = 1 << 6,                /* adds `--ntasks-per-node=1` */
+    GL_ADD_GPUS_PER_NODE = 1 << 7,             /* adds `--gpus-per-node` */
+    GL_ADD_TASKS_PER_SOCKET = 1 << 8,          /* adds `--ntasks-per-socket` */
+    GL_GIVE_MEMORY_BY_NODE = 1 << 9,           /* gives memory as `--mem` */
+    GL_AVOID_MEMORY_BY_NODE = 1 << 10,         /* gives memory as `--mem-per-gpu` */
+    GL_AVOID_ENFORCE_BINDING = 1 << 11,        /* does without `enforce-binding` */
+    GL_AVOID_ROUNDED_CPUS_PER_GPU = 1 << 12,   /* adds no rounded `CpusPerTres` */
+    GL_DISTRUST_CPUS_PER_GPU = 1 << 13,        /* does not rely on `CpusPerTres` */
+    GL_COUNT_CPUS_OF_ALL_TASKS = 1 << 14,      /* counts the CPUs of all its tasks */
+    GL_COUNT_CPUS_OF_ANY_TASKS = 1 << 15,      /* counts those of as many tasks as fit */
+    GL_COUNT_NO_MORE_THAN_ALL_TASKS = 1 << 16, /* counts no more than all its tasks have */
+    GL_COUNT_CPUS_OF_FREE_GPUS = 1 << 17,      /* counts the CPUs of those GPUs */
+    GL_COUNT_CPUS_OF_LEAST_TASKS = 1 << 18,    /* counts the CPUs of those tasks */
+    GL_COUNT_DEFAULT_CPUS = 1 << 19,           /* counts the CPUs of `DefCpuPerGPU` */
+    GL_COUNT_CORE_FOR_EACH_CPU = 1 << 20,      /* counts a core for each CPU */
+    GL_COUNT_CPUS_BESIDE_GPUS = 1 << 21,       /* counts all CPUs beside its GPUs */
+    GL_COUNT_SHIFTED_CPUS = 1 << 22,           /* counts one more CPU for each GPU */
+    GL_COUNT_MEMORY_AS_MINCPUS = 1 << 23,      /* counts those CPUs as a `--mincpus` */
+    GL_COUNT_NODE_FOR_EACH_TASK = 1 << 24,     /* counts a node for each task */
+    GL_COUNT_GPUS_OF_TASKS = 1 << 25,          /* counts only the GPUs of nodes with a task */
+    GL_COUNT_ONE_GPU_A_NODE = 1 << 26,         /* adds `--gpus-per-node`, or counts 1 a node */
+    GL_COUNT_SYSTEM_CORES = 1 << 27,           /* counts the system's cores too */
+    GL_REFUSE_UNDER_CAP = 1 << 28,             /* refuses it under a cap */
 };
 
 struct gl_quirk {
     uint32_t since; /* the first release that has it, as 2311; 0 for all */
     uint32_t until; /* the first that has not; 0 for none */
     uint64_t traits;
-    enum gl_remedy remedy;
-    unsigned additions;   /* for GL_BAR_ADDITIONS */
+    unsigned remedies;
     const char *fault;    /* where it bars or refuses, it is shown to the user, with a way out */
     const char *function; /* Slurm's */
     const char *test;     /* in tests/cluster */
@@ -49,24 +51,10 @@ struct gl_quirk {
 /* The last row has no traits. */
 extern const struct gl_quirk gl_quirks[];
 
-/* The remedies of all the quirks that apply to a job of these traits. */
-struct gl_remedies {
-    uint32_t bits;
-};
+/* Those of all the quirks that apply to a job of these traits. */
+unsigned gl_remedies_for(const struct gl_job *job, uint64_t traits);
 
-struct gl_remedies gl_remedies_for(const struct gl_job *job, uint64_t traits);
-
-static inline bool gl_needs(struct gl_remedies remedies, enum gl_remedy remedy)
-{
-    return remedies.bits >> remedy & 1;
-}
-
-/* A quirk with this remedy that applies to a job of these traits, or NULL. */
-const struct gl_quirk *gl_quirk_needs(const struct gl_job *job, uint64_t traits,
-                                      enum gl_remedy remedy);
-
-/* A quirk that applies and bars one of these gl_additions, or NULL. */
-const struct gl_quirk *gl_quirk_barring(const struct gl_job *job, uint64_t traits,
-                                        unsigned additions);
+/* The first of those quirks that has one of these remedies, or NULL. */
+const struct gl_quirk *gl_quirk_with(const struct gl_job *job, uint64_t traits, unsigned remedies);
 
 #endif

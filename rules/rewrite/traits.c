@@ -23,16 +23,14 @@ static bool loses_thread(const struct gl_form *form, const struct gl_nodes *on, 
     const struct gl_shape *shape = on->shape;
     uint64_t threads = gl_threads_used(form, shape);
     uint64_t per_cpu =
-        form->request->mem_per_cpu
-            ? gl_divide_up(form->request->mem_per_cpu, gl_cpus_for_memory(form, partition))
-            : partition->def_mem_per_cpu;
-    uint64_t per_task = gl_cpus_of_task(form, partition);
+        form->request->mem_per_cpu ? gl_memory_of_cpu(form, partition) : partition->def_mem_per_cpu;
 
     if (threads < 2 || form->task_per_core || !partition->counts_memory || form->mem_per_node ||
         !per_cpu || !gl_form_is_even(form) ||
         gl_estimate(form, on, gl_part_even(form, form->min_nodes)).usable_cpus % threads)
         return false;
 
+    uint64_t per_task = gl_cpus_of_task(form, partition);
     uint64_t limit =
         !form->cpus_per_task && gl_cpus_per_gpu(form, partition) ? 0 : on_socket * per_task;
     uint64_t free = limit ? gl_min(limit * shape->sockets, shape->cpus) : shape->cpus;
@@ -74,31 +72,28 @@ static uint64_t traits_on(const struct gl_form *form, const struct gl_kind *kind
     const struct gl_partition *partition = kind->on.candidate->partition;
     const struct gl_shape *shape = kind->on.shape;
     uint64_t threads = gl_threads_used(form, shape);
-    uint64_t tasks = gl_part_even(form, form->min_nodes).tasks;
-    uint64_t gpus = gl_part_even(form, form->min_nodes).gpus;
+    struct gl_part part = gl_part_even(form, form->min_nodes);
+    uint64_t tasks = part.tasks;
+    uint64_t gpus = part.gpus;
     uint64_t cpus = tasks * form->cpus_per_task;
     uint64_t on_socket = sockets ? tasks / sockets : 0;
-    uint64_t per_task =
-        gl_max(form->cpus_per_task, form->typed[GL_PER_TASK] * gl_cpus_per_gpu(form, partition));
+    uint64_t per_gpu = gl_cpus_per_gpu(form, partition);
+    uint64_t per_task = gl_max(form->cpus_per_task, form->typed[GL_PER_TASK] * per_gpu);
     uint64_t raised = gl_cpus_of_task(form, partition);
     bool odd = raised > 1 && raised % threads;
-    bool by_gpu = gl_cpus_per_gpu(form, partition);
-    bool idles = form->task_per_core ? !by_gpu && gl_max(form->cpus_per_task, 1) % threads
+    bool idles = form->task_per_core ? !per_gpu && gl_max(form->cpus_per_task, 1) % threads
                                      : threads > 1 && request->tasks_per_core == 1;
 
-    return (by_gpu ? GL_HAS_CPUS_BY_GPU : GL_HAS_CPUS_BY_TASK) |
+    return (per_gpu ? GL_HAS_CPUS_BY_GPU : GL_HAS_CPUS_BY_TASK) |
            when(threads < shape->cpus_per_core || idles, GL_HAS_IDLE_THREADS) |
            when(threads > 1, GL_HAS_THREADS) |
            when(partition->least_loaded, GL_IS_ON_LEAST_LOADED) |
            when(form->typed[GL_PER_TASK] && on_socket > 1, GL_HAS_TASKS_BY_SOCKET) |
-           when(by_gpu && tasks > 1 && tasks * threads > gpus * gl_cpus_per_gpu(form, partition),
-                GL_HAS_SPARE_TASKS) |
+           when(per_gpu && tasks > 1 && tasks * threads > gpus * per_gpu, GL_HAS_SPARE_TASKS) |
            when(odd, GL_HAS_ODD_TASKS) |
            when(!sockets && outgrows_first_try(form, &kind->on), GL_HAS_TASKS_PAST_SOCKET) |
            traits_in(form, partition) |
-           when(!partition->whole_cores &&
-                    gl_estimate(form, &kind->on, gl_part_even(form, form->min_nodes)).usable_cpus %
-                        threads,
+           when(!partition->whole_cores && gl_estimate(form, &kind->on, part).usable_cpus % threads,
                 GL_HAS_PART_OF_CORE) |
            when(gpus && gl_max(cpus, tasks) % gpus &&
                     (gl_max(cpus, tasks) > 1 || form->max_nodes != 1 || form->typed[GL_PER_TASK]),
@@ -143,7 +138,7 @@ static bool has_too_few_nodes(const struct gl_form *form)
 
 static bool has_too_many_nodes(const struct gl_form *form)
 {
-    return form->request->keeps_partitions && form->gpus && form->request->min_nodes > form->gpus &&
+    return form->request->is_queued && form->gpus && form->request->min_nodes > form->gpus &&
            (form->typed[GL_PER_JOB] || form->request->keeps_tasks);
 }
 
@@ -185,7 +180,7 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
                 GL_HAS_TYPED_GPUS_BY_TASK) |
            when(form->typed[GL_PER_TASK] && !form->typed[GL_PER_NODE] && form->gpus != 1,
                 GL_HAS_GPUS_ONLY_BY_TASK) |
-           when(request->keeps_partitions && form->typed[GL_PER_TASK] && !request->tasks &&
+           when(request->is_queued && form->typed[GL_PER_TASK] && !request->tasks &&
                     !form->tasks_per_node,
                 GL_HAS_GPUS_BY_NO_TASKS) |
            when(!form->max_nodes && form->min_nodes == 1 && form->tasks_per_node,

@@ -56,8 +56,8 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
 
     if (!per_gpu || form->gpus <= 1 + (is_crowded ? 0 : others) || form->gpus_per_node ||
         (per_task && form->tasks_per_node) ||
-        !gl_quirk_needs(job, gl_traits_of_form(form) | GL_HAS_CPUS_BY_GPU,
-                        GL_COUNT_CPUS_OF_FREE_GPUS))
+        !gl_quirk_with(job, gl_traits_of_form(form) | GL_HAS_CPUS_BY_GPU,
+                       GL_COUNT_CPUS_OF_FREE_GPUS))
         return worst;
 
     uint64_t most_on_node =
@@ -120,28 +120,29 @@ static uint64_t cpus_under_enforce_binding(const struct gl_job *job, const struc
 
     const struct gl_shape *shape = on->shape;
     uint64_t sockets = most_sockets_of(form, shape, nodes);
-    uint64_t least = cpus_with_core_on_each(form, on, gl_part_even(form, nodes).tasks, sockets);
+    struct gl_part part = gl_part_even(form, nodes);
+    uint64_t least = cpus_with_core_on_each(form, on, part.tasks, sockets);
 
     if (form->tasks_per_node && form->tasks <= nodes * form->tasks_per_node)
         return least;
 
-    struct gl_remedies remedies = gl_remedies_for(job, gl_traits_of_tasks(form, on, nodes));
+    unsigned remedies = gl_remedies_for(job, gl_traits_of_tasks(form, on, nodes));
     uint64_t near = gl_min(sockets * shape->socket_cpus[0], shape->cpus);
 
     if (!gl_has_choice_of_socket(form, shape))
         near = shape->cpus;
-    if (gl_needs(remedies, GL_COUNT_CPUS_BESIDE_GPUS))
-        return gl_cpus_used(form, shape, gl_part_even(form, nodes).gpus > 1 ? shape->cpus : near);
-    if (!gl_needs(remedies, GL_COUNT_CPUS_OF_ANY_TASKS))
+    if (remedies & GL_COUNT_CPUS_BESIDE_GPUS)
+        return gl_cpus_used(form, shape, part.gpus > 1 ? shape->cpus : near);
+    if (!(remedies & GL_COUNT_CPUS_OF_ANY_TASKS))
         return least;
     near = gl_cpus_used(form, shape, near);
-    if (form->tasks && gl_needs(remedies, GL_COUNT_NO_MORE_THAN_ALL_TASKS))
+    if (form->tasks && (remedies & GL_COUNT_NO_MORE_THAN_ALL_TASKS))
         near = gl_min(near, cpus_of_tasks(form, on, form->tasks));
     return gl_max(near, least);
 }
 
 static struct gl_form with_more_cpus(const struct gl_job *job, const struct gl_form *form,
-                                     struct gl_remedies remedies, struct gl_breach *breach)
+                                     unsigned remedies, struct gl_breach *breach)
 {
     const struct gl_shape *shape = breach->kind.on.shape;
     const struct gl_partition *partition = breach->kind.on.candidate->partition;
@@ -150,16 +151,16 @@ static struct gl_form with_more_cpus(const struct gl_job *job, const struct gl_f
     uint64_t per_gpu = gl_cpus_per_gpu(&worst, partition);
 
     breach->has_surplus = worst.cpus_per_gpu != form->cpus_per_gpu;
-    if (gl_needs(remedies, GL_COUNT_DEFAULT_CPUS)) {
+    if (remedies & GL_COUNT_DEFAULT_CPUS) {
         per_gpu = gl_divide_up(gl_times(per_gpu, partition->def_cpus_per_gpu), form->cpus_per_gpu);
         breach->inflation = ", since Slurm may give it DefCpuPerGPU. Use -c";
     }
-    if (spans_nodes && gl_needs(remedies, GL_COUNT_SHIFTED_CPUS)) {
+    if (spans_nodes && (remedies & GL_COUNT_SHIFTED_CPUS)) {
         per_gpu++;
         breach->inflation = " where only some of its nodes have SMT. Use -c";
     }
     if (form->request->tasks_per_core < gl_threads_used(form, shape) &&
-        gl_needs(remedies, GL_COUNT_CORE_FOR_EACH_CPU)) {
+        (remedies & GL_COUNT_CORE_FOR_EACH_CPU)) {
         per_gpu = gl_times(per_gpu, shape->cpus_per_core);
         worst.cpus_per_task *= shape->cpus_per_core;
         breach->inflation = ", since each CPU of --cpus-per-gpu takes a core. Use -c";
@@ -172,7 +173,7 @@ static struct gl_form with_more_cpus(const struct gl_job *job, const struct gl_f
 }
 
 static uint64_t least_cpus_of_node(const struct gl_job *job, const struct gl_form *form,
-                                   struct gl_remedies remedies, struct gl_breach *breach)
+                                   unsigned remedies, struct gl_breach *breach)
 {
     const struct gl_request *request = form->request;
     const struct gl_nodes *on = &breach->kind.on;
@@ -185,7 +186,7 @@ static uint64_t least_cpus_of_node(const struct gl_job *job, const struct gl_for
         breach->inflation = form->tasks_per_node
                                 ? " under its --gres-flags=enforce-binding. Leave that out"
                                 : " under its --gres-flags=enforce-binding. Add --ntasks-per-node";
-    if (tasks <= 1 || form->tasks_per_node || !gl_needs(remedies, GL_COUNT_CPUS_OF_LEAST_TASKS))
+    if (tasks <= 1 || form->tasks_per_node || !(remedies & GL_COUNT_CPUS_OF_LEAST_TASKS))
         return cpus;
 
     uint64_t of_tasks = cpus_of_tasks(form, on, tasks);
@@ -199,19 +200,19 @@ bool gl_may_lose_gpus(const struct gl_job *job, const struct gl_form *form)
 {
     return gl_form_may_lose_sockets(form) ||
            (form->typed[GL_PER_TASK] && !form->typed[GL_PER_NODE] &&
-            gl_quirk_needs(job, gl_traits_of_form(form), GL_COUNT_ONE_GPU_A_NODE));
+            gl_quirk_with(job, gl_traits_of_form(form), GL_COUNT_ONE_GPU_A_NODE));
 }
 
-static uint64_t fewest_gpus(const struct gl_job *job, const struct gl_form *form,
-                            struct gl_remedies remedies, struct gl_breach *breach)
+static uint64_t fewest_gpus(const struct gl_job *job, const struct gl_form *form, unsigned remedies,
+                            struct gl_breach *breach)
 {
     uint64_t nodes = breach->part.nodes;
     uint64_t gpus = breach->part.gpus ? breach->part.gpus : nodes; /* a share counts as a GPU */
-    uint64_t on_one_socket = gl_needs(remedies, GL_COUNT_ONE_GPU_A_NODE)
+    uint64_t on_one_socket = (remedies & GL_COUNT_ONE_GPU_A_NODE)
                                  ? nodes
                                  : nodes * gl_max(form->typed[GL_PER_SOCKET], 1);
 
-    if (nodes > form->tasks && gl_needs(remedies, GL_COUNT_GPUS_OF_TASKS)) {
+    if (nodes > form->tasks && (remedies & GL_COUNT_GPUS_OF_TASKS)) {
         gpus = form->tasks * gl_max(form->gpus_per_node, 1);
         breach->inflation = ", since a node without a task may get no GPU. Raise NumTasks";
     }
@@ -225,13 +226,13 @@ static uint64_t fewest_gpus(const struct gl_job *job, const struct gl_form *form
 
 void gl_count_worst(const struct gl_job *job, const struct gl_form *form, struct gl_breach *breach)
 {
-    struct gl_remedies remedies = gl_remedies_for(job, gl_traits_under_cap(form, &breach->kind));
+    unsigned remedies = gl_remedies_for(job, gl_traits_under_cap(form, &breach->kind));
     struct gl_form worst = with_more_cpus(job, form, remedies, breach);
     struct gl_part part = breach->part;
 
     part.has_cpus_by_task = form->request->overcommit &&
                             (gl_cpus_for_memory(form, breach->kind.on.candidate->partition) > 1 ||
-                             gl_needs(remedies, GL_COUNT_CPUS_OF_ALL_TASKS));
+                             (remedies & GL_COUNT_CPUS_OF_ALL_TASKS));
     part.least_cpus = least_cpus_of_node(job, form, remedies, breach);
     breach->given = gl_estimate(&worst, &breach->kind.on, part);
     breach->part.gpus = fewest_gpus(job, form, remedies, breach);

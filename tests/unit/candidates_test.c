@@ -102,7 +102,7 @@ static void a_job_lands_where_slurm_would_send_it(void **state)
         {{.partitions = "small,,gpu,small"}, "small 2x8+8; gpu" ALL},
         {{.partitions = "new,small"}, "new?; small 2x8+8"},
         {{.partitions = "old"}, "small 2x8+8"},
-        {{.partitions = "old", .keeps_partitions = true}, "old 2x16+16"},
+        {{.partitions = "old", .is_queued = true}, "old 2x16+16"},
         {{.partitions = "shut,small"}, "small 2x8+8"},
         {{.partitions = "shut"}, "shut"},
         {{.partitions = "small", .qos = "a,b"}, "small/a 2x8+8; small/b 2x8+8"},
