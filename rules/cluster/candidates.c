@@ -86,10 +86,10 @@ static void select_groups(const struct search *search, const char *features,
                           struct gl_candidate *candidate)
 {
     uint64_t most = gl_stricter(search->most_nodes, candidate->partition->max_nodes);
-    /* From 23.02, a list that is longer than the node count is one to choose from. */
-    bool choose = search->cluster->slurm_release >= 2302 && search->most_nodes &&
-                  search->listed.total > search->most_nodes;
-    bool only_listed = most && search->listed.total >= most;
+    /* From 23.02, a list that is longer than the job's fewest nodes is one to choose from. */
+    bool choose = search->cluster->slurm_release >= 2302 &&
+                  search->listed.total > gl_max(search->request->min_nodes, 1);
+    bool only_listed = choose || (most && search->listed.total >= most);
 
     candidate->required = choose ? 0 : search->listed.total;
     for (size_t i = 0; i < search->table.group_count; i++) {

@@ -130,28 +130,6 @@ struct gl_cause gl_cap_on_size(const struct gl_job *job)
     return (struct gl_cause){0};
 }
 
-struct gl_cause gl_cap_passed_by_surplus(const struct gl_job *job, const struct gl_form *form)
-{
-    /* A further node gets no GPU, or the CPUs of --ntasks-per-node though it has fewer tasks. */
-    bool may_thin_out =
-        gl_form_may_outgrow_total(form) ||
-        (form->typed[GL_PER_TASK] && (gl_traits_of_form(form) & GL_HAS_IMPLIED_NODES));
-    bool may_lose = !form->gpus_per_node && gl_may_lose_gpus(job, form);
-
-    for (const struct gl_kind *kind = NULL;
-         form->max_nodes != 1 && (kind = gl_next_kind(job, kind));) {
-        struct gl_breach breach;
-
-        if (!may_thin_out && !may_lose &&
-            gl_with_surplus_cpus(job, form, kind).cpus_per_gpu == form->cpus_per_gpu)
-            continue;
-        if (find_breach(job, form, kind, &breach) &&
-            (breach.has_surplus || may_lose || (may_thin_out && breach.when_spread)))
-            return gl_breach_cause(&breach);
-    }
-    return (struct gl_cause){0};
-}
-
 /* Of two breaches of one cap, the one whose advice suits both; or the first. */
 static bool is_stricter(const struct gl_breach *breach, const struct gl_breach *than)
 {
@@ -276,6 +254,26 @@ struct gl_cause gl_cap_passed_on_extra_nodes(const struct gl_job *job, const str
     if (!form->max_nodes && (gl_traits_of_form(form) & GL_HAS_OPEN_TOTALS))
         find_uncountable(job, form, &cap);
     return cap;
+}
+
+struct gl_risk gl_risk_of_caps(const struct gl_job *job, const struct gl_form *form)
+{
+    struct gl_risk risk = {0};
+
+    if (find_uncountable(job, form, &risk.by_spread))
+        return risk;
+    for (const struct gl_kind *kind = job->kinds; kind < job->kinds + job->kind_count; kind++) {
+        struct gl_breach breach;
+
+        if (!may_land(&job->form, kind))
+            continue;
+        if (!find_breach(job, form, kind, &breach))
+            risk.open_kinds++;
+        /* With no count of tasks, each further node is a task that the job has asked for. */
+        else if (breach.has_surplus || breach.inflation || (breach.when_spread && form->tasks))
+            risk.by_spread = gl_breach_cause(&breach);
+    }
+    return risk;
 }
 
 /* A cap on a type that the job did not name only rules out nodes, even all of one partition's. */

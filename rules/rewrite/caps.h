@@ -23,8 +23,11 @@ struct gl_cause gl_cap_passed_on_extra_nodes(const struct gl_job *job, const str
 /* A cap on CPUs or memory that holds on some usable kind; else a cause with no name. */
 struct gl_cause gl_cap_on_size(const struct gl_job *job);
 
-/* The cap that it would pass if its nodes gave unequal counts of GPUs; else a cause with no name.
- */
-struct gl_cause gl_cap_passed_by_surplus(const struct gl_job *job, const struct gl_form *form);
+struct gl_risk {
+    size_t open_kinds;         /* on which the job may land, and passes no cap */
+    struct gl_cause by_spread; /* a cap that it could pass by the way Slurm spreads it */
+};
+
+struct gl_risk gl_risk_of_caps(const struct gl_job *job, const struct gl_form *form);
 
 #endif

@@ -6,7 +6,6 @@
 #include "common/arithmetic.h"
 #include "rules/rewrite/caps.h"
 #include "rules/rewrite/gpu_type.h"
-#include "rules/rewrite/quirks.h"
 #include "rules/rewrite/verify.h"
 
 enum occasion {
@@ -33,7 +32,7 @@ struct gl_message *gl_decision_refuse(struct gl_decision *decision, struct gl_ca
     return &decision->refusal;
 }
 
-static void undo_changes(const struct gl_request *request, struct gl_decision *decision)
+void gl_decision_undo(const struct gl_request *request, struct gl_decision *decision)
 {
     decision->after = *request;
     decision->change_count = 0;
@@ -42,7 +41,7 @@ static void undo_changes(const struct gl_request *request, struct gl_decision *d
 /* Field by field, since the texts make a decision too large to clear for every job. */
 static void leave_alone(const struct gl_request *request, struct gl_decision *decision)
 {
-    undo_changes(request, decision);
+    gl_decision_undo(request, decision);
     decision->refused = false;
     decision->refusal.text[0] = '\0';
     decision->refusal_cause = (struct gl_cause){0};
@@ -56,146 +55,6 @@ static void leave_alone(const struct gl_request *request, struct gl_decision *de
     decision->tag = (struct gl_tag){0};
     decision->storage.changes.text[0] = '\0';
     decision->storage.typeable.text[0] = '\0';
-}
-
-static void list_changes(const struct gl_decision *decision, bool all, struct gl_message *list)
-{
-    char *end = list->text;
-
-    for (const struct gl_change *change = decision->changes;
-         change < decision->changes + decision->change_count; change++) {
-        if (end + strlen(change->option) + 2 > list->text + sizeof list->text)
-            break;
-        if (all || change->option[0] == '-')
-            end = stpcpy(end > list->text ? stpcpy(end, " ") : end, change->option);
-    }
-}
-
-static void write_tag(const struct gl_job *job, const struct gl_plan *plan,
-                      struct gl_decision *decision)
-{
-    const struct gl_request *before = job->request;
-    const struct gl_request *after = &decision->after;
-    bool concerned = gl_job_uses_gpus(job) &&
-                     (job->option.level != GL_LEVEL_UNSET || job->mode != GL_MODE_ENFORCE);
-    bool sized_by_gpu = (plan->additions & GL_ADDED_CPUS) && plan->target.cpus_per_gpu;
-    bool held = after->tres_per_socket != before->tres_per_socket ||
-                after->sockets_per_node != before->sockets_per_node ||
-                after->cores_per_socket != before->cores_per_socket ||
-                (after->cpus_per_tres != before->cpus_per_tres && !sized_by_gpu);
-
-    /* With fewer tasks, a job can get more CPUs or fewer GPUs than a cap has counted. */
-    bool guards_tasks = before->tasks_per_gpu && (plan->additions || gl_cap_on_size(job).name);
-
-    list_changes(decision, true, &decision->storage.changes);
-    list_changes(decision, false, &decision->storage.typeable);
-    decision->tagged = concerned || decision->change_count || guards_tasks;
-    decision->tag = (struct gl_tag){
-        .option = concerned ? job->option : (struct gl_option){0},
-        .chooser = concerned ? job->chooser : GL_BY_NOBODY,
-        .mode = job->mode,
-        .socket = held ? GL_SOCKET_HELD : GL_SOCKET_FREE,
-        .tasks = guards_tasks                                            ? GL_TASKS_BY_GPU
-                 : sized_by_gpu && (plan->traits & GL_HAS_NO_TASK_COUNT) ? GL_TASKS_BY_NODE
-                                                                         : GL_TASKS_UNTOLD,
-        .changes = gl_span_of(decision->storage.changes.text),
-    };
-    if (held && job->option.has_wait_limit && before->client == GL_CLIENT_CRON)
-        gl_message_set(gl_decision_note(decision),
-                       "the wait limit cannot act: Slurm refuses to update a scrontab job. It "
-                       "waits until one socket has room");
-}
-
-static void plan_and_emit(struct gl_job *job, struct gl_bars *bars, struct gl_plan *plan,
-                          struct gl_decision *decision)
-{
-    size_t note_count = decision->note_count;
-
-    for (;;) {
-        gl_plan_job(job, bars, plan, decision);
-        if (decision->refused || gl_emit(job, plan, decision))
-            return;
-        if (!plan->additions || bars->additions == GL_ALL_ADDITIONS) {
-            gl_message_set(gl_decision_refuse(decision, (struct gl_cause){"caps", NULL}),
-                           "the job asks for more than the site allows on too many nodes to list; "
-                           "name a GPU type, as with --gpus=TYPE:1");
-            return;
-        }
-        undo_changes(job->request, decision);
-        decision->note_count = note_count;
-        gl_bar(bars, GL_ALL_ADDITIONS, "its --gres or its --exclude is too long; shorten it");
-    }
-}
-
-/* A size of ours may pass the cap of a partition in which the job does not fit. It then goes. */
-static bool withdraw_size(const struct gl_plan *plan, struct gl_bars *bars,
-                          struct gl_decision *decision)
-{
-    const char *cap = decision->refused ? decision->refusal_cause.name : "";
-    unsigned size = strcmp(cap, gl_setting_name(GL_SET_MAX_CPUS_PER_GPU)) == 0  ? GL_ADDED_CPUS
-                    : strcmp(cap, gl_setting_name(GL_SET_MAX_MEM_PER_GPU)) == 0 ? GL_ADDED_MEMORY
-                                                                                : 0;
-
-    if (!(plan->additions & size))
-        return false;
-    gl_bar(bars, size, "that would pass a cap in one of its partitions");
-    decision->refused = false;
-    decision->refusal.text[0] = '\0';
-    return true;
-}
-
-/* Our count of nodes may leave only those on which the job passes a cap. It then does without. */
-static bool keep_off_capped_nodes(struct gl_job *job, const struct gl_plan *plan,
-                                  struct gl_decision *decision)
-{
-    struct gl_message refusal = decision->refusal;
-    struct gl_cause cause = decision->refusal_cause;
-
-    if (!decision->refused || !(plan->additions & GL_ADDED_NODES))
-        return false;
-    decision->refused = false;
-    decision->refusal.text[0] = '\0';
-    if (gl_enforce_caps(job, &job->form, true, decision))
-        return true;
-    *gl_decision_refuse(decision, cause) = refusal;
-    return false;
-}
-
-/*
- * Clients work the total out from the options, and the controller relies on it. Only later ones
- * count --cpus-per-gpu, and Slurm holds whatever is sent against the size of each partition.
- */
-static uint32_t total_cpus(const struct gl_form *form)
-{
-    uint64_t per_task = form->request->cpus_per_tres ? 1 : gl_max(form->cpus_per_task, 1);
-
-    return (uint32_t)gl_min(gl_times(gl_part_whole(form, form->min_nodes).tasks, per_task),
-                            INT32_MAX);
-}
-
-static void rewrite(struct gl_job *job, struct gl_decision *decision)
-{
-    size_t note_count = decision->note_count;
-    struct gl_bars bars;
-    struct gl_plan plan;
-
-    gl_classify(job, &bars);
-    do {
-        undo_changes(job->request, decision);
-        decision->note_count = note_count;
-        plan_and_emit(job, &bars, &plan, decision);
-        if (decision->refused)
-            return;
-        plan.target.tasks_per_node = decision->after.tasks_per_node;
-    } while (gl_enforce_caps(job, &plan.target, true, decision) ||
-             withdraw_size(&plan, &bars, decision) || keep_off_capped_nodes(job, &plan, decision));
-    if (decision->refused)
-        return;
-    if (job->exclusion.text[0])
-        *gl_decision_note(decision) = job->exclusion;
-    if (plan.additions && !job->request->overcommit)
-        decision->min_cpus = total_cpus(&plan.target);
-    write_tag(job, &plan, decision);
 }
 
 static bool mentions_gpus(const struct gl_request *request)
@@ -268,10 +127,10 @@ static enum gl_mode run(enum occasion occasion, const struct gl_site *site,
     } else {
         if (job.mode != GL_MODE_OFF && gl_job_uses_gpus(&job))
             gl_job_choose_level(&job, decision);
-        rewrite(&job, decision);
+        gl_rewrite(&job, decision);
     }
     if (decision->refused) {
-        undo_changes(request, decision);
+        gl_decision_undo(request, decision);
         decision->note_count = 0;
         decision->tagged = false;
         decision->help = gl_job_help(&job, decision->refusal_cause);

@@ -334,8 +334,7 @@ bool gl_emit(const struct gl_job *job, const struct gl_plan *plan, struct gl_dec
         out.remedies = gl_remedies_for(job, plan->traits);
     emit_nodes(&out);
     emit_sizes(&out);
-    if (plan->even.name &&
-        (plan->target.min_nodes > 1 || !plan->nodes.name || plan->target.typed[GL_PER_NODE])) {
+    if (plan->even.name) {
         out.cause = plan->even;
         emit_gpus_per_node(&out);
     }

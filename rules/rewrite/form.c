@@ -229,6 +229,7 @@ void gl_request_add_total_cpus(struct gl_request *request, uint32_t total)
     if (total <= gl_times(request->overcommit ? nodes : tasks, per_task) ||
         total <= cpus_by_gpu(request))
         return;
+    request->has_cpu_total = true;
     if (total <= gl_times(tasks, per_task))
         request->overcommit_cpus = part;
     else

@@ -39,7 +39,7 @@ struct gl_form {
     bool wants_gpu_share;           /* shards or MPS */
     struct gl_span gpu_type;        /* empty if untyped */
     bool mixes_gpu_types;           /* then the counts are sums, and gpu_type is empty */
-    uint64_t typed[GL_SCOPE_COUNT]; /* the GPUs as they were spelled */
+    uint64_t typed[GL_SCOPE_COUNT]; /* the GPUs as its options spell them, or will */
 
     uint32_t min_nodes; /* at least 1 */
     uint32_t max_nodes;

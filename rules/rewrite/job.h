@@ -107,6 +107,12 @@ struct gl_totals gl_job_totals(const struct gl_job *job, const struct gl_policy 
 /* level.c: who chooses the level, once the policies are known. */
 void gl_job_choose_level(struct gl_job *job, struct gl_decision *decision);
 
+/* rewrite.c */
+void gl_rewrite(struct gl_job *job, struct gl_decision *decision);
+
+/* decision.c: takes back its changes. */
+void gl_decision_undo(const struct gl_request *request, struct gl_decision *decision);
+
 /* decision.c: each returns an empty message to fill. */
 struct gl_message *gl_decision_note(struct gl_decision *decision);
 struct gl_message *gl_decision_refuse(struct gl_decision *decision, struct gl_cause cause);

@@ -63,9 +63,9 @@ static void reset_kinds(const struct gl_job *job, const struct gl_policy *policy
 static void plan_once(struct gl_job *job, struct gl_plan *plan)
 {
     static void (*const steps[])(struct gl_job *, struct gl_plan *) = {
-        gl_plan_least_cpus, gl_plan_nodes,     gl_plan_implied_node,
-        gl_plan_sockets,    gl_plan_even_gpus, gl_plan_all_gpus,
-        gl_plan_tasks,      gl_plan_sizes,     gl_plan_settle_hold};
+        gl_plan_least_cpus, gl_plan_nodes,   gl_plan_implied_node,
+        gl_plan_even_gpus,  gl_plan_sockets, gl_plan_all_gpus,
+        gl_plan_tasks,      gl_plan_sizes,   gl_plan_settle_hold};
 
     for (size_t i = 0; i < job->policy_count; i++)
         reset_kinds(job, &job->policies[i]);

@@ -17,6 +17,7 @@ enum {
 struct gl_bars {
     unsigned additions;
     const char *reasons[GL_ADDITION_COUNT];
+    struct gl_cause even; /* a cap that bars unequal parts on its nodes; else it has no name */
 };
 
 /* A cause has no name where that part of the target is as typed. */
@@ -62,8 +63,8 @@ struct gl_cause gl_plan_cause_of_cpus(const struct gl_job *job, const struct gl_
 void gl_plan_least_cpus(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_nodes(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_implied_node(struct gl_job *job, struct gl_plan *plan);
-void gl_plan_sockets(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_even_gpus(struct gl_job *job, struct gl_plan *plan);
+void gl_plan_sockets(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_all_gpus(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_tasks(struct gl_job *job, struct gl_plan *plan);
 void gl_plan_sizes(struct gl_job *job, struct gl_plan *plan);

@@ -46,7 +46,8 @@ static void adopt(struct gl_job *job, struct gl_plan *plan, const struct gl_form
 
 bool gl_even_out(const struct gl_job *job, struct gl_form *form, uint64_t nodes)
 {
-    if (!form->gpus || form->gpus % (nodes * gl_max(form->typed[GL_PER_TASK], 1)))
+    if (!form->gpus || form->gpus % (nodes * gl_max(form->typed[GL_PER_TASK], 1)) ||
+        (form->gpus_per_node && form->gpus != nodes * form->gpus_per_node))
         return false;
     *form = on_nodes(*form, nodes, nodes);
     form->gpus_per_node = (uint32_t)(form->gpus / nodes);
@@ -213,13 +214,13 @@ void gl_plan_node_limit(struct gl_job *job, struct gl_plan *plan)
     }
 }
 
-/* A job that would pass a cap only on nodes that give it unequal counts of GPUs gets equal ones. */
+/* Where a cap bars unequal parts, a job gets the fewest nodes that divide its GPUs. */
 void gl_plan_even_gpus(struct gl_job *job, struct gl_plan *plan)
 {
-    struct gl_cause cap = gl_cap_passed_by_surplus(job, &plan->target);
+    struct gl_cause cap = plan->bars->even;
     const struct gl_kind *first = gl_next_kind(job, NULL);
 
-    if (!cap.name || (plan->bars->additions & GL_ADDED_NODES))
+    if (!cap.name || !first || (plan->bars->additions & GL_ADDED_NODES))
         return;
 
     uint64_t most =
@@ -231,6 +232,7 @@ void gl_plan_even_gpus(struct gl_job *job, struct gl_plan *plan)
 
         if (!gl_even_out(job, &form, nodes))
             continue;
+        form.typed[GL_PER_NODE] = form.gpus_per_node;
         adopt(job, plan, &form, plan->target.max_nodes ? plan->nodes : cap);
         plan->even = cap;
         return;

@@ -22,10 +22,12 @@ struct findings {
 static struct findings examine(const struct gl_job *job, const struct gl_form *form)
 {
     struct findings found = {.near = true};
+    bool best_is_open = false;
 
     for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
         const struct gl_shape *shape = kind->on.shape;
-        struct gl_part part = gl_part_even(form, gl_nodes_least(form, kind->on.candidate));
+        uint64_t nodes = gl_nodes_least(form, kind->on.candidate);
+        struct gl_part part = gl_part_even(form, nodes);
         bool choice = gl_has_choice_of_socket(form, shape);
 
         if (!gl_fits(form, &kind->on, part))
@@ -37,9 +39,12 @@ static struct findings examine(const struct gl_job *job, const struct gl_form *f
             continue;
 
         uint32_t sockets = gl_sockets_needed(form, &kind->free, part);
-        /* Nodes that are down count only if all are, or the job would rather wait for them. */
-        bool counts = kind->up || job->option.strict;
-        if (!found.best || (counts && (sockets < found.sockets || !found.best->up))) {
+        bool is_open = kind->up && gl_kind_allows(kind, form, nodes);
+
+        /* Nodes that are down or past a limit count only if all are, or under strict. */
+        if (!found.best ||
+            ((is_open || job->option.strict) && (sockets < found.sockets || !best_is_open))) {
+            best_is_open = is_open;
             found.best = kind;
             found.sockets = sockets;
         }

@@ -128,12 +128,13 @@ static uint64_t nodes_counted_by(const char *constraint)
 static bool has_too_few_nodes(const struct gl_form *form)
 {
     const uint64_t *typed = form->typed;
-    uint64_t on_node =
-        typed[GL_PER_NODE] ? typed[GL_PER_NODE] : typed[GL_PER_TASK] * form->tasks_per_node;
+    uint64_t on_node = gl_stricter(typed[GL_PER_NODE], typed[GL_PER_TASK] * form->tasks_per_node);
     uint64_t total = typed[GL_PER_JOB] ? typed[GL_PER_JOB] : typed[GL_PER_TASK] * form->tasks;
+    /* An update raises the count of nodes for a total of GPUs, but not for those of its tasks. */
+    bool keeps_nodes = form->request->is_queued && typed[GL_PER_NODE] && !typed[GL_PER_JOB];
+    uint64_t nodes = keeps_nodes ? gl_max(form->request->min_nodes, 1) : form->request->max_nodes;
 
-    return on_node && form->request->max_nodes &&
-           total > gl_times(on_node, form->request->max_nodes);
+    return on_node && nodes && total > gl_times(on_node, nodes);
 }
 
 static bool has_too_many_nodes(const struct gl_form *form)
@@ -187,6 +188,9 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
                 GL_HAS_TASKS_OF_ONE_NODE) |
            when(has_too_many_nodes(form), GL_HAS_TOO_MANY_NODES) |
            when(has_loose_planes(form), GL_HAS_LOOSE_PLANES) |
+           when(form->typed[GL_PER_TASK] && request->tasks_per_socket &&
+                    request->tasks_per_socket < gl_part_even(form, form->min_nodes).tasks,
+                GL_HAS_TASKS_BY_SOCKET) |
            when(form->typed[GL_PER_JOB], GL_NAMES_GPU_TOTAL) |
            when(form->other_count, GL_HAS_OTHER_GRES) |
            when(request->enforce_binding, GL_HAS_ENFORCE_BINDING) |
@@ -270,7 +274,8 @@ uint64_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan)
     bool is_far = true;
     uint64_t traits = gl_traits_of_form(form) | when(held, GL_IS_HELD) |
                       when(held && plan->sockets != 1, GL_SPANS_SOCKETS) |
-                      when(plan->even.name && form->min_nodes > 1, GL_HAS_EVENED_TOTAL);
+                      when(plan->even.name && form->min_nodes > 1 && !form->typed[GL_PER_SOCKET],
+                           GL_HAS_EVENED_TOTAL);
 
     for (size_t i = 0; form->wants_gpus && i < job->kind_count; i++) {
         const struct gl_kind *kind = &job->kinds[i];

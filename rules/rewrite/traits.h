@@ -46,7 +46,7 @@
 #define GL_HAS_THREADS              GL_TRAIT(35) /* has SMT */
 #define GL_HAS_ONLY_TASK_TOTAL      GL_TRAIT(36) /* counts tasks only with `-n` */
 #define GL_IS_ON_LEAST_LOADED       GL_TRAIT(37) /* is under `CR_LLN` or `LLN=YES` */
-#define GL_HAS_TASKS_BY_SOCKET      GL_TRAIT(38) /* has several tasks of `--gpus-per-task` on a socket */
+#define GL_HAS_TASKS_BY_SOCKET      GL_TRAIT(38) /* counts its tasks of `--gpus-per-task` by the socket */
 #define GL_HAS_SPARE_TASKS          GL_TRAIT(39) /* has more tasks than its CPUs for each GPU have cores */
 #define GL_HAS_MIXED_THREADS        GL_TRAIT(40) /* may get nodes with SMT and without */
 #define GL_HAS_LOOSE_PLANES         GL_TRAIT(41) /* has `-m plane`, and fewer planes than it may get nodes */

@@ -17,6 +17,8 @@ setup_file() {
         'node s1 cores=2 gpus=t4:2,2' 'PartitionName=for-qos Nodes=s1 AllowQos=wide' \
         'PartitionName=not-qos Nodes=s1 DenyQos=normal' 'PartitionName=for-lab Nodes=s1 AllowAccounts=lab' \
         'PartitionName=not-root Nodes=s1 DenyAccounts=root' \
+        'node u1 gpus=1,1' 'node u2 threads=2 gpus=2,2' 'PartitionName=unlike Nodes=u[1-2]' \
+        'sacctmgr add qos odd MaxTRESPerJob=cpu=3' \
         'sacctmgr add qos job MaxTRESPerJob=cpu=4' \
         'sacctmgr add qos deny MaxTRESPerJob=cpu=4 Flags=DenyOnLimit' \
         'sacctmgr add qos node MaxTRESPerNode=cpu=4' \
@@ -30,7 +32,7 @@ setup_file() {
         'sacctmgr add qos wide MaxTRESPerJob=cpu=16' \
         'sacctmgr add qos over MaxTRESPerJob=cpu=16 Flags=OverPartQOS' \
         'sacctmgr add qos double LimitFactor=2' \
-        'sacctmgr modify account root set defaultqos=normal qos=normal,job,deny,node,peruser,peraccount,group,memory,minutes,budget,billing,wide,over,double,capped' \
+        'sacctmgr modify account root set defaultqos=normal qos=normal,odd,job,deny,node,peruser,peraccount,group,memory,minutes,budget,billing,wide,over,double,capped' \
         'sacctmgr add account faculty GrpTRES=cpu=4' 'sacctmgr add account lab parent=faculty' \
         'sacctmgr add account small MaxTRESPerJob=cpu=4' 'sacctmgr add account strict defaultqos=job' \
         "sacctmgr add user $(id -un) account=lab,small,strict"
@@ -127,4 +129,10 @@ allows() {
     starts_at_once -p for-qos --qos=wide
     [[ $(cpus_for --gres=gpu:1 -p gpu,for-qos --qos=wide) == [1-4] ]]
     [[ $(cpus_for --gres=gpu:1 -p gpu,not-qos --qos=wide) == [1-4] ]]
+}
+
+@test "a job is not held to the sockets of nodes on which whole cores take it past a limit" {
+    local job=(-p unlike --qos=odd --gpus=2 -c3)
+    run ! srun --immediate=1 "${job[@]}" -w u2 true
+    [[ $(srun --quiet --immediate=1 "${job[@]}" --gpu-locality=socket printenv SLURMD_NODENAME) == u1 ]]
 }

@@ -173,7 +173,8 @@ cpus_after() { shown_after CPU_IDs "$@"; }
     start_site 'node a1 gpus=2,2 affinity=no'
     [[ $(got "${job[@]}") == *' 3000 1' ]]
     [[ $(got "${job[@]}" -JMaxMemPerGpu=1500) == *' 3000 2' ]]
-    is refused "$(got "${job[@]}" --cores-per-socket=2 -JMaxMemPerGpu=1500)"
+    [[ $(got "${job[@]}" --cores-per-socket=2 -JMaxMemPerGpu=1500) == *' 3000 2' ]]
+    is refused "$(got "${job[@]}" --spread-job -JMaxMemPerGpu=1500)"
 }
 
 @test "a distribution by planes passes no cap" {
@@ -274,7 +275,8 @@ cpus_after() { shown_after CPU_IDs "$@"; }
     slurm_is 24.11 || skip 'the fault was not seen on this Slurm'
     start_site 'node a1 cores=6 gpus=4,4' 'node m1 cores=14 gpus=5,5' SelectTypeParameters=CR_CPU_Memory
     hold -w a1 --gres=gpu:6 -c2
-    only_passes_without '9 900 4' MaxCpusPerGpu=2 "${job[@]}"
+    is '9 900 4' "$(got "${job[@]}")"
+    is '6 600 4' "$(got "${job[@]}" -JMaxCpusPerGpu=2)"
 }
 
 @test "--gpus-per-task with enforce-binding passes no cap with fewer GPUs" {
@@ -299,7 +301,8 @@ cpus_after() { shown_after CPU_IDs "$@"; }
         'PartitionName=gpu Nodes=ALL Default=YES' 'PartitionName=open Nodes=ALL' \
         'rules PartitionName=gpu GpuType=v100 MaxCpusPerGpu=4'
     is '11 1100 2' "$(got "${job[@]}" -p open)"
-    is s1,w1 "$(job_field "$(hold "${job[@]}")" NodeList)"
+    is '9 900 2' "$(got "${job[@]}")" # three tasks on each, so the v100 has three CPUs
+    is s1,w1 "$(job_field "$(hold "${job[@]}" -n5)" NodeList)"
 }
 
 @test "--ntasks-per-socket and --ntasks-per-core pass no cap beside CPUs by the GPU" {
@@ -484,11 +487,13 @@ cpus_after() { shown_after CPU_IDs "$@"; }
 }
 
 @test "--gpus-per-socket passes no cap with the GPUs of a socket that has too few" {
+    local job=(--gpus-per-socket=2 --sockets-per-node=1 -c2 --cores-per-socket=2)
     slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
     start_site 'node a1 cores=4 gpus=3,1'
     hold -c4 -mblock:block
-    only_passes_without '2 200 1' MaxCpusPerGpu=1 --gpus-per-socket=2 --sockets-per-node=1 -c2 \
-        --cores-per-socket=2
+    is '2 200 1' "$(got "${job[@]}")"
+    is '2 200 2' "$(got "${job[@]}" -JMaxCpusPerGpu=1)"
+    is refused "$(got "${job[@]}" --spread-job -JMaxCpusPerGpu=1)"
 }
 
 @test "--overcommit passes no cap with more tasks than its --ntasks-per-socket seems to allow" {
@@ -528,4 +533,50 @@ cpus_after() { shown_after CPU_IDs "$@"; }
     start_site 'node a1 gpus=2,2' DefCpuPerGPU=4
     is 0-3 "$(cpus_after "$change" "${job[@]}")"
     is refused "$(cpus_after "$change" "${job[@]}" -JMaxCpusPerGpu=3)"
+}
+
+@test "a --nodelist that is longer than the job's fewest nodes passes no cap on a part of them" {
+    local job=(--gres=gpu:2 -c2 -n2) change='ReqNodeList=a[1-2] NumTasks=2'
+    ! slurm_is_before 23.02 || skip 'this Slurm gives the job all the nodes of its list'
+    start_site 'node a[1-2] gpus=2,2'
+    is 0-3 "$(cpus_after "$change" --gres=gpu:2 -c2)"
+    is refused "$(cpus_after "$change" --gres=gpu:2 -c2 -JMaxCpusPerGpu=1)"
+    hold -w a2 --gpus=4
+    only_passes_without '4 400 2' MaxCpusPerGpu=1 "${job[@]}" -N1-2 -w 'a[1-2]'
+    is '4 400 2' "$(got "${job[@]}" -N1-2 -w 'a[1-2]' -JMaxCpusPerGpu=2)"
+}
+
+@test "a total of CPUs passes no cap on nodes of which only some have SMT" {
+    local job=(-N2 --gres=gpu:1)
+    start_site 'node a1 gpus=2,2' 'node b[1-2] threads=2 gpus=2,2'
+    is 9 "$(shown_after NumCPUs NumCPUs=8 "${job[@]}")"
+    is refused "$(shown_after NumCPUs NumCPUs=8 "${job[@]}" -JMaxCpusPerGpu=4)"
+    is 8 "$(shown_after NumCPUs NumCPUs=8 "${job[@]}" -x a1 -JMaxCpusPerGpu=4)"
+    is 8 "$(shown_after NumCPUs CPUsPerTask=4 "${job[@]}" -n2 -JMaxCpusPerGpu=4)"
+}
+
+@test "--gpus-per-task beside --ntasks-per-socket passes no cap with fewer GPUs" {
+    local job=(--gpus-per-task=2 --ntasks-per-socket=1 --mem=2400)
+    slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a[1-2] sockets=4 threads=2 gpus=2,2,2,2' SelectTypeParameters=CR_CPU_Memory
+    [[ $(got "${job[@]}" -n3) == *' 2400 4' ]]
+    [[ $(got "${job[@]}" -n3 -JMaxMemPerGpu=400) == *' 2400 6' ]]
+    [[ $(got "${job[@]}" -n6 -JMaxMemPerGpu=400) == *' 4800 12' ]]
+    is refused "$(got "${job[@]}" -n5 -JMaxMemPerGpu=500)"
+}
+
+@test "--gpus-per-socket gets its GPUs under a cap where Slurm picks the least loaded nodes" {
+    local job=(--gpus-per-socket=2 --sockets-per-node=1 -N3 -n8)
+    slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a[1-3] sockets=4 gpus=2,0,2,0' SelectTypeParameters=CR_Core_Memory,CR_LLN
+    hold -w a1 -c24 -mblock:block
+    [[ $(got "${job[@]}") == '8 800 '[1-5] ]]
+    [[ $(got "${job[@]}" -JMaxCpusPerGpu=3) == @('8 800 6'|*'nodes are busy') ]]
+}
+
+@test "no update passes a cap with more GPUs for its tasks than its nodes give" {
+    local job=(--gres=gpu:4 -n2 --mem=100)
+    start_site 'node a[1-2] gpus=4,4'
+    is refused "$(shown_after JOB_GRES TresPerTask=gres:gpu:4 "${job[@]}" -JMaxCpusPerGpu=1)"
+    is gpu:8 "$(shown_after JOB_GRES 'TresPerTask=gres:gpu:4 NumNodes=2-2 NumTasks=2' "${job[@]}" -JMaxCpusPerGpu=1)"
 }
