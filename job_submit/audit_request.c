@@ -38,7 +38,8 @@ static void add_gres(struct gl_message *text, const char *option, const char *li
 
 static void add_sizes(struct gl_message *text, const struct gl_request *request)
 {
-    add_count(text, "-N", request->min_nodes, "");
+    add_count(text, "-N", request->max_nodes || request->min_nodes > 1 ? request->min_nodes : 0,
+              "");
     if (request->min_nodes && request->max_nodes > request->min_nodes)
         gl_message_append(text, "-%" PRIu32, request->max_nodes);
     add_count(text, "-n", request->tasks, "");

@@ -9,6 +9,7 @@
 #include "job_submit/compat.h"
 #include "job_submit/environment.h"
 #include "job_submit/slurmctld.h"
+#include "rules/cluster/tres.h"
 #include "rules/rewrite/form.h"
 
 /* Both NO_VAL and INFINITE mean that the user gave none. */
@@ -110,6 +111,7 @@ void gl_description_read(const job_desc_msg_t *job, struct gl_request *request)
         .plane = (job->task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_PLANE
                      ? (uint32_t)gl_max(given16(job->plane_size), 1)
                      : 0,
+        .contiguous = given16(job->contiguous),
         .use_min_nodes = job->bitflags & USE_MIN_NODES,
         .enforce_binding = job->bitflags & GRES_ENFORCE_BIND,
         .disable_binding = job->bitflags & GRES_DISABLE_BIND,
@@ -118,7 +120,8 @@ void gl_description_read(const job_desc_msg_t *job, struct gl_request *request)
         .default_partitions = control(job, "SPANK_" GL_CONTROL_PARTITIONS),
         .admin_comment = job->admin_comment,
     };
-    if (request->min_nodes == 1 && !request->max_nodes)
+    /* Beside a list of nodes, no count at all means all of them. */
+    if (request->min_nodes == 1 && !request->max_nodes && !request->nodelist)
         request->min_nodes = 0;
     read_memory(job->pn_min_memory, request);
     gl_request_add_total_cpus(request,
@@ -132,6 +135,18 @@ void gl_description_read_queued(const struct gl_site *site, const job_desc_msg_t
     request->is_queued = true;
     if (site->rules && gl_rules_need_account(site->rules))
         gl_accounts_fill_in(request, names);
+}
+
+const char *gl_description_odd_list(const job_desc_msg_t *job)
+{
+    const char *const lists[] = {job->tres_per_job,  job->tres_per_node, job->tres_per_socket,
+                                 job->tres_per_task, job->cpus_per_tres, job->mem_per_tres};
+
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+        if (lists[i] && !gl_tres_is_plain(lists[i], GL_SLURM_RELEASE))
+            return lists[i];
+    }
+    return NULL;
 }
 
 static void write16(uint16_t *field, uint32_t before, uint32_t after)

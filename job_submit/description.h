@@ -19,4 +19,7 @@ void gl_description_read_queued(const struct gl_site *site, const job_desc_msg_t
 void gl_description_rewrite(job_desc_msg_t *job, const struct gl_request *before,
                             const struct gl_decision *decision);
 
+/* The first of its lists of TRES that is not plain, or NULL. */
+const char *gl_description_odd_list(const job_desc_msg_t *job);
+
 #endif

@@ -46,6 +46,7 @@
 /* In a job's SPANK environment. Slurm puts "SPANK_" before a name that a client sends. */
 #define GPUS "GPU_LOCALITY_GPUS"
 #define QOS_LIST "GPU_LOCALITY_QOS"
+#define FILLED_LIST "GPU_LOCALITY_FILLED_LIST"
 #define PART "GPU_LOCALITY_PART"
 
 uint32_t gl_update_job_id(const job_desc_msg_t *update)
@@ -140,6 +141,8 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
 
     if (list && gl_span_in_list(gl_span_of(job->qos), list))
         merged.qos = (char *)list;
+    /* 22.05 keeps the nodes that --contiguous added to a list, also without that option. */
+    merged.contiguous = remembered(job, "SPANK_" FILLED_LIST) != NULL;
     /* The record has its partition's default, which is no request. */
     if (!(job->bitflags & JOB_MEM_SET))
         merged.pn_min_memory = NO_VAL64;
@@ -264,5 +267,7 @@ void gl_update_remember(job_desc_msg_t *job)
         (void)snprintf(gpus, sizeof gpus, "gpu:%u", job->num_tasks / job->ntasks_per_tres);
     remember(job, "SPANK_" GPUS, gpus[0] ? gpus : NULL);
     remember(job, "SPANK_" QOS_LIST, job->qos && strchr(job->qos, ',') ? job->qos : NULL);
+    remember(job, "SPANK_" FILLED_LIST,
+             job->req_nodes && job->contiguous && job->contiguous != NO_VAL16 ? "1" : NULL);
     remember(job, "SPANK_" PART, job->het_job_offset != NO_VAL ? "1" : NULL);
 }

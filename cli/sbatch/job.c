@@ -162,6 +162,7 @@ static struct gl_request as_given(const struct gl_sbatch *sbatch,
         .exclusive = value[GL_KEY_EXCLUSIVE].number,
         .core_spec = value[GL_KEY_CORE_SPEC].text,
         .overcommit = value[GL_KEY_OVERCOMMIT].number,
+        .contiguous = value[GL_KEY_CONTIGUOUS].number,
         .spread = value[GL_KEY_SPREAD_JOB].number,
         .use_min_nodes = value[GL_KEY_USE_MIN_NODES].number,
         .enforce_binding = (flags & GL_GRES_ENFORCE_BINDING) ||
@@ -206,7 +207,7 @@ bool gl_sbatch_job_derive(const struct gl_sbatch *sbatch, struct gl_sbatch_optio
     if (!value[GL_KEY_CLUSTERS].text &&
         !gl_sbatch_derive_from_gres(sbatch->release, request, error))
         return false;
-    if (!request->max_nodes && request->min_nodes == 1)
+    if (!request->max_nodes && request->min_nodes == 1 && !request->nodelist)
         request->min_nodes = 0;
     return true;
 }

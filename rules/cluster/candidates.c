@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "rules/cluster/candidates.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "common/arithmetic.h"
@@ -25,9 +26,13 @@ struct gl_candidate_limits {
 
 /* How many nodes of each group -w or -x names. */
 struct tally {
+    const struct gl_cluster *cluster;
     const struct gl_node_table *table;
+    unsigned char *seen; /* a bit for each node of the table */
     uint32_t *by_group;
     uint32_t total;
+    uint32_t repeats;
+    bool may_have_any; /* of the nodes, besides those */
 };
 
 struct search {
@@ -60,19 +65,28 @@ static bool count_node(const char *name, void *context)
     struct tally *tally = context;
     const struct gl_node *node = gl_node_table_find(tally->table, name);
 
-    if (node)
+    if (node) {
+        size_t place = (size_t)(node - tally->table->nodes);
+
+        if (tally->seen[place / CHAR_BIT] >> place % CHAR_BIT & 1)
+            return ++tally->repeats < MAX_NAMED_NODES;
+        tally->seen[place / CHAR_BIT] |= 1U << place % CHAR_BIT;
         tally->by_group[node->group - tally->table->groups]++;
+    } else if (!gl_cluster_node(tally->cluster, name)) {
+        tally->may_have_any = true; /* Slurm also takes such names as "feature{fast}" */
+    }
     return ++tally->total < MAX_NAMED_NODES;
 }
 
 static bool take_tally(struct search *search, const char *list, struct tally *tally)
 {
-    *tally = (struct tally){.table = &search->table};
+    *tally = (struct tally){.cluster = search->cluster, .table = &search->table};
     if (!is_given(list) || !search->cluster)
         return true;
     tally->by_group =
         gl_pool_alloc(search->pool, search->table.group_count, sizeof *tally->by_group);
-    return tally->by_group && search->hostlist(list, count_node, tally);
+    tally->seen = gl_pool_alloc(search->pool, search->table.node_count / CHAR_BIT + 1, 1);
+    return tally->by_group && tally->seen && search->hostlist(list, count_node, tally);
 }
 
 static uint32_t tally_of(const struct tally *tally, const struct gl_group *group)
@@ -87,9 +101,10 @@ static void select_groups(const struct search *search, const char *features,
 {
     uint64_t most = gl_stricter(search->most_nodes, candidate->partition->max_nodes);
     /* From 23.02, a list that is longer than the job's fewest nodes is one to choose from. */
-    bool choose = search->cluster->slurm_release >= 2302 &&
-                  search->listed.total > gl_max(search->request->min_nodes, 1);
-    bool only_listed = choose || (most && search->listed.total >= most);
+    bool choose = search->cluster->slurm_release >= 2302 && search->request->min_nodes &&
+                  search->listed.total > search->request->min_nodes;
+    bool only_listed =
+        !search->listed.may_have_any && (choose || (most && search->listed.total >= most));
 
     candidate->required = choose ? 0 : search->listed.total;
     for (size_t i = 0; i < search->table.group_count; i++) {
@@ -285,7 +300,11 @@ static void add_nodes_of(struct search *search, const struct gl_reservation *res
         search->table = search->reservation ? reservation->table : gl_cluster_table(cluster);
     search->uncertain =
         unknown || (reservation && (reservation->replaces_nodes || reservation->cores_unknown));
-    search->uncertain |= !take_tally(search, request->nodelist, &search->listed);
+    /* --contiguous fills the gaps of a list, in an order of nodes that we do not know. */
+    if (!take_tally(search, request->nodelist, &search->listed) ||
+        (request->contiguous && search->listed.total > 1))
+        search->listed.may_have_any = true;
+    search->uncertain |= search->listed.may_have_any;
     search->uncertain |= !take_tally(search, request->exclude, &search->excluded);
 
     if (is_given(request->partitions))

@@ -58,6 +58,7 @@ struct gl_request {
     const char *tres_per_task;   /* --gpus-per-task, --tres-per-task */
     const char *cpus_per_tres;   /* --cpus-per-gpu */
     const char *mem_per_tres;    /* --mem-per-gpu */
+    const char *odd_list;        /* one of them that came to the controller, and is not plain */
 
     bool partition_assigned; /* Slurm chose a queued job's partition, and a reservation may yet */
     bool is_queued;  /* so an update may have changed it, and it stays in a closed partition */
@@ -70,6 +71,7 @@ struct gl_request {
     bool has_cpu_total; /* that no other count explains; it then shows as a least for each node */
     bool keeps_tasks;   /* Slurm will not raise them to one on each node */
     bool spread;        /* --spread-job, or -m arbitrary */
+    bool contiguous;
     bool use_min_nodes;
     bool enforce_binding;
     bool disable_binding;

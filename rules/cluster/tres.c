@@ -108,6 +108,29 @@ const char *gl_tres_prefix(uint32_t slurm_release)
     return slurm_release < FIRST_RELEASE_WITH_SLASH ? "gres:" : "gres/";
 }
 
+/* Slurm looks for "gres" anywhere in a list, and passes over what comes before it. */
+static bool is_plain(struct gl_span item, uint32_t slurm_release)
+{
+    struct gl_span unread = item;
+    struct gl_tres entry;
+
+    if (gl_span_skip(&item, gl_tres_prefix(slurm_release)))
+        return !memchr(item.start, '(', item.length) &&
+               (slurm_release >= FIRST_RELEASE_WITH_SLASH || !memchr(item.start, '=', item.length));
+    return !memmem(item.start, item.length, "gres", strlen("gres")) &&
+           (gl_span_is_nocase(item, "none") || gl_tres_next(&unread, &entry) != GL_TRES_ENTRY ||
+            !entry.is_gres);
+}
+
+bool gl_tres_is_plain(const char *list, uint32_t slurm_release)
+{
+    for (struct gl_span rest = gl_span_of(list); rest.length;) {
+        if (!is_plain(gl_span_cut(&rest, ','), slurm_release))
+            return false;
+    }
+    return true;
+}
+
 struct gl_span gl_tres_gpu_type(const char *const *lists, size_t count)
 {
     struct gl_tres entry;

@@ -33,4 +33,7 @@ static inline bool gl_tres_is_gpu_share(struct gl_span name)
 /* What a job's GRES begin with in this release, such as 2205. */
 const char *gl_tres_prefix(uint32_t slurm_release);
 
+/* Whether a job's list is spelled as that release's clients do, so that Slurm reads it as we do. */
+bool gl_tres_is_plain(const char *list, uint32_t slurm_release);
+
 #endif

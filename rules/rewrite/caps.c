@@ -298,11 +298,6 @@ bool gl_enforce_caps(struct gl_job *job, const struct gl_form *form, bool may_ex
     if (quirk)
         gl_message_set(gl_decision_refuse(decision, cap), "the job could pass the site's %s: %s",
                        cap.name, quirk->fault);
-    /* It could later move under any cap, so the caps of its own partition do not decide. */
-    if (job->request->drops_gpus && job->mode == GL_MODE_ENFORCE)
-        gl_message_set(gl_decision_refuse(decision, (struct gl_cause){"caps", NULL}),
-                       "Slurm may keep the job's GPUs and no longer show them, and the site's caps "
-                       "could then not count them. Submit the job again, without GPUs");
     if (decision->refused)
         return false;
     may_exclude &= !job->request->nodelist;

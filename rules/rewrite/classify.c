@@ -139,7 +139,7 @@ static unsigned options_of(const struct gl_form *form)
            when(form->gpus % form->min_nodes &&
                     (form->gpus < form->min_nodes || request->tasks_per_gpu),
                 SPARE_NODES) |
-           when((request->cpus_per_tres && !form->cpus_per_gpu) ||
+           when(form->has_size_by_other_gres || (request->cpus_per_tres && !form->cpus_per_gpu) ||
                     (request->mem_per_tres && !form->mem_per_gpu),
                 SIZE_BY_OTHER_GRES) |
            when(request->max_nodes && form->min_nodes > gl_max(request->min_nodes, 1),

@@ -6,6 +6,7 @@
 #include "common/arithmetic.h"
 #include "rules/rewrite/caps.h"
 #include "rules/rewrite/gpu_type.h"
+#include "rules/rewrite/unclear.h"
 #include "rules/rewrite/verify.h"
 
 enum occasion {
@@ -57,31 +58,18 @@ static void leave_alone(const struct gl_request *request, struct gl_decision *de
     decision->storage.typeable.text[0] = '\0';
 }
 
-static bool mentions_gpus(const struct gl_request *request)
+/* Of a request that we cannot read, what selects its rules. */
+static struct gl_request without_sizes(const struct gl_request *request)
 {
-    const char *const lists[] = {request->tres_per_job, request->tres_per_node,
-                                 request->tres_per_socket, request->tres_per_task};
-
-    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
-        if (lists[i] && strstr(lists[i], "gpu"))
-            return true;
-    }
-    return false;
-}
-
-/* Slurm may run what we cannot read, so that counts as one GPU against the caps, or as none. */
-static bool read_job(struct gl_job *job, struct gl_request *plain, struct gl_decision *decision)
-{
-    struct gl_message cause;
-
-    if (gl_form_of(job->request, &job->form, &cause))
-        return true;
-    gl_message_set(&decision->log, "left unchanged: %s", cause.text);
-    *plain = *job->request;
-    plain->tres_per_job = plain->tres_per_socket = plain->tres_per_task = NULL;
-    plain->tres_per_node = mentions_gpus(job->request) ? "gpu:1" : NULL;
-    job->request = gl_form_of(plain, &job->form, &cause) ? plain : NULL;
-    return false;
+    return (struct gl_request){.uid = request->uid,
+                               .gid = request->gid,
+                               .user = request->user,
+                               .name = request->name,
+                               .account = request->account,
+                               .qos = request->qos,
+                               .partitions = request->partitions,
+                               .default_partition = request->default_partition,
+                               .reservation = request->reservation};
 }
 
 /* A job comes by again on each cluster of a federation, and must then stay as it is. */
@@ -110,21 +98,29 @@ static enum gl_mode run(enum occasion occasion, const struct gl_site *site,
     struct gl_job job = {.site = site, .request = request};
     struct gl_pool pool = {0};
     struct gl_request plain;
+    struct gl_message unread;
+    bool understood = gl_form_of(request, &job.form, &unread);
 
     leave_alone(request, decision);
-    bool understood = read_job(&job, &plain, decision);
-    if (job.request)
-        gl_job_look_up(&job, audit_as_enforce, &pool, decision);
+    if (!understood) {
+        gl_message_set(&decision->log, "left unchanged: %s", unread.text);
+        plain = without_sizes(request);
+        job.request = &plain;
+        (void)gl_form_of(&plain, &job.form, &unread);
+    }
+    gl_job_look_up(&job, audit_as_enforce, &pool, decision);
+    if (!pool.exhausted && !decision->refused)
+        gl_refuse_unclear(&job, understood ? NULL : unread.text, decision);
     if (occasion == SUBMISSION && understood && !pool.exhausted && !decision->refused &&
         !was_rewritten(request))
         gl_give_default_type(&job, audit_as_enforce, &pool, decision);
     if (pool.exhausted) {
         fail_for_memory(site, request, decision);
-    } else if (!job.request || decision->refused) {
+    } else if (decision->refused) {
         job.mode = GL_MODE_ENFORCE;
-    } else if (occasion == UPDATE || !understood || was_rewritten(request)) {
+    } else if (understood && (occasion == UPDATE || was_rewritten(request))) {
         gl_enforce_caps(&job, &job.form, false, decision);
-    } else {
+    } else if (understood) {
         if (job.mode != GL_MODE_OFF && gl_job_uses_gpus(&job))
             gl_job_choose_level(&job, decision);
         gl_rewrite(&job, decision);

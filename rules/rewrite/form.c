@@ -70,7 +70,7 @@ static bool read_gres(const char *text, enum gl_scope scope, struct gpu_entries 
     return result == GL_TRES_END;
 }
 
-static bool read_per_gpu(const char *text, uint64_t most, uint64_t *value)
+static bool read_per_gpu(const char *text, uint64_t most, uint64_t *value, struct gl_form *form)
 {
     struct gl_span rest = gl_span_of(text);
     struct gl_tres entry;
@@ -79,6 +79,8 @@ static bool read_per_gpu(const char *text, uint64_t most, uint64_t *value)
     while ((result = gl_tres_next(&rest, &entry)) == GL_TRES_ENTRY) {
         if (gl_span_is(entry.name, "gpu"))
             *value = gl_max(*value, entry.count);
+        else
+            form->has_size_by_other_gres = true;
     }
     return result == GL_TRES_END && *value <= most;
 }
@@ -177,10 +179,10 @@ bool gl_form_of(const struct gl_request *request, struct gl_form *form, struct g
                                   "large a count",
                                   texts[scope]);
     }
-    if (!read_per_gpu(request->cpus_per_tres, GL_MAX_COUNT, &cpus_per_gpu))
+    if (!read_per_gpu(request->cpus_per_tres, GL_MAX_COUNT, &cpus_per_gpu, form))
         return gl_message_set(error, "the CPU count \"%.200s\" is malformed or too large",
                               request->cpus_per_tres);
-    if (!read_per_gpu(request->mem_per_tres, GL_MAX_MEMORY, &form->mem_per_gpu))
+    if (!read_per_gpu(request->mem_per_tres, GL_MAX_MEMORY, &form->mem_per_gpu, form))
         return gl_message_set(error, "the memory size \"%.200s\" is malformed or too large",
                               request->mem_per_tres);
     form->cpus_per_gpu = (uint32_t)cpus_per_gpu;

@@ -54,6 +54,7 @@ struct gl_form {
     bool task_per_core;     /* by CR_ONE_TASK_PER_CORE, which is not quite --ntasks-per-core=1 */
     bool memory_is_mincpus; /* above MaxMemPerCPU, its --mem raises that and not -c */
 
+    bool has_size_by_other_gres; /* CPUs or memory; no client has an option for that */
     size_t other_count;
     struct gl_other_gres other[GL_MAX_OTHER_GRES];
 };

@@ -44,7 +44,8 @@ static bool loses_thread(const struct gl_form *form, const struct gl_nodes *on, 
 
 /*
  * Slurm first tries a node's tasks on the sockets of its GPUs. It recovers from that only with a
- * count of GPUs for the node, and where it can work out the CPUs of each from the job's totals.
+ * count of GPUs for the node, where it can work out the CPUs of each from the job's totals, and
+ * without topology/tree.
  */
 static bool outgrows_first_try(const struct gl_form *form, const struct gl_nodes *on)
 {
@@ -52,14 +53,15 @@ static bool outgrows_first_try(const struct gl_form *form, const struct gl_nodes
 
     if (form->tasks_per_node < 2 || !form->cpus_per_task || gl_fits_near(form, on, part))
         return false;
-    return !form->gpus_per_node ||
+    return !form->gpus_per_node || on->candidate->partition->on_switches ||
            (part.tasks % part.gpus &&
             (part.gpus % part.tasks || form->cpus_per_task % (part.gpus / part.tasks)));
 }
 
 static uint64_t traits_in(const struct gl_form *form, const struct gl_partition *partition)
 {
-    return when(form->typed[GL_PER_TASK] && form->cpus_per_task && partition->checks_new_jobs &&
+    return when(partition->on_switches, GL_IS_ON_SWITCHES) |
+           when(form->typed[GL_PER_TASK] && form->cpus_per_task && partition->checks_new_jobs &&
                     gl_cpus_for_memory(form, partition) > 1,
                 GL_HAS_RAISED_TASK_LIST) |
            when(form->cpus_per_gpu && form->cpus_per_gpu < partition->def_cpus_per_gpu,
@@ -241,7 +243,7 @@ uint64_t gl_traits_under_cap(const struct gl_form *form, const struct gl_kind *k
     return gl_traits_of_form(form) | when(threads > 1, GL_HAS_THREADS) |
            when(gl_cpus_per_gpu(form, partition), GL_HAS_CPUS_BY_GPU) |
            when(others_have_fewer && !adds_no_cpus(form), GL_HAS_MIXED_THREADS) |
-           traits_in(form, partition) | when(partition->on_switches, GL_IS_ON_SWITCHES) |
+           traits_in(form, partition) |
            when(form->tasks * threads >
                     gl_max(form->gpus_per_node, 1) * gl_cpus_per_gpu(form, partition),
                 GL_HAS_SPARE_TASKS);

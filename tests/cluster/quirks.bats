@@ -652,6 +652,20 @@ take() {
     [[ $(given -p lln --gpus=6 --cpus-per-gpu=2 --gpu-locality=socket) == '12 6' ]]
 }
 
+@test "CPUs from a rule do not keep --gpus-per-socket from the least loaded nodes" {
+    slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
+    only_typed_is_refused 8 '-N2 --gpus-per-socket=1 --sockets-per-node=2 --ntasks-per-node=4' \
+        '--cpus-per-gpu=3 --gpus-per-node=2' '' 'node a[1-2] cores=12 threads=2 gpus=3,1' \
+        SelectTypeParameters=CR_Core_Memory,CR_LLN 'rules CpusPerGpu=3'
+}
+
+@test "tasks whose CPUs need a further socket start on unlike nodes under topology/tree" {
+    slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
+    only_typed_is_refused 48 '--gpus=3 -n12 -c4' '-N3 --ntasks-per-node=4' --gpu-locality=socket \
+        'node a[1-2] cores=6 threads=2 gpus=1,1 affinity=no Weight=10' 'node b[1-2] cores=12 gpus=3,1' \
+        TopologyPlugin=topology/tree "copy $BATS_TEST_DIRNAME/random/topology.conf"
+}
+
 @test "a job starts on the least loaded nodes beside one whose socket lacks its CPUs" {
     ! slurm_is_before 25.11 || skip 'this Slurm has no such fault'
     only_typed_is_refused 48 '-N2 --gres=gpu:4 --ntasks-per-node=4 -c6' \
