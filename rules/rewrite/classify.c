@@ -34,6 +34,7 @@ enum option {
     CPUS_TWICE,
     GPUS_TWICE,
     SIZE_BY_OTHER_GRES,
+    MANY_GRES,
     MISSING_SOCKETS,
     SMALL_PREFERRED_NODES,
     OPTION_COUNT,
@@ -70,6 +71,7 @@ static const char *const reasons[OPTION_COUNT] = {
     [CPUS_TWICE] = "it has both -c and --cpus-per-gpu; leave one of them out",
     [GPUS_TWICE] = "it has --gpus-per-socket beside another count of GPUs; leave one of them out",
     [SIZE_BY_OTHER_GRES] = "it counts CPUs or memory by a GRES other than GPUs; use -c and --mem",
+    [MANY_GRES] = "it has more than 8 GRES other than GPUs; ask for fewer",
     [MISSING_SOCKETS] =
         "some nodes have too few sockets for its --gpus-per-socket; use --gpus-per-node",
     [SMALL_PREFERRED_NODES] = "the nodes of its --prefer are too small for it; leave that out",
@@ -135,7 +137,7 @@ static unsigned options_of(const struct gl_form *form)
            when(form->tasks && form->tasks_per_node &&
                     (form->tasks != form->min_nodes * per_node || is_range),
                 LOOSE_TASKS) |
-           when(is_range, NODE_RANGE) |
+           when(is_range, NODE_RANGE) | when(form->has_more_gres, MANY_GRES) |
            when(form->gpus % form->min_nodes &&
                     (form->gpus < form->min_nodes || request->tasks_per_gpu),
                 SPARE_NODES) |

@@ -29,15 +29,18 @@ static bool add_gpus(struct gpu_entries *gpus, const struct gl_tres *entry, enum
     return true;
 }
 
-static bool add_other(struct gl_form *form, const struct gl_tres *entry, enum gl_scope scope)
+static void add_other(struct gl_form *form, const struct gl_tres *entry, enum gl_scope scope)
 {
     struct gl_other_gres *gres = form->other;
     struct gl_other_gres *end = gres + form->other_count;
     while (gres < end &&
            !(gl_span_equal(gres->name, entry->name) && gl_span_equal(gres->type, entry->type)))
         gres++;
-    if (gres == form->other + GL_MAX_OTHER_GRES)
-        return false;
+    form->wants_gpu_share |= gl_tres_is_gpu_share(entry->name);
+    if (gres == form->other + GL_MAX_OTHER_GRES) {
+        form->has_more_gres = true;
+        return;
+    }
     form->other_count += gres == end;
     gres->name = entry->name;
     gres->type = entry->type;
@@ -47,9 +50,6 @@ static bool add_other(struct gl_form *form, const struct gl_tres *entry, enum gl
         gres->per_task = entry->count;
     else
         gres->per_node = entry->count;
-    if (gl_tres_is_gpu_share(entry->name))
-        form->wants_gpu_share = true;
-    return true;
 }
 
 static bool read_gres(const char *text, enum gl_scope scope, struct gpu_entries *gpus,
@@ -63,8 +63,9 @@ static bool read_gres(const char *text, enum gl_scope scope, struct gpu_entries 
         /* Slurm passes over a count of 0: "gpu:2,gpu:0" is two GPUs. */
         if (!entry.count || !entry.is_gres || gl_span_is_nocase(entry.name, "none"))
             continue;
-        if (gl_span_is(entry.name, "gpu") ? !add_gpus(gpus, &entry, scope)
-                                          : !add_other(form, &entry, scope))
+        if (!gl_span_is(entry.name, "gpu"))
+            add_other(form, &entry, scope);
+        else if (!add_gpus(gpus, &entry, scope))
             return false;
     }
     return result == GL_TRES_END;

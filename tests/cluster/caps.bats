@@ -68,10 +68,10 @@ request_of() {
     refused 'for 1 GPU' --gres=gpu:1,gpu:0 -c5
 }
 
-@test "a list of GRES that is too long to read counts as one GPU" {
+@test "a job with many other GRES counts with its own GPUs" {
     many=--gres=gpu:2$(printf ,nic%s:1 1 2 3 4 5 6 7 8 9)
-    gets 4 "$many" -c4
-    refused 'for 1 GPU' "$many" -c9
+    gets 8 "$many" -c8
+    refused 'for 2 GPUs' "$many" -c9
 }
 
 @test "the cap on memory holds however the memory is spelled" {

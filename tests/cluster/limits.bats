@@ -109,6 +109,12 @@ allows() {
     refused '' --gres=gpu:1 -c3 --qos=normal,capped
 }
 
+@test "a job is not held to the sockets of nodes on which whole cores take it past a limit" {
+    local job=(-p unlike --qos=odd --gpus=2 -c3)
+    run ! srun --immediate=1 "${job[@]}" -w u2 true
+    [[ $(srun --quiet --immediate=1 "${job[@]}" --gpu-locality=socket printenv SLURMD_NODENAME) == u1 ]]
+}
+
 @test "a limit that was lifted a moment ago no longer counts" {
     sacctmgr -i modify qos node set MaxTRESPerNode=cpu=-1
     wait_until 20 starts_at_once -c8 --qos=node
@@ -129,10 +135,4 @@ allows() {
     starts_at_once -p for-qos --qos=wide
     [[ $(cpus_for --gres=gpu:1 -p gpu,for-qos --qos=wide) == [1-4] ]]
     [[ $(cpus_for --gres=gpu:1 -p gpu,not-qos --qos=wide) == [1-4] ]]
-}
-
-@test "a job is not held to the sockets of nodes on which whole cores take it past a limit" {
-    local job=(-p unlike --qos=odd --gpus=2 -c3)
-    run ! srun --immediate=1 "${job[@]}" -w u2 true
-    [[ $(srun --quiet --immediate=1 "${job[@]}" --gpu-locality=socket printenv SLURMD_NODENAME) == u1 ]]
 }

@@ -522,7 +522,8 @@ take() {
     [[ $(given -p typed "${job[@]}") != *' 4' ]]
     is nothing "$(given -p capped "${job[@]}")"
     is nothing "$(given -p capped -N1 --gres=gpu:1 '--constraint=[h*2]')"
-    is nothing "$(given -p capped --gpus=2 --sockets-per-node=2)"
+    is nothing "$(given -p capped -N2 --gpus=3 --sockets-per-node=2)"
+    is '1 2' "$(given -p capped --gpus=2 --sockets-per-node=2)"
     is '4 2' "$(given -p capped -w halves1 -N1 -n1 --gpus=2 --sockets-per-node=2 -c4)"
 }
 

@@ -323,6 +323,7 @@ cpus_after() { shown_after CPU_IDs "$@"; }
     start_site 'node a[1-2] gpus=2,2'
     [[ $(got --gres=gpu:1 -N1-2 -n2 -mplane=2 --mem=1000) == *' 2000 1' ]]
     is refused "$(got --gres=gpu:1 -N1-2 -n2 -mplane=2 --mem=1000 -JMaxMemPerGpu=1000)"
+    is '1 1000 1' "$(got --gres=gpu:1 -n1 -mplane=2 --mem=1000 -JMaxMemPerGpu=1000)"
     is '4 2000 2' "$(got --gres=gpu:1 -N2 -n4 -mplane=2 --mem=1000 -JMaxMemPerGpu=1000)"
 }
 

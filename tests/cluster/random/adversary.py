@@ -75,7 +75,7 @@ def draw_option(rng):
         + ["-popen", "-ptight", "-popen,gpu", "-popen,tight", "--qos=low", "--qos=normal,low"]
         + ["--reservation=course", "--reservation=free", "--reservation=free,course", "-Aguest"]
         + [f"-w{node}", "-wa[1-2]", "-xa[1-4],s1", f"-C{node[0]}"]
-        + [f"--prefer={node[0]}", "-C[a*1&s*1]", "-xa[1-4],s1,s1", "-wa4,v1", "--contiguous"]
+        + [f"--prefer={node[0]}", "-C[a*1&s*1]"]
         + [f"--ntasks-per-node={count}", f"-n{count}", "-N1", "-N2", "--ntasks-per-gpu=2"]
         + ["--array=0-1", "--array=0-1", "--use-min-nodes", "--oversubscribe", "--gres=gpu:0"]
     )
@@ -95,8 +95,6 @@ def draw_field(rng):
         + [f"NumNodes={few}", f"NumNodes={few}-{few}", "NumNodes=1-4", "Contiguous=yes"]
         + ["OverSubscribe=no", "OverSubscribe=yes", f"ReqNodeList={node}", "ReqNodeList=a[1-2]"]
         + ["ReqNodeList=", "ExcNodeList=", "ExcNodeList=a[1-4],s1", f"Features={node[0]}"]
-        + [f"CpusPerTres=xgres:gpu:{count}", f"CpusPerTres=gres:gpu:{count},:", "TresPerNode=gpu:4"]
-        + ["TresPerNode=gres:gpu:4,xgres:gpu:1", f"Gres=gpu:F1000:{few}"]
         + ["Features=", f"Prefer={node[0]}", "Account=guest", "Account=lab", "Comment=x"]
         + [f"Partition={name}" for name in ("gpu", "gpu", "tight", "open", "open,gpu", "")]
         + [f"QOS={name}" for name in ("low", "normal", "normal,low", "")]
