@@ -777,7 +777,7 @@ take() {
                 salloc --no-shell -I -p $partition --gpus=2 -n8 --cpus-per-gpu=3
             done
             squeue --noheader --format="%P has %C"'
-    [[ $output == *'open has 12'* && $output != *'capped has'* ]]
+    [[ $output == *'open has 12'* && $output == *'capped has 8'* ]]
 }
 
 @test "--ntasks-per-gpu with enforce-binding passes no cap on several nodes" {

@@ -65,7 +65,7 @@ keeps_size() {
     is '8 2' "$(given -p capped -N1 --gres=gpu:2 --cpus-per-gpu=4 --gpu-locality=socket)"
     ! slurm_is_before 24.11 || return 0
     is '16 2' "$(given -N1 --gpus=2 --cpus-per-gpu=4)"
-    is nothing "$(given -p capped -N1 --gpus=2 --cpus-per-gpu=4)"
+    is '8 2' "$(given -p capped -N1 --gpus=2 --cpus-per-gpu=4)"
     [[ $(given -p capped -N1 -n2 --gpus=2 --cpus-per-gpu=4) != '16 2' ]]
     is '16 2' "$(given -N2 -n4 --gres=gpu:1 --cpus-per-gpu=4)"
     is nothing "$(given -p capped -N2 -n4 --gres=gpu:1 --cpus-per-gpu=4)"
