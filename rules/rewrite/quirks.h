@@ -33,7 +33,7 @@ enum gl_remedy {
     GL_COUNT_MEMORY_AS_MINCPUS = 1 << 23,      /* counts those CPUs as a `--mincpus` */
     GL_COUNT_NODE_FOR_EACH_TASK = 1 << 24,     /* counts a node for each task */
     GL_COUNT_GPUS_OF_TASKS = 1 << 25,          /* counts only the GPUs of nodes with a task */
-    GL_COUNT_ONE_GPU_A_NODE = 1 << 26,         /* adds `--gpus-per-node`, or counts 1 a node */
+    GL_COUNT_FEWEST_GPUS = 1 << 26,            /* adds `--gpus-per-node`, or counts the fewest */
     GL_COUNT_SYSTEM_CORES = 1 << 27,           /* counts the system's cores too */
     GL_COUNT_UNEVEN_TOTAL = 1 << 28,           /* counts one more CPU of that total for each node */
     GL_REFUSE_UNDER_CAP = 1 << 29,             /* refuses it under a cap */

@@ -204,7 +204,7 @@ bool gl_may_lose_gpus(const struct gl_job *job, const struct gl_form *form)
 {
     return gl_form_may_lose_sockets(form) ||
            (form->typed[GL_PER_TASK] && !form->typed[GL_PER_NODE] &&
-            gl_quirk_with(job, gl_traits_of_form(form), GL_COUNT_ONE_GPU_A_NODE));
+            gl_quirk_with(job, gl_traits_of_form(form), GL_COUNT_FEWEST_GPUS));
 }
 
 static uint64_t fewest_gpus(const struct gl_job *job, const struct gl_form *form, unsigned remedies,
@@ -212,10 +212,12 @@ static uint64_t fewest_gpus(const struct gl_job *job, const struct gl_form *form
 {
     uint64_t nodes = breach->part.nodes;
     uint64_t gpus = breach->part.gpus ? breach->part.gpus : nodes; /* a share counts as a GPU */
-    uint64_t on_one_socket = (remedies & GL_COUNT_ONE_GPU_A_NODE)
-                                 ? nodes
-                                 : nodes * gl_max(form->typed[GL_PER_SOCKET], 1);
+    uint64_t per_socket = form->typed[GL_PER_SOCKET];
+    uint64_t on_one_socket = nodes * gl_max(per_socket, 1);
 
+    /* By the socket, the job's further nodes may give none at all. */
+    if (remedies & GL_COUNT_FEWEST_GPUS)
+        on_one_socket = per_socket ? 1 : nodes;
     if (nodes > form->tasks && (remedies & GL_COUNT_GPUS_OF_TASKS)) {
         gpus = form->tasks * gl_max(form->gpus_per_node, 1);
         breach->inflation = ", since a node without a task may get no GPU. Raise NumTasks";

@@ -575,6 +575,14 @@ cpus_after() { shown_after CPU_IDs "$@"; }
     [[ $(got "${job[@]}" -JMaxCpusPerGpu=3) == @('8 800 6'|*'nodes are busy') ]]
 }
 
+@test "--gpus-per-socket passes no cap on a further node that gives it no GPU" {
+    local job=(--gpus-per-socket=1 --sockets-per-node=1 -N2 -n3 -c5)
+    slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a[1-2] gpus=0,4 CoreSpecCount=2' SelectTypeParameters=CR_CPU_Memory
+    is '15 1500 1' "$(got "${job[@]}")"
+    [[ $(got "${job[@]}" -JMaxCpusPerGpu=8) == @(refused|'15 1500 2') ]]
+}
+
 @test "no update passes a cap with more GPUs for its tasks than its nodes give" {
     local job=(--gres=gpu:4 -n2 --mem=100)
     start_site 'node a[1-2] gpus=4,4'
