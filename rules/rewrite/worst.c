@@ -43,7 +43,7 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
             form->gpus);
 
     bool is_crowded =
-        form->tasks > gl_times(per_gpu, form->gpus) || (per_task && form->task_per_core) ||
+        form->tasks > gl_times(per_gpu, form->gpus) || (per_task && gl_form_has_own_cores(form)) ||
         form->request->plane ||
         (form->tasks_per_node &&
          (form->gpus > 2 || form->tasks > gl_times(form->tasks_per_node, form->min_nodes)));
@@ -104,8 +104,10 @@ static uint64_t cpus_with_core_on_each(const struct gl_form *form, const struct 
 {
     uint64_t core = gl_threads_used(form, on->shape);
     uint64_t filled = gl_divide_up(tasks, gl_stricter(form->request->tasks_per_socket, tasks));
+    bool may_lie_apart = filled > 1 || (form->request->tasks_per_socket &&
+                                        !gl_has_choice_of_socket(form, on->shape));
 
-    if (filled < 2 || filled >= on->shape->sockets)
+    if (!may_lie_apart || filled >= on->shape->sockets)
         return sockets * core;
     return gl_max(sockets * core, cpus_of_tasks(form, on, tasks) +
                                       gl_min(sockets, on->shape->sockets - filled) * core);

@@ -589,3 +589,26 @@ cpus_after() { shown_after CPU_IDs "$@"; }
     is refused "$(shown_after JOB_GRES TresPerTask=gres:gpu:4 "${job[@]}" -JMaxCpusPerGpu=1)"
     is gpu:8 "$(shown_after JOB_GRES 'TresPerTask=gres:gpu:4 NumNodes=2-2 NumTasks=2' "${job[@]}" -JMaxCpusPerGpu=1)"
 }
+
+@test "a typed --gpus-per-task beside --cpus-per-gpu passes no cap with fewer GPUs" {
+    local job=(--gpus-per-task=a100:1 -N1 -n2 --cpus-per-gpu=2 --mem=1000 --threads-per-core=2)
+    slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a1 cores=4 threads=2 gpus=a100:4,4' SelectTypeParameters=CR_CPU_Memory DefCpuPerGPU=3
+    [[ $(got "${job[@]}") == *' 1000 1' ]]
+    [[ $(got "${job[@]}" -JMaxMemPerGpu=500) == *' 1000 2' ]]
+}
+
+@test "--gpus-per-task beside --ntasks-per-core passes no cap with the CPUs of free GPUs" {
+    local job=(-N3 -n3 --gpus-per-task=2 --cpus-per-gpu=2 --ntasks-per-core=1)
+    ! slurm_is_before 24.11 || skip 'this Slurm has no such fault'
+    start_site 'node a[1-3] cores=16 gpus=2,2'
+    [[ $(got "${job[@]}") == @(20|24)' '*' 6' ]]
+    is '12 1200 6' "$(got "${job[@]}" -JMaxCpusPerGpu=2)"
+}
+
+@test "enforce-binding passes no cap with a core beside GPUs of no known socket, apart from the tasks" {
+    slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a[1-2] cores=6 gpus=4,4 affinity=no'
+    only_passes_without '5 500 2' MaxCpusPerGpu=2 --gpus-per-task=1 -N2 -n2 -c2 --ntasks-per-socket=1 \
+        --gres-flags=enforce-binding
+}
