@@ -102,6 +102,14 @@ static uint32_t least_nodes(const slurm_job_info_t *job)
     return (uint32_t)gl_stricter(job->num_nodes, most);
 }
 
+bool gl_list_is_default(const char *list)
+{
+    struct gl_span rest = gl_span_of(list);
+
+    /* A request has a prefix. */
+    return gl_span_skip(&rest, "gpu:") && strspn(rest.start, "0123456789") == rest.length;
+}
+
 job_desc_msg_t gl_job_describe(const slurm_job_info_t *job)
 {
     job_desc_msg_t description;
@@ -134,8 +142,8 @@ job_desc_msg_t gl_job_describe(const slurm_job_info_t *job)
     SAME(tres_per_node);
     SAME(tres_per_socket);
     SAME(tres_per_task);
-    SAME(cpus_per_tres);
-    SAME(mem_per_tres);
+    description.cpus_per_tres = gl_list_is_default(job->cpus_per_tres) ? NULL : job->cpus_per_tres;
+    description.mem_per_tres = gl_list_is_default(job->mem_per_tres) ? NULL : job->mem_per_tres;
     description.reservation = job->resv_name;
     description.min_cpus = job->num_cpus;
     description.max_nodes = job->max_nodes ? job->max_nodes : NO_VAL;

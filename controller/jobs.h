@@ -37,6 +37,12 @@ static inline bool gl_job_is_pending(const slurm_job_info_t *job)
     return (job->job_state & JOB_STATE_BASE) == JOB_PENDING;
 }
 
+/*
+ * Once Slurm has tried a job, its lists of CPUs and memory for each GPU show the defaults of its
+ * partition. Those are no request: in another partition it gets others.
+ */
+bool gl_list_is_default(const char *list);
+
 /* What a pending job asks for. It borrows the job's strings. */
 job_desc_msg_t gl_job_describe(const slurm_job_info_t *job);
 

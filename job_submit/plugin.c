@@ -97,7 +97,8 @@ int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message)
     static struct gl_decision decision;
 
     gl_description_read(job, &request);
-    request.odd_list = gl_description_odd_list(job);
+    if (site->rules && gl_rules_may_refuse(site->rules))
+        request.odd_list = gl_description_odd_list(job);
     if (site->rules && gl_rules_need_account(site->rules))
         gl_accounts_fill_in(&request, &names);
     gl_decide(site, &request, &decision);
@@ -122,6 +123,7 @@ static int check_caps(const struct gl_site *site, const job_desc_msg_t *job,
     const char *odd_list = gl_description_odd_list(update);
     int result = SLURM_SUCCESS;
 
+    odd_list = odd_list ? odd_list : gl_description_odd_list(job);
     /* Slurm would show later updates only one QOS of the list. */
     if (update->qos && strchr(update->qos, ',') && gl_rules_need_account(site->rules)) {
         tell(message, "", "a list of QOS can be given only at submission; name one");
@@ -138,7 +140,8 @@ static int check_caps(const struct gl_site *site, const job_desc_msg_t *job,
 
         gl_description_read_queued(site, &merged, &request, &names);
         request.drops_gpus = gl_update_names_gpus(job) && !gl_update_names_gpus(&merged);
-        request.odd_list = odd_list ? odd_list : gl_description_odd_list(job);
+        request.keeps_default_cpus = gl_update_keeps_default_cpus(job, &merged);
+        request.odd_list = odd_list;
         gl_decide_update(site, &request, &decision);
         if (decision.refused && stops >> stage > 1)
             gl_message_set(&decision.refusal,

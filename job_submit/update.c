@@ -48,6 +48,7 @@
 #define QOS_LIST "GPU_LOCALITY_QOS"
 #define FILLED_LIST "GPU_LOCALITY_FILLED_LIST"
 #define PART "GPU_LOCALITY_PART"
+#define OWN_CPUS "GPU_LOCALITY_OWN_CPUS"
 
 uint32_t gl_update_job_id(const job_desc_msg_t *update)
 {
@@ -191,6 +192,12 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
     return merged;
 }
 
+bool gl_update_keeps_default_cpus(const job_desc_msg_t *job, const job_desc_msg_t *merged)
+{
+    return !(job->bitflags & JOB_CPUS_SET) && !remembered(job, "SPANK_" OWN_CPUS) &&
+           merged->cpus_per_task == job->cpus_per_task;
+}
+
 void gl_update_complete(const job_desc_msg_t *job, job_desc_msg_t *update)
 {
     const unsigned counts = 1U << GL_STAGE_TOTAL_CPUS | 1U << GL_STAGE_CPUS | 1U << GL_STAGE_TASKS;
@@ -243,6 +250,10 @@ job_desc_msg_t *gl_update_copy_job(struct job_record *job)
         slurm_xfree((void **)copy->environment);
     slurm_xfree((void **)&copy->environment);
     copy->env_size = 0;
+    if (gl_list_is_default(copy->cpus_per_tres))
+        slurm_xfree((void **)&copy->cpus_per_tres);
+    if (gl_list_is_default(copy->mem_per_tres))
+        slurm_xfree((void **)&copy->mem_per_tres);
     copy->het_job_offset = remembered(copy, "SPANK_" PART) ? 0 : NO_VAL;
     return copy;
 }
@@ -269,5 +280,10 @@ void gl_update_remember(job_desc_msg_t *job)
     remember(job, "SPANK_" QOS_LIST, job->qos && strchr(job->qos, ',') ? job->qos : NULL);
     remember(job, "SPANK_" FILLED_LIST,
              job->req_nodes && job->contiguous && job->contiguous != NO_VAL16 ? "1" : NULL);
+    /* Only Slurm's own clients keep this flag true. */
+    if (job->cpus_per_task == NO_VAL16)
+        job->bitflags &= ~JOB_CPUS_SET;
+    remember(job, "SPANK_" OWN_CPUS,
+             job->cpus_per_task != NO_VAL16 && !(job->bitflags & JOB_CPUS_SET) ? "1" : NULL);
     remember(job, "SPANK_" PART, job->het_job_offset != NO_VAL ? "1" : NULL);
 }

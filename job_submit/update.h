@@ -44,6 +44,12 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
                                enum gl_update_stage stage);
 
 /*
+ * Whether DefCpuPerGPU may hold beside the merged job's -c. Slurm raises the -c of a record for
+ * memory, and for that default, but goes by whether one was given.
+ */
+bool gl_update_keeps_default_cpus(const job_desc_msg_t *job, const job_desc_msg_t *merged);
+
+/*
  * Raises the update's total of CPUs to what the job's tasks will need. Slurm does not, and 22.05
  * may then give such a job a whole node and no GPU.
  */
@@ -59,7 +65,8 @@ void gl_update_keep_tasks(const job_desc_msg_t *job, job_desc_msg_t *update);
 /* Where the update changes its GPUs, those are the tasks of the new ones. */
 void gl_update_recount_tasks(const job_desc_msg_t *job, job_desc_msg_t *update);
 
-/* The job as it is. It reads the job's script and environment from disk. */
+/* The job as it is, less Slurm's defaults for each GPU. It reads the job's script and environment
+ * from disk. */
 job_desc_msg_t *gl_update_copy_job(struct job_record *job);
 
 /* For job_submit: saves with the job what that copy would lack. */

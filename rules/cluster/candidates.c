@@ -172,6 +172,7 @@ static void add(struct search *search, const struct gl_partition *partition, con
                               sizeof *candidate.sets),
         .set_count = partition->set_count,
         .preferred = features && features == search->request->prefer,
+        .open_list = search->listed.may_have_any,
         .uncertain = search->uncertain,
         .reservation = search->reservation,
         .reservation_name = search->reservation_name};

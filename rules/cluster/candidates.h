@@ -17,6 +17,7 @@ struct gl_candidate {
     size_t set_count;
     bool preferred;    /* its nodes are those of --prefer */
     uint32_t required; /* how many nodes --nodelist requires */
+    bool open_list;    /* that list may bring nodes that it does not name */
     bool uncertain;    /* Slurm may keep the job from some of the sets, and we cannot tell which */
     const struct gl_reservation *reservation; /* NULL unless it keeps the job to its nodes */
     const char *reservation_name;             /* also of one that does not; or NULL */

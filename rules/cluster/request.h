@@ -63,10 +63,12 @@ struct gl_request {
     bool partition_assigned; /* Slurm chose a queued job's partition, and a reservation may yet */
     bool is_queued;  /* so an update may have changed it, and it stays in a closed partition */
     bool drops_gpus; /* in this update, a queued job gives up all its GPUs */
-    bool exclusive;  /* not --exclusive=user */
-    bool core_spec;  /* which means whole nodes, where Slurm allows it */
-    bool immediate;  /* it is not to be queued */
-    bool no_shell;   /* salloc --no-shell */
+    bool keeps_default_cpus; /* its -c may be of Slurm's making, which leaves DefCpuPerGPU in force
+                              */
+    bool exclusive;          /* not --exclusive=user */
+    bool core_spec;          /* which means whole nodes, where Slurm allows it */
+    bool immediate;          /* it is not to be queued */
+    bool no_shell;           /* salloc --no-shell */
     bool overcommit;
     bool has_cpu_total; /* that no other count explains; it then shows as a least for each node */
     bool keeps_tasks;   /* Slurm will not raise them to one on each node */

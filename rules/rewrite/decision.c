@@ -86,7 +86,7 @@ static void fail_for_memory(const struct gl_site *site, const struct gl_request 
     leave_alone(request, decision);
     gl_message_set(&decision->log, "%s", out_of_memory);
     if (site->rules && gl_rules_may_refuse(site->rules))
-        gl_message_set(gl_decision_refuse(decision, (struct gl_cause){"caps", NULL}),
+        gl_message_set(gl_decision_refuse(decision, GL_ANY_CAP),
                        "the controller is out of memory, and cannot check the job; try again");
 }
 

@@ -117,4 +117,7 @@ void gl_decision_undo(const struct gl_request *request, struct gl_decision *deci
 struct gl_message *gl_decision_note(struct gl_decision *decision);
 struct gl_message *gl_decision_refuse(struct gl_decision *decision, struct gl_cause cause);
 
+/* Of a refusal that no single line of the rules is behind. */
+#define GL_ANY_CAP ((struct gl_cause){"caps", NULL})
+
 #endif

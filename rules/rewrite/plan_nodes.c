@@ -165,8 +165,7 @@ void gl_plan_nodes(struct gl_job *job, struct gl_plan *plan)
     if (one.name && !first)
         tell_no_nodes(job, plan);
     if (!first || opted_out(job) || typed->max_nodes || typed->min_nodes > 1 ||
-        first->on.candidate->required > 1 ||
-        (job->request->nodelist && first->on.candidate->uncertain))
+        first->on.candidate->required > 1 || first->on.candidate->open_list)
         return;
     if (one.name && gl_plan_may_add(plan, GL_ADDED_NODES))
         keep_to_one_node(job, plan, one);

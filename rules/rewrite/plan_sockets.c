@@ -39,11 +39,11 @@ static struct findings examine(const struct gl_job *job, const struct gl_form *f
             continue;
 
         uint32_t sockets = gl_sockets_needed(form, &kind->free, part);
-        bool is_open = kind->up && gl_kind_allows(kind, form, nodes);
+        bool is_open = job->option.strict || job->kind_count == 1 ||
+                       (kind->up && gl_kind_allows(kind, form, nodes));
 
         /* Nodes that are down or past a limit count only if all are, or under strict. */
-        if (!found.best ||
-            ((is_open || job->option.strict) && (sockets < found.sockets || !best_is_open))) {
+        if (!found.best || (is_open == best_is_open ? sockets < found.sockets : is_open)) {
             best_is_open = is_open;
             found.best = kind;
             found.sockets = sockets;

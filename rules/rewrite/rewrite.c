@@ -72,7 +72,7 @@ static void plan_and_emit(struct gl_job *job, struct gl_bars *bars, size_t note_
         if (decision->refused || gl_emit(job, plan, decision))
             break;
         if (!plan->additions || bars->additions == GL_ALL_ADDITIONS) {
-            gl_message_set(gl_decision_refuse(decision, (struct gl_cause){"caps", NULL}),
+            gl_message_set(gl_decision_refuse(decision, GL_ANY_CAP),
                            "the job asks for more than the site allows on too many nodes to list; "
                            "name a GPU type, as with --gpus=TYPE:1");
             return;

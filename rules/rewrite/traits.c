@@ -44,18 +44,21 @@ static bool loses_thread(const struct gl_form *form, const struct gl_nodes *on, 
 
 /*
  * Slurm first tries a node's tasks on the sockets of its GPUs. It recovers from that only with a
- * count of GPUs for the node, where it can work out the CPUs of each from the job's totals, and
- * without topology/tree.
+ * count of GPUs for the node, where it can work out the CPUs of each from the job's totals.
  */
-static bool outgrows_first_try(const struct gl_form *form, const struct gl_nodes *on)
+static uint64_t traits_of_first_try(const struct gl_form *form, const struct gl_nodes *on)
 {
     struct gl_part part = gl_part_even(form, form->min_nodes);
 
     if (form->tasks_per_node < 2 || !form->cpus_per_task || gl_fits_near(form, on, part))
-        return false;
-    return !form->gpus_per_node || on->candidate->partition->on_switches ||
-           (part.tasks % part.gpus &&
-            (part.gpus % part.tasks || form->cpus_per_task % (part.gpus / part.tasks)));
+        return 0;
+
+    bool divides =
+        form->gpus_per_node &&
+        (part.tasks % part.gpus == 0 ||
+         (part.gpus % part.tasks == 0 && form->cpus_per_task % (part.gpus / part.tasks) == 0));
+
+    return GL_HAS_TASKS_PAST_SOCKET | when(!divides, GL_HAS_OPEN_CPUS_OF_GPU);
 }
 
 static uint64_t traits_in(const struct gl_form *form, const struct gl_partition *partition)
@@ -92,8 +95,7 @@ static uint64_t traits_on(const struct gl_form *form, const struct gl_kind *kind
            when(partition->least_loaded, GL_IS_ON_LEAST_LOADED) |
            when(form->typed[GL_PER_TASK] && on_socket > 1, GL_HAS_TASKS_BY_SOCKET) |
            when(per_gpu && tasks > 1 && tasks * threads > gpus * per_gpu, GL_HAS_SPARE_TASKS) |
-           when(odd, GL_HAS_ODD_TASKS) |
-           when(!sockets && outgrows_first_try(form, &kind->on), GL_HAS_TASKS_PAST_SOCKET) |
+           when(odd, GL_HAS_ODD_TASKS) | (sockets ? 0 : traits_of_first_try(form, &kind->on)) |
            traits_in(form, partition) |
            when(!partition->whole_cores && gl_estimate(form, &kind->on, part).usable_cpus % threads,
                 GL_HAS_PART_OF_CORE) |
@@ -265,8 +267,7 @@ uint64_t gl_traits_of_tasks(const struct gl_form *form, const struct gl_nodes *o
 
     return (gl_traits_of_form(form) & ~GL_MAY_SPAN_NODES) | when(nodes > 1, GL_MAY_SPAN_NODES) |
            when(!gl_cpus_per_gpu(form, on->candidate->partition), GL_HAS_CPUS_BY_TASK) |
-           when(!is_fixed && !one_on_each, GL_HAS_OPEN_TASKS) |
-           when(!is_fixed && by_gpu, GL_HAS_TASKS_BY_GPU_TOTAL);
+           when(!is_fixed && (by_gpu || !one_on_each), GL_HAS_OPEN_TASKS);
 }
 
 uint64_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan)

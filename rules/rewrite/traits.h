@@ -54,7 +54,7 @@
 #define GL_HAS_CPU_LIMIT_BY_NODE    GL_TRAIT(43) /* is under `MaxCPUsPerNode` */
 #define GL_HAS_EVENED_TOTAL         GL_TRAIT(44) /* has a total of GPUs that the plugin divides among several nodes */
 #define GL_HAS_OPEN_TASKS           GL_TRAIT(45) /* has no fixed count of tasks for a node */
-#define GL_HAS_TASKS_BY_GPU_TOTAL   GL_TRAIT(46) /* has `--ntasks-per-gpu` and a total of GPUs on several nodes */
+#define GL_HAS_OPEN_CPUS_OF_GPU     GL_TRAIT(46) /* has counts that give no whole CPUs for each GPU of a node */
 #define GL_HAS_TASKS_BY_GPU         GL_TRAIT(47) /* has `--ntasks-per-gpu` */
 #define GL_MAY_GAIN_NODES           GL_TRAIT(48) /* has `--ntasks-per-node` and no total, and may land on MIG slices */
 #define GL_HAS_CPUS_TWICE           GL_TRAIT(49) /* has a total of GPUs, and a `-c` above its CPUs for each */

@@ -35,11 +35,6 @@ static bool find_unknown_type(const struct gl_job *job, struct gl_tres *entry)
     return false;
 }
 
-static struct gl_message *refuse(struct gl_decision *decision)
-{
-    return gl_decision_refuse(decision, (struct gl_cause){"caps", NULL});
-}
-
 void gl_refuse_unclear(const struct gl_job *job, const char *unread, struct gl_decision *decision)
 {
     const struct gl_request *request = job->request;
@@ -48,22 +43,23 @@ void gl_refuse_unclear(const struct gl_job *job, const char *unread, struct gl_d
     if (!job->site->rules || !gl_rules_may_refuse(job->site->rules) || job->mode != GL_MODE_ENFORCE)
         return;
     if (unread)
-        gl_message_set(refuse(decision), "the site's caps cannot count the job: %s", unread);
+        gl_message_set(gl_decision_refuse(decision, GL_ANY_CAP),
+                       "the site's caps cannot count the job: %s", unread);
     else if (request->odd_list)
-        gl_message_set(refuse(decision),
+        gl_message_set(gl_decision_refuse(decision, GL_ANY_CAP),
                        "the site's caps cannot count \"%.200s\"; write each entry as in %sgpu:2",
                        request->odd_list, gl_tres_prefix(job->release));
     else if (find_unknown_type(job, &entry))
-        gl_message_set(refuse(decision),
+        gl_message_set(gl_decision_refuse(decision, GL_ANY_CAP),
                        "no node has a %.*s of type \"%.*s\". \"sinfo -o %%G\" lists the types; if "
                        "it is new, try again in a few seconds",
                        GL_SPAN_ARGS(entry.name), GL_SPAN_ARGS(entry.type));
     else if (job->form.has_size_by_other_gres && gl_job_uses_gpus(job))
-        gl_message_set(refuse(decision),
+        gl_message_set(gl_decision_refuse(decision, GL_ANY_CAP),
                        "the site's caps cannot count CPUs or memory that go by a GRES other than "
                        "GPUs; give them for each task or node");
     else if (request->drops_gpus)
-        gl_message_set(refuse(decision),
+        gl_message_set(gl_decision_refuse(decision, GL_ANY_CAP),
                        "Slurm may keep the job's GPUs and no longer show them, and the site's caps "
                        "could then not count them. Submit the job again, without GPUs");
 }

@@ -54,5 +54,20 @@ def passed(caps, answer):
     # scontrol lists whole cores, also where Slurm counts single CPUs.
     cpus = min(answer.cpus, int(answer.fields["NumCPUs"]))
     return [
-        cap for cap in selected(caps, names_of(answer)) if cap.passed_by(cpus, answer.memory, gpus)
+        cap
+        for cap in selected(caps, names_of(answer))
+        if cap.passed_by(cpus, answer.memory, gpus) and not holds_on_its_type(cap, answer)
     ]
+
+
+def holds_on_its_type(cap, answer):
+    """A cap on a type does not limit the job's nodes of other types."""
+    parts = [
+        part
+        for part in answer.parts
+        if any(part.shape.devices[gpu][0] == cap.name for gpu in part.gpus)
+    ]
+    if cap.selector != "GpuType" or len(parts) in (0, len(answer.parts)):
+        return False
+    there = dataclasses.replace(answer, parts=parts)
+    return not cap.passed_by(there.cpus, there.memory, there.gpus)

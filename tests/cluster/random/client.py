@@ -15,6 +15,7 @@ import shutil
 import signal
 import subprocess
 import time
+import zlib
 
 from allocations import Answer, read_nodes
 from private_cluster import cluster, private_cluster
@@ -25,6 +26,7 @@ NOT_NOW = "nodes are busy|Immediate exec|accounting/QOS|not available now|Requir
 NOT_NOW += "|topology (unit|allocation)"
 CRASHED = "Unable to contact slurm controller|Zero Bytes were|connection failure|Socket timed out"
 SCRIPT = ": >started.$SLURM_JOB_ID; exec sleep 600"
+WAITS = [("--hold", "release {}"), ("--begin=now+1hour", "update JobId={} StartTime=now")]
 
 # A batch job waits up to a second for the scheduler, but the end of any epilog wakes that at once.
 SPARE_NODE = [
@@ -126,18 +128,22 @@ class Client:
         return Answer(said, int(granted[1]))
 
     def sbatch(self, options, updates=()):
-        """Queues a job and updates it before it can start. In an update, {} is the job's id."""
+        """Queues a job and updates it before it can start. In an update, {} is the job's id.
+
+        Half of them wait by --begin. Slurm tries those on the nodes, which changes their records.
+        """
         if not self.spare.job:
             self.spare = self.allocate(["-pspare", "--mem=1"])
-        hold = ["--hold"] if updates else []
-        done = run("sbatch", "--parsable", "-o/dev/null", *hold, *options, f"--wrap={SCRIPT}")
+        wait, go = WAITS[zlib.crc32(repr(updates).encode()) % len(WAITS)]
+        options = [wait, *options] if updates else options
+        done = run("sbatch", "--parsable", "-o/dev/null", *options, f"--wrap={SCRIPT}")
         if done.returncode:
             return Answer(done.stderr, refused=True)
         answer = Answer(done.stderr, int(done.stdout))
         for update in updates:
             self.update(answer, update)
         if updates:
-            answer.said += self.scontrol(f"release {answer.job}")
+            answer.said += self.scontrol(go.format(answer.job))
         return answer
 
     def update(self, answer, update):
