@@ -60,7 +60,7 @@ void gl_comment_keep_spare(job_desc_msg_t *job)
 
 static void give_answer(struct job_record *job)
 {
-    job_desc_msg_t *copy = gl_update_copy_job(job);
+    job_desc_msg_t *copy = gl_update_copy_job(job).job;
     const char *spare = variable(copy, "SPANK_" SPARE);
 
     pthread_mutex_lock(&answering);

@@ -292,7 +292,8 @@ static const char *why_distorted(const job_desc_msg_t *job, const struct gl_tag 
     if (tag->option.strict && gl_tag_added(tag, "--gpus-per-node=") &&
         (outdated_by(job, update) & GL_ADDED_NODES))
         return "a strict job cannot change its count of nodes or its total of GPUs";
-    if (tag->option.strict && gl_tag_added(tag, GL_NEAR_CPUS_OPTION) && lowers_cpus(job, update))
+    if (tag->option.strict && gl_tag_added(tag, GL_NEAR_CPUS_OPTION) &&
+        (lowers_cpus(job, update) || opens_tasks(job, tag, update)))
         return "a strict job cannot give up the CPUs that are kept beside its GPUs";
     if (gl_tag_added(tag, GL_BINDING_OPTION) && opens_tasks(job, tag, update))
         return "on several nodes the job would get more CPUs than it asks for, and Slurm cannot "

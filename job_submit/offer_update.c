@@ -22,7 +22,7 @@ void gl_offer_update_complete(job_desc_msg_t *update, struct job_record *job)
         !gl_tag_find(update->admin_comment, &after, NULL) || gl_tag_has_offer(&after))
         return;
 
-    job_desc_msg_t *now = gl_update_copy_job(job);
+    job_desc_msg_t *now = gl_update_copy_job(job).job;
 
     gl_offer_withdraw(now, &before, update);
     gl_offer_forget(&before, update);

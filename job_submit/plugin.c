@@ -9,19 +9,20 @@
 
 #include "controller/probe.h"
 #include "job_submit/accounts.h"
+#include "job_submit/answer.h"
 #include "job_submit/audit.h"
 #include "job_submit/comment.h"
 #include "job_submit/compat.h"
 #include "job_submit/description.h"
+#include "job_submit/first_try.h"
 #include "job_submit/give_way.h"
 #include "job_submit/jobs_watch.h"
 #include "job_submit/offer_update.h"
 #include "job_submit/record.h"
 #include "job_submit/site.h"
 #include "job_submit/slurmctld.h"
-#include "job_submit/text.h"
 #include "job_submit/threads.h"
-#include "job_submit/update.h"
+#include "job_submit/update_caps.h"
 #include "job_submit/version.h"
 
 #pragma GCC visibility push(default)
@@ -34,41 +35,6 @@ int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message);
 int job_modify(job_desc_msg_t *update, struct job_record *job,
                uint32_t submit_uid GL_MODIFY_MESSAGE_PARAMETER);
 #pragma GCC visibility pop
-
-/* After what earlier plugins had to say. */
-static void tell(char **message, const char *lead, const char *text)
-{
-    if (!message)
-        return;
-
-    struct gl_span said = gl_span_of(*message);
-    struct gl_span pieces[] = {said, gl_span_of(said.length ? "\n" : ""),
-                               gl_span_of("gpu-locality: "), gl_span_of(lead), gl_span_of(text)};
-
-    gl_text_replace(message, pieces, sizeof pieces / sizeof *pieces);
-}
-
-static int report(const struct gl_request *request, const struct gl_decision *decision,
-                  char **message)
-{
-    if (decision->log.text[0])
-        slurm_info("gpu-locality: uid %u: %s", request->uid, decision->log.text);
-    if (decision->refused) {
-        slurm_info("gpu-locality: uid %u: refused: %s", request->uid, decision->refusal.text);
-        tell(message, "", decision->refusal.text);
-        if (decision->help)
-            tell(message, "", decision->help);
-        /* Slurm's own answer to a job that can never run. The partition's ends in "now". */
-        return ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE;
-    }
-    if (decision->storage.typeable.text[0])
-        tell(message, "set ", decision->storage.typeable.text);
-    if (gl_wait_notice(decision))
-        tell(message, "", gl_wait_notice(decision));
-    for (size_t i = 0; i < decision->note_count; i++)
-        tell(message, "", decision->notes[i].text);
-    return SLURM_SUCCESS;
-}
 
 int init(void)
 {
@@ -104,55 +70,16 @@ int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message)
     gl_decide(site, &request, &decision);
     gl_audit_submission(&request, &decision);
 
-    int result = report(&request, &decision, message);
+    int result = gl_answer(&request, &decision, message);
     if (!decision.refused)
         gl_description_rewrite(job, &request, &decision);
     gl_update_remember(job);
+    gl_first_try_remember(job, decision.default_cpus_per_gpu);
     gl_comment_keep_spare(job);
     if (!decision.refused && decision.tagged)
         gl_jobs_watch_note_job(job);
     gl_site_unlock();
     gl_accounts_free(&names);
-    return result;
-}
-
-static int check_caps(const struct gl_site *site, const job_desc_msg_t *job,
-                      const job_desc_msg_t *update, char **message)
-{
-    unsigned stops = gl_update_stops(job, update);
-    const char *odd_list = gl_description_odd_list(update);
-    int result = SLURM_SUCCESS;
-
-    odd_list = odd_list ? odd_list : gl_description_odd_list(job);
-    /* Slurm would show later updates only one QOS of the list. */
-    if (update->qos && strchr(update->qos, ',') && gl_rules_need_account(site->rules)) {
-        tell(message, "", "a list of QOS can be given only at submission; name one");
-        return ESLURM_INVALID_QOS;
-    }
-    for (int stage = GL_STAGE_LAST; stage >= 0 && result == SLURM_SUCCESS; stage--) {
-        if (!(stops >> stage & 1))
-            continue;
-
-        job_desc_msg_t merged = gl_update_merge(job, update, stage);
-        struct gl_account_names names = {0};
-        struct gl_request request;
-        struct gl_decision decision;
-
-        gl_description_read_queued(site, &merged, &request, &names);
-        request.drops_gpus = gl_update_names_gpus(job) && !gl_update_names_gpus(&merged);
-        request.keeps_default_cpus = gl_update_keeps_default_cpus(job, &merged);
-        request.odd_list = odd_list;
-        gl_decide_update(site, &request, &decision);
-        if (decision.refused && stops >> stage > 1)
-            gl_message_set(&decision.refusal,
-                           "if this update failed halfway, the job would have more CPUs or memory "
-                           "for each GPU than the site allows. Change one "
-                           "field at a time, and GPUs first");
-        if (stops >> stage == 1)
-            gl_audit_update(gl_update_job_id(update), &request, &decision);
-        result = report(&request, &decision, message);
-        gl_accounts_free(&names);
-    }
     return result;
 }
 
@@ -166,7 +93,7 @@ static int give_way(const struct gl_site *site, job_desc_msg_t *job, const struc
     /* 22.05 passes no message on to the user. */
     slurm_info("gpu-locality: JobId=%u: update refused: %s", gl_update_job_id(update),
                way.obstacle);
-    tell(message, way.obstacle, "; submit it again");
+    gl_answer_tell(message, way.obstacle, "; submit it again");
     return ESLURM_INVALID_GRES;
 }
 
@@ -199,7 +126,8 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
 
     /* The copy reads files, so it is made only where a cap or an addition of ours is at stake. */
     if (capped || changed || loses_tasks) {
-        job_desc_msg_t *now = gl_update_copy_job(job);
+        struct gl_job_copy copy = gl_update_copy_job(job);
+        job_desc_msg_t *now = copy.job;
         char *excluded = changed ? gl_offer_update_begin(now, &tag) : NULL;
         unsigned going = update->max_nodes != NO_VAL || update->tres_per_node ? GL_ADDED_NODES : 0;
 
@@ -210,9 +138,11 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
         else if (changed && gl_task_limit_is_outdated(now, &tag, going))
             now->ntasks_per_node = NO_VAL16; /* as the thread's next update makes it */
 
+        if (!gl_update_is_ours(update))
+            gl_first_try_fix_tasks(site->cluster, now, update);
         gl_update_complete(now, update);
         if (capped && result == SLURM_SUCCESS)
-            result = check_caps(site, now, update, GL_MODIFY_MESSAGE);
+            result = gl_update_check_caps(site, &copy, update, GL_MODIFY_MESSAGE);
         if (loses_tasks)
             gl_update_keep_tasks(now, update);
         gl_offer_update_finish(now, &tag, excluded, update);

@@ -6,7 +6,9 @@
 
 #include "common/arithmetic.h"
 #include "controller/jobs.h"
+#include "controller/take_back.h"
 #include "job_submit/environment.h"
+#include "job_submit/memo.h"
 
 /*
  * Each field of an update that changes what a job gets or where it lands, with the value that means
@@ -43,13 +45,6 @@
     X(ntasks_per_node, NO_VAL16, GL_STAGE_LAST)    \
     X(ntasks_per_socket, NO_VAL16, GL_STAGE_LAST)
 
-/* In a job's SPANK environment. Slurm puts "SPANK_" before a name that a client sends. */
-#define GPUS "GPU_LOCALITY_GPUS"
-#define QOS_LIST "GPU_LOCALITY_QOS"
-#define FILLED_LIST "GPU_LOCALITY_FILLED_LIST"
-#define PART "GPU_LOCALITY_PART"
-#define OWN_CPUS "GPU_LOCALITY_OWN_CPUS"
-
 uint32_t gl_update_job_id(const job_desc_msg_t *update)
 {
     return update->job_id_str ? (uint32_t)strtoul(update->job_id_str, NULL, 10) : GL_JOB_ID(update);
@@ -64,6 +59,53 @@ unsigned gl_update_stages(const job_desc_msg_t *update)
     FIELDS(STAGE_IF_CHANGED)
     STAGE_IF_CHANGED(ntasks_per_node, NO_VAL16, GL_STAGE_TASKS)
     return stages;
+}
+
+static uint64_t at_least_one(uint64_t count, uint64_t unset)
+{
+    return count && count < unset ? count : 1;
+}
+
+struct gl_cpus_by_gpu gl_update_cpus_by_gpu(const job_desc_msg_t *job, uint64_t by_default)
+{
+    uint64_t per_gpu = job->cpus_per_tres ? gl_gpus_in(job->cpus_per_tres) : 0;
+
+    per_gpu = per_gpu ? per_gpu : by_default;
+    if (!per_gpu)
+        return (struct gl_cpus_by_gpu){0};
+
+    uint64_t sockets = at_least_one(job->sockets_per_node, NO_VAL16);
+    uint64_t on_node = gl_gpus_in(job->tres_per_node);
+    uint64_t of_tasks =
+        gl_times(gl_gpus_in(job->tres_per_task), job->num_tasks < NO_VAL ? job->num_tasks : 0);
+
+    on_node = on_node ? on_node : gl_times(gl_gpus_in(job->tres_per_socket), sockets);
+    return (struct gl_cpus_by_gpu){
+        .on_node = gl_times(per_gpu, on_node),
+        .total = gl_times(per_gpu, gl_max(gl_gpus_in(job->tres_per_job), of_tasks))};
+}
+
+static void take_fields(job_desc_msg_t *job, const job_desc_msg_t *update,
+                        enum gl_update_stage stage)
+{
+#define TAKE(field, unchanged, at) \
+    job->field = update->field != (unchanged) && (at) <= stage ? update->field : job->field;
+    FIELDS(TAKE)
+}
+
+/* From 24.05, an update of any list of TRES brings this total, before it can fail. Or else 0. */
+static uint32_t total_by_gpu(const job_desc_msg_t *job, const job_desc_msg_t *update)
+{
+    job_desc_msg_t after = *job;
+
+    if (GL_SLURM_RELEASE < 2405 || !(gl_update_stages(update) >> GL_STAGE_GRES & 1))
+        return 0;
+    take_fields(&after, update, GL_STAGE_LAST);
+
+    struct gl_cpus_by_gpu cpus = gl_update_cpus_by_gpu(&after, 0);
+    uint64_t on_nodes = gl_times(cpus.on_node, at_least_one(after.min_nodes, NO_VAL));
+
+    return (uint32_t)gl_min(gl_max(cpus.total, on_nodes), INT32_MAX);
 }
 
 /* Slurm refuses such a count, but only after it has raised the job's CPUs for those nodes. */
@@ -99,31 +141,20 @@ unsigned gl_update_stops(const job_desc_msg_t *job, const job_desc_msg_t *update
     unsigned stages = gl_update_stages(update);
     unsigned last = 1U << (31 - __builtin_clz(stages | 1));
 
+    stages |= (unsigned)(total_by_gpu(job, update) > 0) << GL_STAGE_TOTAL_CPUS;
     return can_fail_halfway(job, update) ? stages
                                          : last | (stages & ((1U << GL_STAGE_PARTITION) - 1));
 }
 
-static const char *remembered(const job_desc_msg_t *job, const char *name)
-{
-    const char *value = gl_environment_get(job->spank_job_env, job->spank_job_env_size, name);
-
-    return value && *value ? value : NULL;
-}
-
 bool gl_update_is_ours(const job_desc_msg_t *update)
 {
-    return remembered(update, GL_UPDATE_SIZES);
+    return gl_environment_get(update->spank_job_env, update->spank_job_env_size, GL_UPDATE_SIZES);
 }
 
 bool gl_update_names_gpus(const job_desc_msg_t *job)
 {
     return gl_gpus_in(job->tres_per_job) || gl_gpus_in(job->tres_per_node) ||
            gl_gpus_in(job->tres_per_socket) || gl_gpus_in(job->tres_per_task);
-}
-
-static uint64_t at_least_one(uint64_t count, uint64_t unset)
-{
-    return count && count < unset ? count : 1;
 }
 
 static uint64_t tasks_of(const job_desc_msg_t *job)
@@ -137,20 +168,20 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
                                enum gl_update_stage stage)
 {
     job_desc_msg_t merged = *job;
-    const char *list = remembered(job, "SPANK_" QOS_LIST);
+    const char *list = gl_memo(job, GL_MEMO_QOS_LIST);
     bool changes_gres = stage >= GL_STAGE_GRES && (gl_update_stages(update) >> GL_STAGE_GRES & 1);
+    uint32_t total = stage >= GL_STAGE_TOTAL_CPUS ? total_by_gpu(job, update) : 0;
 
     if (list && gl_span_in_list(gl_span_of(job->qos), list))
         merged.qos = (char *)list;
     /* 22.05 keeps the nodes that --contiguous added to a list, also without that option. */
-    merged.contiguous = remembered(job, "SPANK_" FILLED_LIST) != NULL;
-    /* The record has its partition's default, which is no request. */
-    if (!(job->bitflags & JOB_MEM_SET))
+    merged.contiguous = gl_memo(job, GL_MEMO_FILLED_LIST) != NULL;
+    take_fields(&merged, update, stage);
+    if (total)
+        merged.min_cpus = update->min_cpus == NO_VAL ? total : gl_max(total, update->min_cpus);
+    /* The record has its partition's default. That is no request, even if an update repeats it. */
+    if (!(job->bitflags & JOB_MEM_SET) && merged.pn_min_memory == job->pn_min_memory)
         merged.pn_min_memory = NO_VAL64;
-#define TAKE(field, unchanged, at) \
-    merged.field = update->field != (unchanged) && (at) <= stage ? update->field : merged.field;
-    FIELDS(TAKE)
-
     /* A record does not tell -c1 from no -c at all, and an update to 1 then changes nothing. */
     if (!(job->bitflags & JOB_CPUS_SET) && job->cpus_per_task == 1 && merged.cpus_per_task == 1)
         merged.cpus_per_task = NO_VAL16;
@@ -183,8 +214,8 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
         merged.partition = default_part_name;
         merged.bitflags |= JOB_PART_ASSIGNED;
     }
-    if (!changes_gres && !gl_update_names_gpus(job) && remembered(job, "SPANK_" GPUS))
-        merged.tres_per_job = (char *)remembered(job, "SPANK_" GPUS);
+    if (!changes_gres && !gl_update_names_gpus(job) && gl_memo(job, GL_MEMO_GPUS))
+        merged.tres_per_job = (char *)gl_memo(job, GL_MEMO_GPUS);
     if (changes_gres && update->ntasks_per_tres)
         merged.ntasks_per_tres = update->ntasks_per_tres;
     if (merged.max_nodes && merged.min_nodes > merged.max_nodes)
@@ -194,8 +225,8 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
 
 bool gl_update_keeps_default_cpus(const job_desc_msg_t *job, const job_desc_msg_t *merged)
 {
-    return !(job->bitflags & JOB_CPUS_SET) && !remembered(job, "SPANK_" OWN_CPUS) &&
-           merged->cpus_per_task == job->cpus_per_task;
+    return !(job->bitflags & JOB_CPUS_SET) && !gl_memo(job, GL_MEMO_OWN_CPUS) &&
+           (merged->cpus_per_task == job->cpus_per_task || merged->cpus_per_task == NO_VAL16);
 }
 
 void gl_update_complete(const job_desc_msg_t *job, job_desc_msg_t *update)
@@ -241,49 +272,48 @@ void gl_update_recount_tasks(const job_desc_msg_t *job, job_desc_msg_t *update)
         update->num_tasks = (uint32_t)gl_min(tasks, INT32_MAX);
 }
 
-job_desc_msg_t *gl_update_copy_job(struct job_record *job)
+static bool drop_default(char **list)
 {
-    job_desc_msg_t *copy = copy_job_record_to_job_desc(job);
+    bool is_default = gl_list_is_default(*list);
 
-    /* Its strings are one block, which slurm_free_job_desc_msg would free once for each. */
-    if (copy->environment)
-        slurm_xfree((void **)copy->environment);
-    slurm_xfree((void **)&copy->environment);
-    copy->env_size = 0;
-    if (gl_list_is_default(copy->cpus_per_tres))
-        slurm_xfree((void **)&copy->cpus_per_tres);
-    if (gl_list_is_default(copy->mem_per_tres))
-        slurm_xfree((void **)&copy->mem_per_tres);
-    copy->het_job_offset = remembered(copy, "SPANK_" PART) ? 0 : NO_VAL;
-    return copy;
+    if (is_default)
+        slurm_xfree((void **)list);
+    return is_default;
 }
 
-/* A user can send these variables too, so they are always overwritten. */
-static void remember(job_desc_msg_t *job, const char *prefixed_name, const char *value)
+struct gl_job_copy gl_update_copy_job(struct job_record *record)
 {
-    gl_environment_unset(job->spank_job_env, &job->spank_job_env_size, prefixed_name);
-    gl_environment_unset(job->spank_job_env, &job->spank_job_env_size,
-                         prefixed_name + strlen("SPANK_"));
-    if (value)
-        gl_environment_set(&job->spank_job_env, &job->spank_job_env_size, prefixed_name, value);
+    job_desc_msg_t *job = copy_job_record_to_job_desc(record);
+
+    /* Its strings are one block, which slurm_free_job_desc_msg would free once for each. */
+    if (job->environment)
+        slurm_xfree((void **)job->environment);
+    slurm_xfree((void **)&job->environment);
+    job->env_size = 0;
+    job->het_job_offset = gl_memo(job, GL_MEMO_PART) ? 0 : NO_VAL;
+    drop_default(&job->cpus_per_tres);
+    return (struct gl_job_copy){.job = job, .had_default_memory = drop_default(&job->mem_per_tres)};
 }
 
 void gl_update_remember(job_desc_msg_t *job)
 {
-    char gpus[sizeof "gpu:4294967295"] = "";
-
-    /* Without an option for GPUs, --ntasks-per-gpu makes them of the tasks. */
+    gl_memo_clear(job);
     if (job->ntasks_per_tres && job->ntasks_per_tres < NO_VAL16 && job->num_tasks < NO_VAL &&
-        !gl_update_names_gpus(job))
+        !gl_update_names_gpus(job)) {
+        char gpus[sizeof "gpu:4294967295"];
+
         (void)snprintf(gpus, sizeof gpus, "gpu:%u", job->num_tasks / job->ntasks_per_tres);
-    remember(job, "SPANK_" GPUS, gpus[0] ? gpus : NULL);
-    remember(job, "SPANK_" QOS_LIST, job->qos && strchr(job->qos, ',') ? job->qos : NULL);
-    remember(job, "SPANK_" FILLED_LIST,
-             job->req_nodes && job->contiguous && job->contiguous != NO_VAL16 ? "1" : NULL);
+        gl_memo_set(job, GL_MEMO_GPUS, gpus);
+    }
+    if (job->qos && strchr(job->qos, ','))
+        gl_memo_set(job, GL_MEMO_QOS_LIST, job->qos);
+    if (job->req_nodes && job->contiguous && job->contiguous != NO_VAL16)
+        gl_memo_set(job, GL_MEMO_FILLED_LIST, "1");
+    if (job->het_job_offset != NO_VAL)
+        gl_memo_set(job, GL_MEMO_PART, "1");
     /* Only Slurm's own clients keep this flag true. */
     if (job->cpus_per_task == NO_VAL16)
         job->bitflags &= ~JOB_CPUS_SET;
-    remember(job, "SPANK_" OWN_CPUS,
-             job->cpus_per_task != NO_VAL16 && !(job->bitflags & JOB_CPUS_SET) ? "1" : NULL);
-    remember(job, "SPANK_" PART, job->het_job_offset != NO_VAL ? "1" : NULL);
+    else if (!(job->bitflags & JOB_CPUS_SET))
+        gl_memo_set(job, GL_MEMO_OWN_CPUS, "1");
 }

@@ -5,6 +5,7 @@
 
 #include "common/tag.h"
 #include "job_submit/slurmctld.h"
+#include "rules/cluster/request.h"
 
 /* Slurm applies an update's fields in this order, and keeps those before one that fails. */
 enum gl_update_stage {
@@ -39,6 +40,9 @@ unsigned gl_update_stops(const job_desc_msg_t *job, const job_desc_msg_t *update
 /* Whether any of its lists of TRES has GPUs. */
 bool gl_update_names_gpus(const job_desc_msg_t *job);
 
+/* By its CpusPerTres, or else by that default. */
+struct gl_cpus_by_gpu gl_update_cpus_by_gpu(const job_desc_msg_t *job, uint64_t by_default);
+
 /* The job after that stage. The result borrows the strings of both. */
 job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *update,
                                enum gl_update_stage stage);
@@ -65,9 +69,13 @@ void gl_update_keep_tasks(const job_desc_msg_t *job, job_desc_msg_t *update);
 /* Where the update changes its GPUs, those are the tasks of the new ones. */
 void gl_update_recount_tasks(const job_desc_msg_t *job, job_desc_msg_t *update);
 
-/* The job as it is, less Slurm's defaults for each GPU. It reads the job's script and environment
- * from disk. */
-job_desc_msg_t *gl_update_copy_job(struct job_record *job);
+struct gl_job_copy {
+    job_desc_msg_t *job;     /* as it is, less the defaults for each GPU that it was tried with */
+    bool had_default_memory; /* among those */
+};
+
+/* It reads the job's script and environment from disk. */
+struct gl_job_copy gl_update_copy_job(struct job_record *record);
 
 /* For job_submit: saves with the job what that copy would lack. */
 void gl_update_remember(job_desc_msg_t *job);

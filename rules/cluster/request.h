@@ -16,6 +16,20 @@ enum gl_client {
 /* --mem=0 */
 #define GL_ALL_MEMORY UINT64_MAX
 
+/* CPUs that go by GPUs, as Slurm worked them out when it first tried a job. */
+struct gl_cpus_by_gpu {
+    uint64_t on_node;
+    uint64_t total;
+};
+
+/* What Slurm keeps of a queued job's past, through an update. */
+struct gl_history {
+    struct gl_cpus_by_gpu cpus;
+    bool keeps_default_cpus; /* DefCpuPerGPU holds beside a -c of Slurm's making */
+    bool had_default_memory; /* DefMemPerGPU, where it was last tried */
+    const char *hidden;      /* "GPUs" or "CPUs" that the job would keep unseen; or NULL */
+};
+
 /* A count is 0 where the user gave none. */
 struct gl_request {
     enum gl_client client;
@@ -61,14 +75,11 @@ struct gl_request {
     const char *odd_list;        /* one of them that came to the controller, and is not plain */
 
     bool partition_assigned; /* Slurm chose a queued job's partition, and a reservation may yet */
-    bool is_queued;  /* so an update may have changed it, and it stays in a closed partition */
-    bool drops_gpus; /* in this update, a queued job gives up all its GPUs */
-    bool keeps_default_cpus; /* its -c may be of Slurm's making, which leaves DefCpuPerGPU in force
-                              */
-    bool exclusive;          /* not --exclusive=user */
-    bool core_spec;          /* which means whole nodes, where Slurm allows it */
-    bool immediate;          /* it is not to be queued */
-    bool no_shell;           /* salloc --no-shell */
+    bool is_queued; /* so an update may have changed it, and it stays in a closed partition */
+    bool exclusive; /* not --exclusive=user */
+    bool core_spec; /* which means whole nodes, where Slurm allows it */
+    bool immediate; /* it is not to be queued */
+    bool no_shell;  /* salloc --no-shell */
     bool overcommit;
     bool has_cpu_total; /* that no other count explains; it then shows as a least for each node */
     bool keeps_tasks;   /* Slurm will not raise them to one on each node */
@@ -77,6 +88,8 @@ struct gl_request {
     bool use_min_nodes;
     bool enforce_binding;
     bool disable_binding;
+
+    struct gl_history history;
 
     const char *choice;             /* --gpu-locality, else SLURM_GPU_LOCALITY */
     const char *default_choice;     /* plugstack.conf's default= */

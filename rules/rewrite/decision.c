@@ -48,6 +48,7 @@ static void leave_alone(const struct gl_request *request, struct gl_decision *de
     decision->refusal_cause = (struct gl_cause){0};
     decision->help = NULL;
     decision->min_cpus = 0;
+    decision->default_cpus_per_gpu = 0;
     decision->note_count = 0;
     decision->log.text[0] = '\0';
     decision->audit.text[0] = '\0';
@@ -131,6 +132,7 @@ static enum gl_mode run(enum occasion occasion, const struct gl_site *site,
         decision->tagged = false;
         decision->help = gl_job_help(&job, decision->refusal_cause);
     }
+    decision->default_cpus_per_gpu = job.default_cpus;
     gl_pool_free(&pool);
     return job.mode;
 }

@@ -43,7 +43,8 @@ struct gl_decision {
 
     /* The rewritten request. A string that was not changed is the same pointer as before. */
     struct gl_request after;
-    uint32_t min_cpus; /* the whole job's CPUs, where Slurm must be told; else 0 */
+    uint32_t min_cpus;             /* the whole job's CPUs, where Slurm must be told; else 0 */
+    uint64_t default_cpus_per_gpu; /* the most of any partition in which Slurm may try it */
     size_t change_count;
     struct gl_change changes[GL_MAX_CHANGES];
 

@@ -333,6 +333,8 @@ void gl_job_look_up(struct gl_job *job, bool audit_as_enforce, struct gl_pool *p
         sets += candidates[i].set_count;
         job->form.task_per_core |=
             candidates[i].partition->task_per_core && job->request->tasks_per_core <= 1;
+        job->default_cpus = gl_max(job->default_cpus, candidates[i].partition->def_cpus_per_gpu);
+        job->has_default_memory |= candidates[i].partition->def_mem_per_gpu > 0;
         limits_memory |= candidates[i].partition->max_mem_per_cpu > 0;
     }
     job->form.memory_is_mincpus =

@@ -44,6 +44,8 @@ struct gl_job {
     struct gl_kind *kinds; /* of all the policies */
     size_t kind_count;
     bool whole_nodes;            /* in some candidate */
+    uint64_t default_cpus;       /* the highest DefCpuPerGPU of any */
+    bool has_default_memory;     /* some has a DefMemPerGPU */
     struct gl_message exclusion; /* why some kinds are excluded, or empty */
 
     struct gl_cause type_cause; /* has a name if the request's type of GPU is the default one */

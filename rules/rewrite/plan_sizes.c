@@ -257,11 +257,7 @@ struct gl_cause gl_plan_cause_of_cpus(const struct gl_job *job, const struct gl_
  */
 void gl_plan_least_cpus(struct gl_job *job, struct gl_plan *plan)
 {
-    bool has_default = false;
-
-    for (size_t i = 0; i < job->policy_count; i++)
-        has_default |= job->policies[i].candidate->partition->def_cpus_per_gpu > 0;
-    if (has_default)
+    if (job->default_cpus)
         plan->cpus = gl_plan_cause_of_cpus(job, plan);
     if (plan->cpus.name)
         plan->target.cpus_per_task = 1;

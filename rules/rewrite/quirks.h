@@ -36,7 +36,8 @@ enum gl_remedy {
     GL_COUNT_FEWEST_GPUS = 1 << 26,            /* adds `--gpus-per-node`, or counts the fewest */
     GL_COUNT_SYSTEM_CORES = 1 << 27,           /* counts the system's cores too */
     GL_COUNT_UNEVEN_TOTAL = 1 << 28,           /* counts one more CPU of that total for each node */
-    GL_REFUSE_UNDER_CAP = 1 << 29,             /* refuses it under a cap */
+    GL_COUNT_FIRST_CPUS = 1 << 29,             /* counts the CPUs of that first try */
+    GL_REFUSE_UNDER_CAP = 1 << 30,             /* refuses it under a cap */
 };
 
 struct gl_quirk {

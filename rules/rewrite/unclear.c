@@ -58,8 +58,9 @@ void gl_refuse_unclear(const struct gl_job *job, const char *unread, struct gl_d
         gl_message_set(gl_decision_refuse(decision, GL_ANY_CAP),
                        "the site's caps cannot count CPUs or memory that go by a GRES other than "
                        "GPUs; give them for each task or node");
-    else if (request->drops_gpus)
+    else if (request->history.hidden)
         gl_message_set(gl_decision_refuse(decision, GL_ANY_CAP),
-                       "Slurm may keep the job's GPUs and no longer show them, and the site's caps "
-                       "could then not count them. Submit the job again, without GPUs");
+                       "Slurm may keep the job's %s and no longer show them, and the site's caps "
+                       "could then not count them. Submit the job again, as it is to be",
+                       request->history.hidden);
 }

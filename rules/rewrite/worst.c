@@ -174,6 +174,26 @@ static struct gl_form with_more_cpus(const struct gl_job *job, const struct gl_f
     return worst;
 }
 
+/* Those of another partition or of before an update, on each node; 0 unless they are more. */
+static uint64_t cpus_of_first_try(const struct gl_job *job, const struct gl_form *form,
+                                  const struct gl_breach *breach)
+{
+    const struct gl_history *history = &form->request->history;
+    const struct gl_part *part = &breach->part;
+    uint64_t per_gpu = gl_cpus_per_gpu(form, breach->kind.on.candidate->partition);
+    uint64_t cpus = gl_max(history->cpus.total, gl_times(history->cpus.on_node, part->nodes));
+
+    if (!form->cpus_per_gpu && !form->cpus_per_task && form->wants_gpus)
+        cpus = gl_max(cpus, gl_times(job->default_cpus, part->gpus));
+    if (cpus <= gl_max(gl_times(per_gpu, part->gpus),
+                       gl_times(part->tasks, gl_max(form->cpus_per_task, 1))) ||
+        form->tasks_per_node ||
+        !gl_quirk_with(job, gl_traits_of_tasks(form, &breach->kind.on, part->nodes),
+                       GL_COUNT_FIRST_CPUS))
+        return 0;
+    return gl_divide_up(cpus, part->nodes);
+}
+
 static uint64_t least_cpus_of_node(const struct gl_job *job, const struct gl_form *form,
                                    unsigned remedies, struct gl_breach *breach)
 {
@@ -181,6 +201,7 @@ static uint64_t least_cpus_of_node(const struct gl_job *job, const struct gl_for
     const struct gl_nodes *on = &breach->kind.on;
     const struct gl_part *part = &breach->part;
     uint64_t cpus = cpus_under_enforce_binding(job, form, on, part->nodes);
+    uint64_t first = cpus_of_first_try(job, form, breach);
     uint64_t tasks =
         request->tasks_per_socket ? request->tasks_per_socket : request->tasks_per_core;
 
@@ -188,6 +209,12 @@ static uint64_t least_cpus_of_node(const struct gl_job *job, const struct gl_for
         breach->inflation = form->tasks_per_node
                                 ? " under its --gres-flags=enforce-binding. Leave that out"
                                 : " under its --gres-flags=enforce-binding. Add --ntasks-per-node";
+    if (first > cpus) {
+        cpus = first;
+        breach->inflation = request->is_queued
+                                ? ", as Slurm first counted them. Submit the job again"
+                                : " by the DefCpuPerGPU of another of its partitions. Use -c";
+    }
     if (request->has_cpu_total && part->nodes > 1 && (remedies & GL_COUNT_UNEVEN_TOTAL)) {
         cpus = gl_max(cpus, gl_max(request->min_cpus_per_node, request->overcommit_cpus) + 1);
         breach->inflation = " where only some of its nodes have SMT. Give CPUs for each task";
@@ -232,6 +259,15 @@ static uint64_t fewest_gpus(const struct gl_job *job, const struct gl_form *form
     return gpus;
 }
 
+/* After a try under DefMemPerGPU, Slurm drops the default memory of the next partition too. */
+static bool may_get_all_memory(const struct gl_job *job, const struct gl_form *form,
+                               const struct gl_partition *partition)
+{
+    return (job->has_default_memory || form->request->history.had_default_memory) &&
+           !partition->def_mem_per_gpu && partition->counts_memory && form->wants_gpus &&
+           !form->mem_per_node && !form->mem_per_gpu && !form->request->mem_per_cpu;
+}
+
 void gl_count_worst(const struct gl_job *job, const struct gl_form *form, struct gl_breach *breach)
 {
     unsigned remedies = gl_remedies_for(job, gl_traits_under_cap(form, &breach->kind));
@@ -243,5 +279,9 @@ void gl_count_worst(const struct gl_job *job, const struct gl_form *form, struct
                              (remedies & GL_COUNT_CPUS_OF_ALL_TASKS));
     part.least_cpus = least_cpus_of_node(job, form, remedies, breach);
     breach->given = gl_estimate(&worst, &breach->kind.on, part);
+    if (may_get_all_memory(job, form, breach->kind.on.candidate->partition)) {
+        breach->given.memory = gl_times(part.nodes, breach->kind.on.shape->memory);
+        breach->given.all_memory = true;
+    }
     breach->part.gpus = fewest_gpus(job, form, remedies, breach);
 }

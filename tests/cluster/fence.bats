@@ -55,6 +55,18 @@ got() {
     is '1 1' "$(got "$job")"
 }
 
+@test "an update of GPUs that fails leaves the job no CPUs for them" {
+    local job partition got=()
+    if slurm_is_before 24.05; then skip 'this Slurm counts those CPUs only at submission'; fi
+    for partition in open gpu; do
+        job=$(queue --hold -p "$partition" -N1 --gpus=1)
+        run ! scontrol update JobId="$job" TresPerJob=gres/gpu:2 CpusPerTres=gres/gpu:8 Features=typo
+        scontrol release "$job"
+        got+=("$(got "$job")")
+    done
+    is '16 1 1 1' "${got[*]}"
+}
+
 @test "an update of CPUs and GPUs together is made where nothing between them can fail" {
     local job
     job=$(queue --hold --gres=gpu:1)

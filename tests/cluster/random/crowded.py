@@ -10,7 +10,7 @@ import random
 
 import margins
 import seeds
-from generators import Request, draw_hardware, draw_rules, draw_settings, draw_size
+from generators import Request, append_to, draw_hardware, draw_rules, draw_settings, draw_size
 
 RARE = ["--gres-flags=enforce-binding"] * 5 + ["--gres-flags=disable-binding", "--overcommit"]
 RARE += [f"--{name}={n}" for name in ("ntasks-per-socket", "ntasks-per-core") for n in (1, 2, 4)]
@@ -25,6 +25,7 @@ DEFAULTS = [
     ["DefMemPerGPU=3000", "DefCpuPerGPU=3"],
     ["DefMemPerCPU=500", "DefCpuPerGPU=4", "MaxMemPerCPU=700"],
 ]
+OWN = ["MaxMemPerCPU=700", "DefMemPerGPU=3000", "DefCpuPerGPU=4", "DefMemPerCPU=900"]
 
 
 def draw_site(seed):
@@ -36,6 +37,8 @@ def draw_site(seed):
     if seed % 3 == 0 and "_Memory" in str(site.lines):
         site.lines = [line for line in site.lines if not line.startswith(("MaxMem", "Def"))]
         site.lines += rng.choice(DEFAULTS)
+    if seed % 3 == 1 and "_Memory" in str(site.lines):
+        append_to(site, f"PartitionName={rng.choice(['gpu', 'part'])}", f" {rng.choice(OWN)}")
     return site
 
 

@@ -126,7 +126,9 @@ def try_site(seed, arguments):
     """Returns counts, and the lines that tell of the faults."""
     site = draw_site(seed)
     numbers = arguments.only or range(arguments.requests)
-    requests = {n: draw_request(random.Random(f"{seed} {n}"), site) for n in numbers}
+    requests = {
+        n: draw_request(random.Random(f"{seed} {n}"), site, arguments.updated) for n in numbers
+    }
     requests = {n: request for n, request in requests.items() if not stops_stock_slurm(request)}
     before = dict(zip(requests, stock_answers(site, list(requests.values()))))
     started = {n: request for n, request in requests.items() if before[n].parts}
@@ -151,6 +153,7 @@ def try_site(seed, arguments):
 def main():
     parser = seeds.parser_for(__doc__, clusters=10)
     parser.add_argument("--patience", type=float, default=70, help="seconds until left waiting")
+    parser.add_argument("--updated", action="store_true", help="send an update for every request")
     arguments = parser.parse_args()
     seeds.try_each(try_site, arguments)
 

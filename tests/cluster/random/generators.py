@@ -126,6 +126,9 @@ def draw_settings(rng, site):
     if rng.random() < 0.3 and "_Memory" in str(site.lines):
         size = rng.choice(["DefMemPerGPU=2000", "DefMemPerNode=4000", "MaxMemPerNode=12000"])
         append_to(site, "PartitionName=gpu", f" {size}")
+    if rng.random() < 0.25 and "_Memory" in str(site.lines):
+        size = rng.choice(["DefCpuPerGPU=1", "DefCpuPerGPU=3", "DefMemPerGPU=1500"])
+        append_to(site, f"PartitionName={rng.choice(['gpu', 'part'])}", f" {size}")
 
 
 def draw_site(seed):
@@ -280,14 +283,14 @@ def draw_update(rng, request, site):
         request.nodes = (2, 2)
 
 
-def draw_request(rng, site):
-    request = Request(level=rng.choice(LEVELS), batch=rng.random() < 0.2)
+def draw_request(rng, site, updated=False):
+    request = Request(level=rng.choice(LEVELS), batch=rng.random() < 0.2 or updated)
     draw_size(rng, request, rng.choice(list(site.nodes.values())))
     if rng.random() < 0.3:
         draw_extra(rng, request, site.nodes)
     if rng.random() < 0.08 * len(site.places):
         request.place = rng.choice(site.places)
         request.options.append(request.place)
-    if request.batch and rng.random() < 0.5:
+    if request.batch and (rng.random() < 0.5 or updated):
         draw_update(rng, request, site)
     return request

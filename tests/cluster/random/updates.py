@@ -15,7 +15,7 @@ from generators import Request, draw_size
 GPUS = ["--gres=gpu:1", "--gres=gpu:2", "-G1", "-G2", "-G4", ""]
 GPUS += ["--gpus-per-task=1 -n2", "--gpus-per-task=2 -n1"]
 PLAIN = [GPUS, ["", "", "-c2", "--cpus-per-gpu=2"], ["", "", "-N1", "-N2"]]
-PLAIN += [["", "--mem=1000", "--mem-per-cpu=500"]]
+PLAIN += [["", "", "--mem=1000", "--mem-per-cpu=500"], ["", "", "-ppart", "-pgpu,part"]]
 
 
 def draw_field(rng):
@@ -30,7 +30,7 @@ def draw_field(rng):
         + [f"MinMemoryNode={count * 1000}", f"MinMemoryCPU={count * 500}"]
         + [f"NumNodes={few}", f"NumNodes={few}-{few}", "NumNodes=1-4", "Contiguous=yes"]
         + ["ReqSockets=2", "ReqCores=2", "ReqThreads=1", "ReqNodeList=a[1-2]", "ReqNodeList=a1"]
-        + ["Partition=part"]
+        + ["Partition=part", "Partition=part", "Partition=gpu", "Partition=gpu,part"]
     )
 
 
@@ -40,7 +40,7 @@ def draw(rng, site):
         draw_size(rng, request, rng.choice(list(site.nodes.values())))
     else:
         request.options = " ".join(map(rng.choice, PLAIN)).split()
-    for _ in range(rng.choice([1, 1, 2])):
+    for _ in range(rng.choice([1, 1, 2, 3])):
         fields = [draw_field(rng) for _ in range(rng.choice([1, 1, 2]))]
         request.updates.append(" ".join(["JobId={}", *fields]))
     return request

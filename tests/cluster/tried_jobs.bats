@@ -1,0 +1,140 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Slurm keeps some sizes from when it first tried a job on the nodes. It tries a job that waits for
+# room or for its --begin, but no job of --hold.
+
+bats_require_minimum_version 1.5.0
+load ../harness/cluster.bash
+load jobs.bash
+load rules.bash
+
+# site on|off: with accounting, since without it Slurm fails a change of partition at random.
+site() {
+    start_cluster 'node a[1-2] gpus=2,2 memory=16000' DefMemPerCPU=100 'with slurmdbd' "plugins $1" \
+        'PartitionName=gpu Nodes=a2 Default=YES' 'PartitionName=pair Nodes=ALL' \
+        'PartitionName=modest Nodes=ALL DefCpuPerGPU=2 DefMemPerGPU=200' \
+        'PartitionName=cpus Nodes=a1 DefCpuPerGPU=6 PriorityTier=2' \
+        'PartitionName=memory Nodes=a1 DefMemPerGPU=3000 PriorityTier=2' \
+        'PartitionName=split Nodes=ALL MaxMemPerCPU=700' \
+        'rules MaxCpusPerGpu=4 MaxMemPerGpu=2500' 'rules PartitionName=cpus,memory Mode=off' "${@:2}"
+}
+
+setup() {
+    gpu=gres/gpu
+    if slurm_is_before 23.11; then gpu=gres:gpu; fi
+}
+teardown() { cluster stop; }
+
+# got ID: "CPUS MIB GPUS", once it runs. It then ends.
+got() {
+    wait_for_job "$1" RUNNING || return
+    echo "$(allocation "$1") $(job_field "$1" GRES | grep -oP 'gpu:\K\d+' | head -n1)"
+    end_job "$1"
+}
+
+# updated 'OPTION...' 'FIELD...'...: what a tried job gets after those updates, failing ones too.
+updated() {
+    local job fields words
+    read -ra words <<<"$1"
+    job=$(queue --begin=now+1hour "${words[@]}")
+    for fields in "${@:2}" StartTime=now; do
+        read -ra words <<<"$fields"
+        scontrol update "JobId=$job" "${words[@]}" >&2 || :
+    done
+    got "$job"
+}
+
+@test "under a cap, a job that shows the defaults of its partition can still be updated" {
+    site on
+    is '2 200 1' "$(updated '-pmodest -n1 --gres=gpu:2' Gres=gpu:1)"
+    is '4 400 2' "$(updated '-pmodest --gres=gpu:1 -c4' Gres=gpu:2)"
+}
+
+@test "a job that was held for a socket gives up CPUs and GPUs as it would without the plugins" {
+    local job='--gres=gpu:2 -c8 -ppair' level
+    site off
+    is '8 800 2' "$(updated '--gres=gpu:2 --cpus-per-gpu=4' 'CpusPerTres= CPUsPerTask=2')"
+    cluster stop
+    site on
+    for level in socket socket@30; do
+        is '2 200 2' "$(updated "$job --gpu-locality=$level" CPUsPerTask=2)"
+        is '2 200 1' "$(updated "$job --gpu-locality=$level" 'CPUsPerTask=2 Gres=gpu:1')"
+        is '4 200 2' "$(updated "$job -N2 --gpu-locality=$level" CPUsPerTask=2)"
+    done
+}
+
+@test "no update passes a cap with the CPUs that Slurm first counted" {
+    local job='--gres=gpu:4 --cpus-per-gpu=4' fewer='Gres=gpu:1 CpusPerTres= CPUsPerTask=2'
+    site off
+    is '16 1600 4' "$(updated "$job" 'CpusPerTres= CPUsPerTask=2')"
+    if slurm_is_before 23.02; then is '8 800 1' "$(updated "$job -n2" Gres=gpu:1)"; fi
+    cluster stop
+    site on
+    is '2 200 1' "$(updated "$job" "$fewer")"
+    is '1 100 1' "$(updated '-pcpus --gres=gpu:1' Partition=gpu)"
+    if slurm_is_before 24.11; then
+        is '16 1600 4' "$(updated "$job -n2" Gres=gpu:1)"
+        is '4 400 1' "$(updated "$job -n1" Gres=gpu:1 NumTasks=2)"
+    else
+        is '4 400 1' "$(updated "$job -n2" Gres=gpu:1)"
+    fi
+}
+
+@test "nor with those that it counted between two updates" {
+    local job
+    site on
+    job=$(queue --hold --gpus=2 --cpus-per-gpu=1 -ppair)
+    scontrol update JobId="$job" "TresPerJob=$gpu:4" "CpusPerTres=$gpu:2"
+    run ! scontrol update JobId="$job" "CpusPerTres=$gpu:1"
+    log_has "Slurm may keep the job's CPUs"
+}
+
+@test "the DefCpuPerGPU of another partition of its list takes no job past a cap" {
+    site off
+    hold -ppair -w a1 --gpus=4
+    is '6 600 1' "$(got "$(queue -pcpus,gpu --gres=gpu:1)")"
+    cluster stop
+    site on
+    hold -ppair -w a1 --gpus=4
+    refused 'by the DefCpuPerGPU of another of its partitions' -pcpus,gpu --gres=gpu:1
+    is '2 200 1' "$(got "$(queue -pcpus,gpu --gres=gpu:1 -c2)")"
+    is '1 100 1' "$(got "$(queue -pcpus,gpu --gres=gpu:1 -n1)")"
+}
+
+@test "after a try under DefMemPerGPU, no job passes a cap with all of a node's memory" {
+    site off
+    is '1 16000 1' "$(updated '-pmemory --gres=gpu:1' Partition=gpu)"
+    hold -ppair -w a1 --gpus=4
+    is '1 16000 1' "$(got "$(queue -pmemory,gpu --gres=gpu:1)")"
+    cluster stop
+    site on
+    is '1 3000 1' "$(updated '-pmemory --gres=gpu:1' Partition=gpu)"
+    is '1 500 1' "$(updated '-pmemory --gres=gpu:1' 'Partition=gpu MinMemoryNode=500')"
+    refused "all of a node's" -pmemory,gpu --gres=gpu:1
+}
+
+@test "an update that repeats the default memory does not hide that of the next partition" {
+    local update='Partition=memory MinMemoryCPU=100'
+    site off
+    is '1 3000 1' "$(updated --gres=gpu:1 "$update")"
+    cluster stop
+    site on 'rules PartitionName=memory Mode=enforce'
+    is '1 100 1' "$(updated --gres=gpu:1 "$update")"
+}
+
+@test "a -c that Slurm raised for the memory hides neither DefCpuPerGPU nor the memory" {
+    local raised='-psplit --gres=gpu:1 --mem-per-cpu=800 --hold' job
+    local split=('-psplit --gres=gpu:1 --cpus-per-gpu=3 --mem-per-cpu=100' MinMemoryCPU=1400)
+    for plugins in off on; do
+        site "$plugins" 'rules PartitionName=cpus Mode=enforce'
+        # shellcheck disable=SC2086
+        job=$(queue $raised)
+        scontrol update JobId="$job" Partition=cpus || :
+        scontrol release "$job"
+        echo "$(got "$job"), $(updated "${split[@]}" Partition=gpu)" >"$BATS_TEST_TMPDIR/$plugins"
+        [[ $plugins == on ]] || cluster stop
+    done
+    is '6 4800 1, 3 4200 1' "$(<"$BATS_TEST_TMPDIR/off")"
+    # 22.05 takes the raised -c for all that the job gets.
+    [[ $(<"$BATS_TEST_TMPDIR/on") =~ ^'2 800 1, '('3 2100 1'|'2 1400 1')$ ]]
+}
