@@ -20,4 +20,10 @@
 #define GL_SEND_AGAIN EAGAIN
 #endif
 
+#if GL_SLURM_RELEASE >= 2605
+#define GL_IMPLICIT_MAX_NODES JOB_IMPLICIT_MAX_NODES
+#else
+#define GL_IMPLICIT_MAX_NODES 0
+#endif
+
 #endif

@@ -138,8 +138,10 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
         else if (changed && gl_task_limit_is_outdated(now, &tag, going))
             now->ntasks_per_node = NO_VAL16; /* as the thread's next update makes it */
 
-        if (!gl_update_is_ours(update))
+        if (!gl_update_is_ours(update)) {
+            gl_update_keep_gpus(now, update);
             gl_first_try_fix_tasks(site->cluster, now, update);
+        }
         gl_update_complete(now, update);
         if (capped && result == SLURM_SUCCESS)
             result = gl_update_check_caps(site, &copy, update, GL_MODIFY_MESSAGE);

@@ -7,8 +7,10 @@
 #include "common/arithmetic.h"
 #include "controller/jobs.h"
 #include "controller/take_back.h"
+#include "job_submit/compat.h"
 #include "job_submit/environment.h"
 #include "job_submit/memo.h"
+#include "rules/cluster/tres.h"
 
 /*
  * Each field of an update that changes what a job gets or where it lands, with the value that means
@@ -164,6 +166,11 @@ static uint64_t tasks_of(const job_desc_msg_t *job)
                       at_least_one(job->ntasks_per_node, NO_VAL16));
 }
 
+bool gl_update_has_implied_range(const job_desc_msg_t *job, const job_desc_msg_t *update)
+{
+    return (job->bitflags & GL_IMPLICIT_MAX_NODES) && update->max_nodes == NO_VAL;
+}
+
 job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *update,
                                enum gl_update_stage stage)
 {
@@ -191,6 +198,8 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
     else if (update->min_nodes != NO_VAL && job->ntasks_per_node &&
              job->ntasks_per_node != NO_VAL16)
         merged.bitflags &= ~JOB_NTASKS_SET;
+    if (gl_update_has_implied_range(job, update))
+        merged.max_nodes = merged.num_tasks;
     /* Slurm makes tasks of a count for each node long before it refuses that to a user. */
     if (stage >= GL_STAGE_TASKS && update->ntasks_per_node != NO_VAL16 &&
         update->ntasks_per_node > at_least_one(merged.ntasks_per_node, NO_VAL16))
@@ -258,6 +267,23 @@ void gl_update_keep_tasks(const job_desc_msg_t *job, job_desc_msg_t *update)
     if (update->num_tasks == NO_VAL && update->min_nodes == NO_VAL && !update->tres_per_job &&
         !update->tres_per_node && job->het_job_offset == NO_VAL)
         update->num_tasks = job->num_tasks;
+}
+
+void gl_update_keep_gpus(const job_desc_msg_t *job, job_desc_msg_t *update)
+{
+    const char *gpus = gl_memo(job, GL_MEMO_GPUS);
+    const char *others = update->tres_per_job ? update->tres_per_job : job->tres_per_job;
+    bool recounts = gl_update_stages(update) & (1U << GL_STAGE_TASKS | 1U << GL_STAGE_GRES);
+    char *list = NULL;
+
+    if (!gpus || !recounts || gl_update_names_gpus(job) || gl_update_names_gpus(update) ||
+        job->het_job_offset != NO_VAL)
+        return;
+    gl_update_keep_tasks(job, update);
+    slurm_xstrfmtcat(&list, "%s%s%s%s", gl_tres_prefix(GL_SLURM_RELEASE), gpus,
+                     others && *others ? "," : "", others ? others : "");
+    slurm_xfree((void **)&update->tres_per_job);
+    update->tres_per_job = list;
 }
 
 /* Slurm's copy of a job lacks its --ntasks-per-gpu. */

@@ -43,6 +43,9 @@ bool gl_update_names_gpus(const job_desc_msg_t *job);
 /* By its CpusPerTres, or else by that default. */
 struct gl_cpus_by_gpu gl_update_cpus_by_gpu(const job_desc_msg_t *job, uint64_t by_default);
 
+/* From 26.05, whether Slurm gave the job its most nodes, and keeps those at its count of tasks. */
+bool gl_update_has_implied_range(const job_desc_msg_t *job, const job_desc_msg_t *update);
+
 /* The job after that stage. The result borrows the strings of both. */
 job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *update,
                                enum gl_update_stage stage);
@@ -65,6 +68,9 @@ void gl_update_complete(const job_desc_msg_t *job, job_desc_msg_t *update);
  */
 bool gl_update_would_lose_tasks(const struct gl_tag *tag);
 void gl_update_keep_tasks(const job_desc_msg_t *job, job_desc_msg_t *update);
+
+/* An update of the tasks or of any TRES would drop or hide the GPUs that Slurm made of those. */
+void gl_update_keep_gpus(const job_desc_msg_t *job, job_desc_msg_t *update);
 
 /* Where the update changes its GPUs, those are the tasks of the new ones. */
 void gl_update_recount_tasks(const job_desc_msg_t *job, job_desc_msg_t *update);

@@ -14,6 +14,7 @@ struct check {
     const struct gl_job_copy *copy;
     const job_desc_msg_t *update;
     char **message;
+    uint32_t *max_nodes; /* set to where the caps' count has the job's range end */
 };
 
 /* What Slurm would keep of the job, and no later update could be held against. */
@@ -46,8 +47,10 @@ static int check_stage(const struct check *check, const job_desc_msg_t *job,
     gl_decide_update(check->site, &request, &decision);
     if (decision.refused && doubt)
         gl_message_set(&decision.refusal, "%s", doubt);
-    if (!doubt)
+    if (!doubt) {
         gl_audit_update(gl_update_job_id(check->update), &request, &decision);
+        *check->max_nodes = decision.max_nodes;
+    }
 
     int result = gl_answer(&request, &decision, check->message);
 
@@ -93,9 +96,10 @@ static bool may_be_split(const struct gl_cluster *cluster, const job_desc_msg_t 
 }
 
 int gl_update_check_caps(const struct gl_site *site, const struct gl_job_copy *copy,
-                         const job_desc_msg_t *update, char **message)
+                         job_desc_msg_t *update, char **message)
 {
-    const struct check check = {site, copy, update, message};
+    uint32_t max_nodes = 0;
+    const struct check check = {site, copy, update, message, &max_nodes};
     const job_desc_msg_t *job = copy->job;
     bool has_memory_by_cpu = (job->bitflags & JOB_MEM_SET) && (job->pn_min_memory & MEM_PER_CPU);
 
@@ -120,5 +124,7 @@ int gl_update_check_caps(const struct gl_site *site, const struct gl_job_copy *c
                               "the job could pass a cap, if Slurm has given it more CPUs for its "
                               "memory. Give it a new MinMemoryCPU in the same update");
     }
+    if (max_nodes && !gl_update_has_implied_range(job, update))
+        update->max_nodes = max_nodes;
     return result;
 }

@@ -130,6 +130,17 @@ struct gl_cause gl_cap_on_size(const struct gl_job *job)
     return (struct gl_cause){0};
 }
 
+uint32_t gl_capped_range(const struct gl_job *job)
+{
+    uint32_t given = job->request->max_nodes;
+    /* Beside a count for each node, a record has the tasks of only its fewest nodes. */
+    uint32_t counted =
+        job->form.tasks_per_node ? job->form.max_nodes : gl_form_most_nodes(&job->form);
+    bool is_longer = given ? given > counted : gl_traits_of_form(&job->form) & GL_HAS_OPEN_TOTALS;
+
+    return is_longer && job->form.wants_gpus && gl_cap_on_size(job).name ? counted : 0;
+}
+
 /* Of two breaches of one cap, the one whose advice suits both; or the first. */
 static bool is_stricter(const struct gl_breach *breach, const struct gl_breach *than)
 {

@@ -16,12 +16,17 @@ bool gl_passes_cap(const struct gl_job *job, const struct gl_form *form,
 bool gl_enforce_caps(struct gl_job *job, const struct gl_form *form, bool may_exclude,
                      struct gl_decision *decision);
 
-/* A cap that the job could pass where Slurm gives it more nodes than tasks; else one with no name.
- */
+/* A cap that the job could pass on more nodes than it has tasks; else a cause with no name. */
 struct gl_cause gl_cap_passed_on_extra_nodes(const struct gl_job *job, const struct gl_form *form);
 
 /* A cap on CPUs or memory that holds on some usable kind; else a cause with no name. */
 struct gl_cause gl_cap_on_size(const struct gl_job *job);
+
+/*
+ * The caps count no more nodes than a job has tasks or GPUs. A submission has its range cut to
+ * those, but an update has not. Returns the end that it needs for that; 0 if it needs none.
+ */
+uint32_t gl_capped_range(const struct gl_job *job);
 
 struct gl_risk {
     size_t open_kinds;         /* on which the job may land, and passes no cap */

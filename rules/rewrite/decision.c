@@ -48,6 +48,7 @@ static void leave_alone(const struct gl_request *request, struct gl_decision *de
     decision->refusal_cause = (struct gl_cause){0};
     decision->help = NULL;
     decision->min_cpus = 0;
+    decision->max_nodes = 0;
     decision->default_cpus_per_gpu = 0;
     decision->note_count = 0;
     decision->log.text[0] = '\0';
@@ -121,6 +122,7 @@ static enum gl_mode run(enum occasion occasion, const struct gl_site *site,
         job.mode = GL_MODE_ENFORCE;
     } else if (understood && (occasion == UPDATE || was_rewritten(request))) {
         gl_enforce_caps(&job, &job.form, false, decision);
+        decision->max_nodes = gl_capped_range(&job);
     } else if (understood) {
         if (job.mode != GL_MODE_OFF && gl_job_uses_gpus(&job))
             gl_job_choose_level(&job, decision);

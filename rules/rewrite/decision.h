@@ -45,6 +45,7 @@ struct gl_decision {
     struct gl_request after;
     uint32_t min_cpus;             /* the whole job's CPUs, where Slurm must be told; else 0 */
     uint64_t default_cpus_per_gpu; /* the most of any partition in which Slurm may try it */
+    uint32_t max_nodes;            /* to which an update must cut the job's range of nodes; or 0 */
     size_t change_count;
     struct gl_change changes[GL_MAX_CHANGES];
 

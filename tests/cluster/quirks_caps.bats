@@ -6,34 +6,9 @@
 bats_require_minimum_version 1.5.0
 load ../harness/cluster.bash
 load jobs.bash
+load margins.bash
 
 teardown() { cluster stop; }
-
-start_site() {
-    start_cluster "$@" "copy $BATS_TEST_DIRNAME/random/cap_by_name.lua" 'rules LuaRules=cap_by_name.lua'
-}
-
-# got OPTION...: "CPUS MEMORY GPUS" in all, or "refused".
-got() {
-    local said job
-    said=$(salloc --no-shell --immediate "$@" 2>&1)
-    if ! job=$(grep -oP 'Granted job allocation \K\d+' <<<"$said"); then
-        [[ $said == *gpu-locality*@(allows|could\ pass)* ]] && echo refused || echo "$said"
-        return
-    fi
-    scontrol -d show job "$job" | PYTHONPATH=$GL_HARNESS:$BATS_TEST_DIRNAME/random python3 -c '
-import collections, sys, allocations
-answer = allocations.Answer()
-answer.read(sys.stdin.read(), collections.defaultdict(int))
-print(answer.fields["NumCPUs"], answer.memory, answer.gpus)'
-    end_job "$job"
-}
-
-# only_passes_without "CPUS MEMORY GPUS" CAP OPTION...
-only_passes_without() {
-    is "$1" "$(got "${@:3}")"
-    is refused "$(got "${@:3}" -J"$2")"
-}
 
 @test "the CPUs that Slurm adds for --mem pass no cap" {
     local job=(-N1 -n3 --gres=gpu:1 --mem=7000)
@@ -133,34 +108,6 @@ only_passes_without() {
     wait_for_job "$ours" RUNNING
     is '1 2 2' "$(size_of "$ours")"
     job_is "$typed" PENDING
-}
-
-# shown_after KEY "FIELDS" OPTION...: the last such value of the updated job once it runs, or "refused".
-shown_after() {
-    local job fields
-    read -ra fields <<<"$2"
-    job=$(queue --hold "${@:3}")
-    if scontrol update "JobId=$job" "${fields[@]}" >&2; then
-        scontrol release "$job"
-        wait_for_job "$job" RUNNING
-        scontrol -d show job "$job" | grep -oP "$1=\K\S+" | tail -n1
-    else
-        echo refused
-    fi
-    end_job "$job"
-}
-
-gpus_after() { shown_after JOB_GRES "$1" --gres=gpu:2 --mem=200 "${@:2}"; }
-cpus_after() { shown_after CPU_IDs "$@"; }
-
-@test "no update passes a cap on a node that it leaves without a task" {
-    start_site 'node a[1-2] gpus=2,2' SelectTypeParameters=CR_Core_Memory,CR_CORE_DEFAULT_DIST_BLOCK
-    if slurm_is 24.11 26.05; then
-        is gpu:2 "$(gpus_after NumNodes=2-2 -n1)"
-        is refused "$(gpus_after NumNodes=2-2 -n1 -JMaxMemPerGpu=100)"
-    fi
-    is gpu:4 "$(gpus_after NumNodes=2-2 -JMaxMemPerGpu=100)"
-    is gpu:4 "$(gpus_after NumNodes=2-2 -N1 --ntasks-per-node=1 -JMaxMemPerGpu=100)"
 }
 
 @test "whole nodes without a GPU option do not count as having DefMemPerGPU" {
@@ -468,25 +415,6 @@ cpus_after() { shown_after CPU_IDs "$@"; }
         --gres-flags=enforce-binding
 }
 
-@test "no update passes a cap with GPUs for each task of a job that has no task count" {
-    local job=(-N2) each=TresPerTask=gres:gpu:2
-    slurm_is_before 25.05 || job+=(--overcommit) # without which it never starts
-    start_site 'node a[1-2] threads=2 gpus=4,4' DefCpuPerGPU=2 SelectTypeParameters=CR_CPU_Memory
-    if slurm_is 22.05 24.11 26.05; then is 0-7,16-23 "$(cpus_after $each "${job[@]}")"; fi
-    is refused "$(cpus_after $each "${job[@]}" -JMaxCpusPerGpu=2)"
-    is 0-3 "$(cpus_after "$each NumTasks=1" -N1 -JMaxCpusPerGpu=2)"
-    is 0-1 "$(cpus_after MinMemoryNode=100 -N1 --gpus-per-task=1 -JMaxCpusPerGpu=2)"
-    is 0-1 "$(cpus_after MinMemoryNode=100 --gpus=1 --gpus-per-task=1 -JMaxCpusPerGpu=2)"
-}
-
-@test "with one task a core, --ntasks-per-gpu passes no cap after its release" {
-    local job=(--gres=gpu:2 --ntasks-per-gpu=1 --cpus-per-gpu=2)
-    slurm_is 24.11 || skip 'the fault was not seen on this Slurm'
-    start_site 'node a1 threads=2 gpus=2,2' SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE
-    is 0-7 "$(cpus_after Comment=x "${job[@]}")"
-    is 0-3 "$(cpus_after Comment=x "${job[@]}" -JMaxCpusPerGpu=3)"
-}
-
 @test "--gpus-per-socket passes no cap with the GPUs of a socket that has too few" {
     local job=(--gpus-per-socket=2 --sockets-per-node=1 -c2 --cores-per-socket=2)
     slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
@@ -517,45 +445,6 @@ cpus_after() { shown_after CPU_IDs "$@"; }
         --gres-flags=enforce-binding
 }
 
-@test "no update passes a cap on more nodes than the job has GPUs" {
-    local job=(-G2 -N2 --cpus-per-gpu=2)
-    start_site 'node a[1-3] gpus=2,2'
-    if slurm_is 22.05; then
-        is 0-1 "$(cpus_after 'ReqNodeList=a[1-2]' -G1 -c2)"
-        is refused "$(cpus_after 'ReqNodeList=a[1-2]' -G1 -c2 -JMaxCpusPerGpu=3)"
-    else
-        if slurm_is 24.11 26.05; then is 0-3 "$(cpus_after NumNodes=3-3 "${job[@]}")"; fi
-        is refused "$(cpus_after NumNodes=3-3 "${job[@]}" -JMaxCpusPerGpu=3)"
-    fi
-}
-
-@test "no update passes a cap with DefCpuPerGPU, behind a -c that changes nothing" {
-    local job=(--gres=gpu:1 --cpus-per-gpu=2) change='CPUsPerTask=1 CpusPerTres='
-    start_site 'node a1 gpus=2,2' DefCpuPerGPU=4
-    is 0-3 "$(cpus_after "$change" "${job[@]}")"
-    is refused "$(cpus_after "$change" "${job[@]}" -JMaxCpusPerGpu=3)"
-}
-
-@test "a --nodelist that is longer than the job's fewest nodes passes no cap on a part of them" {
-    local job=(--gres=gpu:2 -c2 -n2) change='ReqNodeList=a[1-2] NumTasks=2'
-    ! slurm_is_before 23.02 || skip 'this Slurm gives the job all the nodes of its list'
-    start_site 'node a[1-2] gpus=2,2'
-    is 0-3 "$(cpus_after "$change" --gres=gpu:2 -c2)"
-    is refused "$(cpus_after "$change" --gres=gpu:2 -c2 -JMaxCpusPerGpu=1)"
-    hold -w a2 --gpus=4
-    only_passes_without '4 400 2' MaxCpusPerGpu=1 "${job[@]}" -N1-2 -w 'a[1-2]'
-    is '4 400 2' "$(got "${job[@]}" -N1-2 -w 'a[1-2]' -JMaxCpusPerGpu=2)"
-}
-
-@test "a total of CPUs passes no cap on nodes of which only some have SMT" {
-    local job=(-N2 --gres=gpu:1)
-    start_site 'node a1 gpus=2,2' 'node b[1-2] threads=2 gpus=2,2'
-    is 9 "$(shown_after NumCPUs NumCPUs=8 "${job[@]}")"
-    is refused "$(shown_after NumCPUs NumCPUs=8 "${job[@]}" -JMaxCpusPerGpu=4)"
-    is 8 "$(shown_after NumCPUs NumCPUs=8 "${job[@]}" -x a1 -JMaxCpusPerGpu=4)"
-    is 8 "$(shown_after NumCPUs CPUsPerTask=4 "${job[@]}" -n2 -JMaxCpusPerGpu=4)"
-}
-
 @test "--gpus-per-task beside --ntasks-per-socket passes no cap with fewer GPUs" {
     local job=(--gpus-per-task=2 --ntasks-per-socket=1 --mem=2400)
     slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
@@ -581,13 +470,6 @@ cpus_after() { shown_after CPU_IDs "$@"; }
     start_site 'node a[1-2] gpus=0,4 CoreSpecCount=2' SelectTypeParameters=CR_CPU_Memory
     is '15 1500 1' "$(got "${job[@]}")"
     [[ $(got "${job[@]}" -JMaxCpusPerGpu=8) == @(refused|'15 1500 2') ]]
-}
-
-@test "no update passes a cap with more GPUs for its tasks than its nodes give" {
-    local job=(--gres=gpu:4 -n2 --mem=100)
-    start_site 'node a[1-2] gpus=4,4'
-    is refused "$(shown_after JOB_GRES TresPerTask=gres:gpu:4 "${job[@]}" -JMaxCpusPerGpu=1)"
-    is gpu:8 "$(shown_after JOB_GRES 'TresPerTask=gres:gpu:4 NumNodes=2-2 NumTasks=2' "${job[@]}" -JMaxCpusPerGpu=1)"
 }
 
 @test "a typed --gpus-per-task beside --cpus-per-gpu passes no cap with fewer GPUs" {

@@ -1,0 +1,143 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Updates after which Slurm gives a job more than its fields say. Each is sent without a cap, and
+# then under one that is just too small for what the job got.
+
+bats_require_minimum_version 1.5.0
+load ../harness/cluster.bash
+load jobs.bash
+load margins.bash
+
+teardown() { cluster stop; }
+
+# shown_after KEY "FIELDS" OPTION...: the last such value of the updated job once it runs, or "refused".
+shown_after() {
+    local job fields
+    read -ra fields <<<"$2"
+    job=$(queue --hold "${@:3}")
+    if scontrol update "JobId=$job" "${fields[@]}" >&2; then
+        scontrol release "$job"
+        wait_for_job "$job" RUNNING
+        scontrol -d show job "$job" | grep -oP "$1=\K\S+" | tail -n1
+    else
+        echo refused
+    fi
+    end_job "$job"
+}
+
+gpus_after() { shown_after JOB_GRES "$1" --gres=gpu:2 --mem=200 "${@:2}"; }
+cpus_after() { shown_after CPU_IDs "$@"; }
+
+@test "no update passes a cap on a node that it leaves without a task" {
+    start_site 'node a[1-2] gpus=2,2' SelectTypeParameters=CR_Core_Memory,CR_CORE_DEFAULT_DIST_BLOCK
+    if slurm_is 24.11 26.05; then
+        is gpu:2 "$(gpus_after NumNodes=2-2 -n1)"
+        is refused "$(gpus_after NumNodes=2-2 -n1 -JMaxMemPerGpu=100)"
+    fi
+    is gpu:4 "$(gpus_after NumNodes=2-2 -JMaxMemPerGpu=100)"
+    is gpu:4 "$(gpus_after NumNodes=2-2 -N1 --ntasks-per-node=1 -JMaxMemPerGpu=100)"
+}
+
+@test "no update passes a cap with GPUs for each task of a job that has no task count" {
+    local job=(-N2) each=TresPerTask=gres:gpu:2
+    slurm_is_before 25.05 || job+=(--overcommit) # without which it never starts
+    start_site 'node a[1-2] threads=2 gpus=4,4' DefCpuPerGPU=2 SelectTypeParameters=CR_CPU_Memory
+    if slurm_is 22.05 24.11 26.05; then is 0-7,16-23 "$(cpus_after $each "${job[@]}")"; fi
+    is refused "$(cpus_after $each "${job[@]}" -JMaxCpusPerGpu=2)"
+    is 0-3 "$(cpus_after "$each NumTasks=1" -N1 -JMaxCpusPerGpu=2)"
+    is 0-1 "$(cpus_after MinMemoryNode=100 -N1 --gpus-per-task=1 -JMaxCpusPerGpu=2)"
+    is 0-1 "$(cpus_after MinMemoryNode=100 --gpus=1 --gpus-per-task=1 -JMaxCpusPerGpu=2)"
+}
+
+@test "with one task a core, --ntasks-per-gpu passes no cap after its release" {
+    local job=(--gres=gpu:2 --ntasks-per-gpu=1 --cpus-per-gpu=2)
+    slurm_is 24.11 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a1 threads=2 gpus=2,2' SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE
+    is 0-7 "$(cpus_after Comment=x "${job[@]}")"
+    is 0-3 "$(cpus_after Comment=x "${job[@]}" -JMaxCpusPerGpu=3)"
+}
+
+@test "no update passes a cap on more nodes than the job has GPUs" {
+    local job=(-G2 -N2 --cpus-per-gpu=2)
+    start_site 'node a[1-3] gpus=2,2'
+    if slurm_is 22.05; then
+        is 0-1 "$(cpus_after 'ReqNodeList=a[1-2]' -G1 -c2)"
+        is refused "$(cpus_after 'ReqNodeList=a[1-2]' -G1 -c2 -JMaxCpusPerGpu=3)"
+    else
+        if slurm_is 24.11 26.05; then is 0-3 "$(cpus_after NumNodes=3-3 "${job[@]}")"; fi
+        is refused "$(cpus_after NumNodes=3-3 "${job[@]}" -JMaxCpusPerGpu=3)"
+    fi
+}
+
+@test "no update passes a cap with DefCpuPerGPU, behind a -c that changes nothing" {
+    local job=(--gres=gpu:1 --cpus-per-gpu=2) change='CPUsPerTask=1 CpusPerTres='
+    start_site 'node a1 gpus=2,2' DefCpuPerGPU=4
+    is 0-3 "$(cpus_after "$change" "${job[@]}")"
+    is refused "$(cpus_after "$change" "${job[@]}" -JMaxCpusPerGpu=3)"
+}
+
+@test "a --nodelist that is longer than the job's fewest nodes passes no cap on a part of them" {
+    local job=(--gres=gpu:2 -c2 -n2) change='ReqNodeList=a[1-2] NumTasks=2'
+    ! slurm_is_before 23.02 || skip 'this Slurm gives the job all the nodes of its list'
+    start_site 'node a[1-2] gpus=2,2'
+    is 0-3 "$(cpus_after "$change" --gres=gpu:2 -c2)"
+    is refused "$(cpus_after "$change" --gres=gpu:2 -c2 -JMaxCpusPerGpu=1)"
+    hold -w a2 --gpus=4
+    only_passes_without '4 400 2' MaxCpusPerGpu=1 "${job[@]}" -N1-2 -w 'a[1-2]'
+    is '4 400 2' "$(got "${job[@]}" -N1-2 -w 'a[1-2]' -JMaxCpusPerGpu=2)"
+}
+
+@test "a total of CPUs passes no cap on nodes of which only some have SMT" {
+    local job=(-N2 --gres=gpu:1)
+    start_site 'node a1 gpus=2,2' 'node b[1-2] threads=2 gpus=2,2'
+    is 9 "$(shown_after NumCPUs NumCPUs=8 "${job[@]}")"
+    is refused "$(shown_after NumCPUs NumCPUs=8 "${job[@]}" -JMaxCpusPerGpu=4)"
+    is 8 "$(shown_after NumCPUs NumCPUs=8 "${job[@]}" -x a1 -JMaxCpusPerGpu=4)"
+    is 8 "$(shown_after NumCPUs CPUsPerTask=4 "${job[@]}" -n2 -JMaxCpusPerGpu=4)"
+}
+
+@test "no update passes a cap with more GPUs for its tasks than its nodes give" {
+    local job=(--gres=gpu:4 -n2 --mem=100)
+    start_site 'node a[1-2] gpus=4,4'
+    is refused "$(shown_after JOB_GRES TresPerTask=gres:gpu:4 "${job[@]}" -JMaxCpusPerGpu=1)"
+    is gpu:8 "$(shown_after JOB_GRES 'TresPerTask=gres:gpu:4 NumNodes=2-2 NumTasks=2' "${job[@]}" -JMaxCpusPerGpu=1)"
+}
+
+@test "a range of nodes from an update passes no cap beyond the job's tasks" {
+    local job=(--gres=gpu:2 -n1 --mem=200)
+    start_site 'node a[1-4] threads=2 gpus=2,2 Weight=10' 'node b[1-2] threads=2 gpus=2,2' \
+        TopologyPlugin=topology/tree "copy $BATS_TEST_DIRNAME/random/topology.conf" \
+        SelectTypeParameters=CR_CPU_Memory
+    if slurm_is 24.11; then is 4 "$(shown_after NumNodes NumNodes=1-4 "${job[@]}")"; fi
+    is 1 "$(shown_after NumNodes NumNodes=1-4 "${job[@]}" -JMaxMemPerGpu=100)"
+    is 2 "$(shown_after NumNodes NumNodes=1-2 --gres=gpu:2 --ntasks-per-node=2 -JMaxCpusPerGpu=1)"
+}
+
+@test "nor beyond the nodes that its GPUs fill" {
+    local job=(--gpus=3 --gpus-per-node=3 -N1 -n2 --gres-flags=enforce-binding)
+    start_site 'node a[1-4] gpus=2,2'
+    if slurm_is 24.11; then is 16 "$(shown_after NumCPUs NumNodes=1-4 "${job[@]}")"; fi
+    is 2 "$(shown_after NumCPUs NumNodes=1-4 "${job[@]}" -JMaxCpusPerGpu=2)"
+}
+
+@test "more tasks from an update pass no cap on the further nodes that they may take" {
+    local job=(--gpus=4 -n1 --mem=200) node
+    start_site 'node a[1-4] gpus=2,2'
+    for node in a{1..4}; do hold -w "$node" --gres=gpu:3 --mem=10; done
+    is 4 "$(shown_after NumNodes NumTasks=4 "${job[@]}")"
+    if ! slurm_is 24.11; then
+        is refused "$(shown_after NumNodes NumTasks=4 "${job[@]}" -JMaxMemPerGpu=100)"
+    fi
+}
+
+@test "no update drops or hides the GPUs that --ntasks-per-gpu made of a job's tasks" {
+    local job=(-n4 --ntasks-per-gpu=2 -c1) change='CPUsPerTask=2 TresPerNode='
+    start_site 'node a1 gpus=2,2' 'rules MemPerGpu=1G' 'plugins off'
+    if slurm_is 22.05; then is 0-7 "$(cpus_after "$change NumCPUs=8" "${job[@]}")"; fi
+    if slurm_is 26.05; then is '' "$(shown_after JOB_GRES NumTasks=2 "${job[@]}" | grep gpu)"; fi
+    cluster plugins on
+    is refused "$(cpus_after "$change" "${job[@]}" -JMaxCpusPerGpu=2)"
+    is gpu:2 "$(shown_after JOB_GRES NumTasks=2 "${job[@]}")"
+    is gpu:2 "$(shown_after JOB_GRES MinMemoryNode=100 "${job[@]}")"
+    is 4 "$(shown_after NumTasks MinMemoryNode=100 "${job[@]}")"
+}
