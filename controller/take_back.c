@@ -417,6 +417,19 @@ void gl_take_back_cpus_of_task_limit(const job_desc_msg_t *job, const job_desc_m
     fill16(&update->pn_min_cpus, gl_max(given(after->cpus_per_task), 1));
 }
 
+/* Before 24.11, also a job with a task count gets those CPUs on each node that it may take. */
+static bool keeps_first_cpus(const job_desc_msg_t *job, const struct gl_tag *tag,
+                             unsigned additions)
+{
+    uint64_t per_gpu = additions & GL_ADDED_CPUS ? gl_tag_added(tag, "--cpus-per-gpu=") : 0;
+
+    if (additions & GL_ADDED_HOLD)
+        per_gpu = gl_max(per_gpu, gl_tag_added(tag, GL_NEAR_CPUS_OPTION));
+    return GL_SLURM_RELEASE < 2411 && job->max_nodes != 1 && !given(job->ntasks_per_node) &&
+           !given(job->ntasks_per_tres) && job->min_nodes && job->num_tasks % job->min_nodes == 0 &&
+           cpus_of_tasks(*job) < per_gpu * gl_gpus_in(job->tres_per_node) * job->min_nodes;
+}
+
 void gl_take_back_task_limits(const job_desc_msg_t *job, const struct gl_tag *tag,
                               unsigned additions, job_desc_msg_t *update)
 {
@@ -438,6 +451,9 @@ void gl_take_back_task_limits(const job_desc_msg_t *job, const struct gl_tag *ta
         job->min_cpus <= job->min_nodes * job->cpus_per_task) {
         fill16(&update->ntasks_per_node, 1);
         fill16(&update->pn_min_cpus, job->pn_min_cpus);
+    } else if (keeps_first_cpus(job, tag, additions)) {
+        fill32(&update->max_nodes, job->min_nodes);
+        fill16(&update->ntasks_per_node, job->num_tasks / job->min_nodes);
     }
     keep_size(job, false, update);
 }

@@ -199,6 +199,22 @@ struct gl_take_back gl_give_way_deferred(const slurm_job_info_t *job)
     return what;
 }
 
+/* Under EnforcePartLimits=ALL, Slurm refuses a move to a list of which one allows fewer nodes. */
+static bool passes_max_nodes(const struct gl_site *site, const job_desc_msg_t *job,
+                             const job_desc_msg_t *update)
+{
+    if (!site->cluster->enforces_all_partitions || !site->cluster->enforces_limits)
+        return false;
+    for (struct gl_span rest = gl_span_of(update->partition); rest.start;) {
+        const struct gl_partition *partition =
+            gl_cluster_partition(site->cluster, gl_span_cut(&rest, ','));
+
+        if (partition && partition->max_nodes && partition->max_nodes < job->min_nodes)
+            return true;
+    }
+    return false;
+}
+
 /*
  * Finds the least that must go for the job to run, on nodes in service if it can. If nothing helps,
  * only what is outdated goes, and it returns false.
@@ -210,6 +226,8 @@ static bool choose(const struct gl_site *site, const job_desc_msg_t *job, const 
     unsigned outdated = outdated_by(job, update);
     enum gl_prospect best = GL_NEVER_RUNS;
 
+    if ((left & GL_ADDED_NODES) && gl_tag_added(tag, "-N") && passes_max_nodes(site, job, update))
+        outdated |= GL_ADDED_NODES | GL_ADDED_HOLD;
     *what = (struct gl_take_back){
         .additions = outdated & left,
         .partition = first_partition(site, update->partition ? update->partition : job->partition),

@@ -6,6 +6,7 @@
  */
 #include "job_submit/stranded.h"
 
+#include <string.h>
 #include <time.h>
 
 #include "controller/jobs.h"
@@ -99,6 +100,27 @@ static bool scheduler_finds_no_start(const slurm_job_info_t *job)
     return never && !was_slow;
 }
 
+/* The size for which Slurm has found the job alone to be past a limit, wherever it may run. */
+static unsigned size_past_limit(const slurm_job_info_t *job)
+{
+    if (strchr(job->partition, ',') || (job->qos && strchr(job->qos, ',')))
+        return 0;
+    switch (job->state_reason) {
+    case WAIT_QOS_MAX_CPU_PER_JOB:
+    case WAIT_QOS_MAX_CPU_PER_NODE:
+    case WAIT_ASSOC_MAX_CPU_PER_JOB:
+    case WAIT_ASSOC_MAX_CPU_PER_NODE:
+        return GL_ADDED_CPUS;
+    case WAIT_QOS_MAX_MEM_PER_JOB:
+    case WAIT_QOS_MAX_MEM_PER_NODE:
+    case WAIT_ASSOC_MAX_MEM_PER_JOB:
+    case WAIT_ASSOC_MAX_MEM_PER_NODE:
+        return GL_ADDED_MEMORY;
+    default:
+        return 0;
+    }
+}
+
 bool gl_stranded_find(const slurm_job_info_t *job, const struct gl_tag *tag,
                       struct gl_take_back *what)
 {
@@ -119,6 +141,9 @@ bool gl_stranded_find(const slurm_job_info_t *job, const struct gl_tag *tag,
     gl_site_unlock();
     if (!fits || !left)
         return stranded;
+    what->additions = left & size_past_limit(job);
+    if (what->additions)
+        return true;
     /* Where Slurm finds no node although we do, the hold goes first, and then all the rest. */
     what->additions = left & GL_ADDED_HOLD ? GL_ADDED_HOLD : left;
     if (reason == FAIL_BAD_CONSTRAINTS)

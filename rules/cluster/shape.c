@@ -261,6 +261,15 @@ uint32_t gl_shape_sockets_with(const struct gl_shape *shape, struct gl_span type
     return count;
 }
 
+uint32_t gl_shape_cpu_sockets(const struct gl_shape *shape)
+{
+    uint32_t count = 0;
+
+    for (uint32_t socket = 0; socket < shape->sockets; socket++)
+        count += shape->socket_cpus[socket] > 0;
+    return count;
+}
+
 uint32_t gl_shape_gpu_sockets(const struct gl_shape *shape, struct gl_span type)
 {
     return gl_shape_sockets_with(shape, type, 1);

@@ -48,6 +48,9 @@ uint64_t gl_shape_gpus_on(const struct gl_shape *shape, struct gl_span type, uin
 uint64_t gl_shape_cpus_for(const struct gl_shape *shape, uint64_t gpus);
 uint64_t gl_shape_socket_cpus_for(const struct gl_shape *shape, uint32_t socket, uint64_t gpus);
 
+/* The sockets that have a CPU left for jobs. */
+uint32_t gl_shape_cpu_sockets(const struct gl_shape *shape);
+
 /* How many sockets have at least so many GPUs of this type, and how many have any. */
 uint32_t gl_shape_sockets_with(const struct gl_shape *shape, struct gl_span type, uint64_t gpus);
 uint32_t gl_shape_gpu_sockets(const struct gl_shape *shape, struct gl_span type);

@@ -233,7 +233,7 @@ enum gl_prospect gl_prospect_of(const struct gl_site *site, const struct gl_requ
         return GL_NEVER_RUNS;
     gl_job_look_up(&job, false, &pool, &decision);
     for (size_t i = 0; !pool.exhausted && best != GL_CAN_RUN && i < job.policy_count; i++)
-        best = gl_max(best, gl_verify_node_count(&job.policies[i], &job.form));
+        best = gl_max(best, gl_verify_node_count(&job, &job.policies[i], &job.form));
     if (best)
         gl_enforce_caps(&job, &job.form, false, &decision);
     gl_pool_free(&pool);

@@ -267,7 +267,7 @@ static bool fits(const struct gl_form *form, const struct gl_nodes *on, struct g
     const struct gl_shape *shape = on->shape;
 
     if (part.gpus > gl_shape_gpus(shape, form->gpu_type) ||
-        request->sockets_per_node > shape->sockets ||
+        (request->sockets_per_node && request->sockets_per_node > gl_shape_cpu_sockets(shape)) ||
         request->cores_per_socket > shape->cores_per_socket ||
         request->threads_per_core > shape->cpus_per_core ||
         (request->tasks_per_socket && !request->overcommit &&

@@ -77,7 +77,8 @@ static void plan_once(struct gl_job *job, struct gl_plan *plan)
 static bool fits_only_unevenly(const struct gl_job *job, const struct gl_plan *plan)
 {
     for (size_t i = 0; i < job->policy_count; i++) {
-        if (plan->target.max_nodes == 1 || gl_verify_node_count(&job->policies[i], &plan->target))
+        if (plan->target.max_nodes == 1 ||
+            gl_verify_node_count(job, &job->policies[i], &plan->target))
             return false;
     }
     return true;

@@ -84,10 +84,22 @@ static bool suffices(const struct gl_job *job, const struct gl_policy *policy,
            (!form->max_nodes || nodes <= form->max_nodes);
 }
 
+static uint64_t cpus_at_least(const struct gl_form *form)
+{
+    struct gl_part all = gl_part_whole(form, form->min_nodes);
+
+    return gl_max(gl_times(all.tasks, gl_max(form->cpus_per_task, 1)),
+                  gl_times(all.gpus, form->cpus_per_gpu));
+}
+
 static bool has_enough_nodes(const struct gl_job *job, const struct gl_policy *policy)
 {
-    return job->form.min_nodes <=
-           gl_stricter(gl_policy_nodes(policy), policy->candidate->partition->max_nodes);
+    const struct gl_partition *partition = policy->candidate->partition;
+    uint64_t most = gl_stricter(gl_policy_nodes(policy), partition->max_nodes);
+    uint64_t cpus = gl_times(gl_stricter(most, job->form.max_nodes), partition->max_cpus_per_node);
+
+    return job->form.min_nodes <= most &&
+           (!cpus || job->request->overcommit || cpus_at_least(&job->form) <= cpus);
 }
 
 bool gl_is_passed_over(const struct gl_job *job, const struct gl_policy *policy)
@@ -97,14 +109,6 @@ bool gl_is_passed_over(const struct gl_job *job, const struct gl_policy *policy)
             return true;
     }
     return false;
-}
-
-static uint64_t cpus_at_least(const struct gl_form *form)
-{
-    struct gl_part all = gl_part_whole(form, form->min_nodes);
-
-    return gl_max(gl_times(all.tasks, gl_max(form->cpus_per_task, 1)),
-                  gl_times(all.gpus, form->cpus_per_gpu));
 }
 
 /* Whether what was added to the job is within the partition's totals. */
@@ -286,8 +290,8 @@ static uint64_t nodes_open_to(const struct gl_kind *kind, const struct gl_form *
     return left.shape && gl_fits(form, &left, gl_part_even(form, nodes)) ? kind->count : kind->up;
 }
 
-static enum gl_prospect prospect_on(const struct gl_policy *policy, const struct gl_form *form,
-                                    uint64_t nodes)
+static enum gl_prospect prospect_on(const struct gl_job *job, const struct gl_policy *policy,
+                                    const struct gl_form *form, uint64_t nodes)
 {
     uint32_t sockets = form->typed[GL_PER_SOCKET] ? form->request->sockets_per_node : 0;
     uint64_t found = 0;
@@ -295,8 +299,11 @@ static enum gl_prospect prospect_on(const struct gl_policy *policy, const struct
 
     for (const struct gl_kind *kind = policy->kinds; kind < policy->kinds + policy->kind_count;
          kind++) {
+        struct gl_form worst = nodes > 1 ? gl_with_surplus_cpus(job, form, kind) : *form;
+
         if (gl_fits(form, &kind->on, gl_part_even(form, nodes)) &&
-            gl_kind_allows(kind, form, nodes) && (!sockets || gl_kind_takes(kind, form, sockets))) {
+            gl_kind_allows(kind, &worst, nodes) &&
+            (!sockets || gl_kind_takes(kind, form, sockets))) {
             found += kind->count;
             open += nodes_open_to(kind, form, nodes);
         }
@@ -306,7 +313,8 @@ static enum gl_prospect prospect_on(const struct gl_policy *policy, const struct
     return found >= nodes ? GL_AWAITS_NODES : GL_NEVER_RUNS;
 }
 
-enum gl_prospect gl_verify_node_count(const struct gl_policy *policy, const struct gl_form *form)
+enum gl_prospect gl_verify_node_count(const struct gl_job *job, const struct gl_policy *policy,
+                                      const struct gl_form *form)
 {
     uint64_t most = gl_min(gl_nodes_most(form, policy->candidate), gl_policy_nodes(policy));
     enum gl_prospect best = GL_NEVER_RUNS;
@@ -316,7 +324,7 @@ enum gl_prospect gl_verify_node_count(const struct gl_policy *policy, const stru
         uint64_t last = gl_min(most, least + MOST_NODE_COUNTS);
 
         for (uint64_t nodes = least; least && nodes <= last && best != GL_CAN_RUN; nodes++)
-            best = gl_max(best, prospect_on(policy, form, nodes));
+            best = gl_max(best, prospect_on(job, policy, form, nodes));
     }
     return best;
 }

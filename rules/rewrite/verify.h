@@ -5,8 +5,7 @@
 
 #include "rules/rewrite/plan.h"
 
-/* Whether one of these nodes takes its even part of the job, on so many sockets unless that is 0.
- */
+/* Whether such a node takes its even part of the job, on so many sockets unless that is 0. */
 bool gl_kind_takes(const struct gl_kind *kind, const struct gl_form *form, uint32_t sockets);
 
 /* Whether the limits on the job, and its reservation, let it have so many of these nodes. */
@@ -18,7 +17,8 @@ bool gl_kind_allows(const struct gl_kind *kind, const struct gl_form *form, uint
  */
 const struct gl_policy *gl_verify_partitions(const struct gl_job *job, const struct gl_form *form);
 
-/* Of several partitions, Slurm passes over one that has too few nodes for the job as typed. */
+/* Of several partitions, Slurm passes over one that has too few nodes or CPUs for the job as typed.
+ */
 bool gl_is_passed_over(const struct gl_job *job, const struct gl_policy *policy);
 
 /*
@@ -39,7 +39,8 @@ bool gl_verify_sizes(const struct gl_job *job, const struct gl_plan *plan,
                      const struct gl_form *sized);
 
 /* Whether enough nodes take equal parts of the job, on some count that it allows. */
-enum gl_prospect gl_verify_node_count(const struct gl_policy *policy, const struct gl_form *form);
+enum gl_prospect gl_verify_node_count(const struct gl_job *job, const struct gl_policy *policy,
+                                      const struct gl_form *form);
 
 /* reasons.c: appends what the job needs, and what the candidate's best node or socket has. */
 void gl_tell_what_is_short(const struct gl_form *form, const struct gl_policy *policy,

@@ -322,3 +322,12 @@ teardown() { cluster stop; }
     if slurm_is 24.11 26.05; then is nothing "$(given "${request[@]}" -N2)"; fi
     is '20 4' "$(given "${request[@]}")"
 }
+
+@test "a partition of its list with too few CPUs for the job does not cost it its socket" {
+    local request=(--gpus=8 -N2 -n4 --cpus-per-gpu=2) job
+    start_cluster 'node a[1-2] gpus=4,4' 'PartitionName=gpu Nodes=ALL Default=YES' \
+        'PartitionName=few Nodes=ALL MaxCPUsPerNode=6'
+    is nothing "$(given "${request[@]}" -p few)"
+    job=$(hold "${request[@]}" -p gpu,few --gpu-locality=socket)
+    [[ $(gpus_of "$job") =~ ^((0-3|4-7) ?)+$ ]]
+}

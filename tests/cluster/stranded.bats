@@ -208,3 +208,12 @@ END
     is '1 1 7' "$(size_of "$job")"
     scontrol delete reservation corner
 }
+
+@test "our count of sockets gives way to reserved cores on one, also in a list of partitions" {
+    local job added='-N1 --sockets-per-node=2 --ntasks-per-node=1'
+    scontrol create reservation ReservationName=one Nodes=big1 CoreCnt=1 Accounts=lab \
+        StartTime=now Duration=1-0
+    has_learned 'ReservationName=one .*Cores='
+    job=$(moved ReservationName=one 'level=socket;socket=held' "$added" --gres=gpu:3 -p big,limited)
+    runs_with "$job" '1 1 1' socket=relaxed
+}

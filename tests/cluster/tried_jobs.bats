@@ -63,6 +63,13 @@ updated() {
     done
 }
 
+@test "a strict job does not get the CPUs of all its tasks on each of more nodes" {
+    if ! slurm_is_before 26.05; then skip 'the hold of this Slurm has no CPUs for each GPU'; fi
+    site on
+    is '4 400 1' "$(updated '--gres=gpu:1 -n4 -ppair --gpu-locality=socket,strict' NumNodes=2-2)"
+    log_has 'a strict job cannot'
+}
+
 @test "no update passes a cap with the CPUs that Slurm first counted" {
     local job='--gres=gpu:4 --cpus-per-gpu=4' fewer='Gres=gpu:1 CpusPerTres= CPUsPerTask=2'
     site off
