@@ -13,6 +13,7 @@
 #include "job_submit/audit.h"
 #include "job_submit/comment.h"
 #include "job_submit/compat.h"
+#include "job_submit/completion.h"
 #include "job_submit/description.h"
 #include "job_submit/first_try.h"
 #include "job_submit/give_way.h"
@@ -83,6 +84,13 @@ int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message)
     return result;
 }
 
+/* Under Mode=audit or off, unless the update moves the job. */
+static bool stays_unruled(const struct gl_tag *tag, const job_desc_msg_t *update)
+{
+    return tag->mode != GL_MODE_ENFORCE && !gl_tag_additions(tag) &&
+           !(gl_update_stages(update) >> GL_STAGE_PARTITION & 1);
+}
+
 static int give_way(const struct gl_site *site, job_desc_msg_t *job, const struct gl_tag *tag,
                     job_desc_msg_t *update, char **message)
 {
@@ -129,6 +137,7 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
         struct gl_job_copy copy = gl_update_copy_job(job);
         job_desc_msg_t *now = copy.job;
         char *excluded = changed ? gl_offer_update_begin(now, &tag) : NULL;
+        bool is_ruled = !tagged || !stays_unruled(&tag, update);
         unsigned going = update->max_nodes != NO_VAL || update->tres_per_node ? GL_ADDED_NODES : 0;
 
         if (loses_tasks && !gl_update_is_ours(update))
@@ -138,10 +147,10 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
         else if (changed && gl_task_limit_is_outdated(now, &tag, going))
             now->ntasks_per_node = NO_VAL16; /* as the thread's next update makes it */
 
-        if (!gl_update_is_ours(update)) {
+        if (is_ruled)
             gl_update_keep_gpus(now, update);
+        if (is_ruled && !gl_update_is_ours(update))
             gl_first_try_fix_tasks(site->cluster, now, update);
-        }
         gl_update_complete(now, update);
         if (capped && result == SLURM_SUCCESS)
             result = gl_update_check_caps(site, &copy, update, GL_MODIFY_MESSAGE);

@@ -100,10 +100,15 @@ static bool scheduler_finds_no_start(const slurm_job_info_t *job)
     return never && !was_slow;
 }
 
+static bool is_list(const char *names)
+{
+    return names && strchr(names, ',');
+}
+
 /* The size for which Slurm has found the job alone to be past a limit, wherever it may run. */
 static unsigned size_past_limit(const slurm_job_info_t *job)
 {
-    if (strchr(job->partition, ',') || (job->qos && strchr(job->qos, ',')))
+    if (is_list(job->partition) || is_list(job->qos))
         return 0;
     switch (job->state_reason) {
     case WAIT_QOS_MAX_CPU_PER_JOB:

@@ -10,7 +10,6 @@
 #include "job_submit/compat.h"
 #include "job_submit/environment.h"
 #include "job_submit/memo.h"
-#include "rules/cluster/tres.h"
 
 /*
  * Each field of an update that changes what a job gets or where it lands, with the value that means
@@ -63,11 +62,6 @@ unsigned gl_update_stages(const job_desc_msg_t *update)
     return stages;
 }
 
-static uint64_t at_least_one(uint64_t count, uint64_t unset)
-{
-    return count && count < unset ? count : 1;
-}
-
 struct gl_cpus_by_gpu gl_update_cpus_by_gpu(const job_desc_msg_t *job, uint64_t by_default)
 {
     uint64_t per_gpu = job->cpus_per_tres ? gl_gpus_in(job->cpus_per_tres) : 0;
@@ -76,7 +70,7 @@ struct gl_cpus_by_gpu gl_update_cpus_by_gpu(const job_desc_msg_t *job, uint64_t 
     if (!per_gpu)
         return (struct gl_cpus_by_gpu){0};
 
-    uint64_t sockets = at_least_one(job->sockets_per_node, NO_VAL16);
+    uint64_t sockets = gl_at_least_one(job->sockets_per_node, NO_VAL16);
     uint64_t on_node = gl_gpus_in(job->tres_per_node);
     uint64_t of_tasks =
         gl_times(gl_gpus_in(job->tres_per_task), job->num_tasks < NO_VAL ? job->num_tasks : 0);
@@ -105,13 +99,12 @@ static uint32_t total_by_gpu(const job_desc_msg_t *job, const job_desc_msg_t *up
     take_fields(&after, update, GL_STAGE_LAST);
 
     struct gl_cpus_by_gpu cpus = gl_update_cpus_by_gpu(&after, 0);
-    uint64_t on_nodes = gl_times(cpus.on_node, at_least_one(after.min_nodes, NO_VAL));
+    uint64_t on_nodes = gl_times(cpus.on_node, gl_at_least_one(after.min_nodes, NO_VAL));
 
     return (uint32_t)gl_min(gl_max(cpus.total, on_nodes), INT32_MAX);
 }
 
-/* Slurm refuses such a count, but only after it has raised the job's CPUs for those nodes. */
-static bool passes_most_nodes(const job_desc_msg_t *job, const job_desc_msg_t *update)
+bool gl_update_passes_most_nodes(const job_desc_msg_t *job, const job_desc_msg_t *update)
 {
     uint32_t least = update->min_nodes == NO_VAL ? job->min_nodes : update->min_nodes;
     uint32_t most = update->max_nodes == NO_VAL ? job->max_nodes : update->max_nodes;
@@ -125,7 +118,7 @@ static bool can_fail_halfway(const job_desc_msg_t *job, const job_desc_msg_t *up
     job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
     return !update->min_cpus || !update->cpus_per_task || !update->min_nodes ||
            !update->num_tasks || (after.max_cpus && after.max_cpus < after.min_cpus) ||
-           passes_most_nodes(job, update) ||
+           gl_update_passes_most_nodes(job, update) ||
            (job->task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_ARBITRARY ||
 #if GL_SLURM_RELEASE >= 2302
            update->job_size_str ||
@@ -159,11 +152,11 @@ bool gl_update_names_gpus(const job_desc_msg_t *job)
            gl_gpus_in(job->tres_per_socket) || gl_gpus_in(job->tres_per_task);
 }
 
-static uint64_t tasks_of(const job_desc_msg_t *job)
+uint64_t gl_update_tasks_of(const job_desc_msg_t *job)
 {
-    return gl_max(at_least_one(job->num_tasks, NO_VAL),
-                  at_least_one(job->min_nodes, NO_VAL) *
-                      at_least_one(job->ntasks_per_node, NO_VAL16));
+    return gl_max(gl_at_least_one(job->num_tasks, NO_VAL),
+                  gl_at_least_one(job->min_nodes, NO_VAL) *
+                      gl_at_least_one(job->ntasks_per_node, NO_VAL16));
 }
 
 bool gl_update_has_implied_range(const job_desc_msg_t *job, const job_desc_msg_t *update)
@@ -202,18 +195,18 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
         merged.max_nodes = merged.num_tasks;
     /* Slurm makes tasks of a count for each node long before it refuses that to a user. */
     if (stage >= GL_STAGE_TASKS && update->ntasks_per_node != NO_VAL16 &&
-        update->ntasks_per_node > at_least_one(merged.ntasks_per_node, NO_VAL16))
+        update->ntasks_per_node > gl_at_least_one(merged.ntasks_per_node, NO_VAL16))
         merged.ntasks_per_node = update->ntasks_per_node;
     /* It then gives each task a CPU, in spite of --overcommit. */
     if (stage >= GL_STAGE_TASKS && (gl_update_stages(update) >> GL_STAGE_TASKS & 1) &&
         job->overcommit == 1)
         merged.min_cpus =
-            (uint32_t)gl_max(at_least_one(merged.min_cpus, NO_VAL), tasks_of(&merged));
+            (uint32_t)gl_max(gl_at_least_one(merged.min_cpus, NO_VAL), gl_update_tasks_of(&merged));
     /* For a new count of nodes, it gives each task all its CPUs. */
     if (stage >= GL_STAGE_NODES && update->min_nodes != NO_VAL && job->overcommit == 1)
         merged.min_cpus = (uint32_t)gl_min(
-            gl_max(at_least_one(merged.min_cpus, NO_VAL),
-                   tasks_of(&merged) * at_least_one(merged.cpus_per_task, NO_VAL16)),
+            gl_max(gl_at_least_one(merged.min_cpus, NO_VAL),
+                   gl_update_tasks_of(&merged) * gl_at_least_one(merged.cpus_per_task, NO_VAL16)),
             INT32_MAX);
     if (stage >= GL_STAGE_PARTITION && update->partition &&
         strcmp(update->partition, job->partition ? job->partition : "") != 0)
@@ -236,66 +229,6 @@ bool gl_update_keeps_default_cpus(const job_desc_msg_t *job, const job_desc_msg_
 {
     return !(job->bitflags & JOB_CPUS_SET) && !gl_memo(job, GL_MEMO_OWN_CPUS) &&
            (merged->cpus_per_task == job->cpus_per_task || merged->cpus_per_task == NO_VAL16);
-}
-
-void gl_update_complete(const job_desc_msg_t *job, job_desc_msg_t *update)
-{
-    const unsigned counts = 1U << GL_STAGE_TOTAL_CPUS | 1U << GL_STAGE_CPUS | 1U << GL_STAGE_TASKS;
-    job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
-    uint64_t nodes = at_least_one(after.min_nodes, NO_VAL);
-    /* The total of a new job lacks its --mincpus, and with it the job may never start. */
-    uint16_t on_node = passes_most_nodes(job, update) ? after.pn_min_cpus : update->pn_min_cpus;
-    uint64_t cpus = gl_max(tasks_of(&after) * at_least_one(after.cpus_per_task, NO_VAL16),
-                           nodes * at_least_one(on_node, NO_VAL16));
-    /* Slurm takes the total from these alone, where they are new. */
-    bool is_kept = update->min_cpus != NO_VAL ||
-                   (update->pn_min_cpus == NO_VAL16 && update->num_tasks == NO_VAL);
-
-    if (((gl_update_stages(update) & counts) || passes_most_nodes(job, update)) &&
-        job->het_job_offset == NO_VAL && job->overcommit != 1 &&
-        !(is_kept && after.min_cpus >= cpus))
-        update->min_cpus = (uint32_t)gl_min(cpus, INT32_MAX);
-}
-
-bool gl_update_would_lose_tasks(const struct gl_tag *tag)
-{
-    return GL_SLURM_RELEASE >= 2302 && tag->tasks == GL_TASKS_BY_GPU;
-}
-
-void gl_update_keep_tasks(const job_desc_msg_t *job, job_desc_msg_t *update)
-{
-    if (update->num_tasks == NO_VAL && update->min_nodes == NO_VAL && !update->tres_per_job &&
-        !update->tres_per_node && job->het_job_offset == NO_VAL)
-        update->num_tasks = job->num_tasks;
-}
-
-void gl_update_keep_gpus(const job_desc_msg_t *job, job_desc_msg_t *update)
-{
-    const char *gpus = gl_memo(job, GL_MEMO_GPUS);
-    const char *others = update->tres_per_job ? update->tres_per_job : job->tres_per_job;
-    bool recounts = gl_update_stages(update) & (1U << GL_STAGE_TASKS | 1U << GL_STAGE_GRES);
-    char *list = NULL;
-
-    if (!gpus || !recounts || gl_update_names_gpus(job) || gl_update_names_gpus(update) ||
-        job->het_job_offset != NO_VAL)
-        return;
-    gl_update_keep_tasks(job, update);
-    slurm_xstrfmtcat(&list, "%s%s%s%s", gl_tres_prefix(GL_SLURM_RELEASE), gpus,
-                     others && *others ? "," : "", others ? others : "");
-    slurm_xfree((void **)&update->tres_per_job);
-    update->tres_per_job = list;
-}
-
-/* Slurm's copy of a job lacks its --ntasks-per-gpu. */
-void gl_update_recount_tasks(const job_desc_msg_t *job, job_desc_msg_t *update)
-{
-    job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
-    uint64_t tasks =
-        gl_gpus_of(job) ? gl_times(job->num_tasks / gl_gpus_of(job), gl_gpus_of(&after)) : 0;
-
-    if (tasks && update->num_tasks == NO_VAL && (update->tres_per_job || update->tres_per_node) &&
-        job->het_job_offset == NO_VAL)
-        update->num_tasks = (uint32_t)gl_min(tasks, INT32_MAX);
 }
 
 static bool drop_default(char **list)

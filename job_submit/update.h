@@ -30,8 +30,7 @@ uint32_t gl_update_job_id(const job_desc_msg_t *update);
 /* A bit for each stage at which it changes what a job gets, or where it lands. */
 unsigned gl_update_stages(const job_desc_msg_t *update);
 
-/* Whether the plugin's thread sent it, in the owner's name. A user who feigns that gains nothing.
- */
+/* Whether our thread sent it, in the owner's name. A user who feigns that gains nothing. */
 bool gl_update_is_ours(const job_desc_msg_t *update);
 
 /* Of those, the ones after which Slurm may stop: the last, and any before a field that can fail. */
@@ -39,6 +38,17 @@ unsigned gl_update_stops(const job_desc_msg_t *job, const job_desc_msg_t *update
 
 /* Whether any of its lists of TRES has GPUs. */
 bool gl_update_names_gpus(const job_desc_msg_t *job);
+
+static inline uint64_t gl_at_least_one(uint64_t count, uint64_t unset)
+{
+    return count && count < unset ? count : 1;
+}
+
+/* On its fewest nodes. */
+uint64_t gl_update_tasks_of(const job_desc_msg_t *job);
+
+/* Slurm refuses such a count, but only after it has raised the job's CPUs for those nodes. */
+bool gl_update_passes_most_nodes(const job_desc_msg_t *job, const job_desc_msg_t *update);
 
 /* By its CpusPerTres, or else by that default. */
 struct gl_cpus_by_gpu gl_update_cpus_by_gpu(const job_desc_msg_t *job, uint64_t by_default);
@@ -55,25 +65,6 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
  * memory, and for that default, but goes by whether one was given.
  */
 bool gl_update_keeps_default_cpus(const job_desc_msg_t *job, const job_desc_msg_t *merged);
-
-/*
- * Raises the update's total of CPUs to what the job's tasks will need. Slurm does not, and 22.05
- * may then give such a job a whole node and no GPU.
- */
-void gl_update_complete(const job_desc_msg_t *job, job_desc_msg_t *update);
-
-/*
- * In any update, even a release, Slurm takes --ntasks-per-gpu for a count on each node. With fewer
- * tasks than our additions were made for, the job would never start. So the update names its tasks.
- */
-bool gl_update_would_lose_tasks(const struct gl_tag *tag);
-void gl_update_keep_tasks(const job_desc_msg_t *job, job_desc_msg_t *update);
-
-/* An update of the tasks or of any TRES would drop or hide the GPUs that Slurm made of those. */
-void gl_update_keep_gpus(const job_desc_msg_t *job, job_desc_msg_t *update);
-
-/* Where the update changes its GPUs, those are the tasks of the new ones. */
-void gl_update_recount_tasks(const job_desc_msg_t *job, job_desc_msg_t *update);
 
 struct gl_job_copy {
     job_desc_msg_t *job;     /* as it is, less the defaults for each GPU that it was tried with */

@@ -87,7 +87,12 @@ updated() {
     fi
 }
 
-@test "nor with those that it counted between two updates" {
+@test "under Mode=audit, such an update does what it does without the plugins" {
+    site on 'rules PartitionName=pair Mode=audit'
+    is '16 1600 4' "$(updated '-ppair --gres=gpu:4 --cpus-per-gpu=4' 'CpusPerTres= CPUsPerTask=2')"
+}
+
+@test "no update passes a cap with the CPUs that Slurm counted between two updates" {
     local job
     site on
     job=$(queue --hold --gpus=2 --cpus-per-gpu=1 -ppair)

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "job_submit/completion.h"
+
+#include "common/arithmetic.h"
+#include "controller/take_back.h"
+#include "job_submit/memo.h"
+#include "job_submit/update.h"
+#include "rules/cluster/tres.h"
+
+void gl_update_complete(const job_desc_msg_t *job, job_desc_msg_t *update)
+{
+    const unsigned counts = 1U << GL_STAGE_TOTAL_CPUS | 1U << GL_STAGE_CPUS | 1U << GL_STAGE_TASKS;
+    job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
+    uint64_t nodes = gl_at_least_one(after.min_nodes, NO_VAL);
+    /* The total of a new job lacks its --mincpus, and with it the job may never start. */
+    uint16_t on_node =
+        gl_update_passes_most_nodes(job, update) ? after.pn_min_cpus : update->pn_min_cpus;
+    uint64_t cpus =
+        gl_max(gl_update_tasks_of(&after) * gl_at_least_one(after.cpus_per_task, NO_VAL16),
+               nodes * gl_at_least_one(on_node, NO_VAL16));
+    /* Slurm takes the total from these alone, where they are new. */
+    bool is_kept = update->min_cpus != NO_VAL ||
+                   (update->pn_min_cpus == NO_VAL16 && update->num_tasks == NO_VAL);
+
+    if (((gl_update_stages(update) & counts) || gl_update_passes_most_nodes(job, update)) &&
+        job->het_job_offset == NO_VAL && job->overcommit != 1 &&
+        !(is_kept && after.min_cpus >= cpus))
+        update->min_cpus = (uint32_t)gl_min(cpus, INT32_MAX);
+}
+
+bool gl_update_would_lose_tasks(const struct gl_tag *tag)
+{
+    return GL_SLURM_RELEASE >= 2302 && tag->tasks == GL_TASKS_BY_GPU;
+}
+
+void gl_update_keep_tasks(const job_desc_msg_t *job, job_desc_msg_t *update)
+{
+    if (update->num_tasks == NO_VAL && update->min_nodes == NO_VAL && !update->tres_per_job &&
+        !update->tres_per_node && job->het_job_offset == NO_VAL)
+        update->num_tasks = job->num_tasks;
+}
+
+void gl_update_keep_gpus(const job_desc_msg_t *job, job_desc_msg_t *update)
+{
+    const char *gpus = gl_memo(job, GL_MEMO_GPUS);
+    const char *others = update->tres_per_job ? update->tres_per_job : job->tres_per_job;
+    bool recounts = gl_update_stages(update) & (1U << GL_STAGE_TASKS | 1U << GL_STAGE_GRES);
+    char *list = NULL;
+
+    if (!gpus || !recounts || gl_update_names_gpus(job) || gl_update_names_gpus(update) ||
+        job->het_job_offset != NO_VAL)
+        return;
+    gl_update_keep_tasks(job, update);
+    slurm_xstrfmtcat(&list, "%s%s%s%s", gl_tres_prefix(GL_SLURM_RELEASE), gpus,
+                     others && *others ? "," : "", others ? others : "");
+    slurm_xfree((void **)&update->tres_per_job);
+    update->tres_per_job = list;
+}
+
+/* Slurm's copy of a job lacks its --ntasks-per-gpu. */
+void gl_update_recount_tasks(const job_desc_msg_t *job, job_desc_msg_t *update)
+{
+    job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
+    uint64_t tasks =
+        gl_gpus_of(job) ? gl_times(job->num_tasks / gl_gpus_of(job), gl_gpus_of(&after)) : 0;
+
+    if (tasks && update->num_tasks == NO_VAL && (update->tres_per_job || update->tres_per_node) &&
+        job->het_job_offset == NO_VAL)
+        update->num_tasks = (uint32_t)gl_min(tasks, INT32_MAX);
+}
