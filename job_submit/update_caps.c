@@ -4,6 +4,7 @@
 #include <slurm/slurm_errno.h>
 
 #include "common/arithmetic.h"
+#include "controller/take_back.h"
 #include "job_submit/answer.h"
 #include "job_submit/audit.h"
 #include "job_submit/description.h"
@@ -17,6 +18,15 @@ struct check {
     uint32_t *max_nodes; /* set to where the caps' count has the job's range end */
 };
 
+static bool has_default_memory(const struct gl_cluster *cluster)
+{
+    for (size_t i = 0; cluster && i < cluster->partition_count; i++) {
+        if (cluster->partitions[i].def_mem_per_gpu)
+            return true;
+    }
+    return false;
+}
+
 /* What Slurm would keep of the job, and no later update could be held against. */
 static const char *what_is_hidden(const struct check *check, const job_desc_msg_t *after)
 {
@@ -24,6 +34,10 @@ static const char *what_is_hidden(const struct check *check, const job_desc_msg_
 
     if (gl_update_names_gpus(job) && !gl_update_names_gpus(after))
         return "GPUs";
+    /* An empty list also clears the only sign of a try under DefMemPerGPU. */
+    if (after->mem_per_tres != job->mem_per_tres && !gl_gpus_in(after->mem_per_tres) &&
+        after->pn_min_memory == NO_VAL64 && has_default_memory(check->site->cluster))
+        return "memory";
     return gl_first_try_is_lost(check->site->cluster, job, after) ? "CPUs" : NULL;
 }
 

@@ -27,7 +27,7 @@ struct gl_history {
     struct gl_cpus_by_gpu cpus;
     bool keeps_default_cpus; /* DefCpuPerGPU holds beside a -c of Slurm's making */
     bool had_default_memory; /* DefMemPerGPU, where it was last tried */
-    const char *hidden;      /* "GPUs" or "CPUs" that the job would keep unseen; or NULL */
+    const char *hidden;      /* what the job would keep unseen, such as "GPUs"; or NULL */
 };
 
 /* A count is 0 where the user gave none. */

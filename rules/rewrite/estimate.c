@@ -147,6 +147,7 @@ static struct cpus_asked cpus_asked(const struct gl_form *form, const struct gl_
     if (form->memory_is_mincpus)
         per_node = gl_max(per_node, for_memory);
     if (gl_form_has_own_cores(form)) {
+        per_task = gl_max(per_task, gl_times(per_gpu, gpus_per_task));
         per_task = gl_times(gl_divide_up(per_task, threads), threads);
         /* For tasks of one CPU, Slurm counts a node's least in cores. */
         per_node *= form->cpus_per_task <= 1 ? threads : 1;

@@ -251,6 +251,7 @@ void gl_plan_all_gpus(struct gl_job *job, struct gl_plan *plan)
     if (!cap.name)
         return;
     plan->target.typed[GL_PER_NODE] = plan->target.gpus_per_node;
+    (void)gl_form_derive(&plan->target); /* beside a total, that fixes the nodes */
     plan->even = cap;
     plan->additions |= GL_ADDED_NODES;
 }

@@ -212,7 +212,9 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
            when(request->overcommit, GL_HAS_OVERCOMMIT) |
            when(request->keeps_tasks && form->tasks && form->tasks < form->min_nodes,
                 GL_HAS_TOO_FEW_TASKS) |
-           when(request->spread && form->gpus && !form->typed[GL_PER_NODE], GL_SPREADS_TOTAL) |
+           when(request->spread &&
+                    ((form->gpus && !form->typed[GL_PER_NODE]) || request->tasks || request->plane),
+                GL_SPREADS_TOTAL) |
            when(request->mem_per_tres, GL_HAS_OWN_MEMORY_BY_GPU) |
            when(request->tasks_per_gpu, GL_HAS_TASKS_BY_GPU) |
            when(request->nodelist, GL_HAS_NODE_LIST) |

@@ -60,7 +60,7 @@ void gl_refuse_unclear(const struct gl_job *job, const char *unread, struct gl_d
                        "GPUs; give them for each task or node");
     else if (request->history.hidden)
         gl_message_set(gl_decision_refuse(decision, GL_ANY_CAP),
-                       "Slurm may keep the job's %s and no longer show them, and the site's caps "
-                       "could then not count them. Submit the job again, as it is to be",
+                       "Slurm may keep the job's %s unseen, where the site's caps cannot count. "
+                       "Submit the job again, as it is to be",
                        request->history.hidden);
 }

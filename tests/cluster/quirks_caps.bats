@@ -494,3 +494,23 @@ teardown() { cluster stop; }
     only_passes_without '5 500 2' MaxCpusPerGpu=2 --gpus-per-task=1 -N2 -n2 -c2 --ntasks-per-socket=1 \
         --gres-flags=enforce-binding
 }
+
+@test "with one task a core, each task of --gpus-per-task passes no cap with its whole cores" {
+    slurm_is 22.05 || skip 'later releases do not start this request'
+    start_site 'node a1 threads=2 gpus=2,2' SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE
+    only_passes_without '8 800 2' MaxCpusPerGpu=3 -N1 -n2 --gpus-per-task=1 --cpus-per-gpu=3
+}
+
+@test "a total beside --gpus-per-socket passes no cap on more nodes than it has tasks" {
+    local job=(--gpus=4 --gpus-per-socket=2 --sockets-per-node=1 -n1 -c4)
+    slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a[1-3] gpus=2,1'
+    is '8 800 4' "$(got "${job[@]}" --gpus-per-node=2)"
+    is refused "$(got "${job[@]}" -JMaxCpusPerGpu=1)"
+}
+
+@test "--spread-job passes no cap on more nodes than it has tasks" {
+    slurm_is 26.05 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a[1-2] gpus=2,2' 'node a3 gpus=2,2 Weight=2' SelectTypeParameters=CR_CPU_Memory
+    only_passes_without '2 600 4' MaxMemPerGpu=100 --gres=gpu:2 -n2 --spread-job --mem=200
+}

@@ -121,6 +121,7 @@ updated() {
     cluster stop
     site on
     is '1 3000 1' "$(updated '-pmemory --gres=gpu:1' Partition=gpu)"
+    is '2 200 1' "$(updated '-pmodest --gres=gpu:1' MemPerTres= Partition=gpu)"
     is '1 500 1' "$(updated '-pmemory --gres=gpu:1' 'Partition=gpu MinMemoryNode=500')"
     refused "all of a node's" -pmemory,gpu --gres=gpu:1
 }
