@@ -239,6 +239,18 @@ void gl_plan_even_gpus(struct gl_job *job, struct gl_plan *plan)
     }
 }
 
+/* Slurm starts a job of --gpus-per-socket on fewer sockets, but not beside --gpus-per-node. */
+static bool can_get_all_gpus(const struct gl_job *job, const struct gl_form *form)
+{
+    for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
+        uint32_t sockets = gl_sockets_with_own_gpus(form, kind->on.shape);
+
+        if (!sockets || sockets >= job->request->sockets_per_node)
+            return true;
+    }
+    return !gl_next_kind(job, NULL);
+}
+
 /* Under a cap, a job must get all the GPUs that it is counted with. */
 void gl_plan_all_gpus(struct gl_job *job, struct gl_plan *plan)
 {
@@ -248,7 +260,7 @@ void gl_plan_all_gpus(struct gl_job *job, struct gl_plan *plan)
 
     struct gl_cause cap = gl_cap_on_size(job);
 
-    if (!cap.name)
+    if (!cap.name || !can_get_all_gpus(job, &plan->target))
         return;
     plan->target.typed[GL_PER_NODE] = plan->target.gpus_per_node;
     (void)gl_form_derive(&plan->target); /* beside a total, that fixes the nodes */

@@ -331,3 +331,10 @@ teardown() { cluster stop; }
     job=$(hold "${request[@]}" -p gpu,few --gpu-locality=socket)
     [[ $(gpus_of "$job") =~ ^((0-3|4-7) ?)+$ ]]
 }
+
+@test "under a cap, --gpus-per-socket gets no count for a node that too few sockets could give" {
+    local request=(--gpus-per-socket=2 --sockets-per-node=2 -N1 -n1 -c2)
+    start_cluster 'node a1 gpus=3,1' 'rules MaxCpusPerGpu=8'
+    is nothing "$(given "${request[@]}" --gpus-per-node=4)"
+    is 2 "$(given "${request[@]}" | cut -d' ' -f1)"
+}
