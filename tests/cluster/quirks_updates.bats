@@ -110,7 +110,10 @@ cpus_after() { shown_after CPU_IDs "$@"; }
         SelectTypeParameters=CR_CPU_Memory
     if slurm_is 24.11; then is 4 "$(shown_after NumNodes NumNodes=1-4 "${job[@]}")"; fi
     is 1 "$(shown_after NumNodes NumNodes=1-4 "${job[@]}" -JMaxMemPerGpu=100)"
-    is 2 "$(shown_after NumNodes NumNodes=1-2 --gres=gpu:2 --ntasks-per-node=2 -JMaxCpusPerGpu=1)"
+    # A count of tasks for each node leaves the range as it is.
+    job=(-N1-4 --gres=gpu:2 --ntasks-per-node=2)
+    is "$(shown_after NumNodes MinMemoryNode=200 "${job[@]}")" \
+        "$(shown_after NumNodes MinMemoryNode=200 "${job[@]}" -JMaxCpusPerGpu=1)"
 }
 
 @test "nor beyond the nodes that its GPUs fill" {
