@@ -43,8 +43,7 @@ static bool lacks_task_count(const job_desc_msg_t *job)
 {
     return job->cpus_per_task > 1 && !(job->bitflags & JOB_NTASKS_SET) &&
            job->num_tasks <= job->min_nodes && !job->ntasks_per_node &&
-           !gl_gpus_in(job->tres_per_task) &&
-           (!job->ntasks_per_tres || job->ntasks_per_tres >= NO_VAL16);
+           !gl_gpus_in(job->tres_per_task) && !GL_GIVEN(job->ntasks_per_tres);
 }
 
 /*

@@ -54,30 +54,6 @@ static void fill64(uint64_t *field, uint64_t value)
         *field = value;
 }
 
-static uint16_t given(uint16_t value)
-{
-    return value < NO_VAL16 ? value : 0;
-}
-
-uint64_t gl_gpus_in(const char *list)
-{
-    struct gl_span rest = gl_span_of(list);
-    struct gl_tres entry;
-    uint64_t count = 0;
-
-    while (gl_tres_next(&rest, &entry) == GL_TRES_ENTRY)
-        count += gl_span_is(entry.name, "gpu") ? entry.count : 0;
-    return count;
-}
-
-uint64_t gl_gpus_of(const job_desc_msg_t *job)
-{
-    uint64_t total = gl_max(gl_gpus_in(job->tres_per_job),
-                            gl_times(gl_gpus_in(job->tres_per_task), job->num_tasks));
-
-    return total ? total : gl_times(gl_gpus_in(job->tres_per_node), job->min_nodes);
-}
-
 /* The list without the entries of that name. An empty one tells Slurm to clear the field. */
 static void fill_without(char **field, const char *list, const char *name)
 {
@@ -101,8 +77,8 @@ static bool has_ours(const struct gl_tag *tag, const char *option, uint64_t valu
 
 static bool has_our_task_limit(const job_desc_msg_t *job, const struct gl_tag *tag)
 {
-    return has_ours(tag, "--ntasks-per-node=", given(job->ntasks_per_node)) ||
-           has_ours(tag, GL_DERIVED_TASKS_OPTION, given(job->ntasks_per_node));
+    return has_ours(tag, "--ntasks-per-node=", GL_GIVEN(job->ntasks_per_node)) ||
+           has_ours(tag, GL_DERIVED_TASKS_OPTION, GL_GIVEN(job->ntasks_per_node));
 }
 
 /* Beside the user's own count of nodes, we may have added what lies on each. */
@@ -258,8 +234,8 @@ static void take_memory(const job_desc_msg_t *job, const struct gl_tag *tag,
 /* min_cpus does not count --cpus-per-gpu in every release. */
 static uint64_t cpus_of(const job_desc_msg_t *job)
 {
-    return gl_max(gl_max(job->num_tasks, job->min_nodes * gl_max(given(job->ntasks_per_node), 1)) *
-                      gl_max(given(job->cpus_per_task), 1),
+    return gl_max(gl_max(job->num_tasks, job->min_nodes * GL_AT_LEAST_ONE(job->ntasks_per_node)) *
+                      GL_AT_LEAST_ONE(job->cpus_per_task),
                   gl_gpus_in(job->cpus_per_tres) * gl_gpus_of(job));
 }
 
@@ -274,7 +250,7 @@ static void recount_cpus(const job_desc_msg_t *job, const struct gl_tag *tag, un
                          job_desc_msg_t *update)
 {
     job_desc_msg_t after = gl_take_back_result(job, update);
-    bool has_own_task_limit = given(job->ntasks_per_node) && !has_our_task_limit(job, tag);
+    bool has_own_task_limit = GL_GIVEN(job->ntasks_per_node) && !has_our_task_limit(job, tag);
 
     if (gl_task_limit_is_outdated(&after, tag, going))
         after.ntasks_per_node = NO_VAL16;
@@ -285,7 +261,7 @@ static void recount_cpus(const job_desc_msg_t *job, const struct gl_tag *tag, un
     fill32(&update->min_cpus, cpus_of(&after));
 
     uint64_t per_node =
-        gl_max(given(after.cpus_per_task), 1) * gl_max(given(after.ntasks_per_node), 1);
+        GL_AT_LEAST_ONE(after.cpus_per_task) * GL_AT_LEAST_ONE(after.ntasks_per_node);
 
     /* Slurm passes over an unchanged total, and makes a new one of a node's least. */
     if (update->min_cpus == job->min_cpus && per_node == job->pn_min_cpus)
@@ -303,7 +279,7 @@ static void renew_gpu_total(const job_desc_msg_t *job, const struct gl_tag *tag,
     if (!gl_gpus_in(job->tres_per_task) || gl_gpus_in(job->tres_per_job))
         return;
     if (update->min_nodes != NO_VAL && update->min_nodes > job->num_tasks &&
-        given(job->ntasks_per_node) && !has_our_task_limit(job, tag))
+        GL_GIVEN(job->ntasks_per_node) && !has_our_task_limit(job, tag))
         fill32(&update->num_tasks, gl_times(update->min_nodes, job->ntasks_per_node));
     if (update->num_tasks != NO_VAL)
         fill_without(&update->tres_per_job, job->tres_per_job, "gpu");
@@ -317,11 +293,11 @@ static void keep_size(const job_desc_msg_t *job, bool is_resized, job_desc_msg_t
 {
     if (GL_SLURM_RELEASE < 2302)
         return;
-    if (given(job->ntasks_per_tres))
+    if (GL_GIVEN(job->ntasks_per_tres))
         fill16(&update->ntasks_per_tres, job->ntasks_per_tres);
     if (is_resized)
         return;
-    if (given(job->ntasks_per_tres) || given(job->ntasks_per_node))
+    if (GL_GIVEN(job->ntasks_per_tres) || GL_GIVEN(job->ntasks_per_node))
         fill32(&update->num_tasks, job->num_tasks);
     if (update->tres_per_socket || update->mem_per_tres || update->cpus_per_tres)
         fill32(&update->min_cpus, job->min_cpus);
@@ -346,7 +322,7 @@ void gl_take_back(const job_desc_msg_t *job, const struct gl_tag *tag,
         gl_task_limit_is_outdated(job, tag, what->additions)
             ? job->min_cpus < cpus_of_tasks(*job)
             : (what->additions & ~left & (GL_ADDED_CPUS | GL_ADDED_NODES)) && !own_counts &&
-                  job->min_cpus < job->num_tasks * gl_max(given(job->cpus_per_task), 1);
+                  job->min_cpus < job->num_tasks * GL_AT_LEAST_ONE(job->cpus_per_task);
 
     if (hold)
         take_hold(job, tag, update);
@@ -368,9 +344,9 @@ void gl_take_back(const job_desc_msg_t *job, const struct gl_tag *tag,
     /* A hold that stays asks for the job's own cores, which are now fewer. */
     if ((going & GL_ADDED_CPUS) && (left & GL_ADDED_HOLD) &&
         gl_tag_added(tag, "--cores-per-socket="))
-        fill16(&update->cores_per_socket,
-               gl_divide_up(given(job->cores_per_socket) * gl_min(update->min_cpus, cpus_of(job)),
-                            cpus_of(job)));
+        fill16(&update->cores_per_socket, gl_divide_up(GL_GIVEN(job->cores_per_socket) *
+                                                           gl_min(update->min_cpus, cpus_of(job)),
+                                                       cpus_of(job)));
     if (GL_SLURM_RELEASE < 2302 && (hold || going))
         renew_gpu_total(job, tag, update);
     /* 22.05 checks a hold that stays against the update's count of sockets alone. */
@@ -386,7 +362,7 @@ void gl_take_back(const job_desc_msg_t *job, const struct gl_tag *tag,
 bool gl_task_limit_is_outdated(const job_desc_msg_t *job, const struct gl_tag *tag,
                                unsigned additions)
 {
-    uint64_t limit = given(job->ntasks_per_node);
+    uint64_t limit = GL_GIVEN(job->ntasks_per_node);
 
     if (!has_our_task_limit(job, tag))
         return false;
@@ -411,10 +387,10 @@ void gl_take_back_cpus_of_task_limit(const job_desc_msg_t *job, const job_desc_m
                                      job_desc_msg_t *update)
 {
     /* A higher one is the user's own --mincpus. */
-    if (job->pn_min_cpus > job->ntasks_per_node * gl_max(given(job->cpus_per_task), 1))
+    if (job->pn_min_cpus > job->ntasks_per_node * GL_AT_LEAST_ONE(job->cpus_per_task))
         return;
     fill32(&update->min_cpus, cpus_of_tasks(*after));
-    fill16(&update->pn_min_cpus, gl_max(given(after->cpus_per_task), 1));
+    fill16(&update->pn_min_cpus, GL_AT_LEAST_ONE(after->cpus_per_task));
 }
 
 /* Before 24.11, also a job with a task count gets those CPUs on each node that it may take. */
@@ -425,8 +401,9 @@ static bool keeps_first_cpus(const job_desc_msg_t *job, const struct gl_tag *tag
 
     if (additions & GL_ADDED_HOLD)
         per_gpu = gl_max(per_gpu, gl_tag_added(tag, GL_NEAR_CPUS_OPTION));
-    return GL_SLURM_RELEASE < 2411 && job->max_nodes != 1 && !given(job->ntasks_per_node) &&
-           !given(job->ntasks_per_tres) && job->min_nodes && job->num_tasks % job->min_nodes == 0 &&
+    return GL_SLURM_RELEASE < 2411 && job->max_nodes != 1 && !GL_GIVEN(job->ntasks_per_node) &&
+           !GL_GIVEN(job->ntasks_per_tres) && job->min_nodes &&
+           job->num_tasks % job->min_nodes == 0 &&
            cpus_of_tasks(*job) < per_gpu * gl_gpus_in(job->tres_per_node) * job->min_nodes;
 }
 
@@ -447,7 +424,7 @@ void gl_take_back_task_limits(const job_desc_msg_t *job, const struct gl_tag *ta
      * job with no task count.
      */
     if ((additions & GL_ADDED_CPUS) && has_task_per_node(job, tag) &&
-        !given(job->ntasks_per_node) && !given(job->ntasks_per_tres) &&
+        !GL_GIVEN(job->ntasks_per_node) && !GL_GIVEN(job->ntasks_per_tres) &&
         job->min_cpus <= job->min_nodes * job->cpus_per_task) {
         fill16(&update->ntasks_per_node, 1);
         fill16(&update->pn_min_cpus, job->pn_min_cpus);

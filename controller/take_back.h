@@ -13,6 +13,7 @@
 #include <slurm/slurm.h>
 
 #include "common/tag.h"
+#include "controller/counts.h"
 #include "rules/cluster/cluster.h"
 
 enum {
@@ -28,12 +29,6 @@ struct gl_take_back {
     const struct gl_partition *partition; /* whose defaults replace our sizes; NULL for the hold */
     uint32_t nodes; /* for GL_ADDED_NODES: the fewest that the job now needs */
 };
-
-/* The count that a list of TRES, which may be NULL, gives GPUs. */
-uint64_t gl_gpus_in(const char *list);
-
-/* Those of a whole queued job, on its fewest nodes. */
-uint64_t gl_gpus_of(const job_desc_msg_t *job);
 
 /* The gl_additions that are still on the job. */
 unsigned gl_additions_left(const job_desc_msg_t *job, const struct gl_tag *tag);

@@ -113,7 +113,7 @@ bool gl_comment_ask_for_spare(const slurm_job_info_t *job, struct gl_message *te
     job_desc_msg_t update;
 
     /* Each question is a line in the log, so jobs without GPUs are spared it. */
-    if (!has_later_plugin || !gl_update_names_gpus(&description))
+    if (!has_later_plugin || !gl_names_gpus(&description))
         return false;
     slurm_init_job_desc_msg(&update);
     update.spank_job_env = &question;

@@ -2,28 +2,31 @@
 #include "job_submit/completion.h"
 
 #include "common/arithmetic.h"
-#include "controller/take_back.h"
+#include "job_submit/first_try.h"
 #include "job_submit/memo.h"
 #include "job_submit/update.h"
 #include "rules/cluster/tres.h"
 
-void gl_update_complete(const job_desc_msg_t *job, job_desc_msg_t *update)
+/* Slurm leaves it below what the tasks need, and 22.05 may then give a whole node and no GPU. */
+static void raise_total_cpus(const job_desc_msg_t *job, job_desc_msg_t *update)
 {
     const unsigned counts = 1U << GL_STAGE_TOTAL_CPUS | 1U << GL_STAGE_CPUS | 1U << GL_STAGE_TASKS;
     job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
-    uint64_t nodes = gl_at_least_one(after.min_nodes, NO_VAL);
+    uint64_t nodes = GL_AT_LEAST_ONE(after.min_nodes);
     /* The total of a new job lacks its --mincpus, and with it the job may never start. */
     uint16_t on_node =
         gl_update_passes_most_nodes(job, update) ? after.pn_min_cpus : update->pn_min_cpus;
-    uint64_t cpus =
-        gl_max(gl_update_tasks_of(&after) * gl_at_least_one(after.cpus_per_task, NO_VAL16),
-               nodes * gl_at_least_one(on_node, NO_VAL16));
+    uint64_t cpus = gl_max(gl_tasks_of(&after) * GL_AT_LEAST_ONE(after.cpus_per_task),
+                           nodes * GL_AT_LEAST_ONE(on_node));
     /* Slurm takes the total from these alone, where they are new. */
     bool is_kept = update->min_cpus != NO_VAL ||
                    (update->pn_min_cpus == NO_VAL16 && update->num_tasks == NO_VAL);
 
-    if (((gl_update_stages(update) & counts) || gl_update_passes_most_nodes(job, update)) &&
-        job->het_job_offset == NO_VAL && job->overcommit != 1 &&
+    /* Clients make a -c of CPUs for each GPU, and before 24.05 leave it out of the total. */
+    bool recounts = (gl_update_stages(update) & counts) || update->cpus_per_tres ||
+                    gl_update_passes_most_nodes(job, update);
+
+    if (recounts && job->het_job_offset == NO_VAL && job->overcommit != 1 &&
         !(is_kept && after.min_cpus >= cpus))
         update->min_cpus = (uint32_t)gl_min(cpus, INT32_MAX);
 }
@@ -40,14 +43,15 @@ void gl_update_keep_tasks(const job_desc_msg_t *job, job_desc_msg_t *update)
         update->num_tasks = job->num_tasks;
 }
 
-void gl_update_keep_gpus(const job_desc_msg_t *job, job_desc_msg_t *update)
+/* An update of the tasks or of any TRES would drop or hide the GPUs that Slurm made of those. */
+static void keep_gpus(const job_desc_msg_t *job, job_desc_msg_t *update)
 {
     const char *gpus = gl_memo(job, GL_MEMO_GPUS);
     const char *others = update->tres_per_job ? update->tres_per_job : job->tres_per_job;
     bool recounts = gl_update_stages(update) & (1U << GL_STAGE_TASKS | 1U << GL_STAGE_GRES);
     char *list = NULL;
 
-    if (!gpus || !recounts || gl_update_names_gpus(job) || gl_update_names_gpus(update) ||
+    if (!gpus || !recounts || gl_names_gpus(job) || gl_names_gpus(update) ||
         job->het_job_offset != NO_VAL)
         return;
     gl_update_keep_tasks(job, update);
@@ -55,6 +59,15 @@ void gl_update_keep_gpus(const job_desc_msg_t *job, job_desc_msg_t *update)
                      others && *others ? "," : "", others ? others : "");
     slurm_xfree((void **)&update->tres_per_job);
     update->tres_per_job = list;
+}
+
+void gl_update_complete(const struct gl_cluster *cluster, const job_desc_msg_t *job,
+                        job_desc_msg_t *update)
+{
+    keep_gpus(job, update);
+    if (!gl_update_is_ours(update))
+        gl_first_try_fix_tasks(cluster, job, update);
+    raise_total_cpus(job, update);
 }
 
 /* Slurm's copy of a job lacks its --ntasks-per-gpu. */

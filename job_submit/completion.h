@@ -5,12 +5,11 @@
 
 #include "common/tag.h"
 #include "job_submit/slurmctld.h"
+#include "rules/cluster/cluster.h"
 
-/*
- * Raises the update's total of CPUs to what the job's tasks will need. Slurm does not, and 22.05
- * may then give such a job a whole node and no GPU.
- */
-void gl_update_complete(const job_desc_msg_t *job, job_desc_msg_t *update);
+/* Adds the GPUs, the tasks and the total of CPUs that Slurm would else get wrong. */
+void gl_update_complete(const struct gl_cluster *cluster, const job_desc_msg_t *job,
+                        job_desc_msg_t *update);
 
 /*
  * In any update, even a release, Slurm takes --ntasks-per-gpu for a count on each node. With fewer
@@ -18,9 +17,6 @@ void gl_update_complete(const job_desc_msg_t *job, job_desc_msg_t *update);
  */
 bool gl_update_would_lose_tasks(const struct gl_tag *tag);
 void gl_update_keep_tasks(const job_desc_msg_t *job, job_desc_msg_t *update);
-
-/* An update of the tasks or of any TRES would drop or hide the GPUs that Slurm made of those. */
-void gl_update_keep_gpus(const job_desc_msg_t *job, job_desc_msg_t *update);
 
 /* Where the update changes its GPUs, those are the tasks of the new ones. */
 void gl_update_recount_tasks(const job_desc_msg_t *job, job_desc_msg_t *update);

@@ -5,23 +5,13 @@
 #include <string.h>
 
 #include "common/arithmetic.h"
+#include "controller/counts.h"
 #include "controller/jobs.h"
 #include "job_submit/compat.h"
 #include "job_submit/environment.h"
 #include "job_submit/slurmctld.h"
 #include "rules/cluster/tres.h"
 #include "rules/rewrite/form.h"
-
-/* Both NO_VAL and INFINITE mean that the user gave none. */
-static uint32_t given16(uint16_t value)
-{
-    return value < NO_VAL16 ? value : 0;
-}
-
-static uint32_t given32(uint32_t value)
-{
-    return value < NO_VAL ? value : 0;
-}
 
 static const char *given_text(const char *text)
 {
@@ -81,19 +71,19 @@ void gl_description_read(const job_desc_msg_t *job, struct gl_request *request)
         .nodelist = given_text(job->req_nodes),
         .exclude = given_text(job->exc_nodes),
         .reservation = given_text(job->reservation),
-        .time_limit = given32(job->time_limit),
-        .min_nodes = given32(job->min_nodes),
-        .max_nodes = given32(job->max_nodes),
-        .tasks = given32(job->num_tasks),
-        .tasks_per_node = given16(job->ntasks_per_node),
-        .tasks_per_socket = given16(job->ntasks_per_socket),
-        .tasks_per_core = given16(job->ntasks_per_core),
-        .tasks_per_gpu = given16(job->ntasks_per_tres),
-        .cpus_per_task = given16(job->cpus_per_task),
-        .min_cpus_per_node = given16(job->pn_min_cpus),
-        .sockets_per_node = given16(job->sockets_per_node),
-        .cores_per_socket = given16(job->cores_per_socket),
-        .threads_per_core = given16(job->threads_per_core),
+        .time_limit = GL_GIVEN(job->time_limit),
+        .min_nodes = GL_GIVEN(job->min_nodes),
+        .max_nodes = GL_GIVEN(job->max_nodes),
+        .tasks = GL_GIVEN(job->num_tasks),
+        .tasks_per_node = GL_GIVEN(job->ntasks_per_node),
+        .tasks_per_socket = GL_GIVEN(job->ntasks_per_socket),
+        .tasks_per_core = GL_GIVEN(job->ntasks_per_core),
+        .tasks_per_gpu = GL_GIVEN(job->ntasks_per_tres),
+        .cpus_per_task = GL_GIVEN(job->cpus_per_task),
+        .min_cpus_per_node = GL_GIVEN(job->pn_min_cpus),
+        .sockets_per_node = GL_GIVEN(job->sockets_per_node),
+        .cores_per_socket = GL_GIVEN(job->cores_per_socket),
+        .threads_per_core = GL_GIVEN(job->threads_per_core),
         .tres_per_job = given_text(job->tres_per_job),
         .tres_per_node = given_text(job->tres_per_node),
         .tres_per_socket = given_text(job->tres_per_socket),
@@ -101,7 +91,7 @@ void gl_description_read(const job_desc_msg_t *job, struct gl_request *request)
         .cpus_per_tres = given_text(job->cpus_per_tres),
         .mem_per_tres = given_text(job->mem_per_tres),
         .exclusive = job->shared == JOB_SHARED_NONE,
-        .core_spec = given16(job->core_spec),
+        .core_spec = GL_GIVEN(job->core_spec),
         .immediate = job->immediate == 1,
         .no_shell = job->submit_line && strstr(job->submit_line, " --no-sh"),
         .overcommit = job->overcommit && job->overcommit != NO_VAL8,
@@ -109,9 +99,9 @@ void gl_description_read(const job_desc_msg_t *job, struct gl_request *request)
         .spread = (job->bitflags & SPREAD_JOB) ||
                   (job->task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_ARBITRARY,
         .plane = (job->task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_PLANE
-                     ? (uint32_t)gl_max(given16(job->plane_size), 1)
+                     ? (uint32_t)GL_AT_LEAST_ONE(job->plane_size)
                      : 0,
-        .contiguous = given16(job->contiguous),
+        .contiguous = GL_GIVEN(job->contiguous),
         .use_min_nodes = job->bitflags & USE_MIN_NODES,
         .enforce_binding = job->bitflags & GRES_ENFORCE_BIND,
         .disable_binding = job->bitflags & GRES_DISABLE_BIND,
@@ -125,7 +115,7 @@ void gl_description_read(const job_desc_msg_t *job, struct gl_request *request)
         request->min_nodes = 0;
     read_memory(job->pn_min_memory, request);
     gl_request_add_total_cpus(request,
-                              (uint32_t)gl_max(given32(job->min_cpus), given32(job->max_cpus)));
+                              (uint32_t)gl_max(GL_GIVEN(job->min_cpus), GL_GIVEN(job->max_cpus)));
 }
 
 void gl_description_read_queued(const struct gl_site *site, const job_desc_msg_t *job,
@@ -208,7 +198,7 @@ static void write_cpus_per_task(job_desc_msg_t *job, uint16_t cpus)
 
     (void)snprintf(count, sizeof count, "%u", cpus);
     job->cpus_per_task = cpus;
-    job->pn_min_cpus = (uint16_t)gl_max(given16(job->pn_min_cpus), cpus);
+    job->pn_min_cpus = (uint16_t)gl_max(GL_GIVEN(job->pn_min_cpus), cpus);
     job->bitflags |= JOB_CPUS_SET;
     drop_variable(job, "SLURM_CPUS_PER_GPU");
     write_variable(job, "SLURM_CPUS_PER_TASK", count);
@@ -279,7 +269,7 @@ void gl_description_rewrite(job_desc_msg_t *job, const struct gl_request *before
     if (after->mem_per_node != before->mem_per_node)
         job->pn_min_memory = after->mem_per_node;
     if (decision->min_cpus)
-        job->min_cpus = (uint32_t)gl_max(given32(job->min_cpus), decision->min_cpus);
+        job->min_cpus = (uint32_t)gl_max(GL_GIVEN(job->min_cpus), decision->min_cpus);
     job->bitflags |= (after->tasks != before->tasks ? JOB_NTASKS_SET : 0) |
                      (after->use_min_nodes ? USE_MIN_NODES : 0) |
                      (after->enforce_binding ? GRES_ENFORCE_BIND : 0);

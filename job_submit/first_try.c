@@ -6,28 +6,19 @@
 #include <stdlib.h>
 
 #include "common/arithmetic.h"
-#include "controller/take_back.h"
 #include "job_submit/memo.h"
 #include "job_submit/update.h"
 
-static uint64_t given(uint64_t count, uint64_t unset)
+/* after is the queued job itself, or what an update makes of it. */
+static struct gl_cpus_by_gpu cpus_of(const struct gl_cluster *cluster, const job_desc_msg_t *job,
+                                     const job_desc_msg_t *after)
 {
-    return count < unset ? count : 0;
-}
-
-/* Of a queued job, or of one after an update. */
-static struct gl_cpus_by_gpu cpus_now(const struct gl_cluster *cluster, const job_desc_msg_t *job,
-                                      bool gets_default)
-{
+    struct gl_span names = gl_span_of(after->partition);
     uint64_t by_default = 0;
 
-    for (struct gl_span rest = gl_span_of(job->partition); gets_default && cluster && rest.start;) {
-        const struct gl_partition *partition =
-            gl_cluster_partition(cluster, gl_span_cut(&rest, ','));
-
-        by_default = gl_max(by_default, partition ? partition->def_cpus_per_gpu : 0);
-    }
-    return gl_update_cpus_by_gpu(job, by_default);
+    for (const struct gl_partition *each; (each = gl_next_partition(cluster, &names));)
+        by_default = gl_max(by_default, each->def_cpus_per_gpu);
+    return gl_update_cpus_by_gpu(after, gl_update_keeps_default_cpus(job, after) ? by_default : 0);
 }
 
 static struct gl_cpus_by_gpu cpus_submitted(const job_desc_msg_t *job)
@@ -47,7 +38,7 @@ static bool is_below(struct gl_cpus_by_gpu some, struct gl_cpus_by_gpu others)
 
 static bool has_task_count(const job_desc_msg_t *job)
 {
-    return given(job->num_tasks, NO_VAL) || given(job->ntasks_per_node, NO_VAL16);
+    return GL_GIVEN(job->num_tasks) || GL_GIVEN(job->ntasks_per_node);
 }
 
 void gl_first_try_remember(job_desc_msg_t *job, uint64_t by_default)
@@ -65,7 +56,7 @@ void gl_first_try_remember(job_desc_msg_t *job, uint64_t by_default)
 struct gl_cpus_by_gpu gl_first_try_cpus(const struct gl_cluster *cluster, const job_desc_msg_t *job)
 {
     struct gl_cpus_by_gpu then = cpus_submitted(job);
-    struct gl_cpus_by_gpu now = cpus_now(cluster, job, gl_update_keeps_default_cpus(job, job));
+    struct gl_cpus_by_gpu now = cpus_of(cluster, job, job);
 
     return (struct gl_cpus_by_gpu){.on_node = gl_max(then.on_node, now.on_node),
                                    .total = gl_max(then.total, now.total)};
@@ -75,24 +66,21 @@ void gl_first_try_fix_tasks(const struct gl_cluster *cluster, const job_desc_msg
                             job_desc_msg_t *update)
 {
     job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
-    uint64_t most_nodes =
-        gl_stricter(given(after.max_nodes, NO_VAL), gl_gpus_in(after.tres_per_job));
+    uint64_t most_nodes = gl_stricter(GL_GIVEN(after.max_nodes), gl_gpus_in(after.tres_per_job));
 
     if (gl_update_stages(update) && most_nodes <= after.min_nodes && !has_task_count(&after) &&
         !gl_gpus_in(after.tres_per_task) && job->het_job_offset == NO_VAL &&
-        is_below(cpus_now(cluster, &after, gl_update_keeps_default_cpus(job, &after)),
-                 gl_first_try_cpus(cluster, job)))
+        is_below(cpus_of(cluster, job, &after), gl_first_try_cpus(cluster, job)))
         update->num_tasks = after.min_nodes;
 }
 
 bool gl_first_try_is_lost(const struct gl_cluster *cluster, const job_desc_msg_t *job,
                           const job_desc_msg_t *after)
 {
-    struct gl_cpus_by_gpu now = cpus_now(cluster, job, gl_update_keeps_default_cpus(job, job));
+    struct gl_cpus_by_gpu now = cpus_of(cluster, job, job);
 
     /* Before 24.11, a later update of the tasks or nodes could leave the tasks open again. */
-    if (GL_SLURM_RELEASE >= 2411 ? has_task_count(after) : given(after->ntasks_per_node, NO_VAL16))
+    if (GL_SLURM_RELEASE >= 2411 ? has_task_count(after) : GL_GIVEN(after->ntasks_per_node))
         return false;
-    return is_below(cpus_submitted(job), now) &&
-           is_below(cpus_now(cluster, after, gl_update_keeps_default_cpus(job, after)), now);
+    return is_below(cpus_submitted(job), now) && is_below(cpus_of(cluster, job, after), now);
 }

@@ -97,6 +97,7 @@ static enum gl_prospect prospect_in_list(const struct gl_site *site, const job_d
                                          const struct gl_tag *tag, struct gl_take_back what,
                                          const job_desc_msg_t *update)
 {
+    struct gl_span names = gl_span_of(update->partition ? update->partition : job->partition);
     job_desc_msg_t in_one = *update;
     struct gl_take_back all = what;
     enum gl_prospect best = GL_NEVER_RUNS;
@@ -105,12 +106,7 @@ static enum gl_prospect prospect_in_list(const struct gl_site *site, const job_d
 
     bool keeps_cpus = all.additions & ~what.additions & GL_ADDED_CPUS;
 
-    for (struct gl_span rest = gl_span_of(update->partition ? update->partition : job->partition);
-         rest.start;) {
-        what.partition = all.partition =
-            gl_cluster_partition(site->cluster, gl_span_cut(&rest, ','));
-        if (!what.partition)
-            continue;
+    while ((what.partition = all.partition = gl_next_partition(site->cluster, &names))) {
         in_one.partition = (char *)what.partition->name;
 
         enum gl_prospect here = gl_prospect_without(site, job, tag, &what, &in_one);
@@ -203,13 +199,12 @@ struct gl_take_back gl_give_way_deferred(const slurm_job_info_t *job)
 static bool passes_max_nodes(const struct gl_site *site, const job_desc_msg_t *job,
                              const job_desc_msg_t *update)
 {
+    struct gl_span names = gl_span_of(update->partition);
+
     if (!site->cluster->enforces_all_partitions || !site->cluster->enforces_limits)
         return false;
-    for (struct gl_span rest = gl_span_of(update->partition); rest.start;) {
-        const struct gl_partition *partition =
-            gl_cluster_partition(site->cluster, gl_span_cut(&rest, ','));
-
-        if (partition && partition->max_nodes && partition->max_nodes < job->min_nodes)
+    for (const struct gl_partition *each; (each = gl_next_partition(site->cluster, &names));) {
+        if (each->max_nodes && each->max_nodes < job->min_nodes)
             return true;
     }
     return false;
@@ -301,7 +296,7 @@ static bool opens_tasks(const job_desc_msg_t *job, const struct gl_tag *tag,
         return false;
     if (gl_task_limit_is_outdated(&after, tag, GL_ADDED_NODES))
         return !gl_lowered_task_limit(&after);
-    return !after.ntasks_per_node || after.ntasks_per_node == NO_VAL16;
+    return !GL_GIVEN(after.ntasks_per_node);
 }
 
 static const char *why_distorted(const job_desc_msg_t *job, const struct gl_tag *tag,

@@ -137,7 +137,6 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
         struct gl_job_copy copy = gl_update_copy_job(job);
         job_desc_msg_t *now = copy.job;
         char *excluded = changed ? gl_offer_update_begin(now, &tag) : NULL;
-        bool is_ruled = !tagged || !stays_unruled(&tag, update);
         unsigned going = update->max_nodes != NO_VAL || update->tres_per_node ? GL_ADDED_NODES : 0;
 
         if (loses_tasks && !gl_update_is_ours(update))
@@ -147,11 +146,8 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
         else if (changed && gl_task_limit_is_outdated(now, &tag, going))
             now->ntasks_per_node = NO_VAL16; /* as the thread's next update makes it */
 
-        if (is_ruled)
-            gl_update_keep_gpus(now, update);
-        if (is_ruled && !gl_update_is_ours(update))
-            gl_first_try_fix_tasks(site->cluster, now, update);
-        gl_update_complete(now, update);
+        if (!tagged || !stays_unruled(&tag, update))
+            gl_update_complete(site->cluster, now, update);
         if (capped && result == SLURM_SUCCESS)
             result = gl_update_check_caps(site, &copy, update, GL_MODIFY_MESSAGE);
         if (loses_tasks)

@@ -29,21 +29,17 @@ struct trial {
 /* Each partition has its own defaults. Leaves the one in which the job could run in *what. */
 static bool runs_without(const struct trial *trial, struct gl_take_back *what)
 {
-    bool runs = false;
+    struct gl_span names = gl_span_of(trial->job.partition);
+    job_desc_msg_t update;
 
-    for (struct gl_span rest = gl_span_of(trial->job.partition);
-         trial->site->cluster && rest.start && !runs;) {
-        job_desc_msg_t update;
-
-        what->partition = gl_cluster_partition(trial->site->cluster, gl_span_cut(&rest, ','));
-        if (!what->partition)
-            continue;
-        slurm_init_job_desc_msg(&update);
+    slurm_init_job_desc_msg(&update);
+    while ((what->partition = gl_next_partition(trial->site->cluster, &names))) {
         update.partition = (char *)what->partition->name;
-        runs = gl_prospect_without(trial->site, &trial->job, trial->tag, what, &update) !=
-               GL_NEVER_RUNS;
+        if (gl_prospect_without(trial->site, &trial->job, trial->tag, what, &update) !=
+            GL_NEVER_RUNS)
+            return true;
     }
-    return runs;
+    return false;
 }
 
 static bool find_least(const struct trial *trial, unsigned left, struct gl_take_back *what)

@@ -6,7 +6,6 @@
 
 #include "common/arithmetic.h"
 #include "controller/jobs.h"
-#include "controller/take_back.h"
 #include "job_submit/compat.h"
 #include "job_submit/environment.h"
 #include "job_submit/memo.h"
@@ -64,16 +63,15 @@ unsigned gl_update_stages(const job_desc_msg_t *update)
 
 struct gl_cpus_by_gpu gl_update_cpus_by_gpu(const job_desc_msg_t *job, uint64_t by_default)
 {
-    uint64_t per_gpu = job->cpus_per_tres ? gl_gpus_in(job->cpus_per_tres) : 0;
+    uint64_t per_gpu = gl_gpus_in(job->cpus_per_tres);
 
     per_gpu = per_gpu ? per_gpu : by_default;
     if (!per_gpu)
         return (struct gl_cpus_by_gpu){0};
 
-    uint64_t sockets = gl_at_least_one(job->sockets_per_node, NO_VAL16);
+    uint64_t sockets = GL_AT_LEAST_ONE(job->sockets_per_node);
     uint64_t on_node = gl_gpus_in(job->tres_per_node);
-    uint64_t of_tasks =
-        gl_times(gl_gpus_in(job->tres_per_task), job->num_tasks < NO_VAL ? job->num_tasks : 0);
+    uint64_t of_tasks = gl_times(gl_gpus_in(job->tres_per_task), GL_GIVEN(job->num_tasks));
 
     on_node = on_node ? on_node : gl_times(gl_gpus_in(job->tres_per_socket), sockets);
     return (struct gl_cpus_by_gpu){
@@ -99,7 +97,7 @@ static uint32_t total_by_gpu(const job_desc_msg_t *job, const job_desc_msg_t *up
     take_fields(&after, update, GL_STAGE_LAST);
 
     struct gl_cpus_by_gpu cpus = gl_update_cpus_by_gpu(&after, 0);
-    uint64_t on_nodes = gl_times(cpus.on_node, gl_at_least_one(after.min_nodes, NO_VAL));
+    uint64_t on_nodes = gl_times(cpus.on_node, GL_AT_LEAST_ONE(after.min_nodes));
 
     return (uint32_t)gl_min(gl_max(cpus.total, on_nodes), INT32_MAX);
 }
@@ -146,19 +144,6 @@ bool gl_update_is_ours(const job_desc_msg_t *update)
     return gl_environment_get(update->spank_job_env, update->spank_job_env_size, GL_UPDATE_SIZES);
 }
 
-bool gl_update_names_gpus(const job_desc_msg_t *job)
-{
-    return gl_gpus_in(job->tres_per_job) || gl_gpus_in(job->tres_per_node) ||
-           gl_gpus_in(job->tres_per_socket) || gl_gpus_in(job->tres_per_task);
-}
-
-uint64_t gl_update_tasks_of(const job_desc_msg_t *job)
-{
-    return gl_max(gl_at_least_one(job->num_tasks, NO_VAL),
-                  gl_at_least_one(job->min_nodes, NO_VAL) *
-                      gl_at_least_one(job->ntasks_per_node, NO_VAL16));
-}
-
 bool gl_update_has_implied_range(const job_desc_msg_t *job, const job_desc_msg_t *update)
 {
     return (job->bitflags & GL_IMPLICIT_MAX_NODES) && update->max_nodes == NO_VAL;
@@ -188,26 +173,24 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
     if (stage >= GL_STAGE_TASKS && update->num_tasks != NO_VAL)
         merged.bitflags |= JOB_NTASKS_SET;
     /* For a new count of nodes, Slurm makes the tasks anew of a count for each. */
-    else if (update->min_nodes != NO_VAL && job->ntasks_per_node &&
-             job->ntasks_per_node != NO_VAL16)
+    else if (update->min_nodes != NO_VAL && GL_GIVEN(job->ntasks_per_node))
         merged.bitflags &= ~JOB_NTASKS_SET;
     if (gl_update_has_implied_range(job, update))
         merged.max_nodes = merged.num_tasks;
     /* Slurm makes tasks of a count for each node long before it refuses that to a user. */
     if (stage >= GL_STAGE_TASKS && update->ntasks_per_node != NO_VAL16 &&
-        update->ntasks_per_node > gl_at_least_one(merged.ntasks_per_node, NO_VAL16))
+        update->ntasks_per_node > GL_AT_LEAST_ONE(merged.ntasks_per_node))
         merged.ntasks_per_node = update->ntasks_per_node;
     /* It then gives each task a CPU, in spite of --overcommit. */
     if (stage >= GL_STAGE_TASKS && (gl_update_stages(update) >> GL_STAGE_TASKS & 1) &&
         job->overcommit == 1)
-        merged.min_cpus =
-            (uint32_t)gl_max(gl_at_least_one(merged.min_cpus, NO_VAL), gl_update_tasks_of(&merged));
+        merged.min_cpus = (uint32_t)gl_max(GL_AT_LEAST_ONE(merged.min_cpus), gl_tasks_of(&merged));
     /* For a new count of nodes, it gives each task all its CPUs. */
     if (stage >= GL_STAGE_NODES && update->min_nodes != NO_VAL && job->overcommit == 1)
-        merged.min_cpus = (uint32_t)gl_min(
-            gl_max(gl_at_least_one(merged.min_cpus, NO_VAL),
-                   gl_update_tasks_of(&merged) * gl_at_least_one(merged.cpus_per_task, NO_VAL16)),
-            INT32_MAX);
+        merged.min_cpus =
+            (uint32_t)gl_min(gl_max(GL_AT_LEAST_ONE(merged.min_cpus),
+                                    gl_tasks_of(&merged) * GL_AT_LEAST_ONE(merged.cpus_per_task)),
+                             INT32_MAX);
     if (stage >= GL_STAGE_PARTITION && update->partition &&
         strcmp(update->partition, job->partition ? job->partition : "") != 0)
         merged.bitflags &= ~JOB_PART_ASSIGNED;
@@ -216,7 +199,7 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
         merged.partition = default_part_name;
         merged.bitflags |= JOB_PART_ASSIGNED;
     }
-    if (!changes_gres && !gl_update_names_gpus(job) && gl_memo(job, GL_MEMO_GPUS))
+    if (!changes_gres && !gl_names_gpus(job) && gl_memo(job, GL_MEMO_GPUS))
         merged.tres_per_job = (char *)gl_memo(job, GL_MEMO_GPUS);
     if (changes_gres && update->ntasks_per_tres)
         merged.ntasks_per_tres = update->ntasks_per_tres;
@@ -257,8 +240,7 @@ struct gl_job_copy gl_update_copy_job(struct job_record *record)
 void gl_update_remember(job_desc_msg_t *job)
 {
     gl_memo_clear(job);
-    if (job->ntasks_per_tres && job->ntasks_per_tres < NO_VAL16 && job->num_tasks < NO_VAL &&
-        !gl_update_names_gpus(job)) {
+    if (GL_GIVEN(job->ntasks_per_tres) && job->num_tasks < NO_VAL && !gl_names_gpus(job)) {
         char gpus[sizeof "gpu:4294967295"];
 
         (void)snprintf(gpus, sizeof gpus, "gpu:%u", job->num_tasks / job->ntasks_per_tres);
@@ -266,7 +248,7 @@ void gl_update_remember(job_desc_msg_t *job)
     }
     if (job->qos && strchr(job->qos, ','))
         gl_memo_set(job, GL_MEMO_QOS_LIST, job->qos);
-    if (job->req_nodes && job->contiguous && job->contiguous != NO_VAL16)
+    if (job->req_nodes && GL_GIVEN(job->contiguous))
         gl_memo_set(job, GL_MEMO_FILLED_LIST, "1");
     if (job->het_job_offset != NO_VAL)
         gl_memo_set(job, GL_MEMO_PART, "1");

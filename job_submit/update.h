@@ -4,6 +4,7 @@
 #define GL_JOB_SUBMIT_UPDATE_H
 
 #include "common/tag.h"
+#include "controller/counts.h"
 #include "job_submit/slurmctld.h"
 #include "rules/cluster/request.h"
 
@@ -35,17 +36,6 @@ bool gl_update_is_ours(const job_desc_msg_t *update);
 
 /* Of those, the ones after which Slurm may stop: the last, and any before a field that can fail. */
 unsigned gl_update_stops(const job_desc_msg_t *job, const job_desc_msg_t *update);
-
-/* Whether any of its lists of TRES has GPUs. */
-bool gl_update_names_gpus(const job_desc_msg_t *job);
-
-static inline uint64_t gl_at_least_one(uint64_t count, uint64_t unset)
-{
-    return count && count < unset ? count : 1;
-}
-
-/* On its fewest nodes. */
-uint64_t gl_update_tasks_of(const job_desc_msg_t *job);
 
 /* Slurm refuses such a count, but only after it has raised the job's CPUs for those nodes. */
 bool gl_update_passes_most_nodes(const job_desc_msg_t *job, const job_desc_msg_t *update);

@@ -1,16 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/queue/request.h"
 
+#include "controller/counts.h"
 #include "controller/jobs.h"
-
-static uint32_t count_of(uint16_t field)
-{
-    return field < NO_VAL16 ? field : 0;
-}
 
 struct gl_request gl_queued_request(const job_desc_msg_t *job)
 {
-    uint64_t memory = job->pn_min_memory < NO_VAL64 ? job->pn_min_memory : 0;
+    uint64_t memory = GL_GIVEN(job->pn_min_memory);
     bool per_cpu = memory & MEM_PER_CPU;
 
     memory &= ~MEM_PER_CPU;
@@ -24,14 +20,14 @@ struct gl_request gl_queued_request(const job_desc_msg_t *job)
         .exclude = job->exc_nodes,
         .reservation = job->reservation,
         .min_nodes = job->min_nodes,
-        .max_nodes = job->max_nodes < NO_VAL ? job->max_nodes : 0,
+        .max_nodes = GL_GIVEN(job->max_nodes),
         .tasks = job->bitflags & JOB_NTASKS_SET ? job->num_tasks : 0,
-        .tasks_per_node = count_of(job->ntasks_per_node),
-        .tasks_per_gpu = count_of(job->ntasks_per_tres),
-        .cpus_per_task = job->cpus_per_task > 1 ? count_of(job->cpus_per_task) : 0,
-        .min_cpus_per_node = count_of(job->pn_min_cpus),
-        .sockets_per_node = count_of(job->sockets_per_node),
-        .threads_per_core = count_of(job->threads_per_core),
+        .tasks_per_node = GL_GIVEN(job->ntasks_per_node),
+        .tasks_per_gpu = GL_GIVEN(job->ntasks_per_tres),
+        .cpus_per_task = job->cpus_per_task > 1 ? GL_GIVEN(job->cpus_per_task) : 0,
+        .min_cpus_per_node = GL_GIVEN(job->pn_min_cpus),
+        .sockets_per_node = GL_GIVEN(job->sockets_per_node),
+        .threads_per_core = GL_GIVEN(job->threads_per_core),
         .mem_per_node = per_cpu && memory != GL_ALL_MEMORY ? 0 : memory,
         .mem_per_cpu = per_cpu && memory != GL_ALL_MEMORY ? memory : 0,
         .tres_per_job = job->tres_per_job,

@@ -173,11 +173,9 @@ static void take_decision(const struct gl_decision *decision, struct gl_outcome 
 
 static bool knows_a_partition(const struct gl_cluster *cluster, const char *list)
 {
-    for (struct gl_span rest = gl_span_of(list ? list : ""); rest.start;) {
-        if (gl_cluster_partition(cluster, gl_span_cut(&rest, ',')))
-            return true;
-    }
-    return false;
+    struct gl_span names = gl_span_of(list ? list : "");
+
+    return gl_next_partition(cluster, &names);
 }
 
 static void decide(struct gl_outcomes *outcomes, const struct gl_row *row,

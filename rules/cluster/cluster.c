@@ -51,6 +51,16 @@ const struct gl_partition *gl_cluster_partition(const struct gl_cluster *cluster
     return NULL;
 }
 
+const struct gl_partition *gl_next_partition(const struct gl_cluster *cluster,
+                                             struct gl_span *names)
+{
+    const struct gl_partition *partition = NULL;
+
+    while (cluster && names->start && !partition)
+        partition = gl_cluster_partition(cluster, gl_span_cut(names, ','));
+    return partition;
+}
+
 const struct gl_reservation *gl_cluster_reservation(const struct gl_cluster *cluster,
                                                     struct gl_span name)
 {

@@ -178,6 +178,9 @@ void gl_cluster_destroy(struct gl_cluster *cluster);
 /* An empty name finds the default partition. They return NULL if there is none. */
 const struct gl_partition *gl_cluster_partition(const struct gl_cluster *cluster,
                                                 struct gl_span name);
+/* The next in a list that it knows. The cluster may be NULL. */
+const struct gl_partition *gl_next_partition(const struct gl_cluster *cluster,
+                                             struct gl_span *names);
 const struct gl_node *gl_cluster_node(const struct gl_cluster *cluster, const char *name);
 const struct gl_reservation *gl_cluster_reservation(const struct gl_cluster *cluster,
                                                     struct gl_span name);

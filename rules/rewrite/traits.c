@@ -214,7 +214,7 @@ uint64_t gl_traits_of_form(const struct gl_form *form)
                 GL_HAS_TOO_FEW_TASKS) |
            when(request->spread &&
                     ((form->gpus && !form->typed[GL_PER_NODE]) || request->tasks || request->plane),
-                GL_SPREADS_TOTAL) |
+                GL_MAY_SPREAD_FURTHER) |
            when(request->mem_per_tres, GL_HAS_OWN_MEMORY_BY_GPU) |
            when(request->tasks_per_gpu, GL_HAS_TASKS_BY_GPU) |
            when(request->nodelist, GL_HAS_NODE_LIST) |

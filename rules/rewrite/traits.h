@@ -64,7 +64,7 @@
 #define GL_MAY_OUTGROW_TOTAL        GL_TRAIT(53) /* has an `-n` above its `--gpus`, and no `-N` */
 #define GL_HAS_TASKS_PAST_SOCKET    GL_TRAIT(54) /* has tasks with more CPUs than the sockets of their GPUs */
 #define GL_HAS_OWN_MEMORY_BY_GPU    GL_TRAIT(55) /* has `--mem-per-gpu` */
-#define GL_SPREADS_TOTAL            GL_TRAIT(56) /* has `--spread-job` beside a total of GPUs or tasks, or `-m plane` */
+#define GL_MAY_SPREAD_FURTHER       GL_TRAIT(56) /* has `--spread-job` beside a total of GPUs or tasks, or `-m plane` */
 #define GL_IS_ON_SWITCHES           GL_TRAIT(57) /* is under `topology/tree` */
 #define GL_HAS_TOO_FEW_TASKS        GL_TRAIT(58) /* has fewer tasks than nodes, as after an update */
 #define GL_HAS_GPUS_ONLY_BY_TASK    GL_TRAIT(59) /* has several GPUs by `--gpus-per-task`, and no `--gpus-per-node` */

@@ -143,6 +143,19 @@ static uint64_t cpus_under_enforce_binding(const struct gl_job *job, const struc
     return gl_max(near, least);
 }
 
+/* For each GPU of its --gpus-per-socket, how many may bring the job CPUs; or 0. */
+static uint64_t free_gpus_for_each(const struct gl_job *job, const struct gl_form *form,
+                                   const struct gl_breach *breach)
+{
+    const struct gl_nodes *on = &breach->kind.on;
+
+    if (form->tasks_per_node || (form->max_nodes == form->min_nodes && !form->tasks) ||
+        !gl_quirk_with(job, gl_traits_of_tasks(form, on, breach->part.nodes),
+                       GL_COUNT_CPUS_OF_FREE_GPUS))
+        return 0;
+    return gl_divide_up(gl_shape_gpus(on->shape, form->gpu_type), form->typed[GL_PER_SOCKET]);
+}
+
 static struct gl_form with_more_cpus(const struct gl_job *job, const struct gl_form *form,
                                      unsigned remedies, struct gl_breach *breach)
 {
@@ -168,8 +181,10 @@ static struct gl_form with_more_cpus(const struct gl_job *job, const struct gl_f
         breach->inflation = ", since each CPU of --cpus-per-gpu takes a core. Use -c";
     }
     /* GPUs of no known socket count as beside each. */
-    if (gl_form_may_lose_sockets(form) && !gl_has_choice_of_socket(form, shape))
-        per_gpu = gl_times(per_gpu, shape->sockets);
+    if (per_gpu && gl_form_may_lose_sockets(form) && !gl_has_choice_of_socket(form, shape)) {
+        per_gpu = gl_times(per_gpu, gl_max(shape->sockets, free_gpus_for_each(job, form, breach)));
+        breach->inflation = " on nodes whose GPUs have no known socket. Use --gpus-per-node";
+    }
     worst.cpus_per_gpu = (uint32_t)gl_min(per_gpu, INT32_MAX);
     return worst;
 }
@@ -194,6 +209,33 @@ static uint64_t cpus_of_first_try(const struct gl_job *job, const struct gl_form
     return gl_divide_up(cpus, part->nodes);
 }
 
+/* Slurm makes tasks of a node's CPUs by the GPU, and where each has its own cores fills those. */
+static uint64_t cpus_in_whole_tasks(const struct gl_form *form, const struct gl_nodes *on,
+                                    uint64_t nodes)
+{
+    const struct gl_partition *partition = on->candidate->partition;
+    uint64_t per_task = gl_cpus_of_task(form, partition);
+    uint64_t threads = gl_threads_used(form, on->shape);
+    uint64_t cpus = gl_times(gl_part_even(form, nodes).gpus, gl_cpus_per_gpu(form, partition));
+
+    if (!gl_form_has_own_cores(form) || per_task == 1)
+        return 0;
+    return gl_times(cpus / per_task, gl_divide_up(per_task, threads) * threads);
+}
+
+/* In spite of --overcommit, tasks fill the sockets and cores that the job names. */
+static uint64_t cpus_of_named_cores(const struct gl_form *form, const struct gl_nodes *on,
+                                    uint64_t nodes)
+{
+    const struct gl_request *request = form->request;
+    uint64_t cores = gl_max(request->sockets_per_node, 1) * gl_max(request->cores_per_socket, 1);
+    uint64_t tasks = gl_max(form->tasks, gl_part_even(form, nodes).tasks);
+
+    if (!request->overcommit || cores == 1)
+        return 0;
+    return gl_min(cores * gl_threads_used(form, on->shape), cpus_of_tasks(form, on, tasks));
+}
+
 static uint64_t least_cpus_of_node(const struct gl_job *job, const struct gl_form *form,
                                    unsigned remedies, struct gl_breach *breach)
 {
@@ -209,6 +251,8 @@ static uint64_t least_cpus_of_node(const struct gl_job *job, const struct gl_for
         breach->inflation = form->tasks_per_node
                                 ? " under its --gres-flags=enforce-binding. Leave that out"
                                 : " under its --gres-flags=enforce-binding. Add --ntasks-per-node";
+    cpus = gl_max(cpus, gl_max(cpus_in_whole_tasks(form, on, part->nodes),
+                               cpus_of_named_cores(form, on, part->nodes)));
     if (first > cpus) {
         cpus = first;
         breach->inflation = request->is_queued

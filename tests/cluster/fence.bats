@@ -144,11 +144,8 @@ got() {
 
 # updated PARTITION "OPTIONS" FIELD...: "CPUS GPUS" of such a job, whatever became of the update.
 updated() {
-    local job options
-    read -ra options <<<"$2"
-    job=$(queue --hold -p "$1" "${options[@]}")
-    scontrol update JobId="$job" "${@:3}" >&2 || true
-    scontrol release "$job"
+    local job
+    job=$(updated_job "--hold -p $1 $2" "${*:3}")
     got "$job"
     end_job "$job"
 }

@@ -17,6 +17,20 @@ end_job() {
     scancel "$1" && wait_until 60 is_gone "$1"
 }
 
+# updated_job 'OPTION...' 'FIELD...'...: prints the id of a job of --hold or --begin, which gets those
+# updates, failing ones too, and is then let start.
+updated_job() {
+    local job fields words
+    read -ra words <<<"$1"
+    job=$(queue "${words[@]}") || return
+    for fields in "${@:2}"; do
+        read -ra words <<<"$fields"
+        scontrol update "JobId=$job" "${words[@]}" >&2 || :
+    done
+    if [[ $1 == *--hold* ]]; then scontrol release "$job"; else scontrol update "JobId=$job" StartTime=now; fi
+    echo "$job"
+}
+
 # gpus_of ID: its GPUs' numbers, as in "0-1", with a blank between nodes that differ.
 gpus_of() {
     job_field "$1" GRES | grep -oP 'IDX:\K[^)]*' | xargs

@@ -401,11 +401,33 @@ teardown() { cluster stop; }
     is '4 400 6' "$(got --gpus=6 --ntasks-per-node=2 -JMaxCpusPerGpu=8)"
 }
 
-@test "--overcommit with enforce-binding passes no cap with the cores that it names" {
+@test "--overcommit passes no cap with the sockets and cores that it names" {
+    local job=(--gpus-per-task=1 -n4 --overcommit)
     slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
-    start_site 'node a1 gpus=4,4' DefCpuPerGPU=2
-    only_passes_without '4 400 1' MaxCpusPerGpu=3 --gpus=1 -N1 --ntasks-per-node=4 --overcommit \
-        -B2:2:1 --gres-flags=enforce-binding
+    start_site 'node a1 gpus=4,4' 'node b1 threads=2 gpus=4,4' SelectTypeParameters=CR_CPU_Memory \
+        'PartitionName=gpu Nodes=b1 Default=YES' 'PartitionName=cpus Nodes=a1 DefCpuPerGPU=2'
+    only_passes_without '4 400 1' MaxCpusPerGpu=3 -pcpus --gpus=1 -N1 --ntasks-per-node=4 \
+        --overcommit -B2:2:1 --gres-flags=enforce-binding
+    only_passes_without '2 200 4' MaxMemPerGpu=49 "${job[@]}" --sockets-per-node=2
+    only_passes_without '3 300 4' MaxMemPerGpu=74 "${job[@]}" --cores-per-socket=3
+    is '1 100 4' "$(got "${job[@]}" -JMaxMemPerGpu=25)"
+}
+
+@test "--gpus-per-socket passes no cap on GPUs of no known socket" {
+    local job=(--gpus-per-socket=1 --sockets-per-node=1 -N1-2)
+    slurm_is 24.11 26.05 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a[1-2] cores=12 gpus=4,4 affinity=no' DefCpuPerGPU=2
+    is '32 3200 4' "$(got "${job[@]}")"
+    is '4 400 2' "$(got "${job[@]}" -JMaxCpusPerGpu=7)"
+}
+
+@test "with one task a core, a -c that MaxMemPerCPU raises passes no cap with CPUs by the GPU" {
+    local job=(--gpus=3 -N1 --mem-per-cpu=1500)
+    slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a1 threads=2 gpus=2,2' DefCpuPerGPU=3 MaxMemPerCPU=700 \
+        SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE
+    only_passes_without '12 6000 3' MaxMemPerGpu=1999 "${job[@]}"
+    is '12 6000 3' "$(got "${job[@]}" -JMaxMemPerGpu=2000)"
 }
 
 @test "--ntasks-per-core with enforce-binding passes no cap with the socket of one GPU" {

@@ -104,7 +104,7 @@ cpus_after() { shown_after CPU_IDs "$@"; }
 }
 
 @test "a range of nodes from an update passes no cap beyond the job's tasks" {
-    local job=(--gres=gpu:2 -n1 --mem=200)
+    local job=(--gres=gpu:2 -n1 --mem=200) stock
     start_site 'node a[1-4] threads=2 gpus=2,2 Weight=10' 'node b[1-2] threads=2 gpus=2,2' \
         TopologyPlugin=topology/tree "copy $BATS_TEST_DIRNAME/random/topology.conf" \
         SelectTypeParameters=CR_CPU_Memory
@@ -112,8 +112,10 @@ cpus_after() { shown_after CPU_IDs "$@"; }
     is 1 "$(shown_after NumNodes NumNodes=1-4 "${job[@]}" -JMaxMemPerGpu=100)"
     # A count of tasks for each node leaves the range as it is.
     job=(-N1-4 --gres=gpu:2 --ntasks-per-node=2)
-    is "$(shown_after NumNodes MinMemoryNode=200 "${job[@]}")" \
-        "$(shown_after NumNodes MinMemoryNode=200 "${job[@]}" -JMaxCpusPerGpu=1)"
+    stock=$(shown_after NumNodes MinMemoryNode=200 "${job[@]}")
+    [[ $stock == [1-4] ]]
+    if slurm_is 22.05; then is 2 "$stock"; fi
+    is "$stock" "$(shown_after NumNodes MinMemoryNode=200 "${job[@]}" -JMaxCpusPerGpu=1)"
 }
 
 @test "nor beyond the nodes that its GPUs fill" {
@@ -128,7 +130,9 @@ cpus_after() { shown_after CPU_IDs "$@"; }
     start_site 'node a[1-4] gpus=2,2'
     for node in a{1..4}; do hold -w "$node" --gres=gpu:3 --mem=10; done
     is 4 "$(shown_after NumNodes NumTasks=4 "${job[@]}")"
-    if ! slurm_is 24.11; then
+    if slurm_is 24.11; then # where the cap has it kept to one node
+        is 1-1 "$(job_field "$(updated_job "--hold ${job[*]} -JMaxMemPerGpu=100" NumTasks=4)" NumNodes)"
+    else
         is refused "$(shown_after NumNodes NumTasks=4 "${job[@]}" -JMaxMemPerGpu=100)"
     fi
 }
@@ -143,4 +147,12 @@ cpus_after() { shown_after CPU_IDs "$@"; }
     is gpu:2 "$(shown_after JOB_GRES NumTasks=2 "${job[@]}")"
     is gpu:2 "$(shown_after JOB_GRES MinMemoryNode=100 "${job[@]}")"
     is 4 "$(shown_after NumTasks MinMemoryNode=100 "${job[@]}")"
+}
+
+@test "a job of --gpus-per-task keeps its GPUs when an update clears its CPUs for each" {
+    local job=(--gpus-per-task=1 -n2 --cpus-per-gpu=2 -N1 --mem=1000)
+    start_site 'node a1 gpus=2,2' 'plugins off'
+    if slurm_is 22.05; then is gpu:1 "$(shown_after JOB_GRES CpusPerTres= "${job[@]}")"; fi
+    cluster plugins on
+    is gpu:2 "$(shown_after JOB_GRES CpusPerTres= "${job[@]}" -JMaxMemPerGpu=500)"
 }

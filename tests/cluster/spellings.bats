@@ -33,13 +33,7 @@ got() {
 }
 
 # updated PARTITION UPDATE...: what a job of one GPU and one nic gets after them, failing ones too.
-updated() {
-    local job change
-    job=$(queue --hold -p "$1" --gres=gpu:1,nic:1)
-    for change in "${@:2}"; do scontrol update "JobId=$job" "$change" >&2 || :; done
-    scontrol release "$job"
-    got "$job"
-}
+updated() { got "$(updated_job "--hold -p $1 --gres=gpu:1,nic:1" "${@:2}")"; }
 
 @test "a type that Slurm takes for another passes no cap, and a misspelt one is named" {
     is '4 gpu:v100:1' "$(got "$(queue -p open --gres=gpu:F1000:1 -c4)")"

@@ -31,15 +31,9 @@ is_behind_limit() {
     [[ $(job_field "$1" Reason) == QOS*Cpu* ]]
 }
 
-# typed ADDED OPTION...: the same job as queue_tagged gives, as the user's own.
-typed() {
-    local job
-    job=$(queue_added "$@") && scontrol release "$job" && echo "$job"
-}
-
 @test "our CPUs go where Slurm picks a node on which they round up past a limit" {
     local request=('-N1 -c5' --gpus=1 -p unlike -q five) job
-    stays_behind_limit "$(typed "${request[@]}")"
+    stays_behind_limit "$(queue_typed "${request[@]}")"
     job=$(queue_tagged level=node "${request[@]}")
     wait_for_job "$job" RUNNING
     comment_has "$job" back=cpus
@@ -47,7 +41,7 @@ typed() {
 
 @test "our CPUs go where Slurm would add to them past a limit, on unequal parts of a total" {
     local request=(--cpus-per-gpu=1 --gpus=8 -N2-4 -q ten) job
-    if slurm_is 24.11 26.05; then stays_behind_limit "$(typed "${request[@]}")"; fi
+    if slurm_is 24.11 26.05; then stays_behind_limit "$(queue_typed "${request[@]}")"; fi
     job=$(queue_tagged level=node "${request[@]}")
     wait_for_job "$job" RUNNING
 }

@@ -8,6 +8,12 @@ queue_added() {
     cluster user sbatch --parsable --hold --chdir=/ --output=/dev/null $1 "${@:2}" --wrap='sleep 600'
 }
 
+# queue_typed ADDED OPTION...: such a job, released, with those options as the user's own.
+queue_typed() {
+    local job
+    job=$(queue_added "$@") && scontrol release "$job" && echo "$job"
+}
+
 # tag_and_release ID KEYS ADDED: prints the id.
 tag_and_release() {
     scontrol update "JobId=$1" "AdminComment=gpu-locality($2;set=$3)" && scontrol release "$1" &&

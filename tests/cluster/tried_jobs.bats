@@ -33,16 +33,7 @@ got() {
 }
 
 # updated 'OPTION...' 'FIELD...'...: what a tried job gets after those updates, failing ones too.
-updated() {
-    local job fields words
-    read -ra words <<<"$1"
-    job=$(queue --begin=now+1hour "${words[@]}")
-    for fields in "${@:2}" StartTime=now; do
-        read -ra words <<<"$fields"
-        scontrol update "JobId=$job" "${words[@]}" >&2 || :
-    done
-    got "$job"
-}
+updated() { got "$(updated_job "--begin=now+1hour $1" "${@:2}")"; }
 
 @test "under a cap, a job that shows the defaults of its partition can still be updated" {
     site on
@@ -88,8 +79,17 @@ updated() {
 }
 
 @test "under Mode=audit, such an update does what it does without the plugins" {
-    site on 'rules PartitionName=pair Mode=audit'
-    is '16 1600 4' "$(updated '-ppair --gres=gpu:4 --cpus-per-gpu=4' 'CpusPerTres= CPUsPerTask=2')"
+    local lower=('-ppair --gres=gpu:4 --cpus-per-gpu=4' 'CpusPerTres= CPUsPerTask=2') job totals=()
+    for plugins in off on; do
+        site "$plugins" 'rules PartitionName=pair Mode=audit'
+        is '16 1600 4' "$(updated "${lower[@]}")"
+        job=$(queue --hold -ppair --gres=gpu:1 -n2)
+        scontrol update JobId="$job" CPUsPerTask=2
+        totals+=("$(job_field "$job" NumCPUs)")
+        [[ $plugins == on ]] || cluster stop
+    done
+    if slurm_is 22.05; then is 2 "${totals[0]}"; fi
+    is "${totals[@]}"
 }
 
 @test "no update passes a cap with the CPUs that Slurm counted between two updates" {
@@ -116,6 +116,7 @@ updated() {
 @test "after a try under DefMemPerGPU, no job passes a cap with all of a node's memory" {
     site off
     is '1 16000 1' "$(updated '-pmemory --gres=gpu:1' Partition=gpu)"
+    if slurm_is 22.05; then is '1 16000 1' "$(updated '-pmodest --gres=gpu:1' MemPerTres= Partition=gpu)"; fi
     hold -ppair -w a1 --gpus=4
     is '1 16000 1' "$(got "$(queue -pmemory,gpu --gres=gpu:1)")"
     cluster stop
@@ -136,18 +137,15 @@ updated() {
 }
 
 @test "a -c that Slurm raised for the memory hides neither DefCpuPerGPU nor the memory" {
-    local raised='-psplit --gres=gpu:1 --mem-per-cpu=800 --hold' job
-    local split=('-psplit --gres=gpu:1 --cpus-per-gpu=3 --mem-per-cpu=100' MinMemoryCPU=1400)
-    for plugins in off on; do
-        site "$plugins" 'rules PartitionName=cpus Mode=enforce'
-        # shellcheck disable=SC2086
-        job=$(queue $raised)
-        scontrol update JobId="$job" Partition=cpus || :
-        scontrol release "$job"
-        echo "$(got "$job"), $(updated "${split[@]}" Partition=gpu)" >"$BATS_TEST_TMPDIR/$plugins"
-        [[ $plugins == on ]] || cluster stop
-    done
-    is '6 4800 1, 3 4200 1' "$(<"$BATS_TEST_TMPDIR/off")"
+    local raised=('-psplit --gres=gpu:1 --mem-per-cpu=800 --hold' Partition=cpus) kept='3 2100 1'
+    local split=('-psplit --gres=gpu:1 --cpus-per-gpu=3 --mem-per-cpu=100' MinMemoryCPU=1400 Partition=gpu)
+    site off
+    is '6 4800 1' "$(got "$(updated_job "${raised[@]}")")"
+    is '3 4200 1' "$(updated "${split[@]}")"
+    cluster stop
+    site on 'rules PartitionName=cpus Mode=enforce'
+    is '2 800 1' "$(got "$(updated_job "${raised[@]}")")"
     # 22.05 takes the raised -c for all that the job gets.
-    [[ $(<"$BATS_TEST_TMPDIR/on") =~ ^'2 800 1, '('3 2100 1'|'2 1400 1')$ ]]
+    if slurm_is_before 23.02; then kept='2 1400 1'; fi
+    is "$kept" "$(updated "${split[@]}")"
 }

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "controller/counts.h"
+
+#include "rules/cluster/tres.h"
+
+uint64_t gl_gpus_in(const char *list)
+{
+    struct gl_span rest = gl_span_of(list);
+    struct gl_tres entry;
+    uint64_t count = 0;
+
+    while (gl_tres_next(&rest, &entry) == GL_TRES_ENTRY)
+        count += gl_span_is(entry.name, "gpu") ? entry.count : 0;
+    return count;
+}
+
+bool gl_names_gpus(const job_desc_msg_t *job)
+{
+    return gl_gpus_in(job->tres_per_job) || gl_gpus_in(job->tres_per_node) ||
+           gl_gpus_in(job->tres_per_socket) || gl_gpus_in(job->tres_per_task);
+}
+
+uint64_t gl_gpus_of(const job_desc_msg_t *job)
+{
+    uint64_t total = gl_max(gl_gpus_in(job->tres_per_job),
+                            gl_times(gl_gpus_in(job->tres_per_task), job->num_tasks));
+
+    return total ? total : gl_times(gl_gpus_in(job->tres_per_node), job->min_nodes);
+}
+
+uint64_t gl_tasks_of(const job_desc_msg_t *job)
+{
+    return gl_max(GL_GIVEN(job->num_tasks),
+                  GL_AT_LEAST_ONE(job->min_nodes) * GL_AT_LEAST_ONE(job->ntasks_per_node));
+}
