@@ -6,6 +6,7 @@
 #include "rules/rewrite/caps.h"
 #include "rules/rewrite/quirks.h"
 #include "rules/rewrite/verify.h"
+#include "rules/rewrite/worst.h"
 
 /* MemPerGpu=auto leaves one part in so many, or a small job on a node would keep a GPU idle. */
 enum {
@@ -89,6 +90,33 @@ static uint64_t wanted(const struct gl_job *job, const struct gl_form *form,
         least = gl_stricter(least, here);
     }
     return least;
+}
+
+/*
+ * A job that could get all of a node's memory only by a try in another partition is not refused for
+ * that: it is given the most that the defaults of its partitions come to. Else 0.
+ */
+static uint64_t default_memory_under_cap(const struct gl_job *job, const struct gl_form *form,
+                                         struct gl_cause *cause)
+{
+    bool is_at_risk = false;
+    uint64_t most = 0;
+
+    for (const struct gl_kind *kind = NULL;
+         job->has_default_memory && (kind = gl_next_kind(job, kind));) {
+        struct gl_part part = gl_part_whole(form, gl_nodes_least(form, kind->on.candidate));
+        struct gl_estimate estimate = gl_estimate(form, &kind->on, part);
+
+        if (estimate.all_memory)
+            return 0;
+        most = gl_max(most, gl_divide_up(estimate.memory, part.gpus));
+        if (kind->caps->value[GL_SET_MAX_MEM_PER_GPU] &&
+            gl_may_get_all_memory(job, form, kind->on.candidate->partition)) {
+            *cause = gl_setting_cause(kind->caps, GL_SET_MAX_MEM_PER_GPU);
+            is_at_risk = true;
+        }
+    }
+    return is_at_risk ? most : 0;
 }
 
 /* A part of the job whose GPUs and tasks stand in the same ratio on every node; or none. */
@@ -310,6 +338,11 @@ void gl_plan_sizes(struct gl_job *job, struct gl_plan *plan)
         form->cpus_per_task = 0;
     if (!has_cpus && (form->cpus_per_task || form->cpus_per_gpu))
         plan->additions |= GL_ADDED_CPUS;
+    if (!has_memory && !memory) {
+        memory = default_memory_under_cap(job, form, &plan->memory);
+        if (memory && gl_plan_may_add(plan, GL_ADDED_MEMORY))
+            give_most(job, plan, give_memory, gl_min(memory, most_memory));
+    }
     if (memory && form->mem_per_gpu) {
         keep_within_memory_per_cpu(job, plan);
         plan->additions |= GL_ADDED_MEMORY;

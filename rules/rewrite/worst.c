@@ -303,9 +303,8 @@ static uint64_t fewest_gpus(const struct gl_job *job, const struct gl_form *form
     return gpus;
 }
 
-/* After a try under DefMemPerGPU, Slurm drops the default memory of the next partition too. */
-static bool may_get_all_memory(const struct gl_job *job, const struct gl_form *form,
-                               const struct gl_partition *partition)
+bool gl_may_get_all_memory(const struct gl_job *job, const struct gl_form *form,
+                           const struct gl_partition *partition)
 {
     return (job->has_default_memory || form->request->history.had_default_memory) &&
            !partition->def_mem_per_gpu && partition->counts_memory && form->wants_gpus &&
@@ -323,7 +322,7 @@ void gl_count_worst(const struct gl_job *job, const struct gl_form *form, struct
                              (remedies & GL_COUNT_CPUS_OF_ALL_TASKS));
     part.least_cpus = least_cpus_of_node(job, form, remedies, breach);
     breach->given = gl_estimate(&worst, &breach->kind.on, part);
-    if (may_get_all_memory(job, form, breach->kind.on.candidate->partition)) {
+    if (gl_may_get_all_memory(job, form, breach->kind.on.candidate->partition)) {
         breach->given.memory = gl_times(part.nodes, breach->kind.on.shape->memory);
         breach->given.all_memory = true;
     }

@@ -15,4 +15,8 @@ bool gl_may_lose_gpus(const struct gl_job *job, const struct gl_form *form);
 /* Fills in what the breach's part may get on its kind of node, and why. Not for whole nodes. */
 void gl_count_worst(const struct gl_job *job, const struct gl_form *form, struct gl_breach *breach);
 
+/* After a try under DefMemPerGPU, Slurm drops the default memory of the next partition too. */
+bool gl_may_get_all_memory(const struct gl_job *job, const struct gl_form *form,
+                           const struct gl_partition *partition);
+
 #endif

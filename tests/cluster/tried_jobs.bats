@@ -116,7 +116,7 @@ updated() { got "$(updated_job "--begin=now+1hour $1" "${@:2}")"; }
 @test "after a try under DefMemPerGPU, no job passes a cap with all of a node's memory" {
     site off
     is '1 16000 1' "$(updated '-pmemory --gres=gpu:1' Partition=gpu)"
-    if slurm_is 22.05; then is '1 16000 1' "$(updated '-pmodest --gres=gpu:1' MemPerTres= Partition=gpu)"; fi
+    if slurm_is 22.05; then is '2 16000 1' "$(updated '-pmodest --gres=gpu:1' MemPerTres= Partition=gpu)"; fi
     hold -ppair -w a1 --gpus=4
     is '1 16000 1' "$(got "$(queue -pmemory,gpu --gres=gpu:1)")"
     cluster stop
@@ -125,6 +125,20 @@ updated() { got "$(updated_job "--begin=now+1hour $1" "${@:2}")"; }
     is '2 200 1' "$(updated '-pmodest --gres=gpu:1' MemPerTres= Partition=gpu)"
     is '1 500 1' "$(updated '-pmemory --gres=gpu:1' 'Partition=gpu MinMemoryNode=500')"
     refused "all of a node's" -pmemory,gpu --gres=gpu:1
+}
+
+@test "under a cap, a job is given its default memory where a try could take that away" {
+    local site=('PartitionName=first Nodes=a1 DefMemPerGPU=500 PriorityTier=2')
+    site off "${site[@]}"
+    hold -ppair -w a1 --gpus=4
+    is '1 16000 1' "$(got "$(queue -pfirst,gpu --gres=gpu:1)")"
+    cluster stop
+    site on "${site[@]}"
+    is '1 100 1' "$(got "$(queue -ppair,gpu --gres=gpu:1)")"
+    hold -ppair -w a1 --gpus=4
+    is '1 500 1' "$(got "$(queue -pfirst,gpu --gres=gpu:1)")"
+    is '2 1000 2' "$(got "$(queue -pfirst,gpu --gres=gpu:2 -c2)")"
+    is '1 500 1' "$(updated '-pfirst,gpu --gres=gpu:1' Partition=gpu)"
 }
 
 @test "an update that repeats the default memory does not hide that of the next partition" {
