@@ -66,7 +66,7 @@ void gl_update_complete(const struct gl_cluster *cluster, const job_desc_msg_t *
 {
     keep_gpus(job, update);
     if (!gl_update_is_ours(update))
-        gl_first_try_fix_tasks(cluster, job, update);
+        gl_first_try_complete(cluster, job, update);
     raise_total_cpus(job, update);
 }
 

@@ -9,16 +9,31 @@
 #include "job_submit/memo.h"
 #include "job_submit/update.h"
 
+/* The DefCpuPerGPU of a job's partitions. */
+struct defaults {
+    uint64_t least;
+    uint64_t most;
+};
+
 /* after is the queued job itself, or what an update makes of it. */
+static struct defaults defaults_of(const struct gl_cluster *cluster, const job_desc_msg_t *job,
+                                   const job_desc_msg_t *after)
+{
+    struct gl_span names = gl_span_of(after->partition);
+    struct defaults defaults = {.least = UINT64_MAX};
+
+    for (const struct gl_partition *each;
+         gl_update_keeps_default_cpus(job, after) && (each = gl_next_partition(cluster, &names));) {
+        defaults.least = gl_min(defaults.least, each->def_cpus_per_gpu);
+        defaults.most = gl_max(defaults.most, each->def_cpus_per_gpu);
+    }
+    return defaults;
+}
+
 static struct gl_cpus_by_gpu cpus_of(const struct gl_cluster *cluster, const job_desc_msg_t *job,
                                      const job_desc_msg_t *after)
 {
-    struct gl_span names = gl_span_of(after->partition);
-    uint64_t by_default = 0;
-
-    for (const struct gl_partition *each; (each = gl_next_partition(cluster, &names));)
-        by_default = gl_max(by_default, each->def_cpus_per_gpu);
-    return gl_update_cpus_by_gpu(after, gl_update_keeps_default_cpus(job, after) ? by_default : 0);
+    return gl_update_cpus_by_gpu(after, defaults_of(cluster, job, after).most);
 }
 
 static struct gl_cpus_by_gpu cpus_submitted(const job_desc_msg_t *job)
@@ -62,16 +77,28 @@ struct gl_cpus_by_gpu gl_first_try_cpus(const struct gl_cluster *cluster, const 
                                    .total = gl_max(then.total, now.total)};
 }
 
-void gl_first_try_fix_tasks(const struct gl_cluster *cluster, const job_desc_msg_t *job,
-                            job_desc_msg_t *update)
+bool gl_first_try_had_lower_default(const struct gl_cluster *cluster, const job_desc_msg_t *job,
+                                    const job_desc_msg_t *after)
+{
+    return defaults_of(cluster, job, job).least < defaults_of(cluster, job, after).most;
+}
+
+void gl_first_try_complete(const struct gl_cluster *cluster, const job_desc_msg_t *job,
+                           job_desc_msg_t *update)
 {
     job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
     uint64_t most_nodes = gl_stricter(GL_GIVEN(after.max_nodes), gl_gpus_in(after.tres_per_job));
+    uint64_t per_task = gl_gpus_in(after.tres_per_task);
 
-    if (gl_update_stages(update) && most_nodes <= after.min_nodes && !has_task_count(&after) &&
-        !gl_gpus_in(after.tres_per_task) && job->het_job_offset == NO_VAL &&
+    if (!gl_update_stages(update) || job->het_job_offset != NO_VAL)
+        return;
+    if (!per_task && most_nodes <= after.min_nodes && !has_task_count(&after) &&
         is_below(cpus_of(cluster, job, &after), gl_first_try_cpus(cluster, job)))
         update->num_tasks = after.min_nodes;
+    if (per_task && update->partition && !gl_gpus_in(after.cpus_per_tres) &&
+        !GL_GIVEN(after.ntasks_per_node) && gl_first_try_had_lower_default(cluster, job, &after))
+        update->cpus_per_task = (uint16_t)gl_min(
+            gl_times(per_task, defaults_of(cluster, job, &after).most), NO_VAL16 - 1);
 }
 
 bool gl_first_try_is_lost(const struct gl_cluster *cluster, const job_desc_msg_t *job,

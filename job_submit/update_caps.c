@@ -55,11 +55,12 @@ static void judge(const struct check *check, const job_desc_msg_t *job, enum gl_
     verdict->names = (struct gl_account_names){0};
     gl_description_read_queued(check->site, &after, &verdict->request, &verdict->names);
     verdict->request.odd_list = check->odd_list;
-    verdict->request.history =
-        (struct gl_history){.cpus = check->first_cpus,
-                            .keeps_default_cpus = gl_update_keeps_default_cpus(job, &after),
-                            .had_default_memory = check->copy->had_default_memory,
-                            .hidden = what_is_hidden(check, &after)};
+    verdict->request.history = (struct gl_history){
+        .cpus = check->first_cpus,
+        .keeps_default_cpus = gl_update_keeps_default_cpus(job, &after),
+        .default_cpus_rise = gl_first_try_had_lower_default(check->site->cluster, job, &after),
+        .had_default_memory = check->copy->had_default_memory,
+        .hidden = what_is_hidden(check, &after)};
     gl_decide_update(check->site, &verdict->request, &verdict->decision);
 }
 

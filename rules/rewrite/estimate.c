@@ -58,10 +58,7 @@ uint64_t gl_cpus_used(const struct gl_form *form, const struct gl_shape *shape, 
 
 uint64_t gl_cpus_per_gpu(const struct gl_form *form, const struct gl_partition *partition)
 {
-    bool has_own =
-        form->cpus_per_gpu || (form->cpus_per_task && !form->request->history.keeps_default_cpus);
-
-    return has_own ? form->cpus_per_gpu : partition->def_cpus_per_gpu;
+    return gl_form_takes_default_cpus(form) ? partition->def_cpus_per_gpu : form->cpus_per_gpu;
 }
 
 uint64_t gl_cpus_for_memory(const struct gl_form *form, const struct gl_partition *partition)

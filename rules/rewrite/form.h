@@ -75,6 +75,13 @@ static inline bool gl_form_has_own_cores(const struct gl_form *form)
     return form->task_per_core || form->request->tasks_per_core == 1;
 }
 
+/* Whether DefCpuPerGPU holds for it. */
+static inline bool gl_form_takes_default_cpus(const struct gl_form *form)
+{
+    return !form->cpus_per_gpu &&
+           (!form->cpus_per_task || form->request->history.keeps_default_cpus);
+}
+
 /* Its --ntasks-per-core, unless that only repeats the site's. */
 static inline uint32_t gl_form_tasks_per_core(const struct gl_form *form)
 {

@@ -327,12 +327,15 @@ void gl_job_look_up(struct gl_job *job, bool audit_as_enforce, struct gl_pool *p
     size_t sets = 0;
 
     job->release = site->cluster ? site->cluster->slurm_release : 0;
+    job->default_cpus_rise = job->request->history.default_cpus_rise;
     job->policy_count = gl_candidates_find(site->cluster, site->hostlist, job->request,
                                            gl_form_most_nodes(&job->form), pool, &candidates);
     for (size_t i = 0; i < job->policy_count; i++) {
         sets += candidates[i].set_count;
         job->form.task_per_core |=
             candidates[i].partition->task_per_core && job->request->tasks_per_core <= 1;
+        job->default_cpus_rise |=
+            i > 0 && job->default_cpus != candidates[i].partition->def_cpus_per_gpu;
         job->default_cpus = gl_max(job->default_cpus, candidates[i].partition->def_cpus_per_gpu);
         job->has_default_memory |= candidates[i].partition->def_mem_per_gpu > 0;
         limits_memory |= candidates[i].partition->max_mem_per_cpu > 0;

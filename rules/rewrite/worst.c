@@ -273,11 +273,22 @@ static uint64_t least_cpus_of_node(const struct gl_job *job, const struct gl_for
     return gl_max(cpus, of_tasks);
 }
 
+/*
+ * A higher DefCpuPerGPU raises the -c of --gpus-per-task, but not the total that Slurm first worked
+ * out. 22.05 then gives only the tasks that fit that total their GPUs; later releases give each
+ * node the CPUs of all tasks, which comes to no more for each GPU.
+ */
+static bool outgrows_first_total(const struct gl_job *job, const struct gl_form *form)
+{
+    return job->default_cpus_rise && gl_form_takes_default_cpus(form) && !form->tasks_per_node;
+}
+
 bool gl_may_lose_gpus(const struct gl_job *job, const struct gl_form *form)
 {
     return gl_form_may_lose_sockets(form) ||
            (form->typed[GL_PER_TASK] && !form->typed[GL_PER_NODE] &&
-            gl_quirk_with(job, gl_traits_of_form(form), GL_COUNT_FEWEST_GPUS));
+            (outgrows_first_total(job, form) ||
+             gl_quirk_with(job, gl_traits_of_form(form), GL_COUNT_FEWEST_GPUS)));
 }
 
 static uint64_t fewest_gpus(const struct gl_job *job, const struct gl_form *form, unsigned remedies,

@@ -80,3 +80,8 @@ needs_ordinary_user() {
     needs_ordinary_user
     holds '.capped > .sent / 4 and .past_a_cap == 0' ./updates.py --clusters "${GL_CLUSTERS:-2}"
 }
+
+@test "nor one that Slurm tries under the defaults of several partitions" {
+    needs_ordinary_user
+    holds '.capped > .sent / 4 and .past_a_cap == 0' ./moves.py --clusters "${GL_CLUSTERS:-1}"
+}

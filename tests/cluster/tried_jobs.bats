@@ -163,3 +163,36 @@ updated() { got "$(updated_job "--begin=now+1hour $1" "${@:2}")"; }
     if slurm_is_before 23.02; then kept='2 1400 1'; fi
     is "$kept" "$(updated "${split[@]}")"
 }
+
+@test "with a count of tasks for each core, a total of tasks does not hold back those CPUs" {
+    if ! slurm_is_before 24.11; then skip 'this Slurm has no such fault'; fi
+    local job='--gres=gpu:4 --cpus-per-gpu=4 -n1 -N1' fewer='Gres=gpu:1 CpusPerTres= CPUsPerTask=2'
+    site off
+    is '2 200 1' "$(updated "$job" "$fewer")"
+    is '8 800 1' "$(updated "$job --ntasks-per-core=1" "$fewer")"
+    cluster stop
+    site on
+    is '16 1600 4' "$(updated "$job --ntasks-per-core=1" "$fewer")"
+    cluster stop
+    site on SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE
+    is '16 1600 4' "$(updated "$job" "$fewer")"
+}
+
+@test "--gpus-per-task keeps its GPUs where it comes to a higher DefCpuPerGPU" {
+    local site=('PartitionName=first Nodes=a1 PriorityTier=2' 'PartitionName=three Nodes=a2 DefCpuPerGPU=3')
+    local job='--gpus-per-task=1 -n4 -N1 --mem=8000' moved listed='12 8000 4'
+    site off "${site[@]}"
+    moved=$(updated_job "--begin=now+1hour $job" Partition=three)
+    if slurm_is_before 23.02; then
+        is '3 8000 1' "$(got "$moved")"
+        listed='4 8000 4'
+    else
+        run ! wait_until 3 job_is "$moved" RUNNING
+    fi
+    cluster stop
+    site on "${site[@]}"
+    is '12 8000 4' "$(updated "$job" Partition=three)"
+    hold -ppair -w a1 --gpus=4
+    # shellcheck disable=SC2086
+    is "$listed" "$(got "$(queue $job -pfirst,three)")"
+}
