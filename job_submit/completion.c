@@ -7,6 +7,22 @@
 #include "job_submit/update.h"
 #include "rules/cluster/tres.h"
 
+/*
+ * Slurm made the least CPUs of a node of the old -c, and keeps that. A further node then gets too
+ * few CPUs for its task, or the job too many.
+ */
+static void follow_cpus_per_task(const job_desc_msg_t *job, job_desc_msg_t *update)
+{
+    uint64_t before = GL_AT_LEAST_ONE(job->cpus_per_task);
+    bool is_derived = job->pn_min_cpus == before && job->min_cpus == gl_tasks_of(job) * before &&
+                      !gl_gpus_in(job->cpus_per_tres);
+
+    if (is_derived && GL_GIVEN(update->cpus_per_task) && update->cpus_per_task != before &&
+        update->min_cpus == NO_VAL && update->pn_min_cpus == NO_VAL16 &&
+        update->num_tasks == NO_VAL && update->min_nodes == NO_VAL)
+        update->pn_min_cpus = update->cpus_per_task;
+}
+
 /* Slurm leaves it below what the tasks need, and 22.05 may then give a whole node and no GPU. */
 static void raise_total_cpus(const job_desc_msg_t *job, job_desc_msg_t *update)
 {
@@ -26,8 +42,7 @@ static void raise_total_cpus(const job_desc_msg_t *job, job_desc_msg_t *update)
     bool recounts = (gl_update_stages(update) & counts) || update->cpus_per_tres ||
                     gl_update_passes_most_nodes(job, update);
 
-    if (recounts && job->het_job_offset == NO_VAL && job->overcommit != 1 &&
-        !(is_kept && after.min_cpus >= cpus))
+    if (recounts && !(is_kept && after.min_cpus >= cpus))
         update->min_cpus = (uint32_t)gl_min(cpus, INT32_MAX);
 }
 
@@ -51,8 +66,7 @@ static void keep_gpus(const job_desc_msg_t *job, job_desc_msg_t *update)
     bool recounts = gl_update_stages(update) & (1U << GL_STAGE_TASKS | 1U << GL_STAGE_GRES);
     char *list = NULL;
 
-    if (!gpus || !recounts || gl_names_gpus(job) || gl_names_gpus(update) ||
-        job->het_job_offset != NO_VAL)
+    if (!gpus || !recounts || gl_names_gpus(job) || gl_names_gpus(update))
         return;
     gl_update_keep_tasks(job, update);
     slurm_xstrfmtcat(&list, "%s%s%s%s", gl_tres_prefix(GL_SLURM_RELEASE), gpus,
@@ -64,9 +78,15 @@ static void keep_gpus(const job_desc_msg_t *job, job_desc_msg_t *update)
 void gl_update_complete(const struct gl_cluster *cluster, const job_desc_msg_t *job,
                         job_desc_msg_t *update)
 {
+    /* One update passes by every part of a heterogeneous job, and would take our fields along. */
+    if (job->het_job_offset != NO_VAL)
+        return;
     keep_gpus(job, update);
     if (!gl_update_is_ours(update))
         gl_first_try_complete(cluster, job, update);
+    if (job->overcommit == 1)
+        return;
+    follow_cpus_per_task(job, update);
     raise_total_cpus(job, update);
 }
 

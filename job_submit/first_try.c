@@ -90,7 +90,7 @@ void gl_first_try_complete(const struct gl_cluster *cluster, const job_desc_msg_
     uint64_t most_nodes = gl_stricter(GL_GIVEN(after.max_nodes), gl_gpus_in(after.tres_per_job));
     uint64_t per_task = gl_gpus_in(after.tres_per_task);
 
-    if (!gl_update_stages(update) || job->het_job_offset != NO_VAL)
+    if (!gl_update_stages(update))
         return;
     if (!per_task && most_nodes <= after.min_nodes && !has_task_count(&after) &&
         is_below(cpus_of(cluster, job, &after), gl_first_try_cpus(cluster, job)))

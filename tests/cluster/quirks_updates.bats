@@ -156,3 +156,13 @@ cpus_after() { shown_after CPU_IDs "$@"; }
     cluster plugins on
     is gpu:2 "$(shown_after JOB_GRES CpusPerTres= "${job[@]}" -JMaxMemPerGpu=500)"
 }
+
+@test "after an update of its CPUs for each task, a job gets as many as a new one would" {
+    local job=(--gres=gpu:2 -N1-2 -n2)
+    start_site 'node a[1-2] gpus=2,2'
+    cluster plugins off
+    [[ $(shown_after NumCPUs CPUsPerTask=3 "${job[@]}" -c1) == [23] ]]
+    cluster plugins on
+    is 6 "$(shown_after NumCPUs CPUsPerTask=3 "${job[@]}" -c1 -JMaxCpusPerGpu=4)"
+    is 2 "$(shown_after NumCPUs CPUsPerTask=1 "${job[@]}" -c3 -JMaxCpusPerGpu=4)"
+}
