@@ -148,12 +148,13 @@ static bool has_task_per_node(const job_desc_msg_t *job, const struct gl_tag *ta
             !(job->bitflags & JOB_NTASKS_SET));
 }
 
-static void take_nodes(const job_desc_msg_t *job, const struct gl_tag *tag, uint32_t nodes,
-                       job_desc_msg_t *update)
+static void take_nodes(const job_desc_msg_t *job, const struct gl_tag *tag,
+                       const struct gl_take_back *what, job_desc_msg_t *update)
 {
     bool task_per_node = has_task_per_node(job, tag);
+    bool keeps_count = task_per_node || what->needs_count;
+    uint64_t nodes = gl_max(what->nodes, 1);
 
-    nodes = (uint32_t)gl_max(nodes, 1);
     if (gl_tag_added(tag, "--gpus-per-node=") &&
         (gl_gpus_in(job->tres_per_job) || gl_gpus_in(job->tres_per_task)))
         fill_without(&update->tres_per_node, job->tres_per_node, "gpu");
@@ -169,8 +170,8 @@ static void take_nodes(const job_desc_msg_t *job, const struct gl_tag *tag, uint
         fill32(&update->max_nodes, 0);
         return;
     }
-    fill32(&update->min_nodes, task_per_node ? nodes : 1);
-    fill32(&update->max_nodes, task_per_node ? nodes : 0);
+    fill32(&update->min_nodes, keeps_count ? nodes : 1);
+    fill32(&update->max_nodes, keeps_count ? nodes : 0);
     fill32(&update->num_tasks, task_per_node ? nodes : job->num_tasks);
 }
 
@@ -327,7 +328,7 @@ void gl_take_back(const job_desc_msg_t *job, const struct gl_tag *tag,
     if (hold)
         take_hold(job, tag, update);
     if (going & GL_ADDED_NODES)
-        take_nodes(job, tag, what->nodes, update);
+        take_nodes(job, tag, what, update);
     else if ((left & GL_ADDED_NODES) && gl_tag_added(tag, "-N") && !own_nodes)
         shorten_range(job, what->partition, update);
 

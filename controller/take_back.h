@@ -27,7 +27,8 @@ extern const unsigned gl_take_back_order[GL_TAKE_BACK_CHOICES];
 struct gl_take_back {
     unsigned additions; /* gl_additions; those that are no longer on the job are passed over */
     const struct gl_partition *partition; /* whose defaults replace our sizes; NULL for the hold */
-    uint32_t nodes; /* for GL_ADDED_NODES: the fewest that the job now needs */
+    uint32_t nodes;   /* for GL_ADDED_NODES: the fewest that the job now needs */
+    bool needs_count; /* a cap would not let it go without one */
 };
 
 /* The gl_additions that are still on the job. */

@@ -190,7 +190,8 @@ struct gl_take_back gl_give_way_deferred(const slurm_job_info_t *job)
     struct gl_take_back what = {0};
 
     if (entry->id == id && time(NULL) <= entry->until && !job->priority && site->cluster)
-        what = (struct gl_take_back){entry->sizes, first_partition(site, job->partition), 0};
+        what = (struct gl_take_back){.additions = entry->sizes,
+                                     .partition = first_partition(site, job->partition)};
     gl_site_unlock();
     return what;
 }

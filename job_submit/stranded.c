@@ -54,6 +54,7 @@ static bool find_least(const struct trial *trial, unsigned left, struct gl_take_
     what->additions = left;
     for (uint32_t nodes = 1; (left & GL_ADDED_NODES) && nodes <= MOST_NODES_TRIED; nodes++) {
         what->nodes = nodes;
+        what->needs_count = nodes > 1;
         if (runs_without(trial, what))
             return true;
     }

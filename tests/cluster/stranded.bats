@@ -17,9 +17,9 @@ setup_file() {
         'PartitionName=big Nodes=big[1-2] Default=YES' 'PartitionName=split Nodes=split[1-2]' \
         'PartitionName=single Nodes=single[1-4]' 'PartitionName=small Nodes=small[1-4]' \
         'PartitionName=cpu Nodes=cpu' 'PartitionName=shrinking Nodes=big1,split1 State=DOWN' \
-        'PartitionName=limited Nodes=big1 MaxCPUsPerNode=2' \
+        'PartitionName=limited Nodes=big1 MaxCPUsPerNode=2' 'PartitionName=few Nodes=split[1-2],single[1-4]' \
         'rules QOS=later SingleNode=yes CpusPerGpu=auto MemPerGpu=auto Locality=socket@30' \
-        'rules QOS=capped MaxCpusPerGpu=2' \
+        'rules QOS=capped MaxCpusPerGpu=2 MaxMemPerGpu=1000' \
         'with slurmdbd' 'AccountingStorageEnforce=associations,limits,qos' \
         'sacctmgr add qos later,capped' \
         'sacctmgr add qos each MaxTRESPerUser=cpu=8' \
@@ -88,6 +88,12 @@ runs_with() {
     job=$(moved Partition=single 'level=socket;socket=held' "-N1 ${HOLD%1}2" \
         --qos=capped -n2 --gpus-per-task=1 -c2)
     runs_with "$job" '2 2 4' 'back=nodes;'
+}
+
+@test "where a cap allows a job no open count of nodes, it gets the fewest that it now needs" {
+    local job
+    job=$(moved Partition=few 'level=node' '-N1 --gpus-per-node=4' --gpus=4 -n4 --mem=2000 --qos=capped)
+    runs_with "$job" '2 4 4' 'back=nodes;why=stranded'
 }
 
 @test "our CPUs do not fail a move to a list of partitions, one of which the job cannot use" {
