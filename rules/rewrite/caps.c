@@ -151,8 +151,7 @@ static bool is_stricter(const struct gl_breach *breach, const struct gl_breach *
 static bool may_land(const struct gl_form *form, const struct gl_kind *kind)
 {
     if (kind->only_for_caps)
-        return !kind->excluded &&
-               (gl_form_may_lose_sockets(form) || gl_form_may_outgrow_total(form));
+        return !kind->excluded && gl_form_may_take_less(form);
     return !kind->excluded &&
            (gl_nodes_needed(form, &kind->on) ||
             (!gl_form_is_even(form) && gl_nodes_most(form, kind->on.candidate) > 1));

@@ -100,6 +100,13 @@ static inline bool gl_form_may_outgrow_total(const struct gl_form *form)
     return !form->max_nodes && form->typed[GL_PER_JOB] && form->tasks > form->gpus;
 }
 
+/* Slurm may put it on nodes that seem too small: with fewer GPUs, tasks or cores than its least. */
+static inline bool gl_form_may_take_less(const struct gl_form *form)
+{
+    return gl_form_may_lose_sockets(form) || gl_form_may_outgrow_total(form) ||
+           (form->request->enforce_binding && gl_form_has_own_cores(form));
+}
+
 /* That it could get, whatever the partition. */
 uint32_t gl_form_most_nodes(const struct gl_form *form);
 

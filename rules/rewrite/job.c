@@ -248,16 +248,13 @@ static void find_free_cores(const struct gl_form *form, struct gl_policy *policy
     }
 }
 
-/* Slurm may put on these nodes less than the least part that the job's options allow. */
 static bool takes_less(const struct gl_form *form, const struct gl_nodes *on, struct gl_part part)
 {
     if (gl_form_may_lose_sockets(form))
         part.gpus = form->typed[GL_PER_SOCKET];
-    else if (gl_form_may_outgrow_total(form))
-        part.tasks = 1;
     else
-        return false;
-    return gl_fits(form, on, part);
+        part.tasks = 1;
+    return gl_form_may_take_less(form) && gl_fits(form, on, part);
 }
 
 /* Also drops the candidate's node sets that can hold no part of the job, which Lua is shown. */

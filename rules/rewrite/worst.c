@@ -17,14 +17,23 @@ static uint64_t most_nodes_of(const struct gl_form *form, const struct gl_kind *
 static uint64_t gpus_of_fullest_nodes(const struct gl_form *form, const struct gl_kind *kind)
 {
     uint64_t unit = gl_max(form->typed[GL_PER_TASK], 1);
-    uint64_t units = form->gpus / unit;
-    uint64_t on_node = gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type) / unit, units);
-    /* With more nodes than this, the fullest loses more than the others gain. */
-    uint64_t peak = gl_max(units + 1 - on_node, (units + 1) / 2);
-    uint64_t nodes =
-        gl_min(gl_max(peak, gl_nodes_least(form, kind->on.candidate)), most_nodes_of(form, kind));
+    uint64_t gpus = form->gpus;
+    uint64_t least = gl_nodes_least(form, kind->on.candidate);
 
-    return gl_max(nodes * gl_min(on_node, units + 1 - nodes) * unit, form->gpus);
+    /* With a task for each node, none gets more than that one. */
+    if (gl_times(least, unit) >= gpus)
+        return gpus;
+
+    uint64_t on_node =
+        gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type) / unit * unit, gpus);
+    uint64_t most = gl_min(most_nodes_of(form, kind), gpus / unit - 1);
+    /* With more nodes than this, the fullest loses more than the others gain. */
+    uint64_t peak = gl_max(gpus + 1 - on_node, (gpus + 1) / 2);
+    uint64_t nodes = gl_min(gl_max(peak, least), most);
+    /* It leaves each other node one GPU, not those of a task. */
+    uint64_t each = gl_min(on_node, gpus + 1 - nodes);
+
+    return gl_max(nodes * (least < most ? each : each / unit * unit), gpus);
 }
 
 struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_form *form,
@@ -70,6 +79,11 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
     if (is_crowded)
         gpus = gl_max(gpus, gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type), form->gpus) *
                                 most_nodes_of(form, kind));
+    if (per_task && gl_form_has_own_cores(form)) {
+        uint64_t threads = gl_threads_used(form, kind->on.shape);
+
+        per_gpu = gl_divide_up(gl_divide_up(per_gpu * per_task, threads) * threads, per_task);
+    }
     if (gpus > form->gpus)
         worst.cpus_per_gpu =
             (uint32_t)gl_min(gl_divide_up(gl_times(per_gpu, gpus), form->gpus), INT32_MAX);
@@ -129,7 +143,8 @@ static uint64_t cpus_under_enforce_binding(const struct gl_job *job, const struc
         return least;
 
     unsigned remedies = gl_remedies_for(job, gl_traits_of_tasks(form, on, nodes));
-    uint64_t near = gl_min(sockets * shape->socket_cpus[0], shape->cpus);
+    /* Slurm sizes a node of a total before it knows how few of its GPUs that one gives. */
+    uint64_t near = gl_min(most_sockets_of(form, shape, 1) * shape->socket_cpus[0], shape->cpus);
 
     if (!gl_has_choice_of_socket(form, shape))
         near = shape->cpus;
@@ -203,7 +218,9 @@ static uint64_t cpus_of_first_try(const struct gl_job *job, const struct gl_form
     if (cpus <= gl_max(gl_times(per_gpu, part->gpus),
                        gl_times(part->tasks, gl_max(form->cpus_per_task, 1))) ||
         form->tasks_per_node ||
-        !gl_quirk_with(job, gl_traits_of_tasks(form, &breach->kind.on, part->nodes),
+        !gl_quirk_with(job,
+                       gl_traits_of_tasks(form, &breach->kind.on, part->nodes) |
+                           (per_gpu ? GL_HAS_CPUS_BY_GPU : 0),
                        GL_COUNT_FIRST_CPUS))
         return 0;
     return gl_divide_up(cpus, part->nodes);

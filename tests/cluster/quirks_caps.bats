@@ -536,3 +536,33 @@ teardown() { cluster stop; }
     start_site 'node a[1-2] gpus=2,2' 'node a3 gpus=2,2 Weight=2' SelectTypeParameters=CR_CPU_Memory
     only_passes_without '2 600 4' MaxMemPerGpu=100 --gres=gpu:2 -n2 --spread-job --mem=200
 }
+
+@test "tasks of several GPUs pass no cap with the CPUs of all but one GPU for each other node" {
+    ! slurm_is_before 24.11 || skip 'this Slurm has no such fault'
+    start_site 'node a[1-3] cores=16 gpus=4,4'
+    only_passes_without '36 3600 8' MaxCpusPerGpu=4 --gpus-per-task=2 -N3 -n4 --cpus-per-gpu=2
+    is '12 1200 6' "$(got --gpus-per-task=2 -N3 -n3 --cpus-per-gpu=2 -JMaxCpusPerGpu=2)"
+}
+
+@test "tasks that lie unevenly pass no cap with a whole core for each" {
+    ! slurm_is_before 24.11 || skip 'this Slurm has no such fault'
+    start_site 'node a[1-2] sockets=1 cores=2 threads=2 gpus=4' DefCpuPerGPU=1 \
+        SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE
+    only_passes_without '8 800 3' MaxCpusPerGpu=2 --gpus-per-task=1 -N2 -n3
+}
+
+@test "enforce-binding passes no cap on the sockets of GPUs that a total does not get" {
+    slurm_is 22.05 || skip 'this Slurm has no such fault'
+    local job=(--gpus=2 -N2 -c5 --gres-flags=enforce-binding)
+    start_site 'node a[1-2] cores=6 gpus=1,1' SelectTypeParameters=CR_CPU_Memory
+    is '14 1400 2' "$(got "${job[@]}")"
+    is '10 1000 2' "$(got "${job[@]}" -JMaxCpusPerGpu=6)"
+}
+
+@test "an -n above what --ntasks-per-gpu gives passes no cap on nodes without GPUs" {
+    slurm_is 24.11 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a[1-4] gpus=2,2' SelectTypeParameters=CR_CPU_Memory
+    [[ $(got --gpus=2 -n6 --ntasks-per-gpu=1 --mem-per-gpu=1000) == *' 3000 2' ]]
+    is refused "$(got --gpus=2 -n6 --ntasks-per-gpu=1 --mem-per-gpu=1000 -JMaxMemPerGpu=1000)"
+    is '2 2000 2' "$(got --gpus=2 -n2 --ntasks-per-gpu=1 --mem-per-gpu=1000 -JMaxMemPerGpu=1000)"
+}

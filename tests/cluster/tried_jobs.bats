@@ -196,3 +196,27 @@ updated() { got "$(updated_job "--begin=now+1hour $1" "${@:2}")"; }
     # shellcheck disable=SC2086
     is "$listed" "$(got "$(queue $job -pfirst,three)")"
 }
+
+@test "nor does a task for each node, beside a total of GPUs" {
+    if ! slurm_is_before 24.11; then skip 'this Slurm has no such fault'; fi
+    local job='-ppair --gpus=8 --cpus-per-gpu=3 -N2 -n2'
+    site off
+    is '12 600 1' "$(updated "$job" "TresPerJob=$gpu:2")"
+    cluster stop
+    site on
+    is '24 1200 4' "$(updated "$job" "TresPerJob=$gpu:2")"
+}
+
+@test "a moved job passes no cap on nodes that seem too small for a core for each task" {
+    slurm_is 26.05 || skip 'the fault was not seen on this Slurm'
+    local site=('node b1 cores=4 threads=2 gpus=4,4 CoreSpecCount=2' SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE
+        'PartitionName=plain Nodes=a2 DefCpuPerGPU=2' 'PartitionName=threads Nodes=a1,b1 DefCpuPerGPU=2')
+    local job='-pplain -n4 --ntasks-per-gpu=2 -N1 --gpu-locality=socket'
+    site on "${site[@]}"
+    hold -ppair -w a1 --gpus=4
+    is '6 600 2' "$(updated "$job" Partition=threads)"
+    cluster stop
+    site on "${site[@]}" 'rules MaxCpusPerGpu=2'
+    hold -ppair -w a1 --gpus=4
+    is '4 400 2' "$(updated "$job" Partition=threads)"
+}
