@@ -164,7 +164,7 @@ updated() { got "$(updated_job "--begin=now+1hour $1" "${@:2}")"; }
     is "$kept" "$(updated "${split[@]}")"
 }
 
-@test "with a count of tasks for each core, a total of tasks does not hold back those CPUs" {
+@test "a job with a count of tasks for each core passes no cap with its first CPUs" {
     if ! slurm_is_before 24.11; then skip 'this Slurm has no such fault'; fi
     local job='--gres=gpu:4 --cpus-per-gpu=4 -n1 -N1' fewer='Gres=gpu:1 CpusPerTres= CPUsPerTask=2'
     site off
@@ -197,7 +197,7 @@ updated() { got "$(updated_job "--begin=now+1hour $1" "${@:2}")"; }
     is "$listed" "$(got "$(queue $job -pfirst,three)")"
 }
 
-@test "nor does a task for each node, beside a total of GPUs" {
+@test "a total of GPUs on several nodes passes no cap with its first CPUs" {
     if ! slurm_is_before 24.11; then skip 'this Slurm has no such fault'; fi
     local job='-ppair --gpus=8 --cpus-per-gpu=3 -N2 -n2'
     site off
@@ -209,7 +209,8 @@ updated() { got "$(updated_job "--begin=now+1hour $1" "${@:2}")"; }
 
 @test "a moved job passes no cap on nodes that seem too small for a core for each task" {
     slurm_is 26.05 || skip 'the fault was not seen on this Slurm'
-    local site=('node b1 cores=4 threads=2 gpus=4,4 CoreSpecCount=2' SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE
+    local site=('node b1 cores=4 threads=2 gpus=4,4 CoreSpecCount=2'
+        'SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE'
         'PartitionName=plain Nodes=a2 DefCpuPerGPU=2' 'PartitionName=threads Nodes=a1,b1 DefCpuPerGPU=2')
     local job='-pplain -n4 --ntasks-per-gpu=2 -N1 --gpu-locality=socket'
     site on "${site[@]}"
