@@ -653,6 +653,12 @@ take() {
     [[ $(given -p lln --gpus=6 --cpus-per-gpu=2 --gpu-locality=socket) == '12 6' ]]
 }
 
+@test "a job of one CPU on each of several nodes starts on the least loaded ones with SMT" {
+    slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
+    only_typed_is_refused 4 '-N2 --gres=gpu:2' '--ntasks-per-node=1 --gres-flags=enforce-binding' \
+        --gpu-locality=socket 'node a[1-2] threads=2 gpus=2,2' SelectTypeParameters=CR_Core_Memory,CR_LLN
+}
+
 @test "CPUs from a rule do not keep --gpus-per-socket from the least loaded nodes" {
     slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
     only_typed_is_refused 8 '-N2 --gpus-per-socket=1 --sockets-per-node=2 --ntasks-per-node=4' \
