@@ -84,8 +84,8 @@ updated() { got "$(updated_job "--hold -p $1 --gres=gpu:1,nic:1" "${@:2}")"; }
 @test "no update passes a cap with a list of which Slurm reads only a part" {
     local list
     for list in "${gres}gpu:4,x${gres}gpu:1" "${gres}gpu:4,a/${gres}gpu:1"; do
-        is '8 gpu:v100:1' "$(updated open "TresPerNode=$list" CPUsPerTask=8)"
-        is '1 gpu:v100:1' "$(updated gpu "TresPerNode=$list" CPUsPerTask=8)"
+        is '8 gpu:v100:1' "$(updated open "TresPerNode=$list" 'CPUsPerTask=8 NumCPUs=8')"
+        is '1 gpu:v100:1' "$(updated gpu "TresPerNode=$list" 'CPUsPerTask=8 NumCPUs=8')"
     done
     for list in "${gres}gpu:12,:" "x${gres}gpu:12" "${gres}gpu:12,a:b:c:d"; do
         is '12 gpu:v100:1' "$(updated open "CpusPerTres=$list")"
