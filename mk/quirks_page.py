@@ -17,13 +17,13 @@ than it asks for, the plugin counts that against caps and limits. Each row is a 
 |---|---|---|---|---|"""
 
 ROW = re.compile(
-    r"\{(?P<since>\d+),\s*(?P<until>\d+),(?P<traits>[^,]+),(?P<remedies>[^,]+),"
+    r"\{(?P<since>\d+),\s*(?P<until>\d+), \{(?P<traits>[^}]+)\},(?P<remedies>[^,]+),"
     r'\s*"(?P<fault>[^"]+)",\s*"(?P<function>[^"]+)",\s*"[^"]+"\}'
 )
 
 FOLDER = pathlib.Path(__file__).parents[1] / "rules/rewrite"
 HEADERS = (FOLDER / "traits.h").read_text() + (FOLDER / "quirks.h").read_text()
-WORDS = dict(re.findall(r"^(?:#define | +)(GL_\w+) .*/\* (.*) \*/$", HEADERS, re.MULTILINE))
+WORDS = dict(re.findall(r"^(?:#define | +)(GL_\w+),? .*/\* (.*) \*/$", HEADERS, re.MULTILINE))
 
 
 def in_words(names: str) -> str:

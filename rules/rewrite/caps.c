@@ -43,7 +43,7 @@ static uint64_t most_nodes(const struct gl_job *job, const struct gl_form *form,
 {
     const struct gl_partition *partition = kind->on.candidate->partition;
     bool outgrows = gl_form_may_outgrow_total(form) &&
-                    gl_quirk_with(job, GL_MAY_OUTGROW_TOTAL, GL_COUNT_NODE_FOR_EACH_TASK);
+                    gl_quirk_with(job, gl_only(GL_MAY_OUTGROW_TOTAL), GL_COUNT_NODE_FOR_EACH_TASK);
     uint64_t most = outgrows ? gl_stricter(form->tasks, partition->max_nodes)
                              : gl_nodes_most(form, kind->on.candidate);
     uint64_t nodes = 0;
@@ -136,7 +136,7 @@ uint32_t gl_capped_range(const struct gl_job *job)
     /* Beside a count for each node, a record has the tasks of only its fewest nodes. */
     uint32_t counted =
         job->form.tasks_per_node ? job->form.max_nodes : gl_form_most_nodes(&job->form);
-    bool is_longer = given ? given > counted : gl_traits_of_form(&job->form) & GL_HAS_OPEN_TOTALS;
+    bool is_longer = given ? given > counted : gl_form_has_open_totals(&job->form);
 
     return is_longer && job->form.wants_gpus && gl_cap_on_size(job).name ? counted : 0;
 }
@@ -244,7 +244,9 @@ static const struct gl_quirk *find_uncountable(const struct gl_job *job, const s
     const struct gl_kind *kinds = job->kind_count ? job->kinds : &unknown;
     const struct gl_quirk *quirk =
         form->wants_gpus && job->release
-            ? gl_quirk_with(job, gl_traits_under_cap(form, kinds), GL_REFUSE_UNDER_CAP)
+            ? gl_quirk_with(
+                  job, gl_traits_under_cap(form, kinds, gl_stricter(form->max_nodes, GL_MAX_COUNT)),
+                  GL_REFUSE_UNDER_CAP)
             : NULL;
 
     *cap = (struct gl_cause){0};
@@ -261,7 +263,7 @@ struct gl_cause gl_cap_passed_on_extra_nodes(const struct gl_job *job, const str
 {
     struct gl_cause cap = {0};
 
-    if (!form->max_nodes && (gl_traits_of_form(form) & GL_HAS_OPEN_TOTALS))
+    if (gl_form_has_open_totals(form))
         find_uncountable(job, form, &cap);
     return cap;
 }

@@ -9,7 +9,7 @@ struct emitter {
     const struct gl_job *job;
     const struct gl_plan *plan;
     struct gl_decision *decision;
-    unsigned remedies;     /* for the plan's traits */
+    uint64_t remedies;     /* for the plan's traits */
     struct gl_cause cause; /* of the changes that follow */
     bool fits;             /* whether every text has had room */
 };
@@ -170,7 +170,7 @@ struct near {
     bool may_enforce;
 };
 
-static struct near examine(const struct gl_job *job, const struct gl_plan *plan, unsigned remedies)
+static struct near examine(const struct gl_job *job, const struct gl_plan *plan, uint64_t remedies)
 {
     const struct gl_form *form = &plan->target;
     struct gl_part part = gl_part_even(form, form->min_nodes);
@@ -180,8 +180,8 @@ static struct near examine(const struct gl_job *job, const struct gl_plan *plan,
     bool trusted = !(remedies & GL_DISTRUST_CPUS_PER_GPU);
     struct near near = {.per_gpu = part.tasks * per_task / part.gpus,
                         .is_counted =
-                            form->request->tasks_per_gpu || (plan->traits & GL_HAS_CPUS_BY_GPU),
-                        .is_exact = !(plan->traits & GL_HAS_IDLE_THREADS) && trusted,
+                            form->request->tasks_per_gpu || plan->traits.has[GL_HAS_CPUS_BY_GPU],
+                        .is_exact = !plan->traits.has[GL_HAS_IDLE_THREADS] && trusted,
                         .may_enforce = !job->option.has_wait_limit && gl_form_is_even(form) &&
                                        !(remedies & GL_AVOID_ENFORCE_BINDING)};
 
@@ -195,7 +195,7 @@ static struct near examine(const struct gl_job *job, const struct gl_plan *plan,
         const struct gl_shape *shape = kind->on.shape;
         struct gl_estimate estimate = gl_estimate(form, &kind->on, part);
         uint64_t cores = gl_divide_up(estimate.cpus, shape->cpus_per_core);
-        uint64_t per_gpu = plan->traits & GL_HAS_CPUS_BY_GPU
+        uint64_t per_gpu = plan->traits.has[GL_HAS_CPUS_BY_GPU]
                                ? gl_cpus_per_gpu(form, kind->on.candidate->partition)
                                : near.per_gpu;
 
@@ -280,16 +280,20 @@ static void emit_remedies(struct emitter *out)
 {
     const struct gl_plan *plan = out->plan;
     struct gl_request *after = &out->decision->after;
-    uint64_t traits = plan->traits | (after->enforce_binding ? GL_HAS_ENFORCE_BINDING : 0);
-    unsigned remedies = traits == plan->traits ? out->remedies : gl_remedies_for(out->job, traits);
+    struct gl_traits traits = plan->traits;
+    uint64_t remedies = out->remedies;
 
+    if (after->enforce_binding) {
+        traits.has[GL_HAS_ENFORCE_BINDING] = true;
+        remedies = gl_remedies_for(out->job, traits);
+    }
     if ((plan->additions & GL_ADDED_CPUS) && (remedies & GL_ADD_NODE_COUNT))
         set_nodes(out, plan->target.min_nodes, plan->target.min_nodes);
     if (!(plan->additions & GL_ADDED_HOLD) &&
         (plan->additions != GL_ADDED_MEMORY || !(plan->bars->additions & GL_ADDED_NODES)) &&
         (remedies & GL_ADD_GPUS_PER_NODE))
         emit_gpus_per_node(out);
-    if ((remedies & GL_ADD_TASK_COUNT) && !(traits & GL_IS_NODE_RANGE) &&
+    if ((remedies & GL_ADD_TASK_COUNT) && !traits.has[GL_IS_NODE_RANGE] &&
         plan->target.gpus_per_node)
         set_count(out, &after->tasks_per_node, "--ntasks-per-node=", 1);
     /* From --gpus-per-task and --gpus-per-socket, Slurm derives it. */
@@ -330,7 +334,7 @@ bool gl_emit(const struct gl_job *job, const struct gl_plan *plan, struct gl_dec
 {
     struct emitter out = {.job = job, .plan = plan, .decision = decision, .fits = true};
 
-    if (plan->traits)
+    if (plan->additions)
         out.remedies = gl_remedies_for(job, plan->traits);
     emit_nodes(&out);
     emit_sizes(&out);

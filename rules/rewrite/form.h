@@ -53,6 +53,7 @@ struct gl_form {
     uint64_t mem_per_gpu;
     bool task_per_core;     /* by CR_ONE_TASK_PER_CORE, which is not quite --ntasks-per-core=1 */
     bool memory_is_mincpus; /* above MaxMemPerCPU, its --mem raises that and not -c */
+    bool default_cpus_rise; /* DefCpuPerGPU, from where Slurm may first try it to where it runs */
 
     bool has_size_by_other_gres; /* CPUs or memory; no client has an option for that */
     bool has_more_gres;          /* than the list holds, so it may fit fewer nodes than it seems */
@@ -98,6 +99,13 @@ static inline bool gl_form_may_lose_sockets(const struct gl_form *form)
 static inline bool gl_form_may_outgrow_total(const struct gl_form *form)
 {
     return !form->max_nodes && form->typed[GL_PER_JOB] && form->tasks > form->gpus;
+}
+
+/* With no count of nodes, Slurm may spread its GPUs over more of them than it has tasks. */
+static inline bool gl_form_has_open_totals(const struct gl_form *form)
+{
+    return !form->max_nodes && form->tasks && form->typed[GL_PER_JOB] > form->tasks &&
+           !form->typed[GL_PER_TASK];
 }
 
 /* Slurm may put it on nodes that seem too small: with fewer GPUs, tasks or cores than its least. */

@@ -250,19 +250,22 @@ static void find_free_cores(const struct gl_form *form, struct gl_policy *policy
 
 static bool takes_less(const struct gl_form *form, const struct gl_nodes *on, struct gl_part part)
 {
+    if (!gl_form_may_take_less(form))
+        return false;
     if (gl_form_may_lose_sockets(form))
         part.gpus = form->typed[GL_PER_SOCKET];
     else
         part.tasks = 1;
-    return gl_form_may_take_less(form) && gl_fits(form, on, part);
+    return gl_fits(form, on, part);
 }
 
 /* Also drops the candidate's node sets that can hold no part of the job, which Lua is shown. */
 static void find_kinds(struct gl_job *job, struct gl_candidate *candidate, struct gl_policy *policy)
 {
     struct gl_part least = gl_part_least(&job->form, candidate);
-    bool counts_system = candidate->partition->max_cpus_per_node &&
-                         gl_quirk_with(job, GL_HAS_CPU_LIMIT_BY_NODE, GL_COUNT_SYSTEM_CORES);
+    bool counts_system =
+        candidate->partition->max_cpus_per_node &&
+        gl_quirk_with(job, gl_only(GL_HAS_CPU_LIMIT_BY_NODE), GL_COUNT_SYSTEM_CORES);
     size_t set_count = 0;
 
     *policy = (struct gl_policy){.candidate = candidate,
@@ -324,21 +327,22 @@ void gl_job_look_up(struct gl_job *job, bool audit_as_enforce, struct gl_pool *p
     size_t sets = 0;
 
     job->release = site->cluster ? site->cluster->slurm_release : 0;
-    job->default_cpus_rise = job->request->history.default_cpus_rise;
+    job->form.default_cpus_rise = job->request->history.default_cpus_rise;
     job->policy_count = gl_candidates_find(site->cluster, site->hostlist, job->request,
                                            gl_form_most_nodes(&job->form), pool, &candidates);
     for (size_t i = 0; i < job->policy_count; i++) {
         sets += candidates[i].set_count;
         job->form.task_per_core |=
             candidates[i].partition->task_per_core && job->request->tasks_per_core <= 1;
-        job->default_cpus_rise |=
+        job->form.default_cpus_rise |=
             i > 0 && job->default_cpus != candidates[i].partition->def_cpus_per_gpu;
         job->default_cpus = gl_max(job->default_cpus, candidates[i].partition->def_cpus_per_gpu);
         job->has_default_memory |= candidates[i].partition->def_mem_per_gpu > 0;
         limits_memory |= candidates[i].partition->max_mem_per_cpu > 0;
     }
     job->form.memory_is_mincpus =
-        limits_memory && gl_quirk_with(job, GL_HAS_MEMORY_LIMIT_BY_CPU, GL_COUNT_MEMORY_AS_MINCPUS);
+        limits_memory &&
+        gl_quirk_with(job, gl_only(GL_HAS_MEMORY_LIMIT_BY_CPU), GL_COUNT_MEMORY_AS_MINCPUS);
     job->policies = gl_pool_alloc(pool, job->policy_count, sizeof *job->policies);
     job->kinds = gl_pool_alloc(pool, sets, sizeof *job->kinds);
     if (pool->exhausted)

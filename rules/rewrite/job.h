@@ -45,7 +45,6 @@ struct gl_job {
     size_t kind_count;
     bool whole_nodes;            /* in some candidate */
     uint64_t default_cpus;       /* the highest DefCpuPerGPU of any */
-    bool default_cpus_rise;      /* from where Slurm may first try the job, to where it runs */
     bool has_default_memory;     /* some has a DefMemPerGPU */
     struct gl_message exclusion; /* why some kinds are excluded, or empty */
 

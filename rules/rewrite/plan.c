@@ -94,14 +94,14 @@ void gl_plan_job(struct gl_job *job, struct gl_bars *bars, struct gl_plan *plan,
         *plan = (struct gl_plan){.target = job->form, .bars = bars, .decision = decision};
         decision->note_count = note_count;
         plan_once(job, plan);
-        if (decision->refused)
+        if (decision->refused || !plan->additions)
             break;
-        if (plan->additions && fits_only_unevenly(job, plan)) {
+        if (fits_only_unevenly(job, plan)) {
             gl_bar(bars, GL_ALL_ADDITIONS,
                    "too few nodes can each take an equal part of it; ask for less on each node");
             continue;
         }
-        plan->traits = plan->additions ? gl_traits_of(job, plan) : 0;
+        plan->traits = gl_traits_of(job, plan);
 
         const struct gl_quirk *quirk = gl_quirk_with(job, plan->traits, plan->additions);
         if (!quirk)

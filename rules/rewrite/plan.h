@@ -7,6 +7,7 @@
 #define GL_RULES_REWRITE_PLAN_H
 
 #include "rules/rewrite/job.h"
+#include "rules/rewrite/traits.h"
 
 enum {
     GL_ADDITION_COUNT = 4,
@@ -31,7 +32,7 @@ struct gl_plan {
     struct gl_cause
         even;         /* of the same count of GPUs on each node, where that is no part of a hold */
     uint32_t sockets; /* on each node; 0 if a hold only asks for CPUs beside the GPUs */
-    uint64_t traits;  /* from traits.h, of the finished target, if anything was added */
+    struct gl_traits traits; /* of the finished target, if anything was added */
 
     const struct gl_bars *bars;
     unsigned barred;              /* what the job would have got, but for those */

@@ -184,9 +184,9 @@ static void keep_within_memory_per_cpu(const struct gl_job *job, struct gl_plan 
 {
     struct gl_form *form = &plan->target;
     /* There the remedy for that quirk, --mem, is not open. */
-    bool keeps_to_share =
-        (plan->additions & GL_ADDED_HOLD) &&
-        gl_quirk_with(job, GL_IS_HELD | GL_HAS_LARGE_MEMORY_BY_GPU, GL_GIVE_MEMORY_BY_NODE);
+    const struct gl_traits large = {
+        .has = {
+            [GL_IS_HELD] = plan->additions & GL_ADDED_HOLD, [GL_HAS_LARGE_MEMORY_BY_GPU] = true}};
 
     for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
         uint64_t most = kind->on.candidate->partition->max_mem_per_cpu;
@@ -195,7 +195,7 @@ static void keep_within_memory_per_cpu(const struct gl_job *job, struct gl_plan 
         if (most) {
             most = gl_times(most, gl_estimate(form, &kind->on, part).usable_cpus);
             form->mem_per_gpu = gl_min(form->mem_per_gpu, gl_max(most / gl_max(part.gpus, 1), 1));
-            if (keeps_to_share)
+            if (gl_quirk_with(job, large, GL_GIVE_MEMORY_BY_NODE))
                 form->mem_per_gpu = gl_min(form->mem_per_gpu, kind->on.shape->memory /
                                                                   gl_max(kind->on.shape->gpus, 1));
         }

@@ -4,7 +4,7 @@
 
 #include "common/arithmetic.h"
 #include "rules/rewrite/caps.h"
-#include "rules/rewrite/traits.h"
+#include "rules/rewrite/plan.h"
 
 static void list_changes(const struct gl_decision *decision, bool all, struct gl_message *list)
 {
@@ -43,9 +43,9 @@ static void write_tag(const struct gl_job *job, const struct gl_plan *plan,
         .chooser = concerned ? job->chooser : GL_BY_NOBODY,
         .mode = job->mode,
         .socket = held ? GL_SOCKET_HELD : GL_SOCKET_FREE,
-        .tasks = guards_tasks                                            ? GL_TASKS_BY_GPU
-                 : sized_by_gpu && (plan->traits & GL_HAS_NO_TASK_COUNT) ? GL_TASKS_BY_NODE
-                                                                         : GL_TASKS_UNTOLD,
+        .tasks = guards_tasks                                             ? GL_TASKS_BY_GPU
+                 : sized_by_gpu && plan->traits.has[GL_HAS_NO_TASK_COUNT] ? GL_TASKS_BY_NODE
+                                                                          : GL_TASKS_UNTOLD,
         .changes = gl_span_of(decision->storage.changes.text),
     };
     if (held && job->option.has_wait_limit && before->client == GL_CLIENT_CRON)

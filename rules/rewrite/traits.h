@@ -3,86 +3,111 @@
 #ifndef GL_RULES_REWRITE_TRAITS_H
 #define GL_RULES_REWRITE_TRAITS_H
 
-#include "rules/rewrite/plan.h"
+#include <stdbool.h>
+#include <stdint.h>
 
-#define GL_TRAIT(bit) (UINT64_C(1) << (bit))
+struct gl_form;
+struct gl_job;
+struct gl_kind;
+struct gl_plan;
+
 /* Each comment follows "the job", and goes into docs/quirks.md. */
 /* clang-format off */
-#define GL_IS_ONE_NODE              GL_TRAIT(0)  /* has one node */
-#define GL_MAY_SPAN_NODES           GL_TRAIT(1)  /* may span nodes */
-#define GL_IS_NODE_RANGE            GL_TRAIT(2)  /* has a range of nodes */
-#define GL_IS_SALLOC_SHELL          GL_TRAIT(3)  /* is from salloc */
-#define GL_IS_HELD                  GL_TRAIT(4)  /* has a socket constraint */
-#define GL_HAS_NO_TASK_COUNT        GL_TRAIT(5)  /* has no task count */
-#define GL_HAS_UNEVEN_TASKS         GL_TRAIT(6)  /* may have unequal GPUs or tasks on its nodes */
-#define GL_HAS_GPU_TOTAL            GL_TRAIT(7)  /* has a total of GPUs */
-#define GL_HAS_GPUS_BY_SOCKET       GL_TRAIT(8)  /* has `--gpus-per-socket` */
-#define GL_HAS_TYPED_GPUS_BY_TASK   GL_TRAIT(9)  /* has a typed `--gpus-per-task` beside `--cpus-per-gpu` */
-#define GL_HAS_OTHER_GRES           GL_TRAIT(10) /* has another GRES */
-#define GL_HAS_CPUS_BY_GPU          GL_TRAIT(11) /* has `--cpus-per-gpu` or gets `DefCpuPerGPU` */
-#define GL_HAS_CPUS_BY_TASK         GL_TRAIT(12) /* counts CPUs by the task */
-#define GL_HAS_IDLE_THREADS         GL_TRAIT(13) /* leaves threads of its cores idle */
-#define GL_HAS_ODD_TASKS            GL_TRAIT(14) /* has an odd `-c` with SMT */
-#define GL_LOSES_THREAD             GL_TRAIT(15) /* can lose a thread to the way Slurm counts memory by the CPU */
-#define GL_STILL_LOSES_THREAD       GL_TRAIT(16) /* can lose that thread in spite of `--ntasks-per-socket` */
-#define GL_HAS_LARGE_MEMORY_BY_GPU  GL_TRAIT(17) /* has more than its GPUs' share of memory */
-#define GL_HAS_MEMORY_LIMIT_BY_CPU  GL_TRAIT(18) /* is under `MaxMemPerCPU` */
-#define GL_HAS_ENFORCE_BINDING      GL_TRAIT(19) /* has `enforce-binding` */
-#define GL_SPANS_SOCKETS            GL_TRAIT(20) /* is held to several sockets */
-#define GL_HAS_SEVERAL_GPUS         GL_TRAIT(21) /* has several GPUs */
-#define GL_HAS_SPARE_THREAD         GL_TRAIT(22) /* has `--gpus-per-task` and an odd count of one-CPU tasks with SMT */
-#define GL_MAY_BE_OFFERED_MORE      GL_TRAIT(23) /* may be offered nodes where it needs more sockets */
-#define GL_HAS_OWN_SOCKETS          GL_TRAIT(24) /* has a `--sockets-per-node` above 1 */
-#define GL_COUNTS_EXTRA_NODES       GL_TRAIT(25) /* counts more nodes in its `--constraint` than it may have */
-#define GL_HAS_RAISED_CPUS          GL_TRAIT(26) /* gets more CPUs by `MaxMemPerCPU` */
-#define GL_HAS_FAR_CPUS             GL_TRAIT(27) /* has on every node more CPUs than fit beside its GPUs */
-#define GL_HAS_OVERCOMMIT           GL_TRAIT(28) /* has `--overcommit` */
-#define GL_HAS_UNEVEN_CPUS          GL_TRAIT(29) /* has CPUs that do not divide by its GPUs */
-#define GL_HAS_CPUS_BELOW_DEFAULT   GL_TRAIT(30) /* has a `--cpus-per-gpu` below `DefCpuPerGPU` */
-#define GL_HAS_NODE_LIST            GL_TRAIT(31) /* has `--nodelist` */
-#define GL_HAS_TASKS_PER_CORE       GL_TRAIT(32) /* has `--ntasks-per-core` */
-#define GL_HAS_IMPLIED_NODES        GL_TRAIT(33) /* has `-n` and `--ntasks-per-node` but no `-N` */
-#define GL_HAS_CORE_PER_TASK        GL_TRAIT(34) /* is under `CR_ONE_TASK_PER_CORE` */
-#define GL_HAS_THREADS              GL_TRAIT(35) /* has SMT */
-#define GL_HAS_ONLY_TASK_TOTAL      GL_TRAIT(36) /* counts tasks only with `-n` */
-#define GL_IS_ON_LEAST_LOADED       GL_TRAIT(37) /* is under `CR_LLN` or `LLN=YES` */
-#define GL_HAS_TASKS_BY_SOCKET      GL_TRAIT(38) /* counts its tasks of `--gpus-per-task` by the socket */
-#define GL_HAS_SPARE_TASKS          GL_TRAIT(39) /* has more tasks than its CPUs for each GPU have cores */
-#define GL_HAS_MIXED_THREADS        GL_TRAIT(40) /* may get nodes with SMT and without */
-#define GL_HAS_LOOSE_PLANES         GL_TRAIT(41) /* has `-m plane`, and fewer planes than it may get nodes */
-#define GL_HAS_OPEN_TOTALS          GL_TRAIT(42) /* has a `--gpus` above its `-n`, and no `-N` */
-#define GL_HAS_CPU_LIMIT_BY_NODE    GL_TRAIT(43) /* is under `MaxCPUsPerNode` */
-#define GL_HAS_EVENED_TOTAL         GL_TRAIT(44) /* has a total of GPUs that the plugin divides among several nodes */
-#define GL_HAS_OPEN_TASKS           GL_TRAIT(45) /* has no fixed count of tasks for a node */
-#define GL_HAS_OPEN_CPUS_OF_GPU     GL_TRAIT(46) /* has counts that give no whole CPUs for each GPU of a node */
-#define GL_HAS_TASKS_BY_GPU         GL_TRAIT(47) /* has `--ntasks-per-gpu` */
-#define GL_MAY_GAIN_NODES           GL_TRAIT(48) /* has `--ntasks-per-node` and no total, and may land on MIG slices */
-#define GL_HAS_CPUS_TWICE           GL_TRAIT(49) /* has a total of GPUs, and a `-c` above its CPUs for each */
-#define GL_HAS_TOO_FEW_NODES        GL_TRAIT(50) /* has too few nodes for its total of GPUs, at its count for each */
-#define GL_HAS_PART_OF_CORE         GL_TRAIT(51) /* has an odd count of CPUs with SMT under `CR_CPU` */
-#define GL_HAS_RAISED_TASK_LIST     GL_TRAIT(52) /* has `--gpus-per-task`, and a `-c` that Slurm raises at submission */
-#define GL_MAY_OUTGROW_TOTAL        GL_TRAIT(53) /* has an `-n` above its `--gpus`, and no `-N` */
-#define GL_HAS_TASKS_PAST_SOCKET    GL_TRAIT(54) /* has tasks with more CPUs than the sockets of their GPUs */
-#define GL_HAS_OWN_MEMORY_BY_GPU    GL_TRAIT(55) /* has `--mem-per-gpu` */
-#define GL_MAY_SPREAD_FURTHER       GL_TRAIT(56) /* has `--spread-job` beside a total of GPUs or tasks, or `-m plane` */
-#define GL_IS_ON_SWITCHES           GL_TRAIT(57) /* is under `topology/tree` */
-#define GL_HAS_TOO_FEW_TASKS        GL_TRAIT(58) /* has fewer tasks than nodes, as after an update */
-#define GL_HAS_GPUS_ONLY_BY_TASK    GL_TRAIT(59) /* has several GPUs by `--gpus-per-task`, and no `--gpus-per-node` */
-#define GL_NAMES_GPU_TOTAL          GL_TRAIT(60) /* has `--gpus` */
-#define GL_HAS_GPUS_BY_NO_TASKS     GL_TRAIT(61) /* has no task count, and gets `TresPerTask` in an update */
-#define GL_HAS_TASKS_OF_ONE_NODE    GL_TRAIT(62) /* has `--ntasks-per-node`, and no `-N` or larger `-n` */
-#define GL_HAS_TOO_MANY_NODES       GL_TRAIT(63) /* is updated to more nodes than its total of GPUs */
+enum gl_trait {
+    GL_NO_TRAIT,
+    GL_IS_ONE_NODE,             /* has one node */
+    GL_MAY_SPAN_NODES,          /* may span nodes */
+    GL_IS_NODE_RANGE,           /* has a range of nodes */
+    GL_IS_SALLOC_SHELL,         /* is from salloc */
+    GL_IS_HELD,                 /* has a socket constraint */
+    GL_HAS_NO_TASK_COUNT,       /* has no task count */
+    GL_HAS_UNEVEN_TASKS,        /* may have unequal GPUs or tasks on its nodes */
+    GL_HAS_GPU_TOTAL,           /* has a total of GPUs */
+    GL_HAS_GPUS_BY_SOCKET,      /* has `--gpus-per-socket` */
+    GL_HAS_TYPED_GPUS_BY_TASK,  /* has a typed `--gpus-per-task` beside `--cpus-per-gpu` */
+    GL_HAS_OTHER_GRES,          /* has another GRES */
+    GL_HAS_CPUS_BY_GPU,         /* has `--cpus-per-gpu` or gets `DefCpuPerGPU` */
+    GL_HAS_CPUS_BY_TASK,        /* counts CPUs by the task */
+    GL_HAS_IDLE_THREADS,        /* leaves threads of its cores idle */
+    GL_HAS_ODD_TASKS,           /* has an odd `-c` with SMT */
+    GL_LOSES_THREAD,            /* can lose a thread to the way Slurm counts memory by the CPU */
+    GL_STILL_LOSES_THREAD,      /* can lose that thread in spite of `--ntasks-per-socket` */
+    GL_HAS_LARGE_MEMORY_BY_GPU, /* has more than its GPUs' share of memory */
+    GL_HAS_MEMORY_LIMIT_BY_CPU, /* is under `MaxMemPerCPU` */
+    GL_HAS_ENFORCE_BINDING,     /* has `enforce-binding` */
+    GL_SPANS_SOCKETS,           /* is held to several sockets */
+    GL_HAS_SEVERAL_GPUS,        /* has several GPUs */
+    GL_HAS_SPARE_THREAD,        /* has `--gpus-per-task` and an odd count of one-CPU tasks with SMT */
+    GL_MAY_BE_OFFERED_MORE,     /* may be offered nodes where it needs more sockets */
+    GL_HAS_OWN_SOCKETS,         /* has a `--sockets-per-node` above 1 */
+    GL_COUNTS_EXTRA_NODES,      /* counts more nodes in its `--constraint` than it may have */
+    GL_HAS_RAISED_CPUS,         /* gets more CPUs by `MaxMemPerCPU` */
+    GL_HAS_FAR_CPUS,            /* has on every node more CPUs than fit beside its GPUs */
+    GL_HAS_OVERCOMMIT,          /* has `--overcommit` */
+    GL_HAS_UNEVEN_CPUS,         /* has CPUs that do not divide by its GPUs */
+    GL_HAS_CPUS_BELOW_DEFAULT,  /* has a `--cpus-per-gpu` below `DefCpuPerGPU` */
+    GL_HAS_NODE_LIST,           /* has `--nodelist` */
+    GL_HAS_TASKS_PER_CORE,      /* has `--ntasks-per-core` */
+    GL_HAS_IMPLIED_NODES,       /* has `-n` and `--ntasks-per-node` but no `-N` */
+    GL_HAS_CORE_PER_TASK,       /* is under `CR_ONE_TASK_PER_CORE` */
+    GL_HAS_THREADS,             /* has SMT */
+    GL_HAS_ONLY_TASK_TOTAL,     /* counts tasks only with `-n` */
+    GL_IS_ON_LEAST_LOADED,      /* is under `CR_LLN` or `LLN=YES` */
+    GL_HAS_TASKS_BY_SOCKET,     /* counts its tasks of `--gpus-per-task` by the socket */
+    GL_HAS_SPARE_TASKS,         /* has more tasks than its CPUs for each GPU have cores */
+    GL_HAS_MIXED_THREADS,       /* may get nodes with SMT and without */
+    GL_HAS_LOOSE_PLANES,        /* has `-m plane`, and fewer planes than it may get nodes */
+    GL_HAS_OPEN_TOTALS,         /* has a `--gpus` above its `-n`, and no `-N` */
+    GL_HAS_CPU_LIMIT_BY_NODE,   /* is under `MaxCPUsPerNode` */
+    GL_HAS_EVENED_TOTAL,        /* has a total of GPUs that the plugin divides among several nodes */
+    GL_HAS_OPEN_TASKS,          /* has no fixed count of tasks for a node */
+    GL_HAS_OPEN_CPUS_OF_GPU,    /* has counts that give no whole CPUs for each GPU of a node */
+    GL_HAS_TASKS_BY_GPU,        /* has `--ntasks-per-gpu` */
+    GL_MAY_GAIN_NODES,          /* has `--ntasks-per-node` and no total, and may land on MIG slices */
+    GL_HAS_CPUS_TWICE,          /* has a total of GPUs, and a `-c` above its CPUs for each */
+    GL_HAS_TOO_FEW_NODES,       /* has too few nodes for its total of GPUs, at its count for each */
+    GL_HAS_PART_OF_CORE,        /* has an odd count of CPUs with SMT under `CR_CPU` */
+    GL_HAS_RAISED_TASK_LIST,    /* has `--gpus-per-task`, and a `-c` that Slurm raises at submission */
+    GL_MAY_OUTGROW_TOTAL,       /* has an `-n` above its `--gpus`, and no `-N` */
+    GL_HAS_TASKS_PAST_SOCKET,   /* has tasks with more CPUs than the sockets of their GPUs */
+    GL_HAS_OWN_MEMORY_BY_GPU,   /* has `--mem-per-gpu` */
+    GL_MAY_SPREAD_FURTHER,      /* has `--spread-job` beside a total of GPUs or tasks, or `-m plane` */
+    GL_IS_ON_SWITCHES,          /* is under `topology/tree` */
+    GL_HAS_TOO_FEW_TASKS,       /* has fewer tasks than nodes, as after an update */
+    GL_HAS_GPUS_ONLY_BY_TASK,   /* has several GPUs by `--gpus-per-task`, and no `--gpus-per-node` */
+    GL_NAMES_GPU_TOTAL,         /* has `--gpus` */
+    GL_HAS_GPUS_BY_NO_TASKS,    /* has no task count, and gets `TresPerTask` in an update */
+    GL_HAS_TASKS_OF_ONE_NODE,   /* has `--ntasks-per-node`, and no `-N` or larger `-n` */
+    GL_HAS_TOO_MANY_NODES,      /* is updated to more nodes than its total of GPUs */
+    GL_HAS_RISING_DEFAULT,      /* may run under a higher `DefCpuPerGPU` than it was first tried with */
+    GL_HAS_TASKS_BEYOND_GPUS,   /* has an `-n` above its GPUs times `--ntasks-per-gpu`, and no one `-N` */
+    GL_HAS_LESS_THAN_CORE,      /* has less than a core on each node */
+    GL_HAS_GPUS_ONLY_BY_SOCKET, /* has `--gpus-per-socket`, and no `--gpus-per-node` */
+    GL_HAS_SIZED_NODE_TASKS,    /* has an `--ntasks-per-node` above 1, and may get its CPUs by the GPU */
+    GL_TRAIT_COUNT
+};
 /* clang-format on */
 
-uint64_t gl_traits_of(const struct gl_job *job, const struct gl_plan *plan);
+struct gl_traits {
+    bool has[GL_TRAIT_COUNT];
+};
+
+static inline struct gl_traits gl_only(enum gl_trait trait)
+{
+    struct gl_traits traits = {0};
+
+    traits.has[trait] = true;
+    return traits;
+}
+
+/* Those of a finished plan, on any kind of node that it leaves usable. */
+struct gl_traits gl_traits_of(const struct gl_job *job, const struct gl_plan *plan);
 
 /* Those that depend on no node and no hold. */
-uint64_t gl_traits_of_form(const struct gl_form *form);
+struct gl_traits gl_traits_of_form(const struct gl_form *form);
 
-/* Those by which Slurm may give a job more than it asks for on this kind of node. */
-uint64_t gl_traits_under_cap(const struct gl_form *form, const struct gl_kind *kind);
-
-/* Those by which enforce-binding may give it CPUs for more tasks than it has, on so many nodes. */
-uint64_t gl_traits_of_tasks(const struct gl_form *form, const struct gl_nodes *on, uint64_t nodes);
+/* Those by which Slurm may give a job more than it asks for, on so many nodes of this kind. */
+struct gl_traits gl_traits_under_cap(const struct gl_form *form, const struct gl_kind *kind,
+                                     uint64_t nodes);
 
 #endif

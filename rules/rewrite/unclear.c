@@ -3,7 +3,6 @@
 
 #include "rules/cluster/shape.h"
 #include "rules/cluster/tres.h"
-#include "rules/rewrite/caps.h"
 
 static bool is_on_some_node(const struct gl_cluster *cluster, const struct gl_tres *entry)
 {
@@ -36,13 +35,6 @@ static bool find_unknown_type(const struct gl_job *job, struct gl_tres *entry)
     return false;
 }
 
-/* Newer clients cut such an -n down and keep its CPUs, which can bring nodes without GPUs. */
-static bool has_tasks_beyond_gpus(const struct gl_job *job)
-{
-    return job->request->tasks_per_gpu && job->request->has_cpu_total && !job->request->is_queued &&
-           job->form.max_nodes != job->form.min_nodes && gl_cap_on_size(job).name;
-}
-
 void gl_refuse_unclear(const struct gl_job *job, const char *unread, struct gl_decision *decision)
 {
     const struct gl_request *request = job->request;
@@ -66,10 +58,6 @@ void gl_refuse_unclear(const struct gl_job *job, const char *unread, struct gl_d
         gl_message_set(gl_decision_refuse(decision, GL_ANY_CAP),
                        "the site's caps cannot count CPUs or memory that go by a GRES other than "
                        "GPUs; give them for each task or node");
-    else if (has_tasks_beyond_gpus(job))
-        gl_message_set(gl_decision_refuse(decision, GL_ANY_CAP),
-                       "the job could pass the site's caps, since its -n is more than its GPUs "
-                       "times --ntasks-per-gpu; leave out -n, or add -N");
     else if (request->history.hidden)
         gl_message_set(gl_decision_refuse(decision, GL_ANY_CAP),
                        "Slurm may keep the job's %s unseen, where the site's caps cannot count. "

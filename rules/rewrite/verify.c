@@ -92,6 +92,16 @@ static uint64_t cpus_at_least(const struct gl_form *form)
                   gl_times(all.gpus, form->cpus_per_gpu));
 }
 
+static uint64_t gpus_in_all(const struct gl_policy *policy, struct gl_span type)
+{
+    uint64_t gpus = 0;
+
+    for (const struct gl_kind *kind = policy->kinds; kind < policy->kinds + policy->kind_count;
+         kind++)
+        gpus += kind->excluded ? 0 : kind->count * (uint64_t)gl_shape_gpus(kind->on.shape, type);
+    return gpus;
+}
+
 static bool has_enough_nodes(const struct gl_job *job, const struct gl_policy *policy)
 {
     const struct gl_partition *partition = policy->candidate->partition;
@@ -99,6 +109,7 @@ static bool has_enough_nodes(const struct gl_job *job, const struct gl_policy *p
     uint64_t cpus = gl_times(gl_stricter(most, job->form.max_nodes), partition->max_cpus_per_node);
 
     return job->form.min_nodes <= most &&
+           job->form.gpus <= gpus_in_all(policy, job->form.gpu_type) &&
            (!cpus || job->request->overcommit || cpus_at_least(&job->form) <= cpus);
 }
 

@@ -17,8 +17,7 @@ bool gl_kind_allows(const struct gl_kind *kind, const struct gl_form *form, uint
  */
 const struct gl_policy *gl_verify_partitions(const struct gl_job *job, const struct gl_form *form);
 
-/* Of several partitions, Slurm passes over one that has too few nodes or CPUs for the job as typed.
- */
+/* Of several partitions, Slurm passes over one with too few nodes, GPUs or CPUs for the job. */
 bool gl_is_passed_over(const struct gl_job *job, const struct gl_policy *policy);
 
 /*

@@ -65,7 +65,8 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
 
     if (!per_gpu || form->gpus <= 1 + (is_crowded ? 0 : others) || form->gpus_per_node ||
         (per_task && form->tasks_per_node) ||
-        !gl_quirk_with(job, gl_traits_of_form(form) | GL_HAS_CPUS_BY_GPU,
+        !gl_quirk_with(job,
+                       gl_traits_under_cap(form, kind, gl_stricter(form->max_nodes, GL_MAX_COUNT)),
                        GL_COUNT_CPUS_OF_FREE_GPUS))
         return worst;
 
@@ -128,10 +129,10 @@ static uint64_t cpus_with_core_on_each(const struct gl_form *form, const struct 
 }
 
 /* On each of so many nodes; 0 without it. */
-static uint64_t cpus_under_enforce_binding(const struct gl_job *job, const struct gl_form *form,
+static uint64_t cpus_under_enforce_binding(const struct gl_form *form, uint64_t remedies,
                                            const struct gl_nodes *on, uint64_t nodes)
 {
-    if (!job->request->enforce_binding || !form->wants_gpus)
+    if (!form->request->enforce_binding || !form->wants_gpus)
         return 0;
 
     const struct gl_shape *shape = on->shape;
@@ -142,7 +143,6 @@ static uint64_t cpus_under_enforce_binding(const struct gl_job *job, const struc
     if (form->tasks_per_node && form->tasks <= nodes * form->tasks_per_node)
         return least;
 
-    unsigned remedies = gl_remedies_for(job, gl_traits_of_tasks(form, on, nodes));
     /* Slurm sizes a node of a total before it knows how few of its GPUs that one gives. */
     uint64_t near = gl_min(most_sockets_of(form, shape, 1) * shape->socket_cpus[0], shape->cpus);
 
@@ -159,25 +159,22 @@ static uint64_t cpus_under_enforce_binding(const struct gl_job *job, const struc
 }
 
 /* For each GPU of its --gpus-per-socket, how many may bring the job CPUs; or 0. */
-static uint64_t free_gpus_for_each(const struct gl_job *job, const struct gl_form *form,
-                                   const struct gl_breach *breach)
+static uint64_t free_gpus_for_each(const struct gl_form *form, uint64_t remedies,
+                                   const struct gl_shape *shape)
 {
-    const struct gl_nodes *on = &breach->kind.on;
-
     if (form->tasks_per_node || (form->max_nodes == form->min_nodes && !form->tasks) ||
-        !gl_quirk_with(job, gl_traits_of_tasks(form, on, breach->part.nodes),
-                       GL_COUNT_CPUS_OF_FREE_GPUS))
+        !(remedies & GL_COUNT_ALL_FREE_GPUS))
         return 0;
-    return gl_divide_up(gl_shape_gpus(on->shape, form->gpu_type), form->typed[GL_PER_SOCKET]);
+    return gl_divide_up(gl_shape_gpus(shape, form->gpu_type), form->typed[GL_PER_SOCKET]);
 }
 
 static struct gl_form with_more_cpus(const struct gl_job *job, const struct gl_form *form,
-                                     unsigned remedies, struct gl_breach *breach)
+                                     uint64_t remedies, struct gl_breach *breach)
 {
     const struct gl_shape *shape = breach->kind.on.shape;
     const struct gl_partition *partition = breach->kind.on.candidate->partition;
-    bool spans_nodes = breach->part.nodes > 1;
-    struct gl_form worst = spans_nodes ? gl_with_surplus_cpus(job, form, &breach->kind) : *form;
+    struct gl_form worst =
+        breach->part.nodes > 1 ? gl_with_surplus_cpus(job, form, &breach->kind) : *form;
     uint64_t per_gpu = gl_cpus_per_gpu(&worst, partition);
 
     breach->has_surplus = worst.cpus_per_gpu != form->cpus_per_gpu;
@@ -185,7 +182,7 @@ static struct gl_form with_more_cpus(const struct gl_job *job, const struct gl_f
         per_gpu = gl_divide_up(gl_times(per_gpu, partition->def_cpus_per_gpu), form->cpus_per_gpu);
         breach->inflation = ", since Slurm may give it DefCpuPerGPU. Use -c";
     }
-    if (spans_nodes && (remedies & GL_COUNT_SHIFTED_CPUS)) {
+    if (remedies & GL_COUNT_SHIFTED_CPUS) {
         per_gpu++;
         breach->inflation = " where only some of its nodes have SMT. Use -c";
     }
@@ -197,7 +194,8 @@ static struct gl_form with_more_cpus(const struct gl_job *job, const struct gl_f
     }
     /* GPUs of no known socket count as beside each. */
     if (per_gpu && gl_form_may_lose_sockets(form) && !gl_has_choice_of_socket(form, shape)) {
-        per_gpu = gl_times(per_gpu, gl_max(shape->sockets, free_gpus_for_each(job, form, breach)));
+        per_gpu =
+            gl_times(per_gpu, gl_max(shape->sockets, free_gpus_for_each(form, remedies, shape)));
         breach->inflation = " on nodes whose GPUs have no known socket. Use --gpus-per-node";
     }
     worst.cpus_per_gpu = (uint32_t)gl_min(per_gpu, INT32_MAX);
@@ -206,7 +204,7 @@ static struct gl_form with_more_cpus(const struct gl_job *job, const struct gl_f
 
 /* Those of another partition or of before an update, on each node; 0 unless they are more. */
 static uint64_t cpus_of_first_try(const struct gl_job *job, const struct gl_form *form,
-                                  const struct gl_breach *breach)
+                                  uint64_t remedies, const struct gl_breach *breach)
 {
     const struct gl_history *history = &form->request->history;
     const struct gl_part *part = &breach->part;
@@ -217,11 +215,7 @@ static uint64_t cpus_of_first_try(const struct gl_job *job, const struct gl_form
         cpus = gl_max(cpus, gl_times(job->default_cpus, part->gpus));
     if (cpus <= gl_max(gl_times(per_gpu, part->gpus),
                        gl_times(part->tasks, gl_max(form->cpus_per_task, 1))) ||
-        form->tasks_per_node ||
-        !gl_quirk_with(job,
-                       gl_traits_of_tasks(form, &breach->kind.on, part->nodes) |
-                           (per_gpu ? GL_HAS_CPUS_BY_GPU : 0),
-                       GL_COUNT_FIRST_CPUS))
+        form->tasks_per_node || !(remedies & GL_COUNT_FIRST_CPUS))
         return 0;
     return gl_divide_up(cpus, part->nodes);
 }
@@ -254,13 +248,13 @@ static uint64_t cpus_of_named_cores(const struct gl_form *form, const struct gl_
 }
 
 static uint64_t least_cpus_of_node(const struct gl_job *job, const struct gl_form *form,
-                                   unsigned remedies, struct gl_breach *breach)
+                                   uint64_t remedies, struct gl_breach *breach)
 {
     const struct gl_request *request = form->request;
     const struct gl_nodes *on = &breach->kind.on;
     const struct gl_part *part = &breach->part;
-    uint64_t cpus = cpus_under_enforce_binding(job, form, on, part->nodes);
-    uint64_t first = cpus_of_first_try(job, form, breach);
+    uint64_t cpus = cpus_under_enforce_binding(form, remedies, on, part->nodes);
+    uint64_t first = cpus_of_first_try(job, form, remedies, breach);
     uint64_t tasks =
         request->tasks_per_socket ? request->tasks_per_socket : request->tasks_per_core;
 
@@ -276,7 +270,7 @@ static uint64_t least_cpus_of_node(const struct gl_job *job, const struct gl_for
                                 ? ", as Slurm first counted them. Submit the job again"
                                 : " by the DefCpuPerGPU of another of its partitions. Use -c";
     }
-    if (request->has_cpu_total && part->nodes > 1 && (remedies & GL_COUNT_UNEVEN_TOTAL)) {
+    if (request->has_cpu_total && (remedies & GL_COUNT_UNEVEN_TOTAL)) {
         cpus = gl_max(cpus, gl_max(request->min_cpus_per_node, request->overcommit_cpus) + 1);
         breach->inflation = " where only some of its nodes have SMT. Give CPUs for each task";
     }
@@ -290,41 +284,27 @@ static uint64_t least_cpus_of_node(const struct gl_job *job, const struct gl_for
     return gl_max(cpus, of_tasks);
 }
 
-/*
- * A higher DefCpuPerGPU raises the -c of --gpus-per-task, but not the total that Slurm first worked
- * out. 22.05 then gives only the tasks that fit that total their GPUs; later releases give each
- * node the CPUs of all tasks, which comes to no more for each GPU.
- */
-static bool outgrows_first_total(const struct gl_job *job, const struct gl_form *form)
-{
-    return job->default_cpus_rise && gl_form_takes_default_cpus(form) && !form->tasks_per_node;
-}
-
 bool gl_may_lose_gpus(const struct gl_job *job, const struct gl_form *form)
 {
     return gl_form_may_lose_sockets(form) ||
-           (form->typed[GL_PER_TASK] && !form->typed[GL_PER_NODE] &&
-            (outgrows_first_total(job, form) ||
-             gl_quirk_with(job, gl_traits_of_form(form), GL_COUNT_FEWEST_GPUS)));
+           gl_quirk_with(job, gl_traits_of_form(form), GL_COUNT_FEWEST_GPUS | GL_COUNT_ONE_GPU);
 }
 
-static uint64_t fewest_gpus(const struct gl_job *job, const struct gl_form *form, unsigned remedies,
-                            struct gl_breach *breach)
+static uint64_t fewest_gpus(const struct gl_form *form, uint64_t remedies, struct gl_breach *breach)
 {
     uint64_t nodes = breach->part.nodes;
     uint64_t gpus = breach->part.gpus ? breach->part.gpus : nodes; /* a share counts as a GPU */
-    uint64_t per_socket = form->typed[GL_PER_SOCKET];
-    uint64_t on_one_socket = nodes * gl_max(per_socket, 1);
+    uint64_t fewest = remedies & GL_COUNT_ONE_GPU       ? 1
+                      : remedies & GL_COUNT_FEWEST_GPUS ? nodes
+                      : gl_form_may_lose_sockets(form)  ? nodes * form->typed[GL_PER_SOCKET]
+                                                        : gpus;
 
-    /* By the socket, the job's further nodes may give none at all. */
-    if (remedies & GL_COUNT_FEWEST_GPUS)
-        on_one_socket = per_socket ? 1 : nodes;
     if (nodes > form->tasks && (remedies & GL_COUNT_GPUS_OF_TASKS)) {
         gpus = form->tasks * gl_max(form->gpus_per_node, 1);
         breach->inflation = ", since a node without a task may get no GPU. Raise NumTasks";
     }
-    if (on_one_socket < gpus && gl_may_lose_gpus(job, form)) {
-        gpus = on_one_socket;
+    if (fewest < gpus) {
+        gpus = fewest;
         breach->inflation =
             ", since Slurm may give it only a part of its GPUs. Use --gpus-per-node";
     }
@@ -341,7 +321,8 @@ bool gl_may_get_all_memory(const struct gl_job *job, const struct gl_form *form,
 
 void gl_count_worst(const struct gl_job *job, const struct gl_form *form, struct gl_breach *breach)
 {
-    unsigned remedies = gl_remedies_for(job, gl_traits_under_cap(form, &breach->kind));
+    uint64_t remedies =
+        gl_remedies_for(job, gl_traits_under_cap(form, &breach->kind, breach->part.nodes));
     struct gl_form worst = with_more_cpus(job, form, remedies, breach);
     struct gl_part part = breach->part;
 
@@ -354,5 +335,5 @@ void gl_count_worst(const struct gl_job *job, const struct gl_form *form, struct
         breach->given.memory = gl_times(part.nodes, breach->kind.on.shape->memory);
         breach->given.all_memory = true;
     }
-    breach->part.gpus = fewest_gpus(job, form, remedies, breach);
+    breach->part.gpus = fewest_gpus(form, remedies, breach);
 }

@@ -559,6 +559,26 @@ teardown() { cluster stop; }
     is '10 1000 2' "$(got "${job[@]}" -JMaxCpusPerGpu=6)"
 }
 
+@test "with one task a core, --gpus-per-task passes no cap with the GPUs of fewer tasks" {
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    local job=(--gpus-per-task=1 --ntasks-per-node=2 -N2 --mem=1000)
+    start_site 'node a[1-2] threads=2 gpus=2,2' SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE \
+        'PartitionName=gpu Nodes=ALL Default=YES' 'PartitionName=one Nodes=ALL DefCpuPerGPU=1'
+    only_passes_without '4 2000 2' MaxMemPerGpu=500 "${job[@]}" --cpus-per-gpu=1
+    only_passes_without '4 2000 2' MaxMemPerGpu=500 "${job[@]}" -pone
+    is '8 2000 4' "$(got "${job[@]}" --cpus-per-gpu=2 -JMaxMemPerGpu=500)"
+    is '8 2000 4' "$(got "${job[@]}" -JMaxMemPerGpu=500)"
+}
+
+@test "--gpus-per-task passes no cap on a node that a higher DefCpuPerGPU leaves without GPUs" {
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    local job=(--gpus-per-task=1 --mem-per-gpu=1500 '-pone,three')
+    start_site 'node a[1-2] cores=12 gpus=1,1 affinity=no' SelectTypeParameters=CR_CPU_Memory \
+        'PartitionName=one Nodes=a2 DefCpuPerGPU=1 PriorityTier=2' 'PartitionName=three Nodes=ALL DefCpuPerGPU=3'
+    only_passes_without '3 3000 1' MaxMemPerGpu=1500 "${job[@]}" -n3
+    [[ $(got "${job[@]}" -n4 -JMaxMemPerGpu=1500) == *' 6000 4' ]]
+}
+
 @test "an -n above what --ntasks-per-gpu gives passes no cap on nodes without GPUs" {
     slurm_is 24.11 || skip 'the fault was not seen on this Slurm'
     start_site 'node a[1-4] gpus=2,2' SelectTypeParameters=CR_CPU_Memory

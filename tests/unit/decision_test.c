@@ -153,7 +153,7 @@ static void what_cannot_be_held_is_told(void **state)
 
 static void each_quirk_names_a_test_that_exists(void **state)
 {
-    for (const struct gl_quirk *quirk = gl_quirks; quirk->traits; quirk++) {
+    for (const struct gl_quirk *quirk = gl_quirks; quirk->remedies; quirk++) {
         struct gl_message line;
 
         gl_message_set(&line, "@test \"%s\" {", quirk->test);
