@@ -28,22 +28,16 @@ static void raise_total_cpus(const job_desc_msg_t *job, job_desc_msg_t *update)
 {
     const unsigned counts = 1U << GL_STAGE_TOTAL_CPUS | 1U << GL_STAGE_CPUS | 1U << GL_STAGE_TASKS;
     job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
-    uint64_t nodes = GL_AT_LEAST_ONE(after.min_nodes);
-    /* The total of a new job lacks its --mincpus, and with it the job may never start. */
-    uint16_t on_node =
-        gl_update_passes_most_nodes(job, update) ? after.pn_min_cpus : update->pn_min_cpus;
-    uint64_t cpus = gl_max(gl_tasks_of(&after) * GL_AT_LEAST_ONE(after.cpus_per_task),
-                           nodes * GL_AT_LEAST_ONE(on_node));
+    uint32_t cpus = gl_update_least_total(&after, update->pn_min_cpus);
     /* Slurm takes the total from these alone, where they are new. */
     bool is_kept = update->min_cpus != NO_VAL ||
                    (update->pn_min_cpus == NO_VAL16 && update->num_tasks == NO_VAL);
 
     /* Clients make a -c of CPUs for each GPU, and before 24.05 leave it out of the total. */
-    bool recounts = (gl_update_stages(update) & counts) || update->cpus_per_tres ||
-                    gl_update_passes_most_nodes(job, update);
+    bool recounts = (gl_update_stages(update) & counts) || update->cpus_per_tres;
 
     if (recounts && !(is_kept && after.min_cpus >= cpus))
-        update->min_cpus = (uint32_t)gl_min(cpus, INT32_MAX);
+        update->min_cpus = cpus;
 }
 
 bool gl_update_would_lose_tasks(const struct gl_tag *tag)

@@ -146,8 +146,10 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
         else if (changed && gl_task_limit_is_outdated(now, &tag, going))
             now->ntasks_per_node = NO_VAL16; /* as the thread's next update makes it */
 
-        if (!tagged || !stays_unruled(&tag, update))
+        if (result == SLURM_SUCCESS && !(tagged && stays_unruled(&tag, update))) {
             gl_update_complete(site->cluster, now, update);
+            result = gl_update_error_in_counts(now, update);
+        }
         if (capped && result == SLURM_SUCCESS)
             result = gl_update_check_caps(site, &copy, update, GL_MODIFY_MESSAGE);
         if (loses_tasks)

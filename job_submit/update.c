@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "job_submit/update.h"
 
+#include <slurm/slurm_errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -79,6 +80,13 @@ struct gl_cpus_by_gpu gl_update_cpus_by_gpu(const job_desc_msg_t *job, uint64_t 
         .total = gl_times(per_gpu, gl_max(gl_gpus_in(job->tres_per_job), of_tasks))};
 }
 
+uint32_t gl_update_least_total(const job_desc_msg_t *job, uint16_t on_node)
+{
+    return (uint32_t)gl_min(gl_max(gl_tasks_of(job) * GL_AT_LEAST_ONE(job->cpus_per_task),
+                                   GL_AT_LEAST_ONE(job->min_nodes) * GL_AT_LEAST_ONE(on_node)),
+                            INT32_MAX);
+}
+
 static void take_fields(job_desc_msg_t *job, const job_desc_msg_t *update,
                         enum gl_update_stage stage)
 {
@@ -102,22 +110,31 @@ static uint32_t total_by_gpu(const job_desc_msg_t *job, const job_desc_msg_t *up
     return (uint32_t)gl_min(gl_max(cpus.total, on_nodes), INT32_MAX);
 }
 
-bool gl_update_passes_most_nodes(const job_desc_msg_t *job, const job_desc_msg_t *update)
+static bool is_arbitrary(const job_desc_msg_t *job)
+{
+    return (job->task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_ARBITRARY;
+}
+
+int gl_update_error_in_counts(const job_desc_msg_t *job, const job_desc_msg_t *update)
 {
     uint32_t least = update->min_nodes == NO_VAL ? job->min_nodes : update->min_nodes;
     uint32_t most = update->max_nodes == NO_VAL ? job->max_nodes : update->max_nodes;
 
-    return most && most < least;
+    if (!update->min_cpus || !update->cpus_per_task)
+        return ESLURM_INVALID_CPU_COUNT;
+    if (GL_SLURM_RELEASE >= 2311 && update->min_nodes != NO_VAL && is_arbitrary(job))
+        return ESLURM_NOT_SUPPORTED;
+    if (!update->min_nodes || (most && most < least))
+        return ESLURM_INVALID_NODE_COUNT;
+    return update->num_tasks ? SLURM_SUCCESS : ESLURM_BAD_TASK_COUNT;
 }
 
 /* Whether Slurm can refuse it after it has changed the partition, and before the last stage. */
 static bool can_fail_halfway(const job_desc_msg_t *job, const job_desc_msg_t *update)
 {
     job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
-    return !update->min_cpus || !update->cpus_per_task || !update->min_nodes ||
-           !update->num_tasks || (after.max_cpus && after.max_cpus < after.min_cpus) ||
-           gl_update_passes_most_nodes(job, update) ||
-           (job->task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_ARBITRARY ||
+
+    return (after.max_cpus && after.max_cpus < after.min_cpus) || is_arbitrary(job) ||
 #if GL_SLURM_RELEASE >= 2302
            update->job_size_str ||
 #endif
@@ -185,12 +202,10 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
     if (stage >= GL_STAGE_TASKS && (gl_update_stages(update) >> GL_STAGE_TASKS & 1) &&
         job->overcommit == 1)
         merged.min_cpus = (uint32_t)gl_max(GL_AT_LEAST_ONE(merged.min_cpus), gl_tasks_of(&merged));
-    /* For a new count of nodes, it gives each task all its CPUs. */
-    if (stage >= GL_STAGE_NODES && update->min_nodes != NO_VAL && job->overcommit == 1)
-        merged.min_cpus =
-            (uint32_t)gl_min(gl_max(GL_AT_LEAST_ONE(merged.min_cpus),
-                                    gl_tasks_of(&merged) * GL_AT_LEAST_ONE(merged.cpus_per_task)),
-                             INT32_MAX);
+    /* For a new count of nodes, it gives each task and each node all its CPUs. */
+    if (stage >= GL_STAGE_NODES && update->min_nodes != NO_VAL)
+        merged.min_cpus = (uint32_t)gl_max(GL_AT_LEAST_ONE(merged.min_cpus),
+                                           gl_update_least_total(&merged, merged.pn_min_cpus));
     if (stage >= GL_STAGE_PARTITION && update->partition &&
         strcmp(update->partition, job->partition ? job->partition : "") != 0)
         merged.bitflags &= ~JOB_PART_ASSIGNED;

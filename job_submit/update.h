@@ -37,8 +37,12 @@ bool gl_update_is_ours(const job_desc_msg_t *update);
 /* Of those, the ones after which Slurm may stop: the last, and any before a field that can fail. */
 unsigned gl_update_stops(const job_desc_msg_t *job, const job_desc_msg_t *update);
 
-/* Slurm refuses such a count, but only after it has raised the job's CPUs for those nodes. */
-bool gl_update_passes_most_nodes(const job_desc_msg_t *job, const job_desc_msg_t *update);
+/* Slurm's error for counts that it would refuse only after it has raised the job's CPUs for them.
+ */
+int gl_update_error_in_counts(const job_desc_msg_t *job, const job_desc_msg_t *update);
+
+/* The CPUs that its tasks need, or its nodes at so many on each. */
+uint32_t gl_update_least_total(const job_desc_msg_t *job, uint16_t on_node);
 
 /* By its CpusPerTres, or else by that default. */
 struct gl_cpus_by_gpu gl_update_cpus_by_gpu(const job_desc_msg_t *job, uint64_t by_default);

@@ -272,7 +272,7 @@ static uint64_t least_cpus_of_node(const struct gl_job *job, const struct gl_for
     }
     if (request->has_cpu_total && (remedies & GL_COUNT_UNEVEN_TOTAL)) {
         cpus = gl_max(cpus, gl_max(request->min_cpus_per_node, request->overcommit_cpus) + 1);
-        breach->inflation = " where only some of its nodes have SMT. Give CPUs for each task";
+        breach->inflation = " on nodes with SMT. Give CPUs for each task";
     }
     if (tasks <= 1 || form->tasks_per_node || !(remedies & GL_COUNT_CPUS_OF_LEAST_TASKS))
         return cpus;

@@ -96,6 +96,36 @@ cpus_after() { shown_after CPU_IDs "$@"; }
     is 8 "$(shown_after NumCPUs CPUsPerTask=4 "${job[@]}" -n2 -JMaxCpusPerGpu=4)"
 }
 
+@test "a total of CPUs beside one of GPUs passes no cap on nodes with SMT" {
+    ! slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    local job=(--gpus=4 --mincpus=8 --mem=5000)
+    start_site 'node a[1-4] cores=12 threads=2 gpus=0,4'
+    is 34 "$(shown_after NumCPUs NumNodes=4-4 "${job[@]}")"
+    is refused "$(shown_after NumCPUs NumNodes=4-4 "${job[@]}" -JMaxCpusPerGpu=8)"
+    is 34 "$(shown_after NumCPUs NumNodes=4-4 "${job[@]}" -JMaxCpusPerGpu=10)"
+}
+
+# cpus_after_failure FIELD...: what a job of one GPU gets after such an update, under a cap.
+cpus_after_failure() {
+    local job
+    job=$(queue --hold --gres=gpu:1 -c4 -N1 -JMaxCpusPerGpu=4)
+    ! scontrol update "JobId=$job" "$@" >&2 || return
+    scontrol release "$job"
+    wait_for_job "$job" RUNNING
+    job_field "$job" NumCPUs
+    end_job "$job"
+}
+
+@test "an update that fails on its counts leaves the job no CPUs for the nodes that it named" {
+    local failing=(NumNodes=4-4 NumTasks=4 CPUsPerTask=0)
+    if slurm_is_before 23.02; then failing=(NumNodes=4); fi
+    start_site 'node a[1-4] gpus=2,2' 'plugins off'
+    is 16 "$(cpus_after_failure "${failing[@]}")"
+    cluster plugins on
+    is 4 "$(cpus_after_failure "${failing[@]}")"
+    is 4 "$(cpus_after_failure NumNodes=4-4 CPUsPerTask=0)"
+}
+
 @test "no update passes a cap with more GPUs for its tasks than its nodes give" {
     local job=(--gres=gpu:4 -n2 --mem=100)
     start_site 'node a[1-2] gpus=4,4'

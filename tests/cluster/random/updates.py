@@ -16,6 +16,9 @@ GPUS = ["--gres=gpu:1", "--gres=gpu:2", "-G1", "-G2", "-G4", ""]
 GPUS += ["--gpus-per-task=1 -n2", "--gpus-per-task=2 -n1"]
 PLAIN = [GPUS, ["", "", "-c2", "--cpus-per-gpu=2"], ["", "", "-N1", "-N2"]]
 PLAIN += [["", "", "--mem=1000", "--mem-per-cpu=500"], ["", "", "-ppart", "-pgpu,part"]]
+# Slurm refuses each of these at another point of an update, and keeps what it has done by then.
+FAILING = ["NumCPUs=1-1", "CPUsPerTask=0", "NumNodes=0", "NumTasks=0", "Priority=4000000000"]
+FAILING += ["Nice=-5", "Features=nosuch", "Prefer=nosuch", "TasksPerNode=4", "CoreSpec=1"]
 
 
 def draw_field(rng):
@@ -43,6 +46,8 @@ def draw(rng, site):
     for _ in range(rng.choice([1, 1, 2, 3])):
         fields = [draw_field(rng) for _ in range(rng.choice([1, 1, 2]))]
         request.updates.append(" ".join(["JobId={}", *fields]))
+    if rng.random() < 0.3:
+        request.updates[-1] += f" {draw_field(rng)} {rng.choice(FAILING)}"
     return request
 
 
