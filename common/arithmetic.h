@@ -26,6 +26,12 @@ static inline uint64_t gl_divide_up(uint64_t a, uint64_t b)
     return b > 1 ? a / b + (a % b != 0) : a;
 }
 
+/* To a multiple of the unit, which is above 0. */
+static inline uint64_t gl_round_up(uint64_t a, uint64_t unit)
+{
+    return gl_divide_up(a, unit) * unit;
+}
+
 /* Stops at the largest value instead of wrapping. */
 static inline uint64_t gl_times(uint64_t a, uint64_t b)
 {

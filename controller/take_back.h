@@ -28,7 +28,7 @@ struct gl_take_back {
     unsigned additions; /* gl_additions; those that are no longer on the job are passed over */
     const struct gl_partition *partition; /* whose defaults replace our sizes; NULL for the hold */
     uint32_t nodes;   /* for GL_ADDED_NODES: the fewest that the job now needs */
-    bool needs_count; /* a cap would not let it go without one */
+    bool needs_count; /* it is to keep that count, as where a cap would not let it go without */
 };
 
 /* The gl_additions that are still on the job. */

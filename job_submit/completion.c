@@ -23,6 +23,16 @@ static void follow_cpus_per_task(const job_desc_msg_t *job, job_desc_msg_t *upda
         update->pn_min_cpus = update->cpus_per_task;
 }
 
+/* Slurm makes a -c of these, but only after we have counted the total. */
+static void follow_cpus_per_gpu(const job_desc_msg_t *job, job_desc_msg_t *update)
+{
+    job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
+    uint64_t cpus = gl_times(gl_gpus_in(update->cpus_per_tres), gl_gpus_in(after.tres_per_task));
+
+    if (cpus && update->cpus_per_task == NO_VAL16 && gl_update_keeps_default_cpus(job, &after))
+        update->cpus_per_task = (uint16_t)gl_min(cpus, NO_VAL16 - 1);
+}
+
 /* Slurm leaves it below what the tasks need, and 22.05 may then give a whole node and no GPU. */
 static void raise_total_cpus(const job_desc_msg_t *job, job_desc_msg_t *update)
 {
@@ -36,7 +46,7 @@ static void raise_total_cpus(const job_desc_msg_t *job, job_desc_msg_t *update)
     /* Clients make a -c of CPUs for each GPU, and before 24.05 leave it out of the total. */
     bool recounts = (gl_update_stages(update) & counts) || update->cpus_per_tres;
 
-    if (recounts && !(is_kept && after.min_cpus >= cpus))
+    if (recounts && !(is_kept && gl_update_merge(job, update, GL_STAGE_CPUS).min_cpus >= cpus))
         update->min_cpus = cpus;
 }
 
@@ -80,6 +90,7 @@ void gl_update_complete(const struct gl_cluster *cluster, const job_desc_msg_t *
         gl_first_try_complete(cluster, job, update);
     if (job->overcommit == 1)
         return;
+    follow_cpus_per_gpu(job, update);
     follow_cpus_per_task(job, update);
     raise_total_cpus(job, update);
 }

@@ -19,11 +19,11 @@ struct defaults {
 static struct defaults defaults_of(const struct gl_cluster *cluster, const job_desc_msg_t *job,
                                    const job_desc_msg_t *after)
 {
-    struct gl_span names = gl_span_of(after->partition);
+    struct gl_span names =
+        gl_span_of(gl_update_keeps_default_cpus(job, after) ? after->partition : NULL);
     struct defaults defaults = {.least = UINT64_MAX};
 
-    for (const struct gl_partition *each;
-         gl_update_keeps_default_cpus(job, after) && (each = gl_next_partition(cluster, &names));) {
+    for (const struct gl_partition *each; (each = gl_next_partition(cluster, &names));) {
         defaults.least = gl_min(defaults.least, each->def_cpus_per_gpu);
         defaults.most = gl_max(defaults.most, each->def_cpus_per_gpu);
     }
@@ -83,22 +83,38 @@ bool gl_first_try_had_lower_default(const struct gl_cluster *cluster, const job_
     return defaults_of(cluster, job, job).least < defaults_of(cluster, job, after).most;
 }
 
+static void name_tasks(const struct gl_cluster *cluster, const job_desc_msg_t *job,
+                       const job_desc_msg_t *after, job_desc_msg_t *update)
+{
+    uint64_t most_nodes = gl_stricter(GL_GIVEN(after->max_nodes), gl_gpus_in(after->tres_per_job));
+
+    if (most_nodes <= after->min_nodes && !has_task_count(after) &&
+        is_below(cpus_of(cluster, job, after), gl_first_try_cpus(cluster, job)))
+        update->num_tasks = after->min_nodes;
+}
+
+static void name_cpus_of_task(const struct gl_cluster *cluster, const job_desc_msg_t *job,
+                              const job_desc_msg_t *after, job_desc_msg_t *update)
+{
+    uint64_t by_default = defaults_of(cluster, job, after).most;
+
+    if (update->partition && !gl_gpus_in(after->cpus_per_tres) &&
+        !GL_GIVEN(after->ntasks_per_node) && defaults_of(cluster, job, job).least < by_default)
+        update->cpus_per_task =
+            (uint16_t)gl_min(gl_times(gl_gpus_in(after->tres_per_task), by_default), NO_VAL16 - 1);
+}
+
 void gl_first_try_complete(const struct gl_cluster *cluster, const job_desc_msg_t *job,
                            job_desc_msg_t *update)
 {
     job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
-    uint64_t most_nodes = gl_stricter(GL_GIVEN(after.max_nodes), gl_gpus_in(after.tres_per_job));
-    uint64_t per_task = gl_gpus_in(after.tres_per_task);
 
     if (!gl_update_stages(update))
         return;
-    if (!per_task && most_nodes <= after.min_nodes && !has_task_count(&after) &&
-        is_below(cpus_of(cluster, job, &after), gl_first_try_cpus(cluster, job)))
-        update->num_tasks = after.min_nodes;
-    if (per_task && update->partition && !gl_gpus_in(after.cpus_per_tres) &&
-        !GL_GIVEN(after.ntasks_per_node) && gl_first_try_had_lower_default(cluster, job, &after))
-        update->cpus_per_task = (uint16_t)gl_min(
-            gl_times(per_task, defaults_of(cluster, job, &after).most), NO_VAL16 - 1);
+    if (gl_gpus_in(after.tres_per_task))
+        name_cpus_of_task(cluster, job, &after, update);
+    else
+        name_tasks(cluster, job, &after, update);
 }
 
 bool gl_first_try_is_lost(const struct gl_cluster *cluster, const job_desc_msg_t *job,

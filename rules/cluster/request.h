@@ -82,9 +82,10 @@ struct gl_request {
     bool immediate; /* it is not to be queued */
     bool no_shell;  /* salloc --no-shell */
     bool overcommit;
-    bool has_cpu_total; /* that no other count explains; it then shows as a least for each node */
-    bool keeps_tasks;   /* Slurm will not raise them to one on each node */
-    bool spread;        /* --spread-job, or -m arbitrary */
+    bool has_cpu_total;  /* that no other count explains; it then shows as a least for each node */
+    bool has_spare_cpus; /* that total is also above its own least for each node */
+    bool keeps_tasks;    /* Slurm will not raise them to one on each node */
+    bool spread;         /* --spread-job, or -m arbitrary */
     bool contiguous;
     bool use_min_nodes;
     bool enforce_binding;

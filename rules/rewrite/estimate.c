@@ -177,7 +177,7 @@ static uint64_t in_cores(const struct cpus_asked *asked, uint64_t nodes, uint64_
     uint64_t by_gpu = rounded(asked->by_gpu, nodes, core);
 
     if (asked->may_thin_out && per_node > asked->by_gpu.step)
-        by_gpu += gl_times(nodes - 1, per_node - gl_divide_up(asked->by_gpu.step, core) * core);
+        by_gpu += gl_times(nodes - 1, per_node - gl_round_up(asked->by_gpu.step, core));
     return gl_max(gl_max(rounded(asked->by_task, nodes, core), by_gpu), gl_times(nodes, per_node));
 }
 

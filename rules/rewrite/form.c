@@ -233,8 +233,10 @@ void gl_request_add_total_cpus(struct gl_request *request, uint32_t total)
         total <= cpus_by_gpu(request))
         return;
     request->has_cpu_total = true;
-    if (total <= gl_times(tasks, per_task))
+    if (total <= gl_times(tasks, per_task)) {
         request->overcommit_cpus = part;
-    else
-        request->min_cpus_per_node = (uint32_t)gl_max(request->min_cpus_per_node, part);
+    } else if (part > request->min_cpus_per_node) {
+        request->min_cpus_per_node = part;
+        request->has_spare_cpus = true;
+    }
 }

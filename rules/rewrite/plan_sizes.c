@@ -13,9 +13,6 @@ enum {
     MEMORY_RESERVE = 20
 };
 
-/* Writes so much for each GPU into a form. */
-typedef void give_fn(const struct gl_job *job, struct gl_form *form, uint64_t per_gpu);
-
 /* A GPU's share of so much on this shape. A slice counts only if the job must get one. */
 static uint64_t share_of(const struct gl_form *form, const struct gl_shape *shape, uint64_t all)
 {
@@ -164,10 +161,15 @@ static void give_memory(const struct gl_job *job, struct gl_form *form, uint64_t
 }
 
 /* Gives the most that the job can run with, up to what is wanted. False if that is nothing. */
-static bool give_most(const struct gl_job *job, struct gl_plan *plan, give_fn *give, uint64_t most)
+static bool give_most(const struct gl_job *job, struct gl_plan *plan, enum gl_addition size,
+                      uint64_t most)
 {
+    void (*give)(const struct gl_job *, struct gl_form *, uint64_t) =
+        size == GL_ADDED_CPUS ? give_cpus : give_memory;
     uint64_t low = 0;
 
+    if (!most || !gl_plan_may_add(plan, size))
+        return false;
     for (uint64_t high = most + 1, next = most; high - low > 1; next = low + (high - low) / 2) {
         struct gl_form sized = plan->target;
 
@@ -328,20 +330,19 @@ void gl_plan_sizes(struct gl_job *job, struct gl_plan *plan)
 
     /* Memory comes first, or DefMemPerCPU would seem to limit the CPUs. */
     uint64_t memory = has_memory ? 0 : wanted(job, form, GL_SET_MEM_PER_GPU, &plan->memory);
-    if (memory && gl_plan_may_add(plan, GL_ADDED_MEMORY))
-        give_most(job, plan, give_memory, gl_min(memory, most_memory));
+
+    give_most(job, plan, GL_ADDED_MEMORY, gl_min(memory, most_memory));
 
     uint64_t cpus = has_cpus ? 0 : wanted(job, form, GL_SET_CPUS_PER_GPU, &plan->cpus);
-    bool is_sized =
-        cpus && gl_plan_may_add(plan, GL_ADDED_CPUS) && give_most(job, plan, give_cpus, cpus);
+    bool is_sized = give_most(job, plan, GL_ADDED_CPUS, cpus);
+
     if (!has_cpus && can_keep_default(job, plan, is_sized))
         form->cpus_per_task = 0;
     if (!has_cpus && (form->cpus_per_task || form->cpus_per_gpu))
         plan->additions |= GL_ADDED_CPUS;
     if (!has_memory && !memory) {
         memory = default_memory_under_cap(job, form, &plan->memory);
-        if (memory && gl_plan_may_add(plan, GL_ADDED_MEMORY))
-            give_most(job, plan, give_memory, gl_min(memory, most_memory));
+        give_most(job, plan, GL_ADDED_MEMORY, gl_min(memory, most_memory));
     }
     if (memory && form->mem_per_gpu) {
         keep_within_memory_per_cpu(job, plan);

@@ -64,12 +64,17 @@ static void add_defaults(bool *has, const struct gl_form *form, const struct gl_
 
     has[gl_cpus_per_gpu(form, partition) ? GL_HAS_CPUS_BY_GPU : GL_HAS_CPUS_BY_TASK] = true;
     has[GL_HAS_THREADS] |= gl_threads_used(form, on->shape) > 1;
+    has[GL_HAS_ODD_NODE_TASKS] |= form->typed[GL_PER_JOB] && !form->gpus_per_node &&
+                                  form->tasks_per_node % gl_threads_used(form, on->shape);
     has[GL_IS_ON_SWITCHES] |= partition->on_switches;
     has[GL_HAS_RAISED_TASK_LIST] |= form->typed[GL_PER_TASK] && form->cpus_per_task &&
                                     partition->checks_new_jobs &&
                                     gl_cpus_for_memory(form, partition) > 1;
     has[GL_HAS_CPUS_BELOW_DEFAULT] |=
         form->cpus_per_gpu && form->cpus_per_gpu < partition->def_cpus_per_gpu;
+    /* A CpusPerTres from an update does not keep the default from raising its -c. */
+    has[GL_HAS_RISING_DEFAULT] |= has[GL_HAS_CPUS_BELOW_DEFAULT] && !form->tasks_per_node &&
+                                  form->request->history.keeps_default_cpus;
 }
 
 /* How a node's part of the job fills its cores, with so many tasks on each socket of a hold. */
@@ -210,8 +215,9 @@ static void add_tasks(bool *has, const struct gl_form *form)
     has[GL_HAS_TASKS_PER_CORE] = gl_form_tasks_per_core(form);
     has[GL_HAS_CORE_PER_TASK] = form->task_per_core;
     has[GL_HAS_TASKS_BY_GPU] = request->tasks_per_gpu;
-    has[GL_HAS_TASKS_BEYOND_GPUS] = request->tasks_per_gpu && request->has_cpu_total &&
-                                    !request->is_queued && request->max_nodes != form->min_nodes;
+    has[GL_HAS_CPUS_BEYOND_TASKS] = request->has_spare_cpus &&
+                                    request->max_nodes != form->min_nodes &&
+                                    (request->tasks_per_gpu || request->keeps_tasks);
     has[GL_HAS_SIZED_NODE_TASKS] =
         form->tasks_per_node > 1 && (form->cpus_per_gpu || gl_form_takes_default_cpus(form));
     has[GL_HAS_OVERCOMMIT] = request->overcommit;

@@ -80,10 +80,11 @@ enum gl_trait {
     GL_HAS_TASKS_OF_ONE_NODE,   /* has `--ntasks-per-node`, and no `-N` or larger `-n` */
     GL_HAS_TOO_MANY_NODES,      /* is updated to more nodes than its total of GPUs */
     GL_HAS_RISING_DEFAULT,      /* may run under a higher `DefCpuPerGPU` than it was first tried with */
-    GL_HAS_TASKS_BEYOND_GPUS,   /* has an `-n` above its GPUs times `--ntasks-per-gpu`, and no one `-N` */
+    GL_HAS_CPUS_BEYOND_TASKS,   /* has a total of CPUs above those of its tasks, and no one `-N` */
     GL_HAS_LESS_THAN_CORE,      /* has less than a core on each node */
     GL_HAS_GPUS_ONLY_BY_SOCKET, /* has `--gpus-per-socket`, and no `--gpus-per-node` */
     GL_HAS_SIZED_NODE_TASKS,    /* has an `--ntasks-per-node` above 1, and may get its CPUs by the GPU */
+    GL_HAS_ODD_NODE_TASKS,      /* has `--gpus` alone, and an odd `--ntasks-per-node` with SMT */
     GL_TRAIT_COUNT
 };
 /* clang-format on */

@@ -83,7 +83,7 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
     if (per_task && gl_form_has_own_cores(form)) {
         uint64_t threads = gl_threads_used(form, kind->on.shape);
 
-        per_gpu = gl_divide_up(gl_divide_up(per_gpu * per_task, threads) * threads, per_task);
+        per_gpu = gl_divide_up(gl_round_up(per_gpu * per_task, threads), per_task);
     }
     if (gpus > form->gpus)
         worst.cpus_per_gpu =
@@ -184,7 +184,7 @@ static struct gl_form with_more_cpus(const struct gl_job *job, const struct gl_f
     }
     if (remedies & GL_COUNT_SHIFTED_CPUS) {
         per_gpu++;
-        breach->inflation = " where only some of its nodes have SMT. Use -c";
+        breach->inflation = " on nodes with SMT. Use -c";
     }
     if (form->request->tasks_per_core < gl_threads_used(form, shape) &&
         (remedies & GL_COUNT_CORE_FOR_EACH_CPU)) {
@@ -231,7 +231,7 @@ static uint64_t cpus_in_whole_tasks(const struct gl_form *form, const struct gl_
 
     if (!gl_form_has_own_cores(form) || per_task == 1)
         return 0;
-    return gl_times(cpus / per_task, gl_divide_up(per_task, threads) * threads);
+    return gl_times(cpus / per_task, gl_round_up(per_task, threads));
 }
 
 /* In spite of --overcommit, tasks fill the sockets and cores that the job names. */

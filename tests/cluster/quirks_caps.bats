@@ -559,6 +559,14 @@ teardown() { cluster stop; }
     is '10 1000 2' "$(got "${job[@]}" -JMaxCpusPerGpu=6)"
 }
 
+@test "CPUs by the GPU pass no cap beside an odd --ntasks-per-node on nodes with SMT" {
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    local job=(--gpus=2 -N2 --ntasks-per-node=1 --cpus-per-gpu=8)
+    start_site 'node a[1-2] cores=12 threads=2 gpus=2,2'
+    is '18 1800 2' "$(got "${job[@]}")"
+    is '16 1600 2' "$(got "${job[@]}" -JMaxCpusPerGpu=8)"
+}
+
 @test "with one task a core, --gpus-per-task passes no cap with the GPUs of fewer tasks" {
     slurm_is_before 23.02 || skip 'this Slurm has no such fault'
     local job=(--gpus-per-task=1 --ntasks-per-node=2 -N2 --mem=1000)

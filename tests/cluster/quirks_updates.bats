@@ -105,6 +105,15 @@ cpus_after() { shown_after CPU_IDs "$@"; }
     is 34 "$(shown_after NumCPUs NumNodes=4-4 "${job[@]}" -JMaxCpusPerGpu=10)"
 }
 
+@test "a total of CPUs above those of a job's tasks passes no cap on nodes without GPUs" {
+    local job=(--gpus=1 -n1 -c5 --mem=500)
+    slurm_is_before 26.05 || skip 'this Slurm keeps such a job to one node'
+    start_site 'node a[1-2] sockets=4 gpus=2,2,2,2' SelectTypeParameters=CR_CPU_Memory
+    if slurm_is 24.11; then is '(null)' "$(shown_after ' GRES' NumCPUs=8 "${job[@]}")"; fi
+    is refused "$(shown_after NumCPUs NumCPUs=8 "${job[@]}" -JMaxMemPerGpu=500)"
+    is 8 "$(shown_after NumCPUs MinCPUsNode=8 --gpus=1 -n1 --mem=500 -JMaxMemPerGpu=500)"
+}
+
 # cpus_after_failure FIELD...: what a job of one GPU gets after such an update, under a cap.
 cpus_after_failure() {
     local job
@@ -188,10 +197,11 @@ cpus_after_failure() {
 }
 
 @test "after an update of its CPUs for each task, a job gets as many as a new one would" {
-    local job=(--gres=gpu:2 -N1-2 -n2)
+    local job=(--gres=gpu:2 -N1-2 -n2) stock=3
+    if slurm_is_before 23.02; then stock=2; fi
     start_site 'node a[1-2] gpus=2,2'
     cluster plugins off
-    [[ $(shown_after NumCPUs CPUsPerTask=3 "${job[@]}" -c1) == [23] ]]
+    is $stock "$(shown_after NumCPUs CPUsPerTask=3 "${job[@]}" -c1)"
     cluster plugins on
     is 6 "$(shown_after NumCPUs CPUsPerTask=3 "${job[@]}" -c1 -JMaxCpusPerGpu=4)"
     is 2 "$(shown_after NumCPUs CPUsPerTask=1 "${job[@]}" -c3 -JMaxCpusPerGpu=4)"

@@ -287,6 +287,13 @@ updated_size() {
     [[ $(job_field "$(hold -p eight,cores -N2 --gpus=4 -n2)" TresPerSocket) == *gpu:2 ]]
 }
 
+@test "nor does one with too few GPUs cost a job its one node" {
+    local job=(-p 'single,eight' --gpus=4 -n4)
+    hold -p stock -w 'g[1-3]' --gres=gpu:2
+    is 2 "$(job_field "$(hold "${job[@]}" --gpu-locality=none)" NumNodes)"
+    is 1-1 "$(job_field "$(queue "${job[@]}" --gpu-locality=node)" NumNodes)"
+}
+
 @test "nor does it cost the job the rule's CPUs" {
     is '2 4 32' "$(size_of "$(hold -p gpu,small -N2 --gres=gpu:2 --ntasks-per-node=2)")"
 }

@@ -197,6 +197,21 @@ updated() { got "$(updated_job "--begin=now+1hour $1" "${@:2}")"; }
     is "$listed" "$(got "$(queue $job -pfirst,three)")"
 }
 
+@test "--gpus-per-task under DefCpuPerGPU starts with its new CPUs for each GPU, and passes no cap" {
+    local job='-pmodest --gpus-per-task=1 -n2 -N1 --mem=4000' raised
+    site off
+    if slurm_is_before 23.02; then
+        is '2 4000 1' "$(got "$(updated_job "--hold $job" "CpusPerTres=$gpu:1")")"
+        raised=$(updated_job "--begin=now+1hour $job" "CpusPerTres=$gpu:4")
+        run ! wait_until 3 job_is "$raised" RUNNING
+    fi
+    cluster stop
+    site on
+    is '4 4000 2' "$(got "$(updated_job "--hold $job" "CpusPerTres=$gpu:1")")"
+    is '2 4000 2' "$(updated "$job" "CpusPerTres=$gpu:1")"
+    is '8 4000 2' "$(updated "$job" "CpusPerTres=$gpu:4")"
+}
+
 @test "a total of GPUs on several nodes passes no cap with its first CPUs" {
     if ! slurm_is_before 24.11; then skip 'this Slurm has no such fault'; fi
     local job='-ppair --gpus=8 --cpus-per-gpu=3 -N2 -n2'
