@@ -27,9 +27,10 @@ static void follow_cpus_per_task(const job_desc_msg_t *job, job_desc_msg_t *upda
 static void follow_cpus_per_gpu(const job_desc_msg_t *job, job_desc_msg_t *update)
 {
     job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
-    uint64_t cpus = gl_times(gl_gpus_in(update->cpus_per_tres), gl_gpus_in(after.tres_per_task));
+    uint64_t cpus = gl_times(gl_gpus_in(after.cpus_per_tres), gl_gpus_in(after.tres_per_task));
 
-    if (cpus && update->cpus_per_task == NO_VAL16 && gl_update_keeps_default_cpus(job, &after))
+    if (cpus && (update->cpus_per_tres || update->tres_per_task) &&
+        update->cpus_per_task == NO_VAL16 && gl_update_keeps_default_cpus(job, &after))
         update->cpus_per_task = (uint16_t)gl_min(cpus, NO_VAL16 - 1);
 }
 

@@ -116,6 +116,7 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
         return kind == GL_UPDATE_OURS ? SLURM_SUCCESS : SLURM_NO_CHANGE_IN_DATA;
     gl_jobs_watch_note_update(update, job);
     gl_offer_update_reset(update);
+    gl_update_drop_ignored(update);
 
     const char *comment = NULL;
     struct gl_tag tag;

@@ -51,6 +51,14 @@ uint32_t gl_update_job_id(const job_desc_msg_t *update)
     return update->job_id_str ? (uint32_t)strtoul(update->job_id_str, NULL, 10) : GL_JOB_ID(update);
 }
 
+void gl_update_drop_ignored(job_desc_msg_t *update)
+{
+    if (!update->pn_min_cpus)
+        update->pn_min_cpus = NO_VAL16;
+    if (update->min_nodes == INFINITE)
+        update->min_nodes = NO_VAL;
+}
+
 unsigned gl_update_stages(const job_desc_msg_t *update)
 {
 #define STAGE_IF_CHANGED(field, unchanged, stage) \
@@ -135,6 +143,9 @@ static bool can_fail_halfway(const job_desc_msg_t *job, const job_desc_msg_t *up
     job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
 
     return (after.max_cpus && after.max_cpus < after.min_cpus) || is_arbitrary(job) ||
+           update->num_tasks < after.min_nodes ||
+           /* topology/block can refuse a range. */
+           (update->max_nodes != NO_VAL && after.max_nodes > after.min_nodes) ||
 #if GL_SLURM_RELEASE >= 2302
            update->job_size_str ||
 #endif

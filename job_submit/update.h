@@ -28,6 +28,9 @@ enum gl_update_stage {
 /* The job that it names; of an array's task or a heterogeneous part, the first id. */
 uint32_t gl_update_job_id(const job_desc_msg_t *update);
 
+/* Unsets the values that Slurm passes over, so that they do not count as changes. */
+void gl_update_drop_ignored(job_desc_msg_t *update);
+
 /* A bit for each stage at which it changes what a job gets, or where it lands. */
 unsigned gl_update_stages(const job_desc_msg_t *update);
 

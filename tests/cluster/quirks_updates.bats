@@ -114,11 +114,11 @@ cpus_after() { shown_after CPU_IDs "$@"; }
     is 8 "$(shown_after NumCPUs MinCPUsNode=8 --gpus=1 -n1 --mem=500 -JMaxMemPerGpu=500)"
 }
 
-# cpus_after_failure FIELD...: what a job of one GPU gets after such an update, under a cap.
+# cpus_after_failure NODES FIELD...: what a job of a GPU on each gets after such an update, under a cap.
 cpus_after_failure() {
     local job
-    job=$(queue --hold --gres=gpu:1 -c4 -N1 -JMaxCpusPerGpu=4)
-    ! scontrol update "JobId=$job" "$@" >&2 || return
+    job=$(queue --hold --gres=gpu:1 -c4 -N"$1" -JMaxCpusPerGpu=4)
+    ! scontrol update "JobId=$job" "${@:2}" >&2 || return
     scontrol release "$job"
     wait_for_job "$job" RUNNING
     job_field "$job" NumCPUs
@@ -129,10 +129,28 @@ cpus_after_failure() {
     local failing=(NumNodes=4-4 NumTasks=4 CPUsPerTask=0)
     if slurm_is_before 23.02; then failing=(NumNodes=4); fi
     start_site 'node a[1-4] gpus=2,2' 'plugins off'
-    is 16 "$(cpus_after_failure "${failing[@]}")"
+    is 16 "$(cpus_after_failure 1 "${failing[@]}")"
     cluster plugins on
-    is 4 "$(cpus_after_failure "${failing[@]}")"
-    is 4 "$(cpus_after_failure NumNodes=4-4 CPUsPerTask=0)"
+    is 4 "$(cpus_after_failure 1 "${failing[@]}")"
+    is 4 "$(cpus_after_failure 1 NumNodes=4-4 CPUsPerTask=0)"
+}
+
+@test "an update to fewer tasks than nodes leaves the job no CPUs for the GPUs that it named" {
+    slurm_is 26.05 || skip 'the fault was not seen on this Slurm'
+    local failing=(NumTasks=3 CPUsPerTask=8 NumCPUs=32 Gres=gpu:4)
+    start_site 'node a[1-4] gpus=2,2' 'plugins off'
+    is 32 "$(cpus_after_failure 4 "${failing[@]}")"
+    cluster plugins on
+    is 16 "$(cpus_after_failure 4 "${failing[@]}")"
+}
+
+@test "a least of no CPUs for a node, which Slurm passes over, passes no cap" {
+    local job=(--gres=gpu:4 --mincpus=16) change='MinCPUsNode=0 Gres=gpu:1'
+    start_site 'node a1 cores=16 gpus=2,2' 'plugins off'
+    is 16 "$(shown_after NumCPUs "$change" "${job[@]}")"
+    cluster plugins on
+    is refused "$(shown_after NumCPUs "$change" "${job[@]}" -JMaxCpusPerGpu=4)"
+    is 4 "$(shown_after NumCPUs 'MinCPUsNode=4 Gres=gpu:1' "${job[@]}" -JMaxCpusPerGpu=4)"
 }
 
 @test "no update passes a cap with more GPUs for its tasks than its nodes give" {

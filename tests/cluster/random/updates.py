@@ -19,6 +19,9 @@ PLAIN += [["", "", "--mem=1000", "--mem-per-cpu=500"], ["", "", "-ppart", "-pgpu
 # Slurm refuses each of these at another point of an update, and keeps what it has done by then.
 FAILING = ["NumCPUs=1-1", "CPUsPerTask=0", "NumNodes=0", "NumTasks=0", "Priority=4000000000"]
 FAILING += ["Nice=-5", "Features=nosuch", "Prefer=nosuch", "TasksPerNode=4", "CoreSpec=1"]
+# It passes over these, or takes them for something else.
+EMPTY = ["MinCPUsNode=0", "NumNodes=ALL", "ReqSockets=0", "ReqCores=0", "ReqThreads=0", "Gres="]
+EMPTY += ["MinMemoryNode=0", "MinMemoryCPU=0", "ExcNodeList=", "ReqNodeList=", "Partition=", "Features="]
 
 
 def draw_field(rng):
@@ -47,7 +50,10 @@ def draw(rng, site):
         fields = [draw_field(rng) for _ in range(rng.choice([1, 1, 2]))]
         request.updates.append(" ".join(["JobId={}", *fields]))
     if rng.random() < 0.3:
-        request.updates[-1] += f" {draw_field(rng)} {rng.choice(FAILING)}"
+        odd = f" {draw_field(rng)} {rng.choice(FAILING + EMPTY)}"
+        request.updates[rng.randrange(len(request.updates))] += odd
+    if rng.random() < 0.1:
+        request.options.append(f"--mincpus={rng.choice([4, 8])}")
     return request
 
 
