@@ -123,6 +123,11 @@ void gl_description_read_queued(const struct gl_site *site, const job_desc_msg_t
 {
     gl_description_read(job, request);
     request->is_queued = true;
+    /* A record has the tasks of its fewest nodes, but a total of GPUs may spread over its range. */
+    if (request->max_nodes > request->min_nodes && gl_gpus_in(job->tres_per_job) &&
+        !gl_gpus_in(job->tres_per_task) &&
+        request->tasks == gl_times(request->min_nodes, request->tasks_per_node))
+        request->tasks = 0;
     if (site->rules && gl_rules_need_account(site->rules))
         gl_accounts_fill_in(request, names);
 }

@@ -210,12 +210,13 @@ static uint64_t cpus_of_first_try(const struct gl_job *job, const struct gl_form
     const struct gl_part *part = &breach->part;
     uint64_t per_gpu = gl_cpus_per_gpu(form, breach->kind.on.candidate->partition);
     uint64_t cpus = gl_max(history->cpus.total, gl_times(history->cpus.on_node, part->nodes));
+    bool spreads_total = form->typed[GL_PER_JOB] && !form->gpus_per_node && part->nodes > 1;
 
     if (!form->cpus_per_gpu && !form->cpus_per_task && form->wants_gpus)
         cpus = gl_max(cpus, gl_times(job->default_cpus, part->gpus));
     if (cpus <= gl_max(gl_times(per_gpu, part->gpus),
                        gl_times(part->tasks, gl_max(form->cpus_per_task, 1))) ||
-        form->tasks_per_node || !(remedies & GL_COUNT_FIRST_CPUS))
+        (form->tasks_per_node && !spreads_total) || !(remedies & GL_COUNT_FIRST_CPUS))
         return 0;
     return gl_divide_up(cpus, part->nodes);
 }

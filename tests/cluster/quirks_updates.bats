@@ -114,6 +114,16 @@ cpus_after() { shown_after CPU_IDs "$@"; }
     is 8 "$(shown_after NumCPUs MinCPUsNode=8 --gpus=1 -n1 --mem=500 -JMaxMemPerGpu=500)"
 }
 
+@test "a total of GPUs beside --ntasks-per-node passes no cap on the further nodes of a new range" {
+    slurm_is 26.05 || skip 'this request does not show the fault on this Slurm'
+    local job=(--gpus=4 -N1 --ntasks-per-node=1 -c4)
+    start_site 'node a[1-2] gpus=2,2'
+    hold -w 'a[1-2]' --gres=gpu:2
+    is 8 "$(shown_after NumCPUs NumNodes=1-2 "${job[@]}")"
+    is refused "$(shown_after NumCPUs NumNodes=1-2 "${job[@]}" -JMaxCpusPerGpu=1)"
+    is 8 "$(shown_after NumCPUs NumNodes=1-2 "${job[@]}" -JMaxCpusPerGpu=2)"
+}
+
 # cpus_after_failure NODES FIELD...: what a job of a GPU on each gets after such an update, under a cap.
 cpus_after_failure() {
     local job

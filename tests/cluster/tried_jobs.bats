@@ -217,9 +217,11 @@ updated() { got "$(updated_job "--begin=now+1hour $1" "${@:2}")"; }
     local job='-ppair --gpus=8 --cpus-per-gpu=3 -N2 -n2'
     site off
     is '12 600 1' "$(updated "$job" "TresPerJob=$gpu:2")"
+    is '12 600 1' "$(updated "${job/-n2/--ntasks-per-node=1}" "TresPerJob=$gpu:2")"
     cluster stop
     site on
     is '24 1200 4' "$(updated "$job" "TresPerJob=$gpu:2")"
+    is '24 1200 4' "$(updated "${job/-n2/--ntasks-per-node=1}" "TresPerJob=$gpu:2")"
 }
 
 @test "a moved job passes no cap on nodes that seem too small for a core for each task" {

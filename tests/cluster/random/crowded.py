@@ -38,7 +38,10 @@ def draw_site(seed):
         site.lines = [line for line in site.lines if not line.startswith(("MaxMem", "Def"))]
         site.lines += rng.choice(DEFAULTS)
     if seed % 3 == 1 and "_Memory" in str(site.lines):
-        append_to(site, f"PartitionName={rng.choice(['gpu', 'part'])}", f" {rng.choice(OWN)}")
+        partition, own = rng.choice(["gpu", "part"]), rng.choice(OWN)
+        # A partition cannot have the same size both for a CPU and for a node.
+        if own.split("=")[0].replace("PerCPU", "PerNode") not in str(site.lines) or "PerCPU" not in own:
+            append_to(site, f"PartitionName={partition}", f" {own}")
     return site
 
 
