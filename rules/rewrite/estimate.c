@@ -206,8 +206,9 @@ static void count_memory(const struct gl_form *form, const struct gl_nodes *on, 
         estimate->memory =
             gl_times(part.nodes, estimate->all_memory ? on->shape->memory : per_node);
     }
-    /* After an update a job can have two sizes, and releases differ in which one counts. */
-    estimate->memory = gl_max(estimate->memory, gl_times(part.gpus, per_gpu));
+    /* After an update a job can have two sizes, and releases differ in which one counts. A node
+     * without a GPU gets the memory of one. */
+    estimate->memory = gl_max(estimate->memory, gl_times(gl_max(part.gpus, part.nodes), per_gpu));
     /* For tasks of one CPU and one core each, it counts the idle threads too. */
     estimate->tested_memory = gl_form_has_own_cores(form) && form->cpus_per_task <= 1
                                   ? gl_max(estimate->memory, gl_times(estimate->cpus, per_cpu))

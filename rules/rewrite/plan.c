@@ -96,6 +96,10 @@ void gl_plan_job(struct gl_job *job, struct gl_bars *bars, struct gl_plan *plan,
         plan_once(job, plan);
         if (decision->refused || !plan->additions)
             break;
+        if (plan->void_hold) {
+            gl_bar(bars, GL_ADDED_HOLD, plan->void_hold);
+            continue;
+        }
         if (fits_only_unevenly(job, plan)) {
             gl_bar(bars, GL_ALL_ADDITIONS,
                    "too few nodes can each take an equal part of it; ask for less on each node");

@@ -36,6 +36,7 @@ struct gl_plan {
 
     const struct gl_bars *bars;
     unsigned barred;              /* what the job would have got, but for those */
+    const char *void_hold;        /* why it must be made again without its hold; or NULL */
     struct gl_decision *decision; /* for notes, and for strict's refusal */
 };
 

@@ -198,7 +198,10 @@ void gl_plan_settle_hold(struct gl_job *job, struct gl_plan *plan)
                        has_cores ? "gets" : "is not kept to", plan->sockets,
                        has_cores ? ""
                                  : ", since it has fewer cores than that; ask for more with -c");
-    if (!has_cores) {
+    /* Only the hold gave its nodes equal GPUs, and the rest of the plan counts on that. */
+    if (!has_cores && plan->target.min_nodes > 1 && !job->form.gpus_per_node && !plan->even.name) {
+        plan->void_hold = "it has fewer cores than its GPUs have sockets; ask for more with -c";
+    } else if (!has_cores) {
         plan->additions &= ~(unsigned)GL_ADDED_HOLD;
         plan->sockets = 0;
     }

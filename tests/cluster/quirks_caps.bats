@@ -559,6 +559,15 @@ teardown() { cluster stop; }
     is '10 1000 2' "$(got "${job[@]}" -JMaxCpusPerGpu=6)"
 }
 
+@test "a total of GPUs with too few cores for a hold passes no cap on unequal nodes" {
+    ! slurm_is_before 24.11 || skip 'this Slurm has no such fault'
+    local job=(--gpus=4 -N2 --mem=1000 '-pgpu,part' --gpu-locality=socket)
+    start_site 'node a[1-2] gpus=1,1' 'node b1 cores=6 gpus=2,1' 'node m1 cores=14 gpus=5,5' \
+        'PartitionName=gpu Nodes=ALL DefCpuPerGPU=1' 'PartitionName=part Nodes=a[1-2]'
+    is '6 2000 4' "$(got "${job[@]}")"
+    is '4 2000 4' "$(got "${job[@]}" -JMaxCpusPerGpu=1)"
+}
+
 @test "CPUs by the GPU pass no cap beside an odd --ntasks-per-node on nodes with SMT" {
     slurm_is_before 23.02 || skip 'this Slurm has no such fault'
     local job=(--gpus=2 -N2 --ntasks-per-node=1 --cpus-per-gpu=8)

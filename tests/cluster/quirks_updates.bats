@@ -96,6 +96,15 @@ cpus_after() { shown_after CPU_IDs "$@"; }
     is 8 "$(shown_after NumCPUs CPUsPerTask=4 "${job[@]}" -n2 -JMaxCpusPerGpu=4)"
 }
 
+@test "no update passes a cap with memory by the GPU on nodes without one" {
+    ! slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    local job=(--gpus-per-task=1 -N1 -n1 -c2 --mem-per-gpu=1000)
+    start_site 'node a[1-3] gpus=2,2' SelectTypeParameters=CR_CPU_Memory
+    is '(null)' "$(shown_after ' GRES' NumNodes=3-3 "${job[@]}")"
+    is 1000 "$(shown_after ' Mem' NumNodes=3-3 "${job[@]}")"
+    is refused "$(shown_after ' Mem' NumNodes=3-3 "${job[@]}" -JMaxMemPerGpu=2000)"
+}
+
 @test "a total of CPUs beside one of GPUs passes no cap on nodes with SMT" {
     ! slurm_is_before 23.02 || skip 'this Slurm has no such fault'
     local job=(--gpus=4 --mincpus=8 --mem=5000)

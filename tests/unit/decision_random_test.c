@@ -44,6 +44,7 @@ struct trial {
 struct counts {
     int changed;
     int taken_back;
+    int left_past_cap; /* as typed, by a plan that the caps were held against but nothing wrote */
 };
 
 static bool one_in(int count)
@@ -218,10 +219,14 @@ static bool decide(const struct gl_site *site, const struct trial *trial, struct
     struct gl_decision decision;
 
     gl_decide_update(site, &trial->request, &decision);
+
+    bool passes_cap = decision.refused;
+
     gl_prospect_of(site, &trial->request);
     gl_decide(site, &trial->request, &decision);
     if (decision.refused)
         return trial->has_caps || (choice && strstr(choice, "strict"));
+    counts->left_past_cap += passes_cap && !decision.change_count;
     counts->changed += decision.change_count > 0;
     counts->taken_back += would_be_taken_back(site, trial, &decision.after);
     return true;
@@ -270,6 +275,7 @@ static void every_decision_ends_and_refuses_only_for_a_cap_or_strict(void **stat
     print_message("of %d requests, %d were changed, and %d of those so that they seem stranded\n",
                   (int)sites * REQUESTS, counts.changed, counts.taken_back);
     assert_true(counts.changed > (int)sites * REQUESTS / 10);
+    assert_int_equal(counts.left_past_cap, 0);
     /* Under a cap, a few holds still count for more than the request that they keep. */
     assert_true(counts.taken_back <= counts.changed / 10000);
 }
