@@ -315,6 +315,17 @@ static const char *why_distorted(const job_desc_msg_t *job, const struct gl_tag 
     return NULL;
 }
 
+/* From 23.02 Slurm can leave a new node without a task. Beside a -c, it then gives that no GPU. */
+static void give_each_node_a_task(const job_desc_msg_t *job, job_desc_msg_t *update)
+{
+    /* A count of tasks would cut a range short. */
+    bool is_fixed = update->max_nodes == update->min_nodes || (job->bitflags & JOB_NTASKS_SET);
+
+    if (is_fixed && update->min_nodes != NO_VAL && update->num_tasks == NO_VAL &&
+        job->num_tasks < update->min_nodes && !GL_GIVEN(job->ntasks_per_node))
+        update->num_tasks = update->min_nodes;
+}
+
 struct gl_way gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const struct gl_tag *tag,
                           job_desc_msg_t *update)
 {
@@ -340,5 +351,7 @@ struct gl_way gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const
         gl_take_back_cpus_of_task_limit(job, &after, update);
         await_thread(job, update);
     }
+    if (gl_additions_left(job, tag) & ~what.additions & GL_ADDED_CPUS)
+        give_each_node_a_task(job, update);
     return (struct gl_way){0};
 }
