@@ -121,12 +121,10 @@ bool gl_first_try_is_lost(const struct gl_cluster *cluster, const job_desc_msg_t
                           const job_desc_msg_t *after)
 {
     struct gl_cpus_by_gpu now = cpus_of(cluster, job, job);
+    bool has_equal_nodes = GL_GIVEN(after->ntasks_per_node) && !gl_gpus_in(after->tres_per_job);
 
-    /* Before 24.11, a later update of the tasks or nodes could leave the tasks open again, and a
-     * total of GPUs gets those CPUs in any case. */
-    if (GL_SLURM_RELEASE >= 2411
-            ? has_task_count(after)
-            : GL_GIVEN(after->ntasks_per_node) && !gl_gpus_in(after->tres_per_job))
+    /* Before 24.11, a later update of the tasks or nodes could leave the tasks open again. */
+    if (GL_SLURM_RELEASE >= 2411 ? has_task_count(after) : has_equal_nodes)
         return false;
     return is_below(cpus_submitted(job), now) && is_below(cpus_of(cluster, job, after), now);
 }

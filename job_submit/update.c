@@ -132,7 +132,8 @@ int gl_update_error_in_counts(const job_desc_msg_t *job, const job_desc_msg_t *u
         return ESLURM_INVALID_CPU_COUNT;
     if (GL_SLURM_RELEASE >= 2311 && update->min_nodes != NO_VAL && is_arbitrary(job))
         return ESLURM_NOT_SUPPORTED;
-    if (!update->min_nodes || (most && most < least))
+    if (!update->min_nodes ||
+        ((gl_update_stages(update) >> GL_STAGE_NODES & 1) && most && most < least))
         return ESLURM_INVALID_NODE_COUNT;
     return update->num_tasks ? SLURM_SUCCESS : ESLURM_BAD_TASK_COUNT;
 }

@@ -17,14 +17,14 @@ teardown() { cluster stop; }
 }
 
 @test "a job with a rule's CPUs has GPUs on each node after an update to more nodes than its tasks" {
-    local request='--hold --gres=gpu:2 -N1 -n1' job
+    local held='--hold --gres=gpu:2 -N1 -n1' job
     start_cluster 'node a[1-2] gpus=2,2' 'rules CpusPerGpu=2'
     if slurm_is 24.11 26.05; then
-        job=$(updated_job "$request -c4" NumNodes=2-2)
+        job=$(updated_job "$held -c4" NumNodes=2-2)
         run ! wait_until 3 job_is "$job" RUNNING
         scancel "$job"
     fi
-    job=$(updated_job "$request" NumNodes=2-2)
+    job=$(updated_job "$held" NumNodes=2-2)
     wait_for_job "$job" RUNNING
     is '2 2 8' "$(size_of "$job")"
     is 0-1 "$(gpus_of "$job")"
