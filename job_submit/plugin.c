@@ -91,18 +91,22 @@ static bool stays_unruled(const struct gl_tag *tag, const job_desc_msg_t *update
            !(gl_update_stages(update) >> GL_STAGE_PARTITION & 1);
 }
 
+static int refuse(const job_desc_msg_t *update, const char *obstacle, char **message)
+{
+    /* 22.05 passes no message on to the user. */
+    slurm_info("gpu-locality: JobId=%u: update refused: %s", gl_update_job_id(update), obstacle);
+    gl_answer_tell(message, obstacle, "; submit it again");
+    return ESLURM_INVALID_GRES;
+}
+
 static int give_way(const struct gl_site *site, job_desc_msg_t *job, const struct gl_tag *tag,
                     job_desc_msg_t *update, char **message)
 {
     struct gl_way way = gl_give_way(site, job, tag, update);
 
-    if (!way.obstacle)
-        return way.send_again ? GL_SEND_AGAIN : SLURM_SUCCESS;
-    /* 22.05 passes no message on to the user. */
-    slurm_info("gpu-locality: JobId=%u: update refused: %s", gl_update_job_id(update),
-               way.obstacle);
-    gl_answer_tell(message, way.obstacle, "; submit it again");
-    return ESLURM_INVALID_GRES;
+    if (way.obstacle)
+        return refuse(update, way.obstacle, message);
+    return way.send_again ? GL_SEND_AGAIN : SLURM_SUCCESS;
 }
 
 int job_modify(job_desc_msg_t *update, struct job_record *job,
@@ -128,6 +132,10 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
     if (!(gl_update_stages(update) || gl_give_way_awaits_thread() || loses_tasks) ||
         test_job_nodes_ready(job))
         return SLURM_SUCCESS;
+    /* No client sends the two together, and a later update would cost the job GPUs. */
+    if (loses_tasks && gl_gpus_in(update->tres_per_task))
+        return refuse(update, "a job with --ntasks-per-gpu cannot have GPUs for each task",
+                      GL_MODIFY_MESSAGE);
 
     const struct gl_site *site = gl_site_lock();
     bool capped = gl_update_stages(update) && site->rules && gl_rules_may_refuse(site->rules);

@@ -72,9 +72,6 @@ static void add_defaults(bool *has, const struct gl_form *form, const struct gl_
                                     gl_cpus_for_memory(form, partition) > 1;
     has[GL_HAS_CPUS_BELOW_DEFAULT] |=
         form->cpus_per_gpu && form->cpus_per_gpu < partition->def_cpus_per_gpu;
-    /* A CpusPerTres from an update does not keep the default from raising its -c. */
-    has[GL_HAS_RISING_DEFAULT] |= has[GL_HAS_CPUS_BELOW_DEFAULT] && !form->tasks_per_node &&
-                                  form->request->history.keeps_default_cpus;
 }
 
 /* How a node's part of the job fills its cores, with so many tasks on each socket of a hold. */
@@ -230,6 +227,10 @@ static void add_gpus(bool *has, const struct gl_form *form)
 
     has[GL_HAS_GPU_TOTAL] =
         typed[GL_PER_JOB] || typed[GL_PER_TASK] || !(typed[GL_PER_NODE] || typed[GL_PER_SOCKET]);
+    has[GL_OUTRANGES_TASKS_BY_GPU] =
+        request->tasks_per_gpu && !form->gpus &&
+        form->max_nodes > gl_times(gl_part_even(form, form->min_nodes).tasks, form->min_nodes);
+    has[GL_KEEPS_DEFAULT_OF_TASKS] = typed[GL_PER_TASK] && request->history.keeps_default_cpus;
     has[GL_NAMES_GPU_TOTAL] = typed[GL_PER_JOB];
     has[GL_HAS_SEVERAL_GPUS] = form->gpus > 1;
     has[GL_HAS_GPUS_BY_SOCKET] = typed[GL_PER_SOCKET];

@@ -85,6 +85,8 @@ enum gl_trait {
     GL_HAS_GPUS_ONLY_BY_SOCKET, /* has `--gpus-per-socket`, and no `--gpus-per-node` */
     GL_HAS_SIZED_NODE_TASKS,    /* has an `--ntasks-per-node` above 1, and may get its CPUs by the GPU */
     GL_HAS_ODD_NODE_TASKS,      /* has `--gpus` alone, and an odd `--ntasks-per-node` with SMT */
+    GL_OUTRANGES_TASKS_BY_GPU,  /* may have more nodes than `--ntasks-per-gpu` gives its fewest tasks */
+    GL_KEEPS_DEFAULT_OF_TASKS,  /* has `--gpus-per-task`, and in an update gets no new `-c` */
     GL_TRAIT_COUNT
 };
 /* clang-format on */

@@ -596,6 +596,14 @@ teardown() { cluster stop; }
     [[ $(got "${job[@]}" -n4 -JMaxMemPerGpu=1500) == *' 6000 4' ]]
 }
 
+@test "--ntasks-per-gpu passes no cap on the further nodes of a range" {
+    slurm_is 26.05 || skip 'on idle nodes, the fault was not seen on this Slurm'
+    start_site 'node a[1-4] gpus=2,2' 'node b[1-2] gpus=2,2' SelectTypeParameters=CR_CPU_Memory \
+        TopologyPlugin=topology/tree "copy $BATS_TEST_DIRNAME/random/topology.conf"
+    only_passes_without '1 6000 1' MaxMemPerGpu=3000 --gres=gpu:1 -N1-2 --ntasks-per-gpu=1 --mem=3000
+    is '2 6000 4' "$(got --gres=gpu:2 -N1-2 --ntasks-per-gpu=1 --mem=3000 -JMaxMemPerGpu=1500)"
+}
+
 @test "an -n above what --ntasks-per-gpu gives passes no cap on nodes without GPUs" {
     slurm_is 24.11 || skip 'the fault was not seen on this Slurm'
     start_site 'node a[1-4] gpus=2,2' SelectTypeParameters=CR_CPU_Memory

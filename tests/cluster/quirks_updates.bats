@@ -105,6 +105,22 @@ cpus_after() { shown_after CPU_IDs "$@"; }
     is refused "$(shown_after ' Mem' NumNodes=3-3 "${job[@]}" -JMaxMemPerGpu=2000)"
 }
 
+@test "an update to GPUs for each task passes no cap with the CPUs of DefCpuPerGPU" {
+    ! slurm_is_before 23.11 || skip 'the fault was not seen on this Slurm'
+    local job=(--gpus=1 -n1 --cpus-per-gpu=2 --mem=1000) change=TresPerTask=gres/gpu:1
+    start_site 'node a1 gpus=2,2' DefCpuPerGPU=4 MaxMemPerCPU=700
+    is 4 "$(shown_after NumCPUs $change "${job[@]}")"
+    is refused "$(shown_after NumCPUs $change "${job[@]}" -JMaxCpusPerGpu=3)"
+}
+
+@test "no update gives a job of --ntasks-per-gpu GPUs for each task, and so fewer than a cap counts" {
+    slurm_is 24.11 || skip 'the fault was not seen on this Slurm'
+    local job=(--gpus=4 -N1 --ntasks-per-gpu=1 --mem=1000) change=TresPerTask=gres/gpu:2
+    start_site 'node a1 gpus=2,2'
+    is gpu:2 "$(shown_after JOB_GRES $change "${job[@]}")"
+    is refused "$(shown_after JOB_GRES $change "${job[@]}" -JMaxMemPerGpu=250)"
+}
+
 @test "a total of CPUs beside one of GPUs passes no cap on nodes with SMT" {
     ! slurm_is_before 23.02 || skip 'this Slurm has no such fault'
     local job=(--gpus=4 --mincpus=8 --mem=5000)

@@ -207,7 +207,7 @@ updated() { got "$(updated_job "--begin=now+1hour $1" "${@:2}")"; }
     fi
     cluster stop
     site on
-    is '4 4000 2' "$(got "$(updated_job "--hold $job" "CpusPerTres=$gpu:1")")"
+    if slurm_is_before 23.02; then is '4 4000 2' "$(got "$(updated_job "--hold $job" "CpusPerTres=$gpu:1")")"; fi
     is '2 4000 2' "$(updated "$job" "CpusPerTres=$gpu:1")"
     is '8 4000 2' "$(updated "$job" "CpusPerTres=$gpu:4")"
 }
