@@ -227,7 +227,7 @@ updated() {
 @test "a count of nodes that Slurm refuses leaves the job no CPUs for those nodes" {
     slurm_is_before 23.02 || skip 'this Slurm takes the count'
     local partition job cpus=()
-    for partition in open gpu; do
+    for partition in unruled gpu; do
         job=$(queue --hold -p $partition -N1 --gres=gpu:1 -c8)
         run ! scontrol update JobId="$job" NumNodes=2
         cpus+=("$(job_field "$job" NumCPUs)")

@@ -6,6 +6,15 @@
 bats_require_minimum_version 1.5.0
 load ../harness/cluster.bash
 
+# Slurm can keep a job's mount namespace only if its number is above that of the cluster's own.
+# In Linux 6.18, each CPU draws those numbers from a range of its own.
+cpu_of_lower_namespaces() {
+    local file=$BATS_FILE_TMPDIR/namespace
+    touch "$file"
+    taskset --cpu-list "$FIRST" unshare --mount \
+        taskset --cpu-list "$SECOND" unshare --mount="$file" true 2>/dev/null && echo "$FIRST" || echo "$SECOND"
+}
+
 # start_with_hardware LINE...
 start_with_hardware() {
     local here=$BATS_TEST_DIRNAME/launch
@@ -13,7 +22,7 @@ start_with_hardware() {
     [[ $SECOND && $EUID == 0 ]] || return 0
     BOTH=$(taskset --cpu-list "$FIRST,$SECOND" grep -oP 'Cpus_allowed_list:\s*\K.*' /proc/self/status)
     taskset --cpu-list --pid "$BOTH" $BASHPID >/dev/null
-    start_cluster 'node g[1-2] cores=2 gpus=1,1' "$@"
+    GL_NAMESPACE_CPU=$(cpu_of_lower_namespaces) start_cluster 'node g[1-2] cores=2 gpus=1,1' "$@"
     "$here/hardware" "$FIRST" "$SECOND"
     install "$here/where" "$GL_CLUSTER/lib"
     export FIRST SECOND BOTH WHERE=$GL_CLUSTER/lib/where
