@@ -179,6 +179,24 @@ cpus_after_failure() {
     is 16 "$(cpus_after_failure 4 "${failing[@]}")"
 }
 
+@test "a count of tasks for each node that Slurm refuses a user passes no cap on a further node" {
+    ((EUID == 0)) || skip 'it takes root to update as an ordinary user'
+    local plugins job nodes=()
+    start_cluster 'node s1 threads=2 gpus=a100:2,2' 'node v1 cores=16 gpus=v100:2,2' SelectTypeParameters=CR_CPU_Memory \
+        'rules GpuType=v100 MaxCpusPerGpu=4'
+    for plugins in off on; do
+        cluster plugins $plugins
+        job=$(cluster user sbatch --parsable --hold -D/ -o/dev/null --gres=gpu:1 -c16 -ws1 --wrap='sleep 600')
+        run ! cluster user scontrol update "JobId=$job" TasksPerNode=2
+        scontrol release "$job"
+        wait_for_job "$job" RUNNING
+        nodes+=("$(job_field "$job" NodeList)")
+        end_job "$job"
+    done
+    if slurm_is 26.05; then is s1,v1 "${nodes[0]}"; fi
+    is s1 "${nodes[1]}"
+}
+
 @test "a least of no CPUs for a node, which Slurm passes over, passes no cap" {
     local job=(--gres=gpu:4 --mincpus=16) change='MinCPUsNode=0 Gres=gpu:1'
     start_site 'node a1 cores=16 gpus=2,2' 'plugins off'
