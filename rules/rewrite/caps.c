@@ -121,11 +121,23 @@ static struct gl_cause size_cap_on(const struct gl_kind *kind)
     return kind->caps->value[cap] ? gl_setting_cause(kind->caps, cap) : (struct gl_cause){0};
 }
 
+static struct gl_kind unknown_kind(const struct gl_policy *policy)
+{
+    return (struct gl_kind){
+        .on = {policy->candidate, &gl_any_shape}, .policy = policy, .caps = &policy->settings};
+}
+
 struct gl_cause gl_cap_on_size(const struct gl_job *job)
 {
     for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
         if (size_cap_on(kind).name)
             return size_cap_on(kind);
+    }
+    for (size_t i = 0; i < job->policy_count; i++) {
+        struct gl_kind unknown = unknown_kind(&job->policies[i]);
+
+        if (!job->policies[i].kind_count && size_cap_on(&unknown).name)
+            return size_cap_on(&unknown);
     }
     return (struct gl_cause){0};
 }
@@ -155,12 +167,6 @@ static bool may_land(const struct gl_form *form, const struct gl_kind *kind)
     return !kind->excluded &&
            (gl_nodes_needed(form, &kind->on) ||
             (!gl_form_is_even(form) && gl_nodes_most(form, kind->on.candidate) > 1));
-}
-
-static struct gl_kind unknown_kind(const struct gl_policy *policy)
-{
-    return (struct gl_kind){
-        .on = {policy->candidate, &gl_any_shape}, .policy = policy, .caps = &policy->settings};
 }
 
 /* Slurm may run what we think fits nowhere: on any node, if it is whole or lacks only sockets. */

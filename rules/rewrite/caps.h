@@ -19,7 +19,7 @@ bool gl_enforce_caps(struct gl_job *job, const struct gl_form *form, bool may_ex
 /* A cap that the job could pass on more nodes than it has tasks; else a cause with no name. */
 struct gl_cause gl_cap_passed_on_extra_nodes(const struct gl_job *job, const struct gl_form *form);
 
-/* A cap on CPUs or memory that holds on some usable kind; else a cause with no name. */
+/* A cap on CPUs or memory, on some usable kind or where the job seems to fit none; or no name. */
 struct gl_cause gl_cap_on_size(const struct gl_job *job);
 
 /*

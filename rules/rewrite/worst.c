@@ -39,7 +39,8 @@ static uint64_t gpus_of_fullest_nodes(const struct gl_form *form, const struct g
 struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_form *form,
                                     const struct gl_kind *kind)
 {
-    uint64_t per_gpu = gl_cpus_per_gpu(form, kind->on.candidate->partition);
+    const struct gl_partition *partition = kind->on.candidate->partition;
+    uint64_t per_gpu = gl_cpus_per_gpu(form, partition);
     uint64_t per_task = form->typed[GL_PER_TASK];
     bool enforced = form->request->enforce_binding;
     struct gl_form worst = *form;
@@ -52,8 +53,8 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
             form->gpus);
 
     bool is_crowded =
-        form->tasks > gl_times(per_gpu, form->gpus) || (per_task && gl_form_has_own_cores(form)) ||
-        form->request->plane ||
+        gl_times(form->tasks, gl_cpus_of_task(form, partition)) > gl_times(per_gpu, form->gpus) ||
+        (per_task && gl_form_has_own_cores(form)) || form->request->plane ||
         (form->tasks_per_node &&
          (form->gpus > 2 || form->tasks > gl_times(form->tasks_per_node, form->min_nodes)));
     /*
@@ -76,7 +77,8 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
 
     if (per_task || enforced)
         gpus = gl_max(gpus, gpus_of_fullest_nodes(form, kind));
-    /* With more tasks than CPUs, or a rule for how they lie, each node may get those of all. */
+    /* With tasks that need more CPUs, or a rule for how they lie, each node may get those of all.
+     */
     if (is_crowded)
         gpus = gl_max(gpus, gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type), form->gpus) *
                                 most_nodes_of(form, kind));

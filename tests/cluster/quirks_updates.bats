@@ -197,6 +197,24 @@ cpus_after_failure() {
     is s1 "${nodes[1]}"
 }
 
+@test "tasks that an update gives more CPUs than their GPUs have pass no cap" {
+    local job=(--gpus=2 -n6 --cpus-per-gpu=8)
+    ! slurm_is_before 24.11 || skip 'this Slurm has no such fault'
+    start_site 'node a[1-2] cores=16 gpus=2,2'
+    is 32 "$(shown_after NumCPUs CPUsPerTask=3 "${job[@]}")"
+    is refused "$(shown_after NumCPUs CPUsPerTask=3 "${job[@]}" -JMaxCpusPerGpu=15)"
+    is 16 "$(shown_after NumCPUs CPUsPerTask=2 "${job[@]}" -JMaxCpusPerGpu=15)"
+}
+
+@test "one task for a total of GPUs that its named node lacks passes no cap on a further node" {
+    local job request=(--gpus=8 --mem=500 -wa1)
+    slurm_is 26.05 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a1 gpus=3,1' 'node b1 cores=12 gpus=4,4 affinity=no' SelectTypeParameters=CR_CPU_Memory
+    is '(null)' "$(shown_after ' GRES' NumTasks=1 "${request[@]}")"
+    job=$(updated_job "--hold ${request[*]} -JMaxMemPerGpu=999" NumTasks=1)
+    wait_until 30 has_reason "$job" BadConstraints
+}
+
 @test "a least of no CPUs for a node, which Slurm passes over, passes no cap" {
     local job=(--gres=gpu:4 --mincpus=16) change='MinCPUsNode=0 Gres=gpu:1'
     start_site 'node a1 cores=16 gpus=2,2' 'plugins off'
