@@ -309,9 +309,17 @@ struct gl_traits gl_traits_under_cap(const struct gl_form *form, const struct gl
     return traits;
 }
 
+static bool lacks_cpu_for_socket(const struct gl_form *form, const struct gl_nodes *on,
+                                 struct gl_part part)
+{
+    return gl_has_choice_of_socket(form, on->shape) &&
+           gl_estimate(form, on, part).usable_cpus < gl_sockets_needed(form, on, part);
+}
+
 struct gl_traits gl_traits_of(const struct gl_job *job, const struct gl_plan *plan)
 {
     const struct gl_form *form = &plan->target;
+    struct gl_part part = gl_part_even(form, form->min_nodes);
     struct gl_traits traits = gl_traits_of_form(form);
     bool *has = traits.has;
 
@@ -320,14 +328,15 @@ struct gl_traits gl_traits_of(const struct gl_job *job, const struct gl_plan *pl
     has[GL_HAS_EVENED_TOTAL] =
         plan->even.name && form->min_nodes > 1 && !form->typed[GL_PER_SOCKET];
     has[GL_HAS_FAR_CPUS] = true;
+    has[GL_HAS_TOO_FEW_CPUS] = form->request->enforce_binding;
     for (size_t i = 0; form->wants_gpus && i < job->kind_count; i++) {
         const struct gl_kind *kind = &job->kinds[i];
 
         if (kind->usable) {
             add_kind(has, form, kind, plan->sockets);
-            has[GL_HAS_FAR_CPUS] =
-                has[GL_HAS_FAR_CPUS] &&
-                !gl_fits_near(form, &kind->on, gl_part_even(form, form->min_nodes));
+            has[GL_HAS_FAR_CPUS] &= !gl_fits_near(form, &kind->on, part);
+            has[GL_HAS_TOO_FEW_CPUS] =
+                has[GL_HAS_TOO_FEW_CPUS] && lacks_cpu_for_socket(form, &kind->on, part);
         } else if (!kind->excluded) {
             has[GL_MAY_GAIN_NODES] |= form->tasks_per_node && form->tasks <= form->tasks_per_node &&
                                       !form->gpus && !form->max_nodes &&
