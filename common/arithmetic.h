@@ -26,18 +26,18 @@ static inline uint64_t gl_divide_up(uint64_t a, uint64_t b)
     return b > 1 ? a / b + (a % b != 0) : a;
 }
 
-/* To a multiple of the unit, which is above 0. */
-static inline uint64_t gl_round_up(uint64_t a, uint64_t unit)
-{
-    return gl_divide_up(a, unit) * unit;
-}
-
 /* Stops at the largest value instead of wrapping. */
 static inline uint64_t gl_times(uint64_t a, uint64_t b)
 {
     uint64_t product = 0;
 
     return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
+/* To a multiple of the unit, which is above 0. */
+static inline uint64_t gl_round_up(uint64_t a, uint64_t unit)
+{
+    return gl_times(gl_divide_up(a, unit), unit);
 }
 
 #endif

@@ -254,12 +254,30 @@ unsigned gl_tag_additions(const struct gl_tag *tag)
     return additions & ~tag->taken_back;
 }
 
+bool gl_tag_still_acts(const struct gl_tag *tag)
+{
+    return gl_tag_additions(tag) || gl_tag_added(tag, GL_BINDING_OPTION);
+}
+
 void gl_tag_take_back(struct gl_tag *tag, unsigned additions, enum gl_why_back why)
 {
     if (additions & GL_ADDED_HOLD)
         tag->socket = GL_SOCKET_RELAXED;
     tag->taken_back |= additions & ~(unsigned)GL_ADDED_HOLD;
     tag->why = why;
+}
+
+void gl_tag_set_derived_tasks(struct gl_tag *tag, uint32_t count, struct gl_message *storage)
+{
+    storage->text[0] = '\0';
+    for (struct gl_span rest = tag->changes; rest.start;) {
+        struct gl_span word = gl_span_cut(&rest, ' ');
+
+        if (!gl_span_skip(&word, GL_DERIVED_TASKS_OPTION))
+            gl_message_append(storage, "%.*s ", GL_SPAN_ARGS(word));
+    }
+    gl_message_append(storage, GL_DERIVED_TASKS_OPTION "%u", count);
+    tag->changes = gl_span_of(storage->text);
 }
 
 const char *gl_addition_key(unsigned addition)

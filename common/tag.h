@@ -54,7 +54,10 @@ enum gl_socket_state {
  */
 #define GL_NEAR_CPUS_OPTION "CpusPerTres="
 
-/* Likewise the tasks on a node that Slurm derives from our --gpus-per-node and --gpus-per-task. */
+/*
+ * Likewise the tasks on a node that Slurm derives from our --gpus-per-node and --gpus-per-task, or
+ * that the job was given after an update.
+ */
 #define GL_DERIVED_TASKS_OPTION "NtasksPerNode="
 
 /* The one part of a hold that Slurm cannot take back. */
@@ -141,8 +144,14 @@ uint64_t gl_tag_added(const struct gl_tag *tag, const char *option);
 /* The gl_additions that the tag lists, less those taken back. */
 unsigned gl_tag_additions(const struct gl_tag *tag);
 
+/* Whether the job has any of those, or the enforce-binding that outlasts them. */
+bool gl_tag_still_acts(const struct gl_tag *tag);
+
 /* Notes in the tag that these gl_additions are gone. */
 void gl_tag_take_back(struct gl_tag *tag, unsigned additions, enum gl_why_back why);
+
+/* Notes that count among its changes, which then lie in storage. */
+void gl_tag_set_derived_tasks(struct gl_tag *tag, uint32_t count, struct gl_message *storage);
 
 /* The name in a tag, such as "cpus", of one gl_addition or gl_would. */
 const char *gl_addition_key(unsigned addition);

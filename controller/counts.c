@@ -33,3 +33,10 @@ uint64_t gl_tasks_of(const job_desc_msg_t *job)
     return gl_max(GL_GIVEN(job->num_tasks),
                   GL_AT_LEAST_ONE(job->min_nodes) * GL_AT_LEAST_ONE(job->ntasks_per_node));
 }
+
+uint32_t gl_least_cpus(const job_desc_msg_t *job, uint16_t on_node)
+{
+    return (uint32_t)gl_min(gl_max(gl_tasks_of(job) * GL_AT_LEAST_ONE(job->cpus_per_task),
+                                   GL_AT_LEAST_ONE(job->min_nodes) * GL_AT_LEAST_ONE(on_node)),
+                            INT32_MAX);
+}

@@ -27,4 +27,7 @@ bool gl_names_gpus(const job_desc_msg_t *job);
 uint64_t gl_gpus_of(const job_desc_msg_t *job);
 uint64_t gl_tasks_of(const job_desc_msg_t *job);
 
+/* The CPUs that its tasks need, or its nodes at so many on each. */
+uint32_t gl_least_cpus(const job_desc_msg_t *job, uint16_t on_node);
+
 #endif

@@ -248,6 +248,11 @@ int gl_job_take_back(const slurm_job_info_t *job, struct gl_tag tag,
     gl_take_back_task_limits(&now, &tag, what->additions, &update);
     gl_tag_take_back(&tag, what->additions, why);
 
+    struct gl_message changes;
+
+    if (GL_GIVEN(update.ntasks_per_node) && (now.bitflags & GRES_ENFORCE_BIND))
+        gl_tag_set_derived_tasks(&tag, update.ntasks_per_node, &changes);
+
     int error = update_with_tag(job, &tag, &update);
 
     /*

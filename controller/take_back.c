@@ -167,7 +167,10 @@ static void take_nodes(const job_desc_msg_t *job, const struct gl_tag *tag,
         return;
     /* NumNodes=4 names only the least, and would fail on our most. */
     if (update->min_nodes != NO_VAL) {
-        fill32(&update->max_nodes, 0);
+        bool needs_limit =
+            gl_tag_added(tag, GL_BINDING_OPTION) && job->num_tasks > update->min_nodes;
+
+        fill32(&update->max_nodes, needs_limit ? update->min_nodes : 0);
         return;
     }
     fill32(&update->min_nodes, keeps_count ? nodes : 1);
@@ -235,9 +238,7 @@ static void take_memory(const job_desc_msg_t *job, const struct gl_tag *tag,
 /* min_cpus does not count --cpus-per-gpu in every release. */
 static uint64_t cpus_of(const job_desc_msg_t *job)
 {
-    return gl_max(gl_max(job->num_tasks, job->min_nodes * GL_AT_LEAST_ONE(job->ntasks_per_node)) *
-                      GL_AT_LEAST_ONE(job->cpus_per_task),
-                  gl_gpus_in(job->cpus_per_tres) * gl_gpus_of(job));
+    return gl_max(gl_least_cpus(job, 1), gl_gpus_in(job->cpus_per_tres) * gl_gpus_of(job));
 }
 
 static uint64_t cpus_of_tasks(job_desc_msg_t job)
@@ -365,6 +366,8 @@ bool gl_task_limit_is_outdated(const job_desc_msg_t *job, const struct gl_tag *t
 {
     uint64_t limit = GL_GIVEN(job->ntasks_per_node);
 
+    if (!limit)
+        return gl_tag_added(tag, GL_BINDING_OPTION) && gl_new_task_limit(job, tag) > 1;
     if (!has_our_task_limit(job, tag))
         return false;
     /* One task on each node is also what a job gets that names none. */
@@ -373,22 +376,21 @@ bool gl_task_limit_is_outdated(const job_desc_msg_t *job, const struct gl_tag *t
     return (additions & GL_ADDED_NODES) || job->num_tasks != job->min_nodes * limit;
 }
 
-uint32_t gl_lowered_task_limit(const job_desc_msg_t *job)
+uint32_t gl_new_task_limit(const job_desc_msg_t *job, const struct gl_tag *tag)
 {
     bool divides = job->min_nodes > 1 && job->min_nodes == job->max_nodes &&
-                   job->num_tasks % job->min_nodes == 0;
+                   GL_GIVEN(job->num_tasks) % job->min_nodes == 0;
 
-    if (!(job->bitflags & GRES_ENFORCE_BIND) || gl_gpus_in(job->tres_per_task) || !divides ||
-        job->num_tasks >= job->min_nodes * job->ntasks_per_node)
-        return 0;
-    return job->num_tasks / job->min_nodes;
+    return (job->bitflags & GRES_ENFORCE_BIND) && tag->tasks != GL_TASKS_BY_GPU && divides
+               ? GL_GIVEN(job->num_tasks) / job->min_nodes
+               : 0;
 }
 
 void gl_take_back_cpus_of_task_limit(const job_desc_msg_t *job, const job_desc_msg_t *after,
                                      job_desc_msg_t *update)
 {
     /* A higher one is the user's own --mincpus. */
-    if (job->pn_min_cpus > job->ntasks_per_node * GL_AT_LEAST_ONE(job->cpus_per_task))
+    if (job->pn_min_cpus > GL_GIVEN(job->ntasks_per_node) * GL_AT_LEAST_ONE(job->cpus_per_task))
         return;
     fill32(&update->min_cpus, cpus_of_tasks(*after));
     fill16(&update->pn_min_cpus, GL_AT_LEAST_ONE(after->cpus_per_task));
@@ -419,7 +421,7 @@ void gl_take_back_task_limits(const job_desc_msg_t *job, const struct gl_tag *ta
         ((additions & GL_ADDED_HOLD) && per_task && gl_tag_added(tag, "--gpus-per-socket=")))
         fill16(&update->ntasks_per_socket, INFINITE16);
     if (gl_task_limit_is_outdated(job, tag, additions))
-        fill16(&update->ntasks_per_node, gl_lowered_task_limit(job));
+        fill16(&update->ntasks_per_node, gl_new_task_limit(job, tag));
     /*
      * Slurm remembers the CPUs for each GPU that it first tried the job with, and gives them to a
      * job with no task count.

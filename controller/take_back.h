@@ -48,13 +48,12 @@ void gl_take_back(const job_desc_msg_t *job, const struct gl_tag *tag,
 void gl_take_back_task_limits(const job_desc_msg_t *job, const struct gl_tag *tag,
                               unsigned additions, job_desc_msg_t *update);
 
-/* Whether our count of tasks on a node no longer suits the job, once these gl_additions are gone.
- */
+/* Whether our count of tasks on a node is wrong or missing, once these gl_additions are gone. */
 bool gl_task_limit_is_outdated(const job_desc_msg_t *job, const struct gl_tag *tag,
                                unsigned additions);
 
-/* What then replaces that count, so that enforce-binding adds no CPUs; or 0. */
-uint32_t gl_lowered_task_limit(const job_desc_msg_t *job);
+/* The count that the job then gets, so that enforce-binding adds no CPUs; or 0. */
+uint32_t gl_new_task_limit(const job_desc_msg_t *job, const struct gl_tag *tag);
 
 /* Slurm raised the job's least CPUs, for a node and in all, for that count. The owner may lower
  * them. */

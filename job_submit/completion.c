@@ -14,7 +14,7 @@
 static void follow_cpus_per_task(const job_desc_msg_t *job, job_desc_msg_t *update)
 {
     uint64_t before = GL_AT_LEAST_ONE(job->cpus_per_task);
-    bool is_derived = job->pn_min_cpus == before && job->min_cpus == gl_tasks_of(job) * before &&
+    bool is_derived = job->pn_min_cpus == before && job->min_cpus == gl_least_cpus(job, 1) &&
                       !gl_gpus_in(job->cpus_per_tres);
 
     if (is_derived && GL_GIVEN(update->cpus_per_task) && update->cpus_per_task != before &&
@@ -23,15 +23,40 @@ static void follow_cpus_per_task(const job_desc_msg_t *job, job_desc_msg_t *upda
         update->pn_min_cpus = update->cpus_per_task;
 }
 
-/* Slurm makes a -c of these, but only after we have counted the total. */
-static void follow_cpus_per_gpu(const job_desc_msg_t *job, job_desc_msg_t *update)
+/* The CPUs for each GPU that the update brings: the job's own, or a higher default. Else 0. */
+static uint64_t new_cpus_per_gpu(const struct gl_cluster *cluster, const job_desc_msg_t *job,
+                                 const job_desc_msg_t *after, const job_desc_msg_t *update)
+{
+    if (gl_gpus_in(after->cpus_per_tres))
+        return update->cpus_per_tres || update->tres_per_task ? gl_gpus_in(after->cpus_per_tres)
+                                                              : 0;
+    return update->partition && !GL_GIVEN(after->ntasks_per_node)
+               ? gl_first_try_higher_default(cluster, job, after)
+               : 0;
+}
+
+/* Slurm makes a -c of those for --gpus-per-task, but only after it has counted the total. */
+static void name_cpus_of_task(const struct gl_cluster *cluster, const job_desc_msg_t *job,
+                              job_desc_msg_t *update)
 {
     job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
-    uint64_t cpus = gl_times(gl_gpus_in(after.cpus_per_tres), gl_gpus_in(after.tres_per_task));
+    uint64_t cpus =
+        gl_times(new_cpus_per_gpu(cluster, job, &after, update), gl_gpus_in(after.tres_per_task));
 
-    if (cpus && (update->cpus_per_tres || update->tres_per_task) &&
-        update->cpus_per_task == NO_VAL16 && gl_update_keeps_default_cpus(job, &after))
+    if (cpus && update->cpus_per_task == NO_VAL16 && gl_update_keeps_default_cpus(job, &after))
         update->cpus_per_task = (uint16_t)gl_min(cpus, NO_VAL16 - 1);
+}
+
+/* The one task on each node that the job has anyway. With it, the first try no longer counts. */
+static void name_tasks(const struct gl_cluster *cluster, const job_desc_msg_t *job,
+                       job_desc_msg_t *update)
+{
+    job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
+    uint64_t most_nodes = gl_stricter(GL_GIVEN(after.max_nodes), gl_gpus_in(after.tres_per_job));
+
+    if (most_nodes <= after.min_nodes && !gl_gpus_in(after.tres_per_task) &&
+        gl_first_try_had_more_cpus(cluster, job, &after))
+        update->num_tasks = after.min_nodes;
 }
 
 /* Slurm leaves it below what the tasks need, and 22.05 may then give a whole node and no GPU. */
@@ -39,7 +64,7 @@ static void raise_total_cpus(const job_desc_msg_t *job, job_desc_msg_t *update)
 {
     const unsigned counts = 1U << GL_STAGE_TOTAL_CPUS | 1U << GL_STAGE_CPUS | 1U << GL_STAGE_TASKS;
     job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
-    uint32_t cpus = gl_update_least_total(&after, update->pn_min_cpus);
+    uint32_t cpus = gl_least_cpus(&after, update->pn_min_cpus);
     /* Slurm takes the total from these alone, where they are new. */
     bool is_kept = update->min_cpus != NO_VAL ||
                    (update->pn_min_cpus == NO_VAL16 && update->num_tasks == NO_VAL);
@@ -87,11 +112,11 @@ void gl_update_complete(const struct gl_cluster *cluster, const job_desc_msg_t *
     if (job->het_job_offset != NO_VAL)
         return;
     keep_gpus(job, update);
-    if (!gl_update_is_ours(update))
-        gl_first_try_complete(cluster, job, update);
+    if (gl_update_stages(update) && !gl_update_is_ours(update))
+        name_tasks(cluster, job, update);
+    name_cpus_of_task(cluster, job, update);
     if (job->overcommit == 1)
         return;
-    follow_cpus_per_gpu(job, update);
     follow_cpus_per_task(job, update);
     raise_total_cpus(job, update);
 }

@@ -77,44 +77,19 @@ struct gl_cpus_by_gpu gl_first_try_cpus(const struct gl_cluster *cluster, const 
                                    .total = gl_max(then.total, now.total)};
 }
 
-bool gl_first_try_had_lower_default(const struct gl_cluster *cluster, const job_desc_msg_t *job,
-                                    const job_desc_msg_t *after)
+uint64_t gl_first_try_higher_default(const struct gl_cluster *cluster, const job_desc_msg_t *job,
+                                     const job_desc_msg_t *after)
 {
-    return defaults_of(cluster, job, job).least < defaults_of(cluster, job, after).most;
+    uint64_t most = defaults_of(cluster, job, after).most;
+
+    return defaults_of(cluster, job, job).least < most ? most : 0;
 }
 
-static void name_tasks(const struct gl_cluster *cluster, const job_desc_msg_t *job,
-                       const job_desc_msg_t *after, job_desc_msg_t *update)
+bool gl_first_try_had_more_cpus(const struct gl_cluster *cluster, const job_desc_msg_t *job,
+                                const job_desc_msg_t *after)
 {
-    uint64_t most_nodes = gl_stricter(GL_GIVEN(after->max_nodes), gl_gpus_in(after->tres_per_job));
-
-    if (most_nodes <= after->min_nodes && !has_task_count(after) &&
-        is_below(cpus_of(cluster, job, after), gl_first_try_cpus(cluster, job)))
-        update->num_tasks = after->min_nodes;
-}
-
-static void name_cpus_of_task(const struct gl_cluster *cluster, const job_desc_msg_t *job,
-                              const job_desc_msg_t *after, job_desc_msg_t *update)
-{
-    uint64_t by_default = defaults_of(cluster, job, after).most;
-
-    if (update->partition && !gl_gpus_in(after->cpus_per_tres) &&
-        !GL_GIVEN(after->ntasks_per_node) && defaults_of(cluster, job, job).least < by_default)
-        update->cpus_per_task =
-            (uint16_t)gl_min(gl_times(gl_gpus_in(after->tres_per_task), by_default), NO_VAL16 - 1);
-}
-
-void gl_first_try_complete(const struct gl_cluster *cluster, const job_desc_msg_t *job,
-                           job_desc_msg_t *update)
-{
-    job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
-
-    if (!gl_update_stages(update))
-        return;
-    if (gl_gpus_in(after.tres_per_task))
-        name_cpus_of_task(cluster, job, &after, update);
-    else
-        name_tasks(cluster, job, &after, update);
+    return !has_task_count(after) &&
+           is_below(cpus_of(cluster, job, after), gl_first_try_cpus(cluster, job));
 }
 
 bool gl_first_try_is_lost(const struct gl_cluster *cluster, const job_desc_msg_t *job,

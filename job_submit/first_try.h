@@ -17,16 +17,13 @@ void gl_first_try_remember(job_desc_msg_t *job, uint64_t by_default);
 struct gl_cpus_by_gpu gl_first_try_cpus(const struct gl_cluster *cluster,
                                         const job_desc_msg_t *job);
 
-/* Whether it may have been tried under a lower DefCpuPerGPU than it may get, as it is after. */
-bool gl_first_try_had_lower_default(const struct gl_cluster *cluster, const job_desc_msg_t *job,
-                                    const job_desc_msg_t *after);
+/* The DefCpuPerGPU that it may get as it is after, if it may have been tried under less; else 0. */
+uint64_t gl_first_try_higher_default(const struct gl_cluster *cluster, const job_desc_msg_t *job,
+                                     const job_desc_msg_t *after);
 
-/*
- * Where the update lowers them, it names the one task on each node that the job has anyway. Where
- * it moves --gpus-per-task to a higher default, it names the CPUs that each task then gets.
- */
-void gl_first_try_complete(const struct gl_cluster *cluster, const job_desc_msg_t *job,
-                           job_desc_msg_t *update);
+/* Whether, as it is after, it has no count of tasks and would get more than it then asks for. */
+bool gl_first_try_had_more_cpus(const struct gl_cluster *cluster, const job_desc_msg_t *job,
+                                const job_desc_msg_t *after);
 
 /* Whether the job could still get CPUs that nothing would tell of any longer, as it is after. */
 bool gl_first_try_is_lost(const struct gl_cluster *cluster, const job_desc_msg_t *job,

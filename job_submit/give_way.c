@@ -122,18 +122,19 @@ static enum gl_prospect prospect_in_list(const struct gl_site *site, const job_d
 }
 
 /*
- * Only an operator may clear our count of tasks on a node, so the thread does. Until then Slurm
+ * Only an operator may change a count of tasks on a node, so the thread does. Until then Slurm
  * must not work the job's tasks out from it, nor start the job. A later start would cost a job that
- * is not held its age, so that one relies on the thread's haste.
+ * is not held its age, so that one relies on the thread's haste, unless it needs a higher count.
  */
-static void await_thread(job_desc_msg_t *job, job_desc_msg_t *update)
+static void await_thread(job_desc_msg_t *job, uint32_t new_limit, job_desc_msg_t *update)
 {
     time_t now = time(NULL);
+    bool must_wait = !job->priority || new_limit > GL_GIVEN(job->ntasks_per_node);
 
     if (GL_SLURM_RELEASE >= 2302 && update->num_tasks == NO_VAL)
         update->num_tasks = job->num_tasks;
-    if (!job->priority && gl_max(update->begin_time, update->begin_time ? 0 : job->begin_time) <
-                              (uint64_t)now + DELAY_SECONDS)
+    if (must_wait && gl_max(update->begin_time, update->begin_time ? 0 : job->begin_time) <
+                         (uint64_t)now + DELAY_SECONDS)
         update->begin_time = now + DELAY_SECONDS;
     job->ntasks_per_node = NO_VAL16;
     awaited_until = now + AWAIT_SECONDS;
@@ -296,7 +297,7 @@ static bool opens_tasks(const job_desc_msg_t *job, const struct gl_tag *tag,
         after.num_tasks <= after.min_nodes || tag->tasks == GL_TASKS_BY_GPU)
         return false;
     if (gl_task_limit_is_outdated(&after, tag, GL_ADDED_NODES))
-        return !gl_lowered_task_limit(&after);
+        return !gl_new_task_limit(&after, tag);
     return !GL_GIVEN(after.ntasks_per_node);
 }
 
@@ -349,7 +350,7 @@ struct gl_way gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const
 
     if (gl_task_limit_is_outdated(&after, tag, what.additions)) {
         gl_take_back_cpus_of_task_limit(job, &after, update);
-        await_thread(job, update);
+        await_thread(job, gl_new_task_limit(&after, tag), update);
     }
     if (gl_additions_left(job, tag) & ~what.additions & GL_ADDED_CPUS)
         give_each_node_a_task(job, update);

@@ -147,7 +147,7 @@ static bool read_whole_queue(void)
         const slurm_job_info_t *job = &jobs->job_array[i];
         struct gl_tag tag;
 
-        if (gl_tag_find(job->admin_comment, &tag, NULL) ? gl_tag_additions(&tag) || tag.audit
+        if (gl_tag_find(job->admin_comment, &tag, NULL) ? gl_tag_still_acts(&tag) || tag.audit
                                                         : gl_comment_may_be_lost())
             complete &= gl_followed_add(&followed, first_id(job)) != NULL;
     }

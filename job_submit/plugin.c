@@ -125,7 +125,7 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
     const char *comment = NULL;
     struct gl_tag tag;
     bool tagged = gl_record_comment(job, &comment) && gl_tag_find(comment, &tag, NULL);
-    bool changed = tagged && gl_tag_additions(&tag);
+    bool changed = tagged && gl_tag_still_acts(&tag);
     bool loses_tasks = tagged && gl_update_would_lose_tasks(&tag);
 
     /* Slurm lets a job that runs only give up nodes. */

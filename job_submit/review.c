@@ -213,7 +213,7 @@ bool gl_review(const slurm_job_info_t *job, const struct gl_followed_job *before
         correct_tag(&review);
     gl_offers_note(job, &review.tag, kind_of(job, &review.tag));
     /* A batch job can be requeued for as long as Slurm keeps its record. */
-    if (!gl_tag_additions(&review.tag) || !(gl_job_is_pending(job) || job->batch_flag))
+    if (!gl_tag_still_acts(&review.tag) || !(gl_job_is_pending(job) || job->batch_flag))
         return false;
     after->dropped = false;
     look_again_at(&after->routine, review.now + ROUTINE_SECONDS);

@@ -88,13 +88,6 @@ struct gl_cpus_by_gpu gl_update_cpus_by_gpu(const job_desc_msg_t *job, uint64_t 
         .total = gl_times(per_gpu, gl_max(gl_gpus_in(job->tres_per_job), of_tasks))};
 }
 
-uint32_t gl_update_least_total(const job_desc_msg_t *job, uint16_t on_node)
-{
-    return (uint32_t)gl_min(gl_max(gl_tasks_of(job) * GL_AT_LEAST_ONE(job->cpus_per_task),
-                                   GL_AT_LEAST_ONE(job->min_nodes) * GL_AT_LEAST_ONE(on_node)),
-                            INT32_MAX);
-}
-
 static void take_fields(job_desc_msg_t *job, const job_desc_msg_t *update,
                         enum gl_update_stage stage)
 {
@@ -207,9 +200,12 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
     if (gl_update_has_implied_range(job, update))
         merged.max_nodes = merged.num_tasks;
     /* Slurm makes tasks of a count for each node long before it refuses that to a user. */
-    if (stage >= GL_STAGE_TASKS && update->ntasks_per_node != NO_VAL16 &&
-        update->ntasks_per_node > GL_AT_LEAST_ONE(merged.ntasks_per_node))
-        merged.ntasks_per_node = update->ntasks_per_node;
+    if (stage >= GL_STAGE_TASKS && stage < GL_STAGE_LAST && GL_GIVEN(update->ntasks_per_node)) {
+        uint64_t tasks = GL_AT_LEAST_ONE(merged.min_nodes) * update->ntasks_per_node;
+
+        merged.num_tasks = (uint32_t)gl_min(gl_max(GL_GIVEN(merged.num_tasks), tasks), INT32_MAX);
+        merged.bitflags |= JOB_NTASKS_SET;
+    }
     /* It then gives each task a CPU, in spite of --overcommit. */
     if (stage >= GL_STAGE_TASKS && (gl_update_stages(update) >> GL_STAGE_TASKS & 1) &&
         job->overcommit == 1)
@@ -217,7 +213,7 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
     /* For a new count of nodes, it gives each task and each node all its CPUs. */
     if (stage >= GL_STAGE_NODES && update->min_nodes != NO_VAL)
         merged.min_cpus = (uint32_t)gl_max(GL_AT_LEAST_ONE(merged.min_cpus),
-                                           gl_update_least_total(&merged, merged.pn_min_cpus));
+                                           gl_least_cpus(&merged, merged.pn_min_cpus));
     if (stage >= GL_STAGE_PARTITION && update->partition &&
         strcmp(update->partition, job->partition ? job->partition : "") != 0)
         merged.bitflags &= ~JOB_PART_ASSIGNED;

@@ -44,9 +44,6 @@ unsigned gl_update_stops(const job_desc_msg_t *job, const job_desc_msg_t *update
  */
 int gl_update_error_in_counts(const job_desc_msg_t *job, const job_desc_msg_t *update);
 
-/* The CPUs that its tasks need, or its nodes at so many on each. */
-uint32_t gl_update_least_total(const job_desc_msg_t *job, uint16_t on_node);
-
 /* By its CpusPerTres, or else by that default. */
 struct gl_cpus_by_gpu gl_update_cpus_by_gpu(const job_desc_msg_t *job, uint64_t by_default);
 

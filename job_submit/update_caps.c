@@ -58,7 +58,7 @@ static void judge(const struct check *check, const job_desc_msg_t *job, enum gl_
     verdict->request.history = (struct gl_history){
         .cpus = check->first_cpus,
         .keeps_default_cpus = gl_update_keeps_default_cpus(job, &after),
-        .default_cpus_rise = gl_first_try_had_lower_default(check->site->cluster, job, &after),
+        .default_cpus_rise = gl_first_try_higher_default(check->site->cluster, job, &after),
         .had_default_memory = check->copy->had_default_memory,
         .hidden = what_is_hidden(check, &after)};
     gl_decide_update(check->site, &verdict->request, &verdict->decision);
@@ -132,23 +132,6 @@ static int check_unsplit(const struct check *check)
     return result;
 }
 
-/* Slurm refuses a user a count of tasks for each node, but keeps the total that it made of that. */
-static int check_loose_tasks(struct check check)
-{
-    job_desc_msg_t after = gl_update_merge(check.copy->job, check.update, GL_STAGE_LAST);
-    job_desc_msg_t loose = *check.update;
-
-    if (!GL_GIVEN(loose.ntasks_per_node))
-        return SLURM_SUCCESS;
-    loose.ntasks_per_node = NO_VAL16;
-    loose.num_tasks = (uint32_t)gl_min(gl_tasks_of(&after), INT32_MAX);
-    check.update = &loose;
-    return check_doubt(&check, check.copy->job,
-                       gl_update_stages(&loose) >> GL_STAGE_TASKS << GL_STAGE_TASKS,
-                       "the job could pass a cap, if Slurm took its new tasks and not their count "
-                       "for each node. Give NumTasks instead");
-}
-
 int gl_update_check_caps(const struct gl_site *site, const struct gl_job_copy *copy,
                          job_desc_msg_t *update, char **message)
 {
@@ -181,8 +164,6 @@ int gl_update_check_caps(const struct gl_site *site, const struct gl_job_copy *c
                              "time, and GPUs first");
     if (result == SLURM_SUCCESS)
         result = check_unsplit(&check);
-    if (result == SLURM_SUCCESS)
-        result = check_loose_tasks(check);
     if (verdict.decision.max_nodes && !gl_update_has_implied_range(job, update))
         update->max_nodes = verdict.decision.max_nodes;
     return result;

@@ -144,8 +144,7 @@ static struct cpus_asked cpus_asked(const struct gl_form *form, const struct gl_
     if (form->memory_is_mincpus)
         per_node = gl_max(per_node, for_memory);
     if (gl_form_has_own_cores(form)) {
-        per_task = gl_max(per_task, gl_times(per_gpu, gpus_per_task));
-        per_task = gl_times(gl_divide_up(per_task, threads), threads);
+        per_task = gl_round_up(gl_max(per_task, gl_times(per_gpu, gpus_per_task)), threads);
         /* For tasks of one CPU, Slurm counts a node's least in cores. */
         per_node *= form->cpus_per_task <= 1 ? threads : 1;
     }
@@ -173,7 +172,7 @@ static uint64_t rounded(struct total total, uint64_t nodes, uint64_t core)
 /* The most that they come to, once each node gives whole cores of so many CPUs. */
 static uint64_t in_cores(const struct cpus_asked *asked, uint64_t nodes, uint64_t core)
 {
-    uint64_t per_node = gl_times(gl_divide_up(asked->per_node, core), core);
+    uint64_t per_node = gl_round_up(asked->per_node, core);
     uint64_t by_gpu = rounded(asked->by_gpu, nodes, core);
 
     if (asked->may_thin_out && per_node > asked->by_gpu.step)

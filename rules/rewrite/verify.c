@@ -115,7 +115,9 @@ static bool has_enough_nodes(const struct gl_job *job, const struct gl_policy *p
 
 bool gl_is_passed_over(const struct gl_job *job, const struct gl_policy *policy)
 {
-    for (size_t i = 0; !has_enough_nodes(job, policy) && i < job->policy_count; i++) {
+    if (job->policy_count == 1 || has_enough_nodes(job, policy))
+        return false;
+    for (size_t i = 0; i < job->policy_count; i++) {
         if (job->policies[i].candidate->set_count && has_enough_nodes(job, &job->policies[i]))
             return true;
     }

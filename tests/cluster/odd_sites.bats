@@ -260,6 +260,29 @@ teardown() { cluster stop; }
     is '1 3 9' "$(size_of "$job")"
 }
 
+@test "a job that got enforce-binding can be updated to nodes that divide its tasks, again and again" {
+    ((EUID == 0)) || skip 'it takes root to update as an ordinary user'
+    local request=(--gres=gpu:4 -n6) job
+    start_cluster 'node a[1-3] gpus=4,4'
+    slurm_is_before 24.11 || [[ $(given "${request[@]}" -N2 --gres-flags=enforce-binding) != '6 8' ]]
+    job=$(cluster user sbatch --parsable -b now+1day -D/ -o/dev/null "${request[@]}" --gpu-locality=socket \
+        --wrap='sleep 600')
+    is Yes "$(job_field "$job" GresEnforceBind)"
+    cluster user scontrol update JobId="$job" NumNodes=2
+    wait_until 10 sh -c "scontrol show job $job | grep -F NtasksPerN:B:S:C=3:"
+    cluster user scontrol update JobId="$job" NumNodes=3-3 StartTime=now
+    wait_for_job "$job" RUNNING
+    is '3 6 6' "$(size_of "$job")"
+}
+
+@test "a total of GPUs starts with its own enforce-binding and fewer CPUs than sockets" {
+    local request=(--gpus=4 --gres-flags=enforce-binding)
+    start_cluster 'node a[1-2] gpus=2,2' 'rules SingleNode=yes'
+    if slurm_is 22.05 24.11; then is nothing "$(given "${request[@]}" -N1)"; fi
+    [[ $(given "${request[@]}") == *' 4' ]]
+    is '1 2 2' "$(size_of "$(hold "${request[@]}" -n2)")"
+}
+
 @test "a rule adds no -c1 to a job that has more tasks than DefCpuPerGPU gives it CPUs" {
     local request=(--gres=gpu:4 -N1 -n12 --gres-flags=enforce-binding)
     start_cluster 'node a1 cores=6 gpus=4,4' DefCpuPerGPU=2 'rules CpusPerGpu=3'

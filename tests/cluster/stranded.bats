@@ -92,6 +92,7 @@ runs_with() {
 
 @test "where a cap allows a job no open count of nodes, it gets the fewest that it now needs" {
     local job
+    run ! hold -p few -N1 --gpus=4 -n4 --mem=2000 --gpu-locality=none
     job=$(moved Partition=few 'level=node' '-N1 --gpus-per-node=4' --gpus=4 -n4 --mem=2000 --qos=capped)
     runs_with "$job" '2 4 4' 'back=nodes;why=stranded'
 }
