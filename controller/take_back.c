@@ -416,8 +416,7 @@ void gl_take_back_task_limits(const job_desc_msg_t *job, const struct gl_tag *ta
     /* From --gpus-per-task, Slurm has derived the tasks of a socket from our count of its GPUs. */
     bool per_task = gl_gpus_in(job->tres_per_task);
 
-    if (((additions & (GL_ADDED_HOLD | GL_ADDED_NODES)) &&
-         gl_tag_added(tag, "--ntasks-per-socket=")) ||
+    if (((additions & ~(unsigned)GL_ADDED_MEMORY) && gl_tag_added(tag, "--ntasks-per-socket=")) ||
         ((additions & GL_ADDED_HOLD) && per_task && gl_tag_added(tag, "--gpus-per-socket=")))
         fill16(&update->ntasks_per_socket, INFINITE16);
     if (gl_task_limit_is_outdated(job, tag, additions))

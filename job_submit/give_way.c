@@ -352,7 +352,7 @@ struct gl_way gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const
         gl_take_back_cpus_of_task_limit(job, &after, update);
         await_thread(job, gl_new_task_limit(&after, tag), update);
     }
-    if (gl_additions_left(job, tag) & ~what.additions & GL_ADDED_CPUS)
+    if (gl_additions_left(job, tag) & GL_ADDED_CPUS)
         give_each_node_a_task(job, update);
     return (struct gl_way){0};
 }

@@ -232,6 +232,19 @@ static bool has_only_slices(const struct gl_shape *shape)
     return true;
 }
 
+/* Sizes that keep it off the fewest would give it more tasks, or undo our range. Else UINT64_MAX.
+ */
+static uint64_t nodes_to_keep(const struct gl_plan *plan, const struct gl_policy *policy)
+{
+    uint64_t fewest = UINT64_MAX;
+
+    for (size_t i = 0; (!plan->target.tasks || plan->nodes.name) && i < policy->kind_count; i++) {
+        if (policy->kinds[i].usable)
+            fewest = gl_stricter(fewest, gl_nodes_needed(&plan->target, &policy->kinds[i].on));
+    }
+    return fewest;
+}
+
 /* A job that names no type is sized for whole GPUs, where enough nodes have them. */
 static void pass_over_slices(const struct gl_plan *plan, const struct gl_policy *policy)
 {
@@ -240,10 +253,13 @@ static void pass_over_slices(const struct gl_plan *plan, const struct gl_policy 
 
     if (policy->kind_count < 2 || plan->target.gpu_type.length || policy->candidate->uncertain)
         return;
+
+    uint64_t most = nodes_to_keep(plan, policy);
+
     for (const struct gl_kind *kind = policy->kinds; kind < end && !has_whole_gpus; kind++) {
         uint64_t nodes = gl_nodes_needed(&plan->target, &kind->on);
 
-        has_whole_gpus = kind->usable && nodes && nodes <= kind->up &&
+        has_whole_gpus = kind->usable && nodes && nodes <= gl_min(kind->up, most) &&
                          !has_only_slices(kind->on.shape) &&
                          (!plan->sockets ||
                           (kind->held && gl_has_choice_of_socket(&plan->target, kind->on.shape)));

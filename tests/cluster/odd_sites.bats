@@ -283,6 +283,40 @@ teardown() { cluster stop; }
     is '1 2 2' "$(size_of "$(hold "${request[@]}" -n2)")"
 }
 
+@test "tasks whose CPUs need a further socket start on the least loaded nodes" {
+    local request=(--gres=gpu:2 -N2 -n8 -c2)
+    start_cluster 'node a[1-4] sockets=4 cores=6 gpus=2,2,2,2' SelectTypeParameters=CR_Core,CR_LLN \
+        'rules TasksPerNode=auto'
+    if slurm_is 24.11; then is nothing "$(given "${request[@]}" --ntasks-per-node=4)"; fi
+    is '16 4' "$(given "${request[@]}")"
+}
+
+@test "CPUs from a rule add no task to a total that fits on one node only as MIG slices" {
+    start_cluster 'node a[1-3] cores=12 gpus=a100:2,2' 'node m1 cores=14 gpus=a100_1g.5gb:5,5' \
+        'rules CpusPerGpu=auto TasksPerNode=pack'
+    [[ $(size_of "$(hold --gpus=8 --cpus-per-gpu=4)") == '2 2 '* ]]
+    cancel_jobs
+    is '1 1 16' "$(size_of "$(hold --gpus=8)")"
+    cancel_jobs
+    is '1 4 16' "$(size_of "$(hold --gpus-per-task=2 -n4)")"
+}
+
+@test "a total of GPUs whose CPUs an update takes back has GPUs on each of its new nodes" {
+    local job
+    start_cluster 'node a[1-2] gpus=2,2' 'rules CpusPerGpu=4'
+    job=$(updated_job '--hold --gpus=2 -N1 -n1' NumNodes=2-2)
+    wait_for_job "$job" RUNNING
+    is gpu:2 "$(job_field "$job" JOB_GRES)"
+}
+
+@test "our count of tasks for each socket goes with the CPUs that it was made for" {
+    local job
+    start_cluster 'node b1 sockets=1 cores=12 threads=2 memory=64000 gpus=4' DefCpuPerGPU=2 'rules CpusPerGpu=auto'
+    job=$(updated_job '--hold --gres=gpu:4 -n8 --gpu-locality=node,strict' NumTasks=1)
+    wait_for_job "$job" RUNNING
+    is 1 "$(job_field "$job" NumTasks)"
+}
+
 @test "a rule adds no -c1 to a job that has more tasks than DefCpuPerGPU gives it CPUs" {
     local request=(--gres=gpu:4 -N1 -n12 --gres-flags=enforce-binding)
     start_cluster 'node a1 cores=6 gpus=4,4' DefCpuPerGPU=2 'rules CpusPerGpu=3'
