@@ -170,6 +170,16 @@ struct near {
     bool may_enforce;
 };
 
+/* For --cores-per-socket, Slurm tries only the first socket that has the GPUs. */
+static uint64_t fewest_cores(const struct gl_shape *shape)
+{
+    uint64_t cpus = 0;
+
+    for (uint32_t socket = 0; socket < shape->sockets; socket++)
+        cpus = gl_stricter(cpus, shape->socket_cpus[socket]);
+    return gl_divide_up(cpus, shape->cpus_per_core);
+}
+
 static struct near examine(const struct gl_job *job, const struct gl_plan *plan, uint64_t remedies)
 {
     const struct gl_form *form = &plan->target;
@@ -217,8 +227,7 @@ static struct near examine(const struct gl_job *job, const struct gl_plan *plan,
             continue;
         near.is_exact &= per_gpu * part.gpus == estimate.usable_cpus;
         near.cores = gl_stricter(
-            near.cores, gl_min(cores / gl_max(plan->sockets, 1),
-                               shape->socket_cpus[shape->sockets - 1] / shape->cpus_per_core));
+            near.cores, gl_min(cores / gl_max(plan->sockets, 1), fewest_cores(kind->free.shape)));
     }
     /* A job that has GPUs on every socket gets cores on each by --sockets-per-node alone. */
     near.may_enforce &= gl_max(plan->sockets, near.sockets) < most_sockets;

@@ -118,6 +118,8 @@ static void add_kind(bool *has, const struct gl_form *form, const struct gl_kind
     has[GL_HAS_UNEVEN_CPUS] |=
         part.gpus && cpus % part.gpus && (cpus > 1 || form->max_nodes != 1 || by_task);
     has[GL_MAY_BE_OFFERED_MORE] |= sockets && !kind->held && on->shape->sockets > 1;
+    has[GL_IS_LOOSELY_HELD] |=
+        sockets != 1 || !kind->held || !gl_has_choice_of_socket(form, on->shape);
     has[GL_HAS_RAISED_CPUS] |=
         gl_cpus_for_memory(form, partition) > 1 || gl_cpus_for_node_memory(form, partition) > cpus;
     has[GL_HAS_CPU_LIMIT_BY_NODE] |= partition->max_cpus_per_node > 0;

@@ -291,6 +291,26 @@ teardown() { cluster stop; }
     is '16 4' "$(given "${request[@]}")"
 }
 
+@test "a total of GPUs is held to a socket of each of the least loaded nodes" {
+    local request=(-N2 -n6 -c2 --gpus-per-task=1) job
+    start_cluster 'node a[1-2] gpus=4,4' SelectTypeParameters=CR_Core,CR_LLN
+    hold -N2 --gres=gpu:2 --gpus-per-socket=2 --sockets-per-node=1 --ntasks-per-node=1
+    job=$(hold "${request[@]}" --gpu-locality=socket)
+    is '2 6 12' "$(size_of "$job")"
+    [[ $(gpus_of "$job") =~ ^((0-2|4-6) ?)+$ ]]
+}
+
+@test "a hold asks for no more cores on a socket than a reservation leaves it" {
+    local request=(--gres=gpu:1 -N2 -c5 --mem=100)
+    start_cluster 'node a[1-2] gpus=2,2' SelectTypeParameters=CR_Core_Memory,CR_LLN \
+        'scontrol create reservation Users=daemon StartTime=now Duration=1-0 Nodes=a2 CoreCnt=4'
+    has_learned ' Cores='
+    if slurm_is 22.05; then
+        is nothing "$(given "${request[@]}" --gpus-per-socket=1 --sockets-per-node=1 --cores-per-socket=5)"
+    fi
+    is '10 2' "$(given "${request[@]}" --gpu-locality=socket@30)"
+}
+
 @test "CPUs from a rule add no task to a total that fits on one node only as MIG slices" {
     start_cluster 'node a[1-3] cores=12 gpus=a100:2,2' 'node m1 cores=14 gpus=a100_1g.5gb:5,5' \
         'rules CpusPerGpu=auto TasksPerNode=pack'
