@@ -229,20 +229,26 @@ const char *gl_job_help(const struct gl_job *job, struct gl_cause cause)
     return help;
 }
 
+/* Those in service that take an equal part of the job, where it has so many. */
+static uint64_t nodes_up(const struct gl_form *form, const struct gl_policy *policy, uint64_t nodes)
+{
+    uint64_t up = 0;
+
+    for (size_t i = 0; i < policy->kind_count; i++)
+        up += gl_fits(form, &policy->kinds[i].on, gl_part_even(form, nodes)) ? policy->kinds[i].up
+                                                                             : 0;
+    return up;
+}
+
 /* A node with reserved cores counts as down, but a job that needs it can run on the others. */
 static void find_free_cores(const struct gl_form *form, struct gl_policy *policy)
 {
-    struct gl_kind *end = policy->kinds + policy->kind_count;
-    uint64_t up = 0;
-
-    for (const struct gl_kind *kind = policy->kinds; kind < end; kind++)
-        up += kind->up;
-    for (struct gl_kind *kind = policy->kinds; kind < end; kind++) {
+    for (struct gl_kind *kind = policy->kinds; kind < policy->kinds + policy->kind_count; kind++) {
         struct gl_nodes left = {policy->candidate, kind->on.shape->unreserved};
         uint64_t nodes =
             left.shape && kind->up < kind->count ? gl_nodes_needed(form, &kind->on) : 0;
 
-        if (nodes && (up < nodes || kind->required) &&
+        if (nodes && (kind->required || nodes_up(form, policy, nodes) < nodes) &&
             gl_fits(form, &left, gl_part_least(form, policy->candidate)))
             kind->free = left;
     }

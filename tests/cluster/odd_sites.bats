@@ -311,6 +311,25 @@ teardown() { cluster stop; }
     is '10 2' "$(given "${request[@]}" --gpu-locality=socket@30)"
 }
 
+@test "a job is sized for the cores that a reservation leaves, if the other nodes are too small" {
+    local request=(--gpus-per-task=2 -N2 -n8)
+    start_cluster 'node a[1-2] cores=12 gpus=4,4' 'node b[1-2] gpus=2,2' 'rules CpusPerGpu=3' \
+        'scontrol create reservation Users=daemon StartTime=now Duration=1-0 Nodes=a2 CoreCnt=4'
+    has_learned ' Cores='
+    is nothing "$(given "${request[@]}" -c6)"
+    is '32 16' "$(given "${request[@]}")"
+}
+
+@test "a job of several nodes is held to two sockets where too few nodes take it on one" {
+    local job
+    start_cluster 'node a[1-2] sockets=4 gpus=2,2,2,2' 'node big gpus=4,4'
+    job=$(hold -N2 --gpus=8 -n8)
+    [[ $(job_field "$job" GRES) == *gpu:7* ]]
+    end_job "$job"
+    job=$(hold -N2 --gpus=8 -n8 --gpu-locality=socket)
+    is '0-3 0-1,8-9' "$(gpus_of "$job") $(job_field "$job" CPU_IDs)"
+}
+
 @test "CPUs from a rule add no task to a total that fits on one node only as MIG slices" {
     start_cluster 'node a[1-3] cores=12 gpus=a100:2,2' 'node m1 cores=14 gpus=a100_1g.5gb:5,5' \
         'rules CpusPerGpu=auto TasksPerNode=pack'
