@@ -321,13 +321,15 @@ teardown() { cluster stop; }
 }
 
 @test "a job of several nodes is held to two sockets where too few nodes take it on one" {
-    local job
+    local request=(--gres=gpu:4 -N2 -n8) job others
     start_cluster 'node a[1-2] sockets=4 gpus=2,2,2,2' 'node big gpus=4,4'
-    job=$(hold -N2 --gpus=8 -n8)
-    [[ $(job_field "$job" GRES) == *gpu:7* ]]
-    end_job "$job"
-    job=$(hold -N2 --gpus=8 -n8 --gpu-locality=socket)
-    is '0-3 0-1,8-9' "$(gpus_of "$job") $(job_field "$job" CPU_IDs)"
+    others=$(hold -w 'a[1-2]' --gres=gpu:3 --gpus-per-socket=1 --sockets-per-node=3 --ntasks-per-node=3)
+    is '8 8' "$(given "${request[@]}")"
+    job=$(queue "${request[@]}" --gpu-locality=socket)
+    waits "$job"
+    end_job "$others"
+    wait_for_job "$job" RUNNING
+    [[ $(gpus_of "$job") =~ ^((0-3|2-5|4-7) ?)+$ ]]
 }
 
 @test "CPUs from a rule add no task to a total that fits on one node only as MIG slices" {
