@@ -52,8 +52,10 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
                      gl_max(form->cpus_per_task, 1)),
             form->gpus);
 
+    uint64_t unit = gl_form_has_own_cores(form) ? gl_threads_used(form, kind->on.shape) : 1;
+    uint64_t of_task = gl_round_up(gl_cpus_of_task(form, partition), unit);
     bool is_crowded =
-        gl_times(form->tasks, gl_cpus_of_task(form, partition)) > gl_times(per_gpu, form->gpus) ||
+        gl_times(form->tasks, of_task) > gl_times(per_gpu, form->gpus) ||
         (per_task && gl_form_has_own_cores(form)) || form->request->plane ||
         (form->tasks_per_node &&
          (form->gpus > 2 || form->tasks > gl_times(form->tasks_per_node, form->min_nodes)));
@@ -82,11 +84,9 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
     if (is_crowded)
         gpus = gl_max(gpus, gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type), form->gpus) *
                                 most_nodes_of(form, kind));
-    if (per_task && gl_form_has_own_cores(form)) {
-        uint64_t threads = gl_threads_used(form, kind->on.shape);
-
-        per_gpu = gl_divide_up(gl_round_up(per_gpu * per_task, threads), per_task);
-    }
+    if (per_task)
+        per_gpu = gl_divide_up(gl_round_up(per_gpu * per_task, unit), per_task);
+    per_gpu = gl_max(per_gpu, gl_times(form->request->tasks_per_gpu, of_task));
     if (gpus > form->gpus)
         worst.cpus_per_gpu =
             (uint32_t)gl_min(gl_divide_up(gl_times(per_gpu, gpus), form->gpus), INT32_MAX);

@@ -544,6 +544,13 @@ teardown() { cluster stop; }
     is '12 1200 6' "$(got --gpus-per-task=2 -N3 -n3 --cpus-per-gpu=2 -JMaxCpusPerGpu=2)"
 }
 
+@test "with one task a core, --ntasks-per-gpu passes no cap on two nodes with free GPUs" {
+    ! slurm_is_before 24.11 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a[1-2] cores=4 threads=2 gpus=4,4' SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE
+    hold -N2 --ntasks-per-node=1 -c10
+    only_passes_without '12 1200 2' MaxCpusPerGpu=5 --gpus=2 --ntasks-per-gpu=2 --cpus-per-gpu=2
+}
+
 @test "tasks that lie unevenly pass no cap with a whole core for each" {
     ! slurm_is_before 24.11 || skip 'this Slurm has no such fault'
     start_site 'node a[1-2] sockets=1 cores=2 threads=2 gpus=4' DefCpuPerGPU=1 \
