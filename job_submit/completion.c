@@ -105,6 +105,22 @@ static void keep_gpus(const job_desc_msg_t *job, job_desc_msg_t *update)
     update->tres_per_job = list;
 }
 
+void gl_update_count_listed_nodes(const job_desc_msg_t *job, job_desc_msg_t *update)
+{
+    if (GL_SLURM_RELEASE >= 2302 || !update->req_nodes || update->min_nodes != NO_VAL ||
+        job->het_job_offset != NO_VAL)
+        return;
+
+    void *hosts = slurm_hostlist_create(update->req_nodes);
+
+    if (!hosts)
+        return;
+    slurm_hostlist_uniq(hosts);
+    if ((uint32_t)slurm_hostlist_count(hosts) > job->min_nodes)
+        update->min_nodes = (uint32_t)slurm_hostlist_count(hosts);
+    slurm_hostlist_destroy(hosts);
+}
+
 void gl_update_complete(const struct gl_cluster *cluster, const job_desc_msg_t *job,
                         job_desc_msg_t *update)
 {

@@ -7,6 +7,9 @@
 #include "job_submit/slurmctld.h"
 #include "rules/cluster/cluster.h"
 
+/* Before 23.02 a job gets every node of its list, but keeps the counts that it had for fewer. */
+void gl_update_count_listed_nodes(const job_desc_msg_t *job, job_desc_msg_t *update);
+
 /* Adds the GPUs, the tasks and the total of CPUs that Slurm would else get wrong. */
 void gl_update_complete(const struct gl_cluster *cluster, const job_desc_msg_t *job,
                         job_desc_msg_t *update);

@@ -148,6 +148,8 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
         char *excluded = changed ? gl_offer_update_begin(now, &tag) : NULL;
         unsigned going = update->max_nodes != NO_VAL || update->tres_per_node ? GL_ADDED_NODES : 0;
 
+        if (changed)
+            gl_update_count_listed_nodes(now, update);
         if (loses_tasks && !gl_update_is_ours(update))
             gl_update_recount_tasks(now, update);
         if (changed && !gl_update_is_ours(update))

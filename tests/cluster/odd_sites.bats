@@ -350,6 +350,20 @@ teardown() { cluster stop; }
     is gpu:2 "$(job_field "$job" JOB_GRES)"
 }
 
+@test "a job that an update gives a longer list of nodes starts there with all its GPUs" {
+    slurm_is_before 23.02 || skip 'this Slurm takes such a list as one to choose from'
+    local job
+    start_cluster 'node a[1-2] cores=12 threads=2 gpus=4,4' SelectTypeParameters=CR_CPU_Memory DefCpuPerGPU=3 \
+        'rules CpusPerGpu=2'
+    job=$(updated_job '--begin=now+1day --gpus=8' 'ReqNodeList=a[1-2] MinCPUsNode=8')
+    wait_for_job "$job" RUNNING
+    is gpu:8 "$(job_field "$job" JOB_GRES)"
+    end_job "$job"
+    job=$(updated_job '--hold --gres=gpu:2 --gpu-locality=node' 'ReqNodeList=a[1-2]')
+    wait_for_job "$job" RUNNING
+    is '2 2 8' "$(size_of "$job")"
+}
+
 @test "our count of tasks for each socket goes with the CPUs that it was made for" {
     local job
     start_cluster 'node b1 sockets=1 cores=12 threads=2 memory=64000 gpus=4' DefCpuPerGPU=2 'rules CpusPerGpu=auto'
