@@ -40,10 +40,9 @@ static struct findings examine(const struct gl_job *job, const struct gl_form *f
 
         uint32_t sockets = gl_sockets_needed(form, &kind->free, part);
         bool is_open = job->option.strict || job->kind_count == 1 ||
-                       (kind->up && gl_kind_allows(kind, form, nodes) &&
-                        (kind->up >= nodes || !gl_verify_placement(job, form, sockets)));
+                       (kind->up && gl_kind_allows(kind, form, nodes));
 
-        /* Nodes that are down, too few or past a limit count only if all are, or under strict. */
+        /* Nodes that are down or past a limit count only if all are, or under strict. */
         if (!found.best || (is_open == best_is_open ? sockets < found.sockets : is_open)) {
             best_is_open = is_open;
             found.best = kind;

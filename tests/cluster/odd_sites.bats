@@ -320,18 +320,6 @@ teardown() { cluster stop; }
     is '32 16' "$(given "${request[@]}")"
 }
 
-@test "a job of several nodes is held to two sockets where too few nodes take it on one" {
-    local request=(--gres=gpu:4 -N2 -n8) job others
-    start_cluster 'node a[1-2] sockets=4 gpus=2,2,2,2' 'node big gpus=4,4'
-    others=$(hold -w 'a[1-2]' --gres=gpu:3 --gpus-per-socket=1 --sockets-per-node=3 --ntasks-per-node=3)
-    is '8 8' "$(given "${request[@]}")"
-    job=$(queue "${request[@]}" --gpu-locality=socket)
-    waits "$job"
-    end_job "$others"
-    wait_for_job "$job" RUNNING
-    [[ $(gpus_of "$job") =~ ^((0-3|2-5|4-7) ?)+$ ]]
-}
-
 @test "CPUs from a rule add no task to a total that fits on one node only as MIG slices" {
     start_cluster 'node a[1-3] cores=12 gpus=a100:2,2' 'node m1 cores=14 gpus=a100_1g.5gb:5,5' \
         'rules CpusPerGpu=auto TasksPerNode=pack'
