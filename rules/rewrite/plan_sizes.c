@@ -232,8 +232,7 @@ static bool has_only_slices(const struct gl_shape *shape)
     return true;
 }
 
-/* Sizes that keep it off the fewest would give it more tasks, or undo our range. Else UINT64_MAX.
- */
+/* Its fewest nodes, where more would give it more tasks or undo our range. Else UINT64_MAX. */
 static uint64_t nodes_to_keep(const struct gl_plan *plan, const struct gl_policy *policy)
 {
     uint64_t fewest = UINT64_MAX;

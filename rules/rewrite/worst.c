@@ -79,8 +79,7 @@ struct gl_form gl_with_surplus_cpus(const struct gl_job *job, const struct gl_fo
 
     if (per_task || enforced)
         gpus = gl_max(gpus, gpus_of_fullest_nodes(form, kind));
-    /* With tasks that need more CPUs, or a rule for how they lie, each node may get those of all.
-     */
+    /* If its tasks need more CPUs, or lie by a rule, each node may get those of all GPUs. */
     if (is_crowded)
         gpus = gl_max(gpus, gl_stricter(gl_shape_gpus(kind->on.shape, form->gpu_type), form->gpus) *
                                 most_nodes_of(form, kind));
