@@ -160,6 +160,10 @@ class Client:
             for _ in polls(2):
                 if self.look(answer).parts or answer.fields["Reason"] != "None":
                     break
+            # After some updates the plugin puts the start off by three seconds.
+            for _ in polls(6 if answer.fields["Reason"] == "BeginTime" else 0):
+                if self.look(answer).parts or answer.fields["Reason"] not in ("None", "BeginTime"):
+                    break
         return answer
 
     def cancel(self, *answers):
