@@ -157,14 +157,16 @@ class Client:
         if answer.job:
             self.cancel(self.spare)
             self.spare = Answer()
-            for _ in polls(2):
-                if self.look(answer).parts or answer.fields["Reason"] != "None":
-                    break
+            self.await_reason(answer, 2, other_than=["None"])
             # After some updates the plugin puts the start off by three seconds.
-            for _ in polls(6 if answer.fields["Reason"] == "BeginTime" else 0):
-                if self.look(answer).parts or answer.fields["Reason"] not in ("None", "BeginTime"):
-                    break
+            if answer.fields["Reason"] == "BeginTime":
+                self.await_reason(answer, 6, other_than=["None", "BeginTime"])
         return answer
+
+    def await_reason(self, answer, seconds, other_than):
+        for _ in polls(seconds):
+            if self.look(answer).parts or answer.fields["Reason"] not in other_than:
+                return
 
     def cancel(self, *answers):
         """Returns once the nodes take jobs again."""
