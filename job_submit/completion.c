@@ -14,7 +14,7 @@
 static void follow_cpus_per_task(const job_desc_msg_t *job, job_desc_msg_t *update)
 {
     uint64_t before = GL_AT_LEAST_ONE(job->cpus_per_task);
-    bool is_derived = job->pn_min_cpus == before && job->min_cpus == gl_least_cpus(job, 1) &&
+    bool is_derived = job->pn_min_cpus <= before && job->min_cpus == gl_least_cpus(job, 1) &&
                       !gl_gpus_in(job->cpus_per_tres);
 
     if (is_derived && GL_GIVEN(update->cpus_per_task) && update->cpus_per_task != before &&
@@ -140,11 +140,15 @@ void gl_update_complete(const struct gl_cluster *cluster, const job_desc_msg_t *
 /* Slurm's copy of a job lacks its --ntasks-per-gpu. */
 void gl_update_recount_tasks(const job_desc_msg_t *job, job_desc_msg_t *update)
 {
-    job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
-    uint64_t tasks =
-        gl_gpus_of(job) ? gl_times(job->num_tasks / gl_gpus_of(job), gl_gpus_of(&after)) : 0;
+    if (update->num_tasks != NO_VAL || job->het_job_offset != NO_VAL ||
+        !(update->tres_per_job || update->tres_per_node || update->min_nodes != NO_VAL))
+        return;
 
-    if (tasks && update->num_tasks == NO_VAL && (update->tres_per_job || update->tres_per_node) &&
-        job->het_job_offset == NO_VAL)
-        update->num_tasks = (uint32_t)gl_min(tasks, INT32_MAX);
+    job_desc_msg_t before = gl_update_merge(job, update, GL_STAGE_EXCLUDED_NODES);
+    job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
+    uint64_t tasks = job->num_tasks;
+
+    if (gl_gpus_of(&before) && gl_gpus_of(&after))
+        tasks = gl_divide_up(gl_times(tasks, gl_gpus_of(&after)), gl_gpus_of(&before));
+    update->num_tasks = (uint32_t)gl_min(gl_max(tasks, after.min_nodes), INT32_MAX);
 }

@@ -131,8 +131,7 @@ int gl_update_error_in_counts(const job_desc_msg_t *job, const job_desc_msg_t *u
     return update->num_tasks ? SLURM_SUCCESS : ESLURM_BAD_TASK_COUNT;
 }
 
-/* Whether Slurm can refuse it after it has changed the partition, and before the last stage. */
-static bool can_fail_halfway(const job_desc_msg_t *job, const job_desc_msg_t *update)
+bool gl_update_can_fail_halfway(const job_desc_msg_t *job, const job_desc_msg_t *update)
 {
     job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
 
@@ -157,8 +156,9 @@ unsigned gl_update_stops(const job_desc_msg_t *job, const job_desc_msg_t *update
     unsigned last = 1U << (31 - __builtin_clz(stages | 1));
 
     stages |= (unsigned)(total_by_gpu(job, update) > 0) << GL_STAGE_TOTAL_CPUS;
-    return can_fail_halfway(job, update) ? stages
-                                         : last | (stages & ((1U << GL_STAGE_PARTITION) - 1));
+    return gl_update_can_fail_halfway(job, update)
+               ? stages
+               : last | (stages & ((1U << GL_STAGE_PARTITION) - 1));
 }
 
 bool gl_update_is_ours(const job_desc_msg_t *update)

@@ -34,14 +34,16 @@ void gl_update_drop_ignored(job_desc_msg_t *update);
 /* A bit for each stage at which it changes what a job gets, or where it lands. */
 unsigned gl_update_stages(const job_desc_msg_t *update);
 
-/* Whether our thread sent it, in the owner's name. A user who feigns that gains nothing. */
-bool gl_update_is_ours(const job_desc_msg_t *update);
-
 /* Of those, the ones after which Slurm may stop: the last, and any before a field that can fail. */
 unsigned gl_update_stops(const job_desc_msg_t *job, const job_desc_msg_t *update);
 
-/* Slurm's error for counts that it would refuse only after it has raised the job's CPUs for them.
- */
+/* Whether Slurm can refuse it after it has changed the partition, and before the last stage. */
+bool gl_update_can_fail_halfway(const job_desc_msg_t *job, const job_desc_msg_t *update);
+
+/* Whether our thread sent it, in the owner's name. A user who feigns that gains nothing. */
+bool gl_update_is_ours(const job_desc_msg_t *update);
+
+/* Slurm's error for counts that it would refuse only after raising the job's CPUs for them. */
 int gl_update_error_in_counts(const job_desc_msg_t *job, const job_desc_msg_t *update);
 
 /* By its CpusPerTres, or else by that default. */

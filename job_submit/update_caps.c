@@ -15,6 +15,7 @@ struct check {
     const job_desc_msg_t *update;
     const char *odd_list;
     struct gl_cpus_by_gpu first_cpus;
+    bool hides_split;
     char **message;
 };
 
@@ -23,6 +24,13 @@ struct verdict {
     struct gl_request request;
     struct gl_decision decision;
 };
+
+static const char halfway_doubt[] =
+    "if this update failed halfway, the job could have more CPUs or memory for each GPU than the "
+    "site allows. Change one field at a time, and GPUs first";
+static const char split_doubt[] =
+    "the job could pass a cap, if Slurm has given it more CPUs for its "
+    "memory. Give it a new MinMemoryCPU in the same update";
 
 static bool has_default_memory(const struct gl_cluster *cluster)
 {
@@ -40,6 +48,8 @@ static const char *what_is_hidden(const struct check *check, const job_desc_msg_
 
     if (gl_names_gpus(job) && !gl_names_gpus(after))
         return "GPUs";
+    if (check->hides_split)
+        return "memory";
     /* An empty list also clears the only sign of a try under DefMemPerGPU. */
     if (after->mem_per_tres != job->mem_per_tres && !gl_gpus_in(after->mem_per_tres) &&
         after->pn_min_memory == NO_VAL64 && has_default_memory(check->site->cluster))
@@ -110,24 +120,56 @@ static bool may_be_split(const struct gl_cluster *cluster, const job_desc_msg_t 
     return false;
 }
 
-static int check_unsplit(const struct check *check)
+/* Slurm passes over a value that the record shows, and so keeps the one that it was given. */
+static job_desc_msg_t without_repeats(const job_desc_msg_t *job, job_desc_msg_t update)
+{
+    if (update.cpus_per_task == job->cpus_per_task)
+        update.cpus_per_task = NO_VAL16;
+    if (update.pn_min_memory == job->pn_min_memory)
+        update.pn_min_memory = NO_VAL64;
+    return update;
+}
+
+static job_desc_msg_t unsplit(job_desc_msg_t job, uint16_t parts)
+{
+    job.cpus_per_task /= parts;
+    job.pn_min_memory = (job.pn_min_memory & ~MEM_PER_CPU) * parts | MEM_PER_CPU;
+    /* With an open count of nodes, a cap has let it give no higher total. */
+    if (job.max_nodes != job.min_nodes)
+        job.min_cpus = (uint32_t)gl_min(job.min_cpus, gl_least_cpus(&job, job.pn_min_cpus));
+    return job;
+}
+
+/* Slurm splits anew only at the end of an update, so one that fails can leave no sign of it. */
+static bool may_hide_split(const struct check *check, uint16_t parts)
 {
     const job_desc_msg_t *job = check->copy->job;
+    job_desc_msg_t after = gl_update_merge(job, check->update, GL_STAGE_CPUS);
+
+    return gl_update_can_fail_halfway(job, check->update) &&
+           (after.cpus_per_task != job->cpus_per_task ||
+            !may_be_split(check->site->cluster, &after, parts));
+}
+
+static int check_unsplit(struct check check)
+{
+    const job_desc_msg_t *job = check.copy->job;
+    const job_desc_msg_t update = without_repeats(job, *check.update);
     bool has_memory_by_cpu = (job->bitflags & JOB_MEM_SET) && (job->pn_min_memory & MEM_PER_CPU);
     int result = SLURM_SUCCESS;
 
-    for (uint32_t parts = 2;
-         has_memory_by_cpu && parts <= job->cpus_per_task && result == SLURM_SUCCESS; parts++) {
-        if (!may_be_split(check->site->cluster, job, parts))
+    check.update = &update;
+    for (uint16_t parts = 2;
+         has_memory_by_cpu && parts <= GL_GIVEN(job->cpus_per_task) && result == SLURM_SUCCESS;
+         parts++) {
+        if (!may_be_split(check.site->cluster, job, parts))
             continue;
 
-        job_desc_msg_t whole = *job;
+        job_desc_msg_t whole = unsplit(*job, parts);
 
-        whole.cpus_per_task /= parts;
-        whole.pn_min_memory = (job->pn_min_memory & ~MEM_PER_CPU) * parts | MEM_PER_CPU;
-        result = check_doubt(check, &whole, gl_update_stops(&whole, check->update),
-                             "the job could pass a cap, if Slurm has given it more CPUs for its "
-                             "memory. Give it a new MinMemoryCPU in the same update");
+        check.hides_split = may_hide_split(&check, parts);
+        result = check_doubt(&check, &whole, gl_update_stops(&whole, &update),
+                             check.hides_split ? halfway_doubt : split_doubt);
     }
     return result;
 }
@@ -158,12 +200,9 @@ int gl_update_check_caps(const struct gl_site *site, const struct gl_job_copy *c
     int result = answer(&check, &verdict);
 
     if (result == SLURM_SUCCESS)
-        result = check_doubt(&check, job, stops & ~(1U << last),
-                             "if this update failed halfway, the job would have more CPUs or "
-                             "memory for each GPU than the site allows. Change one field at a "
-                             "time, and GPUs first");
+        result = check_doubt(&check, job, stops & ~(1U << last), halfway_doubt);
     if (result == SLURM_SUCCESS)
-        result = check_unsplit(&check);
+        result = check_unsplit(check);
     if (verdict.decision.max_nodes && !gl_update_has_implied_range(job, update))
         update->max_nodes = verdict.decision.max_nodes;
     return result;

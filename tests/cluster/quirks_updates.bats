@@ -121,6 +121,16 @@ cpus_after() { shown_after CPU_IDs "$@"; }
     is refused "$(shown_after JOB_GRES $change "${job[@]}" -JMaxMemPerGpu=250)"
 }
 
+@test "a new count of nodes brings a job of --ntasks-per-gpu no tasks that a cap has not counted" {
+    ! slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    local job=(--gres=gpu:1 --ntasks-per-gpu=2) change='NumNodes=2-2 CPUsPerTask=4 NumCPUs=16'
+    start_site 'node a[1-2] gpus=2,2'
+    is 16 "$(shown_after NumCPUs "$change" "${job[@]}")"
+    is refused "$(shown_after NumCPUs "${change% *}" "${job[@]}" -JMaxCpusPerGpu=7)"
+    is 16 "$(shown_after NumCPUs "${change% *}" "${job[@]}" -JMaxCpusPerGpu=8)"
+    is 8 "$(shown_after NumTasks NumNodes=2-2 --gpus=4 --ntasks-per-gpu=2 -JMaxCpusPerGpu=8)"
+}
+
 @test "a total of CPUs beside one of GPUs passes no cap on nodes with SMT" {
     ! slurm_is_before 23.02 || skip 'this Slurm has no such fault'
     local job=(--gpus=4 --mincpus=8 --mem=5000)

@@ -85,3 +85,8 @@ needs_ordinary_user() {
     needs_ordinary_user
     holds '.capped > .sent / 4 and .past_a_cap == 0' ./moves.py --clusters "${GL_CLUSTERS:-1}"
 }
+
+@test "nor one that builds on updates which failed halfway" {
+    needs_ordinary_user
+    holds '.capped > .sent / 4 and .past_a_cap == 0' ./halfway.py --clusters "${GL_CLUSTERS:-1}"
+}

@@ -164,6 +164,40 @@ updated() { got "$(updated_job "--begin=now+1hour $1" "${@:2}")"; }
     is "$kept" "$(updated "${split[@]}")"
 }
 
+@test "an update that repeats what Slurm made of the memory hides neither that nor the CPUs" {
+    local job='-psplit --gres=gpu:1 -n1 --mem-per-cpu=800 --hold' more='CPUsPerTask=4 MinMemoryCPU=400'
+    local move=('-psplit --gres=gpu:1 --mem-per-cpu=800 --hold' 'Partition=cpus CPUsPerTask=2')
+    site off
+    is '8 3200 1' "$(got "$(updated_job "$job" "$more")")"
+    is '6 4800 1' "$(got "$(updated_job "${move[@]}")")"
+    cluster stop
+    site on 'rules PartitionName=cpus Mode=enforce'
+    is '2 800 1' "$(got "$(updated_job "$job" "$more")")"
+    is '2 800 1' "$(got "$(updated_job "${move[@]}")")"
+    is '4 1200 1' "$(got "$(updated_job "$job" 'CPUsPerTask=4 MinMemoryCPU=300')")"
+}
+
+@test "an update that fails halfway does not hide that Slurm has split the memory" {
+    local job='-psplit -N1 --gres=gpu:1 -n1 --mem-per-cpu=800 --hold' more='CPUsPerTask=4 MinCPUsNode=4' fields
+    local -A passes=([CPUsPerTask=1]='8 3200 1' [Partition=gpu]='4 3200 1')
+    site off
+    for fields in "${!passes[@]}"; do
+        is "${passes[$fields]}" "$(got "$(updated_job "$job" "$fields Features=none" "$more")")"
+    done
+    cluster stop
+    site on
+    for fields in "${!passes[@]}"; do
+        is '2 800 1' "$(got "$(updated_job "$job" "$fields Features=none" "$more")")"
+    done
+}
+
+@test "under a cap, a job whose memory Slurm has split can be moved, or given other CPUs" {
+    local job='-psplit --gres=gpu:1 -n1 --mem-per-cpu=800 --hold'
+    site on
+    is '1 800 1' "$(got "$(updated_job "$job" Partition=gpu)")"
+    is '2 800 1' "$(got "$(updated_job "$job -c2" CPUsPerTask=1)")"
+}
+
 @test "a job with a count of tasks for each core passes no cap with its first CPUs" {
     if ! slurm_is_before 24.11; then skip 'this Slurm has no such fault'; fi
     local job='--gres=gpu:4 --cpus-per-gpu=4 -n1 -N1' fewer='Gres=gpu:1 CpusPerTres= CPUsPerTask=2'
