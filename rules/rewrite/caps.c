@@ -113,33 +113,43 @@ bool gl_passes_cap(const struct gl_job *job, const struct gl_form *form, const s
     return find_breach(job, form, kind, &breach);
 }
 
-static struct gl_cause size_cap_on(const struct gl_kind *kind)
+/* The kinds of a policy in turn. One that has none counts as one kind of unknown nodes. */
+static struct gl_kind kind_at(const struct gl_policy *policy, size_t index)
 {
-    enum gl_setting cap = kind->caps->value[GL_SET_MAX_CPUS_PER_GPU] ? GL_SET_MAX_CPUS_PER_GPU
-                                                                     : GL_SET_MAX_MEM_PER_GPU;
-
-    return kind->caps->value[cap] ? gl_setting_cause(kind->caps, cap) : (struct gl_cause){0};
+    if (index < policy->kind_count)
+        return policy->kinds[index];
+    return (struct gl_kind){.on = {policy->candidate, &gl_any_shape},
+                            .policy = policy,
+                            .caps = &policy->settings,
+                            .usable = true};
 }
 
-static struct gl_kind unknown_kind(const struct gl_policy *policy)
+static struct gl_cause find_cap(const struct gl_job *job, enum gl_setting cap, bool only_usable)
 {
-    return (struct gl_kind){
-        .on = {policy->candidate, &gl_any_shape}, .policy = policy, .caps = &policy->settings};
+    for (const struct gl_policy *policy = job->policies; policy < job->policies + job->policy_count;
+         policy++) {
+        for (size_t i = 0; i < gl_max(policy->kind_count, 1); i++) {
+            struct gl_kind kind = kind_at(policy, i);
+            const struct gl_settings *caps =
+                cap == GL_SET_REQUIRE_GPU ? &policy->settings : kind.caps;
+
+            if (caps->value[cap] && (kind.usable || !only_usable))
+                return gl_setting_cause(caps, cap);
+        }
+    }
+    return (struct gl_cause){0};
+}
+
+static struct gl_cause find_size_cap(const struct gl_job *job, bool only_usable)
+{
+    struct gl_cause cause = find_cap(job, GL_SET_MAX_CPUS_PER_GPU, only_usable);
+
+    return cause.name ? cause : find_cap(job, GL_SET_MAX_MEM_PER_GPU, only_usable);
 }
 
 struct gl_cause gl_cap_on_size(const struct gl_job *job)
 {
-    for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
-        if (size_cap_on(kind).name)
-            return size_cap_on(kind);
-    }
-    for (size_t i = 0; i < job->policy_count; i++) {
-        struct gl_kind unknown = unknown_kind(&job->policies[i]);
-
-        if (!job->policies[i].kind_count && size_cap_on(&unknown).name)
-            return size_cap_on(&unknown);
-    }
-    return (struct gl_cause){0};
+    return find_size_cap(job, true);
 }
 
 uint32_t gl_capped_range(const struct gl_job *job)
@@ -196,7 +206,7 @@ static void examine_unfit(const struct gl_job *job, const struct gl_form *form, 
 static bool examine(const struct gl_job *job, const struct gl_form *form,
                     const struct gl_policy *policy, struct gl_breach *worst)
 {
-    struct gl_kind unknown = unknown_kind(policy);
+    struct gl_kind unknown = kind_at(policy, policy->kind_count);
     struct gl_breach breach;
     uint64_t left = 0;
     uint64_t needed = 0;
@@ -246,22 +256,18 @@ static bool exclude(struct gl_job *job, const struct gl_form *form)
 static const struct gl_quirk *find_uncountable(const struct gl_job *job, const struct gl_form *form,
                                                struct gl_cause *cap)
 {
-    const struct gl_kind unknown = unknown_kind(job->policies);
-    const struct gl_kind *kinds = job->kind_count ? job->kinds : &unknown;
+    const struct gl_kind first = job->kind_count ? *job->kinds : kind_at(job->policies, 0);
     const struct gl_quirk *quirk =
         form->wants_gpus && job->release
             ? gl_quirk_with(
-                  job, gl_traits_under_cap(form, kinds, gl_stricter(form->max_nodes, GL_MAX_COUNT)),
+                  job,
+                  gl_traits_under_cap(form, &first, gl_stricter(form->max_nodes, GL_MAX_COUNT)),
                   GL_REFUSE_UNDER_CAP)
             : NULL;
 
-    *cap = (struct gl_cause){0};
-    for (size_t i = 0; quirk && i < gl_max(job->kind_count, 1); i++) {
-        if (size_cap_on(&kinds[i]).name)
-            *cap = size_cap_on(&kinds[i]);
-        else if (!cap->name && kinds[i].policy->settings.value[GL_SET_REQUIRE_GPU])
-            *cap = gl_setting_cause(&kinds[i].policy->settings, GL_SET_REQUIRE_GPU);
-    }
+    *cap = quirk ? find_size_cap(job, false) : (struct gl_cause){0};
+    if (quirk && !cap->name)
+        *cap = find_cap(job, GL_SET_REQUIRE_GPU, false);
     return cap->name ? quirk : NULL;
 }
 

@@ -229,15 +229,15 @@ const char *gl_job_help(const struct gl_job *job, struct gl_cause cause)
     return help;
 }
 
-/* Those in service that take an equal part of the job, where it has so many. */
-static uint64_t nodes_up(const struct gl_form *form, const struct gl_policy *policy, uint64_t nodes)
+/* Whether so many nodes are in service that take an equal part of the job. */
+static bool has_nodes_up(const struct gl_form *form, const struct gl_policy *policy, uint64_t nodes)
 {
+    struct gl_part part = gl_part_even(form, nodes);
     uint64_t up = 0;
 
-    for (size_t i = 0; i < policy->kind_count; i++)
-        up += gl_fits(form, &policy->kinds[i].on, gl_part_even(form, nodes)) ? policy->kinds[i].up
-                                                                             : 0;
-    return up;
+    for (size_t i = 0; i < policy->kind_count && up < nodes; i++)
+        up += gl_fits(form, &policy->kinds[i].on, part) ? policy->kinds[i].up : 0;
+    return up >= nodes;
 }
 
 /* A node with reserved cores counts as down, but a job that needs it can run on the others. */
@@ -248,7 +248,7 @@ static void find_free_cores(const struct gl_form *form, struct gl_policy *policy
         uint64_t nodes =
             left.shape && kind->up < kind->count ? gl_nodes_needed(form, &kind->on) : 0;
 
-        if (nodes && (kind->required || nodes_up(form, policy, nodes) < nodes) &&
+        if (nodes && (kind->required || !has_nodes_up(form, policy, nodes)) &&
             gl_fits(form, &left, gl_part_least(form, policy->candidate)))
             kind->free = left;
     }

@@ -237,7 +237,9 @@ static uint64_t nodes_to_keep(const struct gl_plan *plan, const struct gl_policy
 {
     uint64_t fewest = UINT64_MAX;
 
-    for (size_t i = 0; (!plan->target.tasks || plan->nodes.name) && i < policy->kind_count; i++) {
+    if (plan->target.tasks && !plan->nodes.name)
+        return fewest;
+    for (size_t i = 0; i < policy->kind_count; i++) {
         if (policy->kinds[i].usable)
             fewest = gl_stricter(fewest, gl_nodes_needed(&plan->target, &policy->kinds[i].on));
     }
@@ -248,9 +250,12 @@ static uint64_t nodes_to_keep(const struct gl_plan *plan, const struct gl_policy
 static void pass_over_slices(const struct gl_plan *plan, const struct gl_policy *policy)
 {
     struct gl_kind *end = policy->kinds + policy->kind_count;
+    bool has_slices = false;
     bool has_whole_gpus = false;
 
-    if (policy->kind_count < 2 || plan->target.gpu_type.length || policy->candidate->uncertain)
+    for (const struct gl_kind *kind = policy->kinds; kind < end; kind++)
+        has_slices |= has_only_slices(kind->on.shape);
+    if (!has_slices || plan->target.gpu_type.length || policy->candidate->uncertain)
         return;
 
     uint64_t most = nodes_to_keep(plan, policy);
