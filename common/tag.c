@@ -273,7 +273,8 @@ void gl_tag_set_derived_tasks(struct gl_tag *tag, uint32_t count, struct gl_mess
     for (struct gl_span rest = tag->changes; rest.start;) {
         struct gl_span word = gl_span_cut(&rest, ' ');
 
-        if (!gl_span_skip(&word, GL_DERIVED_TASKS_OPTION))
+        if (!gl_span_skip(&word, GL_DERIVED_TASKS_OPTION) &&
+            !gl_span_skip(&word, "--ntasks-per-node="))
             gl_message_append(storage, "%.*s ", GL_SPAN_ARGS(word));
     }
     gl_message_append(storage, GL_DERIVED_TASKS_OPTION "%u", count);

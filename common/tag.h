@@ -150,7 +150,7 @@ bool gl_tag_still_acts(const struct gl_tag *tag);
 /* Notes in the tag that these gl_additions are gone. */
 void gl_tag_take_back(struct gl_tag *tag, unsigned additions, enum gl_why_back why);
 
-/* Notes that count among its changes, which then lie in storage. */
+/* Puts that count in place of any other among its changes, which then lie in storage. */
 void gl_tag_set_derived_tasks(struct gl_tag *tag, uint32_t count, struct gl_message *storage);
 
 /* The name in a tag, such as "cpus", of one gl_addition or gl_would. */

@@ -87,7 +87,7 @@ int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message)
 /* Under Mode=audit or off, unless the update moves the job. */
 static bool stays_unruled(const struct gl_tag *tag, const job_desc_msg_t *update)
 {
-    return tag->mode != GL_MODE_ENFORCE && !gl_tag_additions(tag) &&
+    return tag->mode != GL_MODE_ENFORCE && !gl_tag_still_acts(tag) &&
            !(gl_update_stages(update) >> GL_STAGE_PARTITION & 1);
 }
 

@@ -45,19 +45,21 @@ static bool take_back(const struct review *review, const struct gl_take_back *wh
     const slurm_job_info_t *job = review->job;
     struct gl_message additions = what->additions
                                       ? gl_additions_describe(what->additions)
-                                      : (struct gl_message){"the count of tasks on a node"};
+                                      : (struct gl_message){"its count of tasks on a node"};
+    const char *verb = what->additions ? "took back" : "corrected";
     bool stays_bound =
         (what->additions & GL_ADDED_HOLD) && gl_tag_added(&review->tag, GL_BINDING_OPTION);
     int error = gl_job_take_back(job, review->tag, what, why);
 
     if (!error) {
-        slurm_info("gpu-locality: JobId=%u %s: took back %s%s", gl_job_id(job), causes[why],
+        slurm_info("gpu-locality: JobId=%u %s: %s %s%s", gl_job_id(job), causes[why], verb,
                    additions.text,
                    stays_bound ? "; Slurm cannot take back --gres-flags=enforce-binding" : "");
         look_again_at(&review->after->routine, review->now + SOON_SECONDS);
     } else if (error != ESLURM_JOB_NOT_PENDING && error != ESLURM_JOB_FINISHED) {
-        slurm_error("gpu-locality: JobId=%u %s, but cannot take back %s: %s", gl_job_id(job),
-                    causes[why], additions.text, slurm_strerror(error));
+        slurm_error("gpu-locality: JobId=%u %s, but cannot %s %s: %s", gl_job_id(job), causes[why],
+                    what->additions ? "take back" : "correct", additions.text,
+                    slurm_strerror(error));
         review->after->kind = 0;
         review->after->failed = true;
         if (why == GL_BACK_LIMIT)
