@@ -92,6 +92,8 @@ static void add_cores(bool *has, const struct gl_form *form, const struct gl_nod
     has[GL_HAS_SPARE_TASKS] |=
         per_gpu && part.tasks > 1 && part.tasks * threads > part.gpus * per_gpu;
     has[GL_HAS_ODD_TASKS] |= raised > 1 && raised % threads;
+    has[GL_ROUNDS_OFF_THREAD] |=
+        raised > 1 && raised % threads && cpus % threads && !form->mem_per_node;
     has[GL_HAS_PART_OF_CORE] |= !partition->whole_cores && cpus % threads;
     has[GL_HAS_LESS_THAN_CORE] |= cpus < threads;
     has[GL_HAS_SPARE_THREAD] |= form->typed[GL_PER_TASK] && per_task <= 1 &&
@@ -336,7 +338,7 @@ struct gl_traits gl_traits_of(const struct gl_job *job, const struct gl_plan *pl
 
         if (kind->usable) {
             add_kind(has, form, kind, plan->sockets);
-            has[GL_HAS_FAR_CPUS] &= !gl_fits_near(form, &kind->on, part);
+            has[GL_HAS_FAR_CPUS] = has[GL_HAS_FAR_CPUS] && !gl_fits_near(form, &kind->on, part);
             has[GL_HAS_TOO_FEW_CPUS] =
                 has[GL_HAS_TOO_FEW_CPUS] && lacks_cpu_for_socket(form, &kind->on, part);
         } else if (!kind->excluded) {

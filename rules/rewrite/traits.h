@@ -30,6 +30,7 @@ enum gl_trait {
     GL_HAS_CPUS_BY_TASK,        /* counts CPUs by the task */
     GL_HAS_IDLE_THREADS,        /* leaves threads of its cores idle */
     GL_HAS_ODD_TASKS,           /* has an odd `-c` with SMT */
+    GL_ROUNDS_OFF_THREAD,       /* has an odd `-c` and an odd count of CPUs with SMT, and no `--mem` */
     GL_LOSES_THREAD,            /* can lose a thread to the way Slurm counts memory by the CPU */
     GL_STILL_LOSES_THREAD,      /* can lose that thread in spite of `--ntasks-per-socket` */
     GL_HAS_LARGE_MEMORY_BY_GPU, /* has more than its GPUs' share of memory */

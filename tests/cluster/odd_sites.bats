@@ -47,6 +47,18 @@ teardown() { cluster stop; }
     is '48 8' "$(given -N2 -n4 --gpus-per-task=2 --gpu-locality=socket)"
 }
 
+@test "an odd -c that fills whole cores, or has --mem, waits while the socket of its GPUs has no core" {
+    local filler filling=(--gres=gpu:4 -n2 -c3) sized=(--gres=gpu:4 -n1 -c3 --mem=100)
+    start_cluster 'node a cores=4 threads=2 gpus=4,0'
+    filler=$(hold -c8 -mblock:block)
+    is '4 4' "$(given "${sized[@]}" -N1 --gpus-per-socket=4 --sockets-per-node=1 --cores-per-socket=2)"
+    is nothing "$(given "${sized[@]}" --gpu-locality=socket)"
+    is nothing "$(given "${filling[@]}" --gpu-locality=socket)"
+    end_job "$filler"
+    is '4 4' "$(given "${sized[@]}" --gpu-locality=socket)"
+    is '6 4' "$(given "${filling[@]}" --gpu-locality=socket)"
+}
+
 @test "a job is not kept to a node on which no socket has its own --gpus-per-socket" {
     local request=(--gpus-per-socket=2 --sockets-per-node=1 -n2 -c4)
     start_cluster 'node a[1-2] sockets=1 cores=6 gpus=4' 'node b gpus=1,1'
