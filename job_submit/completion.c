@@ -84,7 +84,7 @@ bool gl_update_would_lose_tasks(const struct gl_tag *tag)
 void gl_update_keep_tasks(const job_desc_msg_t *job, job_desc_msg_t *update)
 {
     if (update->num_tasks == NO_VAL && update->min_nodes == NO_VAL && !update->tres_per_job &&
-        !update->tres_per_node && job->het_job_offset == NO_VAL)
+        !update->tres_per_node)
         update->num_tasks = job->num_tasks;
 }
 
@@ -107,8 +107,7 @@ static void keep_gpus(const job_desc_msg_t *job, job_desc_msg_t *update)
 
 void gl_update_count_listed_nodes(const job_desc_msg_t *job, job_desc_msg_t *update)
 {
-    if (GL_SLURM_RELEASE >= 2302 || !update->req_nodes || update->min_nodes != NO_VAL ||
-        job->het_job_offset != NO_VAL)
+    if (GL_SLURM_RELEASE >= 2302 || !update->req_nodes || update->min_nodes != NO_VAL)
         return;
 
     void *hosts = slurm_hostlist_create(update->req_nodes);
@@ -124,9 +123,6 @@ void gl_update_count_listed_nodes(const job_desc_msg_t *job, job_desc_msg_t *upd
 void gl_update_complete(const struct gl_cluster *cluster, const job_desc_msg_t *job,
                         job_desc_msg_t *update)
 {
-    /* One update passes by every part of a heterogeneous job, and would take our fields along. */
-    if (job->het_job_offset != NO_VAL)
-        return;
     keep_gpus(job, update);
     if (gl_update_stages(update) && !gl_update_is_ours(update))
         name_tasks(cluster, job, update);
@@ -140,7 +136,7 @@ void gl_update_complete(const struct gl_cluster *cluster, const job_desc_msg_t *
 /* Slurm's copy of a job lacks its --ntasks-per-gpu. */
 void gl_update_recount_tasks(const job_desc_msg_t *job, job_desc_msg_t *update)
 {
-    if (update->num_tasks != NO_VAL || job->het_job_offset != NO_VAL ||
+    if (update->num_tasks != NO_VAL ||
         !(update->tres_per_job || update->tres_per_node || update->min_nodes != NO_VAL))
         return;
 
@@ -151,4 +147,28 @@ void gl_update_recount_tasks(const job_desc_msg_t *job, job_desc_msg_t *update)
     if (gl_gpus_of(&before) && gl_gpus_of(&after))
         tasks = gl_divide_up(gl_times(tasks, gl_gpus_of(&after)), gl_gpus_of(&before));
     update->num_tasks = (uint32_t)gl_min(gl_max(tasks, after.min_nodes), INT32_MAX);
+}
+
+bool gl_update_is_shared(const job_desc_msg_t *job, const job_desc_msg_t *update)
+{
+    return job->het_job_offset != NO_VAL && update->job_id_str && !strchr(update->job_id_str, '+');
+}
+
+bool gl_update_is_complete(const struct gl_cluster *cluster, const job_desc_msg_t *job,
+                           bool loses_tasks, const job_desc_msg_t *update)
+{
+    job_desc_msg_t whole = *update;
+
+    whole.tres_per_job = slurm_xstrdup(update->tres_per_job);
+    if (loses_tasks)
+        gl_update_recount_tasks(job, &whole);
+    gl_update_complete(cluster, job, &whole);
+
+    bool is_same = whole.num_tasks == update->num_tasks && whole.min_cpus == update->min_cpus &&
+                   whole.pn_min_cpus == update->pn_min_cpus &&
+                   whole.cpus_per_task == update->cpus_per_task &&
+                   gl_gpus_in(whole.tres_per_job) == gl_gpus_in(update->tres_per_job);
+
+    slurm_xfree((void **)&whole.tres_per_job);
+    return is_same;
 }

@@ -21,7 +21,14 @@ void gl_update_complete(const struct gl_cluster *cluster, const job_desc_msg_t *
 bool gl_update_would_lose_tasks(const struct gl_tag *tag);
 void gl_update_keep_tasks(const job_desc_msg_t *job, job_desc_msg_t *update);
 
-/* Where the update changes its GPUs, those are the tasks of the new ones. */
+/* Where the update changes its GPUs or its nodes, those are the tasks of its new GPUs. */
 void gl_update_recount_tasks(const job_desc_msg_t *job, job_desc_msg_t *update);
+
+/* Whether it passes by every part of a heterogeneous job, and so would take our fields along. */
+bool gl_update_is_shared(const job_desc_msg_t *job, const job_desc_msg_t *update);
+
+/* Whether nothing would have to be added to it. */
+bool gl_update_is_complete(const struct gl_cluster *cluster, const job_desc_msg_t *job,
+                           bool loses_tasks, const job_desc_msg_t *update);
 
 #endif

@@ -332,7 +332,7 @@ struct gl_way gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const
 {
     struct gl_take_back what;
 
-    /* One update passes by every part of a heterogeneous job, and would take our fields along. */
+    /* Most updates of a heterogeneous job are for all its parts, so those keep what they have. */
     if (!site->cluster || job->het_job_offset != NO_VAL)
         return (struct gl_way){0};
 

@@ -4,26 +4,23 @@
  * file. job_modify has Slurm copy the job, which reads its script and environment from disk, for an
  * update that bears on a cap or on what we added, and for some of the plugin's own updates.
  */
-#include <errno.h>
 #include <slurm/slurm_errno.h>
 
 #include "controller/probe.h"
 #include "job_submit/accounts.h"
+#include "job_submit/amend.h"
 #include "job_submit/answer.h"
 #include "job_submit/audit.h"
 #include "job_submit/comment.h"
 #include "job_submit/compat.h"
-#include "job_submit/completion.h"
 #include "job_submit/description.h"
 #include "job_submit/first_try.h"
-#include "job_submit/give_way.h"
 #include "job_submit/jobs_watch.h"
 #include "job_submit/offer_update.h"
-#include "job_submit/record.h"
 #include "job_submit/site.h"
 #include "job_submit/slurmctld.h"
 #include "job_submit/threads.h"
-#include "job_submit/update_caps.h"
+#include "job_submit/update.h"
 #include "job_submit/version.h"
 
 #pragma GCC visibility push(default)
@@ -84,31 +81,6 @@ int job_submit(job_desc_msg_t *job, uint32_t submit_uid, char **message)
     return result;
 }
 
-/* Under Mode=audit or off, unless the update moves the job. */
-static bool stays_unruled(const struct gl_tag *tag, const job_desc_msg_t *update)
-{
-    return tag->mode != GL_MODE_ENFORCE && !gl_tag_still_acts(tag) &&
-           !(gl_update_stages(update) >> GL_STAGE_PARTITION & 1);
-}
-
-static int refuse(const job_desc_msg_t *update, const char *obstacle, char **message)
-{
-    /* 22.05 passes no message on to the user. */
-    slurm_info("gpu-locality: JobId=%u: update refused: %s", gl_update_job_id(update), obstacle);
-    gl_answer_tell(message, obstacle, "; submit it again");
-    return ESLURM_INVALID_GRES;
-}
-
-static int give_way(const struct gl_site *site, job_desc_msg_t *job, const struct gl_tag *tag,
-                    job_desc_msg_t *update, char **message)
-{
-    struct gl_way way = gl_give_way(site, job, tag, update);
-
-    if (way.obstacle)
-        return refuse(update, way.obstacle, message);
-    return way.send_again ? GL_SEND_AGAIN : SLURM_SUCCESS;
-}
-
 int job_modify(job_desc_msg_t *update, struct job_record *job,
                uint32_t submit_uid GL_MODIFY_MESSAGE_PARAMETER)
 {
@@ -121,56 +93,5 @@ int job_modify(job_desc_msg_t *update, struct job_record *job,
     gl_jobs_watch_note_update(update, job);
     gl_offer_update_reset(update);
     gl_update_drop_ignored(update);
-
-    const char *comment = NULL;
-    struct gl_tag tag;
-    bool tagged = gl_record_comment(job, &comment) && gl_tag_find(comment, &tag, NULL);
-    bool changed = tagged && gl_tag_still_acts(&tag);
-    bool loses_tasks = tagged && gl_update_would_lose_tasks(&tag);
-
-    /* Slurm lets a job that runs only give up nodes. */
-    if (!(gl_update_stages(update) || gl_give_way_awaits_thread() || loses_tasks) ||
-        test_job_nodes_ready(job))
-        return SLURM_SUCCESS;
-    /* No client sends the two together, and a later update would cost the job GPUs. */
-    if (loses_tasks && gl_gpus_in(update->tres_per_task))
-        return refuse(update, "a job with --ntasks-per-gpu cannot have GPUs for each task",
-                      GL_MODIFY_MESSAGE);
-
-    const struct gl_site *site = gl_site_lock();
-    bool capped = gl_update_stages(update) && site->rules && gl_rules_may_refuse(site->rules);
-    int result = SLURM_SUCCESS;
-
-    /* The copy reads files, so it is made only where a cap or an addition of ours is at stake. */
-    if (capped || changed || loses_tasks) {
-        struct gl_job_copy copy = gl_update_copy_job(job);
-        job_desc_msg_t *now = copy.job;
-        char *excluded = changed ? gl_offer_update_begin(now, &tag) : NULL;
-        unsigned going = update->max_nodes != NO_VAL || update->tres_per_node ? GL_ADDED_NODES : 0;
-
-        if (changed)
-            gl_update_count_listed_nodes(now, update);
-        if (loses_tasks && !gl_update_is_ours(update))
-            gl_update_recount_tasks(now, update);
-        if (changed && !gl_update_is_ours(update))
-            result = give_way(site, now, &tag, update, GL_MODIFY_MESSAGE);
-        else if (changed && gl_task_limit_is_outdated(now, &tag, going))
-            now->ntasks_per_node = NO_VAL16; /* as the thread's next update makes it */
-
-        if (result == SLURM_SUCCESS && !(tagged && stays_unruled(&tag, update))) {
-            gl_update_complete(site->cluster, now, update);
-            result = gl_update_error_in_counts(now, update);
-        }
-        if (capped && result == SLURM_SUCCESS)
-            result = gl_update_check_caps(site, &copy, update, GL_MODIFY_MESSAGE);
-        if (loses_tasks)
-            gl_update_keep_tasks(now, update);
-        gl_offer_update_finish(now, &tag, excluded, update);
-        slurm_free_job_desc_msg(now);
-    }
-    gl_site_unlock();
-    /* Without accounting, Slurm takes whatever is in errno for the result of a change of partition.
-     */
-    errno = 0;
-    return result;
+    return gl_amend_update(update, job, GL_MODIFY_MESSAGE);
 }

@@ -295,6 +295,26 @@ cpus_after_failure() {
     is gpu:2 "$(shown_after JOB_GRES CpusPerTres= "${job[@]}" -JMaxMemPerGpu=500)"
 }
 
+# gpus_of_part ''|+0 FIELD OPTION...: those of a heterogeneous job's first part, after that update.
+gpus_of_part() {
+    local job
+    job=$(queue --hold "${@:3}" : --hold -n1 --mem=10)
+    scontrol update "JobId=$job$1" "$2" >&2
+    scontrol release "$job"
+    wait_for_job "$job+0" RUNNING && job_field "$job+0" JOB_GRES
+    end_job "$job"
+}
+
+@test "under a cap, a part of a heterogeneous job keeps its GPUs in an update of it or of all parts" {
+    local job=(--gpus-per-task=1 -n2 --cpus-per-gpu=2 -N1 --mem=1000) change=CpusPerTres= left=gpu:1 part
+    slurm_is 22.05 26.05 || skip 'the fault was not seen on this Slurm'
+    if slurm_is 26.05; then job=(-n4 --ntasks-per-gpu=2 -c1 -N1 --mem=1000) change=NumTasks=2 left='(null)'; fi
+    start_site 'node a[1-2] gpus=2,2' 'plugins off'
+    for part in +0 ''; do is "$left" "$(gpus_of_part "$part" "$change" "${job[@]}")"; done
+    cluster plugins on
+    for part in +0 ''; do is gpu:2 "$(gpus_of_part "$part" "$change" "${job[@]}" -JMaxMemPerGpu=500)"; done
+}
+
 @test "after an update of its CPUs for each task, a job gets as many as a new one would" {
     local job=(--gres=gpu:2 -N1-2 -n2) stock=3
     if slurm_is_before 23.02; then stock=2; fi
