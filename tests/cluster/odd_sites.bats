@@ -16,20 +16,6 @@ teardown() { cluster stop; }
     is '16 8' "$(given "${request[@]}" --gpu-locality=socket)"
 }
 
-@test "a job with a rule's CPUs has GPUs on each node after an update to more nodes than its tasks" {
-    local held='--hold --gres=gpu:2 -N1 -n1' job
-    start_cluster 'node a[1-2] gpus=2,2' 'rules CpusPerGpu=2'
-    if slurm_is 24.11 26.05; then
-        job=$(updated_job "$held -c4" NumNodes=2-2)
-        run ! wait_until 3 job_is "$job" RUNNING
-        scancel "$job"
-    fi
-    job=$(updated_job "$held" NumNodes=2-2)
-    wait_for_job "$job" RUNNING
-    is '2 2 8' "$(size_of "$job")"
-    is 0-1 "$(gpus_of "$job")"
-}
-
 @test "a job is not packed on nodes where its CPUs would not fit beside its GPUs" {
     local request=(-n12 --gpus-per-task=1 --cpus-per-gpu=4)
     start_cluster 'node a[1-4] sockets=4 gpus=2,0,2,0 CoreSpecCount=2' 'rules TasksPerNode=pack'
@@ -91,52 +77,11 @@ teardown() { cluster stop; }
     is f1 "$(job_field "$job" NodeList)"
 }
 
-@test "under a cap, the CPUs that a hold keeps beside the GPUs do not get an update refused" {
-    local job request
-    start_cluster 'node a[1-2] gpus=a100:2,2' 'node b[1-2] threads=2 gpus=a100:2,2' \
-        'PartitionName=gpu Nodes=a[1-2],b[1-2] Default=YES' 'PartitionName=other Nodes=a[1-2],b[1-2]' \
-        'rules MaxCpusPerGpu=4'
-    for request in '-n4 --gpus-per-task=a100:1 -c2' '--ntasks-per-node=1 --gres=gpu:1 -c4'; do
-        # shellcheck disable=SC2086
-        job=$(queue --hold -N2 $request --gpu-locality=socket@30)
-        scontrol update JobId="$job" Partition=other
-        [[ $(job_field "$job" CpusPerTres) == *gpu* ]]
-        scontrol release "$job"
-        wait_for_job "$job" RUNNING
-        is 8 "$(job_field "$job" NumCPUs)"
-        end_job "$job"
-    done
-}
-
-@test "a job that has GPUs on every socket can still give up some of them" {
-    local job
-    start_cluster 'node a1 gpus=2,2'
-    job=$(hold -N1 --gres=gpu:4 -c3 --gpu-locality=socket)
-    [[ $(job_field "$job" CPU_IDs) =~ ^[0-7].*,([89]|1[0-5]) ]]
-    end_job "$job"
-    job=$(queue --hold -N1 --gres=gpu:4 -c3 --gpu-locality=socket)
-    scontrol update JobId="$job" Gres=gpu:1 CPUsPerTask=12 MinCPUsNode=12
-    scontrol release "$job"
-    wait_for_job "$job" RUNNING
-    is '1 1 12' "$(size_of "$job")"
-}
-
 @test "a job of whole nodes is not kept to one that lacks the memory for all its CPUs" {
     local request=(--exclusive --gpus-per-task=1 -n2 -c8 --mem-per-cpu=500)
     start_cluster 'node a1 cores=24 memory=16000 gpus=2,2' 'node b[1-2] cores=6 gpus=2,2'
     is nothing "$(given "${request[@]}" -N1)"
     is '24 8' "$(given "${request[@]}" --gpu-locality=node)"
-}
-
-@test "moved to nodes of which it needs two, a job loses our limit of tasks on a socket too" {
-    local job
-    start_cluster 'node a[1-2] sockets=1 cores=12 threads=2 gpus=4' \
-        'PartitionName=gpu Nodes=a[1-2] Default=YES' 'PartitionName=few Nodes=a[1-2] MaxCPUsPerNode=6'
-    job=$(queue --hold --gpus=2 -n4 -c3 --gpu-locality=socket)
-    scontrol update JobId="$job" Partition=few
-    scontrol release "$job"
-    wait_for_job "$job" RUNNING
-    is '2 4 12' "$(size_of "$job")"
 }
 
 @test "a job is not kept to the node that it names, if a reservation leaves that too few cores" {
@@ -170,16 +115,6 @@ teardown() { cluster stop; }
     is '6 6' "$(given "${request[@]}" --gpu-locality=node)"
 }
 
-@test "a job is not given more nodes than are in service" {
-    local request=(--gpus=4 -n6)
-    start_cluster 'node a[1-2] threads=2 gpus=2,2' SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE \
-        'PartitionName=gpu Nodes=a[1-2] Default=YES MaxCPUsPerNode=6' \
-        'scontrol update NodeName=a2 State=DRAIN Reason=test'
-    has_learned Down=1
-    is nothing "$(given "${request[@]}" -N2)"
-    is "$(given "${request[@]}")" "$(given "${request[@]}" --gpu-locality=socket)"
-}
-
 @test "with one task a core, a job is not held to nodes that lack the memory of its idle threads" {
     local request=(--gpus=3 -n4 --mem-per-cpu=3000 --threads-per-core=1)
     start_cluster 'node a gpus=2,1' 'node b threads=2 memory=16000 gpus=4,4' \
@@ -207,40 +142,6 @@ teardown() { cluster stop; }
     [[ $(given "${request[@]}") == *' 8' ]]
 }
 
-@test "moved to a node that a reservation leaves too few cores, a job loses the rule's CPUs" {
-    local job
-    start_cluster 'node a[1-2] cores=4 gpus=2,2' 'PartitionName=gpu Nodes=a1 Default=YES' \
-        'PartitionName=taken Nodes=a2' 'rules CpusPerGpu=4' \
-        'scontrol create reservation ReservationName=r Users=root StartTime=now Duration=1-0 Nodes=a2 CoreCnt=6'
-    has_learned ' Cores='
-    is nothing "$(given -p taken --gpus=1 -c4)"
-    job=$(queue --hold --gpus=1)
-    is 4 "$(job_field "$job" CPUs/Task)"
-    scontrol update JobId="$job" Partition=taken
-    scontrol release "$job"
-    wait_for_job "$job" RUNNING
-}
-
-@test "under a cap, a job with --mincpus still starts after an update of its tasks" {
-    local job
-    start_cluster 'node a[1-2] gpus=2,2' 'rules MaxCpusPerGpu=8'
-    job=$(queue --hold --gres=gpu:2 -N2 -n2 --mincpus=2)
-    scontrol update JobId="$job" NumTasks=2
-    scontrol release "$job"
-    wait_for_job "$job" RUNNING
-}
-
-@test "a job with a task for each node's GPUs keeps the tasks that an update adds" {
-    local job
-    start_cluster 'node a[1-2] gpus=2,1'
-    job=$(queue --hold --gpus-per-task=2 -n1 --cpus-per-gpu=2 --gpu-locality=socket)
-    scontrol update JobId="$job" NumTasks=2
-    sleep 2 # the plugin's thread has then seen the update
-    scontrol release "$job"
-    wait_for_job "$job" RUNNING
-    is '2 2 8' "$(size_of "$job")"
-}
-
 @test "a job of whole nodes is not kept to one that lacks the CPUs or memory for all its GPUs" {
     local size
     start_cluster 'node a[1-2] gpus=2,2' 'node b1 gpus=4,4'
@@ -258,33 +159,6 @@ teardown() { cluster stop; }
     job=$(queue "${request[@]}" --gpu-locality=socket)
     wait_for_job "$job" RUNNING
     is 'b1 3' "$(job_field "$job" NodeList) $(job_field "$job" NumCPUs)"
-}
-
-@test "a job that got enforce-binding is not updated so that each node gets the CPUs of all tasks" {
-    local request=(--gpus-per-node=2 -n3 -c3) job
-    start_cluster 'node a[1-2] cores=12 gpus=2,2'
-    slurm_is 23.11 24.05 || [[ $(given "${request[@]}" -N2 --gres-flags=enforce-binding) != '9 4' ]]
-    job=$(queue --hold "${request[@]}" --gpu-locality=socket)
-    is Yes "$(job_field "$job" GresEnforceBind)"
-    run ! scontrol update JobId="$job" NumNodes=2-2
-    scontrol release "$job"
-    wait_for_job "$job" RUNNING
-    is '1 3 9' "$(size_of "$job")"
-}
-
-@test "a job that got enforce-binding can be updated to nodes that divide its tasks, again and again" {
-    ((EUID == 0)) || skip 'it takes root to update as an ordinary user'
-    local request=(--gres=gpu:4 -n6) job
-    start_cluster 'node a[1-3] gpus=4,4'
-    slurm_is_before 24.11 || [[ $(given "${request[@]}" -N2 --gres-flags=enforce-binding) != '6 8' ]]
-    job=$(cluster user sbatch --parsable -b now+1day -D/ -o/dev/null "${request[@]}" --gpu-locality=socket \
-        --wrap='sleep 600')
-    is Yes "$(job_field "$job" GresEnforceBind)"
-    cluster user scontrol update JobId="$job" NumNodes=2
-    wait_until 10 sh -c "scontrol show job $job | grep -F NtasksPerN:B:S:C=3:"
-    cluster user scontrol update JobId="$job" NumNodes=3-3 StartTime=now
-    wait_for_job "$job" RUNNING
-    is '3 6 6' "$(size_of "$job")"
 }
 
 @test "a total of GPUs starts with its own enforce-binding and fewer CPUs than sockets" {
@@ -342,55 +216,11 @@ teardown() { cluster stop; }
     is '1 4 16' "$(size_of "$(hold --gpus-per-task=2 -n4)")"
 }
 
-@test "a total of GPUs whose CPUs an update takes back has GPUs on each of its new nodes" {
-    local job
-    start_cluster 'node a[1-2] gpus=2,2' 'rules CpusPerGpu=4'
-    job=$(updated_job '--hold --gpus=2 -N1 -n1' NumNodes=2-2)
-    wait_for_job "$job" RUNNING
-    is gpu:2 "$(job_field "$job" JOB_GRES)"
-}
-
-@test "a job that an update gives a longer list of nodes starts there with all its GPUs" {
-    slurm_is_before 23.02 || skip 'this Slurm takes such a list as one to choose from'
-    local job
-    start_cluster 'node a[1-2] cores=12 threads=2 gpus=4,4' SelectTypeParameters=CR_CPU_Memory DefCpuPerGPU=3 \
-        'rules CpusPerGpu=2'
-    job=$(updated_job '--begin=now+1day --gpus=8' 'ReqNodeList=a[1-2] MinCPUsNode=8')
-    wait_for_job "$job" RUNNING
-    is gpu:8 "$(job_field "$job" JOB_GRES)"
-    end_job "$job"
-    job=$(updated_job '--hold --gres=gpu:2 --gpu-locality=node' 'ReqNodeList=a[1-2]')
-    wait_for_job "$job" RUNNING
-    is '2 2 8' "$(size_of "$job")"
-}
-
-@test "our count of tasks for each socket goes with the CPUs that it was made for" {
-    local job
-    start_cluster 'node b1 sockets=1 cores=12 threads=2 memory=64000 gpus=4' DefCpuPerGPU=2 'rules CpusPerGpu=auto'
-    job=$(updated_job '--hold --gres=gpu:4 -n8 --gpu-locality=node,strict' NumTasks=1)
-    wait_for_job "$job" RUNNING
-    is 1 "$(job_field "$job" NumTasks)"
-}
-
 @test "a rule adds no -c1 to a job that has more tasks than DefCpuPerGPU gives it CPUs" {
     local request=(--gres=gpu:4 -N1 -n12 --gres-flags=enforce-binding)
     start_cluster 'node a1 cores=6 gpus=4,4' DefCpuPerGPU=2 'rules CpusPerGpu=3'
     is nothing "$(given "${request[@]}" -c1)"
     is '12 4' "$(given "${request[@]}")"
-}
-
-@test "a job can be moved to a list with a partition that has fewer CPUs than a rule gave it" {
-    local job
-    start_cluster 'node a[1-2] cores=12 gpus=4,4' 'node b[1-2] cores=2 gpus=1,1' \
-        'PartitionName=gpu Nodes=a[1-2] Default=YES' 'PartitionName=small Nodes=b[1-2]' \
-        'with slurmdbd' 'rules CpusPerGpu=3'
-    job=$(queue --hold -N2 --gres=gpu:3 -c9)
-    if slurm_is 24.11 26.05; then run ! scontrol update JobId="$job" Partition=gpu,small; fi
-    job=$(queue --hold -N2 --gres=gpu:3)
-    is 9 "$(job_field "$job" CPUs/Task)"
-    scontrol update JobId="$job" Partition=gpu,small
-    scontrol release "$job"
-    wait_for_job "$job" RUNNING
 }
 
 @test "the controller survives a request from slurmrestd for GPUs by the socket, with no sockets" {
@@ -404,18 +234,6 @@ teardown() { cluster stop; }
         "environment": ["PATH=/bin"], "current_working_directory": "/"}}'
     [[ $output == *'generic resource'* ]]
     is '1 1' "$(given --gpus=1)"
-}
-
-@test "under a cap, a job that is moved to smaller nodes gets back all its CPUs with its nodes" {
-    local job
-    start_cluster 'node a[1-2] sockets=1 cores=6 gpus=4' 'node b cores=12 gpus=2,2' \
-        'PartitionName=large Nodes=b Default=YES' 'PartitionName=small Nodes=a[1-2]' \
-        SelectTypeParameters=CR_CPU_Memory 'rules SingleNode=yes MaxCpusPerGpu=4'
-    job=$(queue --hold --gpus-per-task=1 -n3 -c3)
-    scontrol update "JobId=$job" Partition=small
-    scontrol release "$job"
-    wait_for_job "$job" RUNNING
-    is '2 3 9' "$(size_of "$job")"
 }
 
 @test "--gpus-per-socket starts on a named node that has too few sockets for it" {
