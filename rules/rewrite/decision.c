@@ -221,6 +221,25 @@ void gl_decide_update(const struct gl_site *site, const struct gl_request *reque
     decide(UPDATE, site, request, decision);
 }
 
+bool gl_is_enforced(const struct gl_site *site, const struct gl_request *request)
+{
+    struct gl_job job = {.site = site, .request = request};
+    struct gl_decision decision;
+    struct gl_pool pool = {0};
+
+    leave_alone(request, &decision);
+    if (!gl_form_of(request, &job.form, &decision.log))
+        return false;
+    gl_job_look_up(&job, false, &pool, &decision);
+
+    bool is_enforced = pool.exhausted;
+
+    for (size_t i = 0; !is_enforced && i < job.policy_count; i++)
+        is_enforced = job.policies[i].settings.value[GL_SET_MODE] == GL_MODE_ENFORCE;
+    gl_pool_free(&pool);
+    return is_enforced;
+}
+
 enum gl_prospect gl_prospect_of(const struct gl_site *site, const struct gl_request *request)
 {
     struct gl_job job = {.site = site, .request = request};

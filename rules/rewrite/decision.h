@@ -92,6 +92,9 @@ void gl_decide_as_enforced(const struct gl_site *site, const struct gl_request *
 void gl_decide_update(const struct gl_site *site, const struct gl_request *request,
                       struct gl_decision *decision);
 
+/* Whether Mode=enforce holds for it in any of its partitions. */
+bool gl_is_enforced(const struct gl_site *site, const struct gl_request *request);
+
 /* Whether a job fits enough nodes within Slurm's limits. A later one is better. */
 enum gl_prospect {
     GL_NEVER_RUNS,

@@ -32,8 +32,10 @@ static void write_tag(const struct gl_job *job, const struct gl_plan *plan,
                 after->cores_per_socket != before->cores_per_socket ||
                 (after->cpus_per_tres != before->cpus_per_tres && !sized_by_gpu);
 
-    /* With fewer tasks, a job can get more CPUs or fewer GPUs than a cap has counted. */
-    bool guards_tasks = before->tasks_per_gpu && (plan->additions || gl_cap_on_size(job).name);
+    /* With other tasks, it can pass a cap that it is under, or that an update brings it to. */
+    bool guards_tasks =
+        before->tasks_per_gpu &&
+        (plan->additions || (job->site->rules && gl_rules_may_refuse(job->site->rules)));
 
     list_changes(decision, true, &decision->storage.changes);
     list_changes(decision, false, &decision->storage.typeable);

@@ -52,8 +52,9 @@ cpus_after() { shown_after CPU_IDs "$@"; }
 @test "with one task a core, --ntasks-per-gpu passes no cap after its release" {
     local job=(--gres=gpu:2 --ntasks-per-gpu=1 --cpus-per-gpu=2)
     slurm_is 24.11 || skip 'the fault was not seen on this Slurm'
-    start_site 'node a1 threads=2 gpus=2,2' SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE
+    start_site 'node a1 threads=2 gpus=2,2' SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE 'plugins off'
     is 0-7 "$(cpus_after Comment=x "${job[@]}")"
+    cluster plugins on
     is 0-3 "$(cpus_after Comment=x "${job[@]}" -JMaxCpusPerGpu=3)"
 }
 
@@ -116,19 +117,41 @@ cpus_after() { shown_after CPU_IDs "$@"; }
 @test "no update gives a job of --ntasks-per-gpu GPUs for each task, and so fewer than a cap counts" {
     slurm_is 24.11 || skip 'the fault was not seen on this Slurm'
     local job=(--gpus=4 -N1 --ntasks-per-gpu=1 --mem=1000) change=TresPerTask=gres/gpu:2
-    start_site 'node a1 gpus=2,2'
+    start_site 'node a1 gpus=2,2' 'plugins off'
     is gpu:2 "$(shown_after JOB_GRES $change "${job[@]}")"
+    cluster plugins on
     is refused "$(shown_after JOB_GRES $change "${job[@]}" -JMaxMemPerGpu=250)"
 }
 
 @test "a new count of nodes brings a job of --ntasks-per-gpu no tasks that a cap has not counted" {
     ! slurm_is_before 23.02 || skip 'this Slurm has no such fault'
     local job=(--gres=gpu:1 --ntasks-per-gpu=2) change='NumNodes=2-2 CPUsPerTask=4 NumCPUs=16'
-    start_site 'node a[1-2] gpus=2,2'
+    start_site 'node a[1-2] gpus=2,2' 'plugins off'
     is 16 "$(shown_after NumCPUs "$change" "${job[@]}")"
+    cluster plugins on
     is refused "$(shown_after NumCPUs "${change% *}" "${job[@]}" -JMaxCpusPerGpu=7)"
     is 16 "$(shown_after NumCPUs "${change% *}" "${job[@]}" -JMaxCpusPerGpu=8)"
     is 8 "$(shown_after NumTasks NumNodes=2-2 --gpus=4 --ntasks-per-gpu=2 -JMaxCpusPerGpu=8)"
+}
+
+@test "a job that came under a cap by a move gets no such tasks either" {
+    ! slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    local job from request='--hold --gres=gpu:1 --ntasks-per-gpu=2' more='NumNodes=2-2 CPUsPerTask=4 NumCPUs=14'
+    start_cluster 'node a[1-2] gpus=2,2' 'PartitionName='{gpu,open,audit,off}' Nodes=ALL' 'with slurmdbd' \
+        'rules PartitionName=gpu,audit MaxCpusPerGpu=7' 'rules PartitionName=audit Mode=audit' \
+        'rules PartitionName=off Mode=off'
+    for from in audit off; do
+        job=$(updated_job "$request -p$from" "${more/14/16}")
+        wait_for_job "$job" RUNNING
+        is '2 4 16' "$(size_of "$job")"
+        end_job "$job"
+    done
+    for from in open audit off; do
+        job=$(updated_job "$request -p$from" Partition=gpu "$more")
+        wait_for_job "$job" RUNNING
+        is '1 2 2' "$(size_of "$job")"
+        end_job "$job"
+    done
 }
 
 @test "a total of CPUs beside one of GPUs passes no cap on nodes with SMT" {
