@@ -8,6 +8,7 @@
 /* Slurm puts "SPANK_" before a name that a client sends. */
 static const char *const names[GL_MEMO_COUNT] = {
     [GL_MEMO_GPUS] = "SPANK_GPU_LOCALITY_GPUS",
+    [GL_MEMO_TASKS_PER_GPU] = "SPANK_GPU_LOCALITY_TASKS_PER_GPU",
     [GL_MEMO_QOS_LIST] = "SPANK_GPU_LOCALITY_QOS",
     [GL_MEMO_FILLED_LIST] = "SPANK_GPU_LOCALITY_FILLED_LIST",
     [GL_MEMO_PART] = "SPANK_GPU_LOCALITY_PART",

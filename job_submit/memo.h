@@ -6,12 +6,13 @@
 #include "job_submit/slurmctld.h"
 
 enum gl_memo {
-    GL_MEMO_GPUS,        /* those that --ntasks-per-gpu makes of the tasks */
-    GL_MEMO_QOS_LIST,    /* of which the copy has one */
-    GL_MEMO_FILLED_LIST, /* it had a --nodelist and --contiguous */
-    GL_MEMO_PART,        /* of a heterogeneous job */
-    GL_MEMO_OWN_CPUS,    /* it gave a -c, though its flags do not say so */
-    GL_MEMO_FIRST_CPUS,  /* see first_try.h */
+    GL_MEMO_GPUS,          /* those that --ntasks-per-gpu makes of the tasks */
+    GL_MEMO_TASKS_PER_GPU, /* that option */
+    GL_MEMO_QOS_LIST,      /* of which the copy has one */
+    GL_MEMO_FILLED_LIST,   /* it had a --nodelist and --contiguous */
+    GL_MEMO_PART,          /* of a heterogeneous job */
+    GL_MEMO_OWN_CPUS,      /* it gave a -c, though its flags do not say so */
+    GL_MEMO_FIRST_CPUS,    /* see first_try.h */
     GL_MEMO_COUNT
 };
 

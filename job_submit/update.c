@@ -269,6 +269,12 @@ void gl_update_remember(job_desc_msg_t *job)
         (void)snprintf(gpus, sizeof gpus, "gpu:%u", job->num_tasks / job->ntasks_per_tres);
         gl_memo_set(job, GL_MEMO_GPUS, gpus);
     }
+    if (GL_GIVEN(job->ntasks_per_tres)) {
+        char count[sizeof "65535"];
+
+        (void)snprintf(count, sizeof count, "%u", job->ntasks_per_tres);
+        gl_memo_set(job, GL_MEMO_TASKS_PER_GPU, count);
+    }
     if (job->qos && strchr(job->qos, ','))
         gl_memo_set(job, GL_MEMO_QOS_LIST, job->qos);
     if (job->req_nodes && GL_GIVEN(job->contiguous))

@@ -2,12 +2,14 @@
 #include "job_submit/update_caps.h"
 
 #include <slurm/slurm_errno.h>
+#include <stdlib.h>
 
 #include "common/arithmetic.h"
 #include "job_submit/answer.h"
 #include "job_submit/audit.h"
 #include "job_submit/description.h"
 #include "job_submit/first_try.h"
+#include "job_submit/memo.h"
 
 struct check {
     const struct gl_site *site;
@@ -57,11 +59,23 @@ static const char *what_is_hidden(const struct check *check, const job_desc_msg_
     return gl_first_try_is_lost(check->site->cluster, job, after) ? "CPUs" : NULL;
 }
 
+/* 22.05 can give a job the CPUs of its --ntasks-per-gpu, in spite of fewer NumTasks. */
+static void count_tasks_by_gpu(job_desc_msg_t *job)
+{
+    const char *per_gpu = gl_memo(job, GL_MEMO_TASKS_PER_GPU);
+
+    if (GL_SLURM_RELEASE < 2302 && per_gpu)
+        job->num_tasks = (uint32_t)gl_min(
+            gl_max(gl_tasks_of(job), gl_times(gl_gpus_of(job), strtoul(per_gpu, NULL, 10))),
+            INT32_MAX);
+}
+
 static void judge(const struct check *check, const job_desc_msg_t *job, enum gl_update_stage stage,
                   struct verdict *verdict)
 {
     job_desc_msg_t after = gl_update_merge(job, check->update, stage);
 
+    count_tasks_by_gpu(&after);
     verdict->names = (struct gl_account_names){0};
     gl_description_read_queued(check->site, &after, &verdict->request, &verdict->names);
     verdict->request.odd_list = check->odd_list;

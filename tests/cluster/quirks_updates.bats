@@ -134,6 +134,17 @@ cpus_after() { shown_after CPU_IDs "$@"; }
     is 8 "$(shown_after NumTasks NumNodes=2-2 --gpus=4 --ntasks-per-gpu=2 -JMaxCpusPerGpu=8)"
 }
 
+@test "fewer NumTasks do not hide from a cap the CPUs of --ntasks-per-gpu" {
+    slurm_is_before 23.02 || skip 'this Slurm has no such fault'
+    local job request='--hold -popen -G2 --ntasks-per-gpu=2 -N1'
+    start_cluster 'node a sockets=1 gpus=4' 'PartitionName='{gpu,open}' Nodes=ALL' 'with slurmdbd' \
+        'rules PartitionName=gpu MaxCpusPerGpu=1'
+    job=$(updated_job "$request" NumTasks=1 Partition=gpu)
+    wait_for_job "$job" RUNNING
+    is '1 1 4' "$(size_of "$job")"
+    is open "$(job_field "$job" Partition)"
+}
+
 @test "a job that came under a cap by a move gets no such tasks either" {
     ! slurm_is_before 23.02 || skip 'this Slurm has no such fault'
     local job from request='--hold --gres=gpu:1 --ntasks-per-gpu=2' more='NumNodes=2-2 CPUsPerTask=4 NumCPUs=14'
