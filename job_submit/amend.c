@@ -110,7 +110,7 @@ static int amend_and_check(const struct stakes *at, struct job_record *record,
     int result = ruled ? amend(at, job, update) : SLURM_SUCCESS;
 
     if (at->capped && result == SLURM_SUCCESS)
-        result = gl_update_check_caps(at->site, &copy, update, at->message);
+        result = gl_update_check_caps(at->site, &copy, &at->tag, update, at->message);
     if (ruled && at->loses_tasks && !gl_update_is_shared(job, update))
         gl_update_keep_tasks(job, update);
     gl_offer_update_finish(job, &at->tag, excluded, update);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/arithmetic.h"
+#include "controller/take_back.h"
 #include "job_submit/answer.h"
 #include "job_submit/audit.h"
 #include "job_submit/description.h"
@@ -14,6 +15,7 @@
 struct check {
     const struct gl_site *site;
     const struct gl_job_copy *copy;
+    const struct gl_tag *tag;
     const job_desc_msg_t *update;
     const char *odd_list;
     struct gl_cpus_by_gpu first_cpus;
@@ -70,11 +72,23 @@ static void count_tasks_by_gpu(job_desc_msg_t *job)
             INT32_MAX);
 }
 
+/* Slurm checks the lists as they are to be, before any field of the update can fail. */
+static bool counts_nodes_anew(const job_desc_msg_t *job, const job_desc_msg_t *update)
+{
+    job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
+
+    return (gl_update_stages(update) >> GL_STAGE_GRES & 1) && gl_gpus_in(after.tres_per_job) &&
+           gl_gpus_in(after.tres_per_node);
+}
+
 static void judge(const struct check *check, const job_desc_msg_t *job, enum gl_update_stage stage,
                   struct verdict *verdict)
 {
     job_desc_msg_t after = gl_update_merge(job, check->update, stage);
 
+    /* The thread takes that back, also after an update that failed. */
+    if (gl_task_limit_is_outdated(&after, check->tag, 0))
+        after.ntasks_per_node = NO_VAL16;
     count_tasks_by_gpu(&after);
     verdict->names = (struct gl_account_names){0};
     gl_description_read_queued(check->site, &after, &verdict->request, &verdict->names);
@@ -83,6 +97,7 @@ static void judge(const struct check *check, const job_desc_msg_t *job, enum gl_
         .cpus = check->first_cpus,
         .keeps_default_cpus = gl_update_keeps_default_cpus(job, &after),
         .default_cpus_rise = gl_first_try_higher_default(check->site->cluster, job, &after),
+        .keeps_nodes = !counts_nodes_anew(job, check->update),
         .had_default_memory = check->copy->had_default_memory,
         .hidden = what_is_hidden(check, &after)};
     gl_decide_update(check->site, &verdict->request, &verdict->decision);
@@ -189,12 +204,13 @@ static int check_unsplit(struct check check)
 }
 
 int gl_update_check_caps(const struct gl_site *site, const struct gl_job_copy *copy,
-                         job_desc_msg_t *update, char **message)
+                         const struct gl_tag *tag, job_desc_msg_t *update, char **message)
 {
     const job_desc_msg_t *job = copy->job;
     const char *odd_list = gl_description_odd_list(update);
     const struct check check = {.site = site,
                                 .copy = copy,
+                                .tag = tag,
                                 .update = update,
                                 .odd_list = odd_list ? odd_list : gl_description_odd_list(job),
                                 .first_cpus = gl_first_try_cpus(site->cluster, job),

@@ -8,6 +8,6 @@
 
 /* Returns what job_modify is to return. It may cut the range of nodes: see gl_capped_range. */
 int gl_update_check_caps(const struct gl_site *site, const struct gl_job_copy *copy,
-                         job_desc_msg_t *update, char **message);
+                         const struct gl_tag *tag, job_desc_msg_t *update, char **message);
 
 #endif

@@ -27,6 +27,7 @@ struct gl_history {
     struct gl_cpus_by_gpu cpus;
     bool keeps_default_cpus; /* DefCpuPerGPU holds beside a -c of Slurm's making */
     bool default_cpus_rise;  /* it moves to a higher DefCpuPerGPU */
+    bool keeps_nodes;        /* Slurm does not count them anew from its total of GPUs */
     bool had_default_memory; /* DefMemPerGPU, where it was last tried */
     const char *hidden;      /* what the job would keep unseen, such as "GPUs"; or NULL */
 };

@@ -147,8 +147,10 @@ static bool has_too_few_nodes(const struct gl_form *form)
     const uint64_t *typed = form->typed;
     uint64_t on_node = gl_stricter(typed[GL_PER_NODE], typed[GL_PER_TASK] * form->tasks_per_node);
     uint64_t total = typed[GL_PER_JOB] ? typed[GL_PER_JOB] : typed[GL_PER_TASK] * form->tasks;
-    /* An update raises the count of nodes for a total of GPUs, but not for those of its tasks. */
-    bool keeps_nodes = form->request->is_queued && typed[GL_PER_NODE] && !typed[GL_PER_JOB];
+    /* An update of GRES raises the count of nodes for a total of GPUs, but not for those of tasks.
+     */
+    bool keeps_nodes = form->request->is_queued && typed[GL_PER_NODE] &&
+                       (!typed[GL_PER_JOB] || form->request->history.keeps_nodes);
     uint64_t nodes = keeps_nodes ? gl_max(form->request->min_nodes, 1) : form->request->max_nodes;
 
     return on_node && nodes && total > gl_times(on_node, nodes);
@@ -216,9 +218,9 @@ static void add_tasks(bool *has, const struct gl_form *form)
     has[GL_HAS_TASKS_PER_CORE] = gl_form_tasks_per_core(form);
     has[GL_HAS_CORE_PER_TASK] = form->task_per_core;
     has[GL_HAS_TASKS_BY_GPU] = request->tasks_per_gpu;
-    has[GL_HAS_CPUS_BEYOND_TASKS] = request->has_spare_cpus &&
-                                    request->max_nodes != form->min_nodes &&
-                                    (request->tasks_per_gpu || request->keeps_tasks);
+    has[GL_HAS_CPUS_BEYOND_TASKS] =
+        request->has_spare_cpus && request->max_nodes != form->min_nodes;
+    has[GL_KEEPS_TASKS] = request->tasks_per_gpu || request->keeps_tasks;
     has[GL_HAS_SIZED_NODE_TASKS] =
         form->tasks_per_node > 1 && (form->cpus_per_gpu || gl_form_takes_default_cpus(form));
     has[GL_HAS_OVERCOMMIT] = request->overcommit;

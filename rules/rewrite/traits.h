@@ -82,6 +82,7 @@ enum gl_trait {
     GL_HAS_TOO_MANY_NODES,      /* is updated to more nodes than its total of GPUs */
     GL_HAS_RISING_DEFAULT,      /* may run under a higher `DefCpuPerGPU` than it was first tried with */
     GL_HAS_CPUS_BEYOND_TASKS,   /* has a total of CPUs above those of its tasks, and no one `-N` */
+    GL_KEEPS_TASKS,             /* has `-n` or `--ntasks-per-gpu` */
     GL_HAS_LESS_THAN_CORE,      /* has less than a core on each node */
     GL_HAS_GPUS_ONLY_BY_SOCKET, /* has `--gpus-per-socket`, and no `--gpus-per-node` */
     GL_HAS_SIZED_NODE_TASKS,    /* has an `--ntasks-per-node` above 1, and may get its CPUs by the GPU */

@@ -160,6 +160,8 @@ updated() {
     local pair='-N2 --gpus=2 --gpus-per-node=1 -n2 -c8'
     is '16 1' "$(updated unruled "$pair" NumNodes=1-1)"
     is '16 2' "$(updated gpu "$pair" NumNodes=1-1)"
+    is '16 1' "$(updated unruled "$pair" NumNodes=1)"
+    is '16 2' "$(updated gpu "$pair" NumNodes=1)"
     # On fragmented nodes: -G2 -c4, and then one GPU with two CPUs.
     ((EUID == 0)) || return 0
     local adversary=("$BATS_TEST_DIRNAME/random/adversary.py" --seed 1902 --only 195)

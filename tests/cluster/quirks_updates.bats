@@ -134,6 +134,32 @@ cpus_after() { shown_after CPU_IDs "$@"; }
     is 8 "$(shown_after NumTasks NumNodes=2-2 --gpus=4 --ntasks-per-gpu=2 -JMaxCpusPerGpu=8)"
 }
 
+@test "a total of CPUs passes no cap on nodes without GPUs, with no task count either" {
+    slurm_is 22.05 || skip 'the fault was not seen on this Slurm'
+    start_site 'node a[1-2] gpus=0,4 CoreSpecCount=2'
+    is 2 "$(shown_after NumNodes NumCPUs=8 -G1 --mem=1000)"
+    is gpu:1 "$(shown_after JOB_GRES NumCPUs=8 -G1 --mem=1000)"
+    is refused "$(shown_after NumNodes NumCPUs=8 -G1 --mem=1000 -JMaxMemPerGpu=1000)"
+    is 1 "$(shown_after NumNodes NumCPUs=8 -G1 -N1 --mem=1000 -JMaxMemPerGpu=1000)"
+}
+
+@test "no refused TasksPerNode passes a cap once our count of tasks for a node is gone" {
+    ((EUID == 0)) || skip 'it takes root to update as an ordinary user'
+    slurm_is 24.11 || skip 'the fault was not seen on this Slurm'
+    local cap job
+    local -A cpus=([free]=16 [MaxCpusPerGpu=3]=12)
+    start_site 'node a threads=2 gpus=0,4' DefCpuPerGPU=3 SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE
+    for cap in "${!cpus[@]}"; do
+        job=$(cluster user sbatch --parsable -H -D/ -o/dev/null -G4 -J"$cap" --gpu-locality=node --wrap='sleep 600')
+        run ! cluster user scontrol update JobId="$job" TasksPerNode=4
+        sleep 2 # the plugin's thread has then seen the update
+        scontrol release "$job"
+        wait_for_job "$job" RUNNING
+        is "${cpus[$cap]}" "$(job_field "$job" NumCPUs)"
+        end_job "$job"
+    done
+}
+
 @test "fewer NumTasks do not hide from a cap the CPUs of --ntasks-per-gpu" {
     slurm_is_before 23.02 || skip 'this Slurm has no such fault'
     local job request='--hold -popen -G2 --ntasks-per-gpu=2 -N1'
