@@ -144,6 +144,9 @@ void gl_update_recount_tasks(const job_desc_msg_t *job, job_desc_msg_t *update)
     job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
     uint64_t tasks = job->num_tasks;
 
+    /* Slurm refuses more nodes than GPUs only for new tasks, which it then makes itself. */
+    if (gl_names_gpus(job) && gl_gpus_of(&after) && gl_gpus_of(&after) < after.min_nodes)
+        return;
     if (gl_gpus_of(&before) && gl_gpus_of(&after))
         tasks = gl_divide_up(gl_times(tasks, gl_gpus_of(&after)), gl_gpus_of(&before));
     update->num_tasks = (uint32_t)gl_min(gl_max(tasks, after.min_nodes), INT32_MAX);

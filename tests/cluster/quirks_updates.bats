@@ -132,6 +132,7 @@ cpus_after() { shown_after CPU_IDs "$@"; }
     is refused "$(shown_after NumCPUs "${change% *}" "${job[@]}" -JMaxCpusPerGpu=7)"
     is 16 "$(shown_after NumCPUs "${change% *}" "${job[@]}" -JMaxCpusPerGpu=8)"
     is 8 "$(shown_after NumTasks NumNodes=2-2 --gpus=4 --ntasks-per-gpu=2 -JMaxCpusPerGpu=8)"
+    is refused "$(shown_after NumTasks NumNodes=2-2 --gpus=1 --ntasks-per-gpu=2)"
 }
 
 @test "a total of CPUs passes no cap on nodes without GPUs, with no task count either" {
