@@ -232,10 +232,8 @@ bool gl_is_enforced(const struct gl_site *site, const struct gl_request *request
         return false;
     gl_job_look_up(&job, false, &pool, &decision);
 
-    bool is_enforced = pool.exhausted;
+    bool is_enforced = pool.exhausted || gl_job_is_enforced(&job);
 
-    for (size_t i = 0; !is_enforced && i < job.policy_count; i++)
-        is_enforced = job.policies[i].settings.value[GL_SET_MODE] == GL_MODE_ENFORCE;
     gl_pool_free(&pool);
     return is_enforced;
 }

@@ -50,6 +50,15 @@ uint64_t gl_policy_nodes(const struct gl_policy *policy)
     return nodes;
 }
 
+bool gl_job_is_enforced(const struct gl_job *job)
+{
+    for (size_t i = 0; i < job->policy_count; i++) {
+        if (job->policies[i].settings.value[GL_SET_MODE] == GL_MODE_ENFORCE)
+            return true;
+    }
+    return false;
+}
+
 bool gl_job_uses_gpus(const struct gl_job *job)
 {
     for (size_t i = 0; job->whole_nodes && i < job->kind_count; i++) {

@@ -69,6 +69,9 @@ struct gl_span gl_job_cap_type(const struct gl_job *job, const struct gl_kind *k
 /* How many nodes the job could get in that candidate. */
 uint64_t gl_policy_nodes(const struct gl_policy *policy);
 
+/* Whether Mode=enforce holds in any of its candidates, and so their caps. */
+bool gl_job_is_enforced(const struct gl_job *job);
+
 /* Whether it asks for GPUs or shares of them, or gets whole nodes that have some. */
 bool gl_job_uses_gpus(const struct gl_job *job);
 

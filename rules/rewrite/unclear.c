@@ -40,7 +40,7 @@ void gl_refuse_unclear(const struct gl_job *job, const char *unread, struct gl_d
     const struct gl_request *request = job->request;
     struct gl_tres entry;
 
-    if (!job->site->rules || !gl_rules_may_refuse(job->site->rules) || job->mode != GL_MODE_ENFORCE)
+    if (!job->site->rules || !gl_rules_may_refuse(job->site->rules) || !gl_job_is_enforced(job))
         return;
     if (unread)
         gl_message_set(gl_decision_refuse(decision, GL_ANY_CAP),

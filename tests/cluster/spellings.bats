@@ -38,6 +38,7 @@ updated() { got "$(updated_job "--hold -p $1 --gres=gpu:1,nic:1" "${@:2}")"; }
 @test "a type that Slurm takes for another passes no cap, and a misspelt one is named" {
     is '4 gpu:v100:1' "$(got "$(queue -p open --gres=gpu:F1000:1 -c4)")"
     refused 'no node has a gpu of type "F1000"' --gres=gpu:F1000:1 -c4
+    refused 'no node has a gpu of type "F1000"' -p gpu,open --gres=gpu:F1000:1 -c4
     refused 'no node has a gpu of type "a10"' --gres=gpu:a10:1
 }
 
