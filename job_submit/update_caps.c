@@ -45,6 +45,21 @@ static bool has_default_memory(const struct gl_cluster *cluster)
     return false;
 }
 
+static bool has_memory_by_cpu(const job_desc_msg_t *job)
+{
+    return (job->bitflags & JOB_MEM_SET) && (job->pn_min_memory & MEM_PER_CPU);
+}
+
+/* No update of a job without GPUs is refused for hiding a split, so one may have. */
+static bool may_have_hidden_split(const struct gl_cluster *cluster, const job_desc_msg_t *job)
+{
+    for (size_t i = 0; cluster && i < cluster->partition_count; i++) {
+        if (cluster->partitions[i].max_mem_per_cpu)
+            return has_memory_by_cpu(job);
+    }
+    return false;
+}
+
 /* What Slurm would keep of the job, and no later update could be held against. */
 static const char *what_is_hidden(const struct check *check, const job_desc_msg_t *after)
 {
@@ -52,7 +67,9 @@ static const char *what_is_hidden(const struct check *check, const job_desc_msg_
 
     if (gl_names_gpus(job) && !gl_names_gpus(after))
         return "GPUs";
-    if (check->hides_split)
+    if (check->hides_split || (!gl_names_gpus(job) && !gl_memo(job, GL_MEMO_GPUS) &&
+                               gl_names_gpus(after) && after->pn_min_memory == job->pn_min_memory &&
+                               may_have_hidden_split(check->site->cluster, job)))
         return "memory";
     /* An empty list also clears the only sign of a try under DefMemPerGPU. */
     if (after->mem_per_tres != job->mem_per_tres && !gl_gpus_in(after->mem_per_tres) &&
@@ -163,9 +180,12 @@ static job_desc_msg_t unsplit(job_desc_msg_t job, uint16_t parts)
 {
     job.cpus_per_task /= parts;
     job.pn_min_memory = (job.pn_min_memory & ~MEM_PER_CPU) * parts | MEM_PER_CPU;
-    /* With an open count of nodes, a cap has let it give no higher total. */
+    /* Its total counts, since it may be the job's own, but not as one that brings further nodes. */
     if (job.max_nodes != job.min_nodes)
-        job.min_cpus = (uint32_t)gl_min(job.min_cpus, gl_least_cpus(&job, job.pn_min_cpus));
+        job.pn_min_cpus =
+            (uint16_t)gl_min(gl_max(GL_GIVEN(job.pn_min_cpus),
+                                    gl_divide_up(job.min_cpus, GL_AT_LEAST_ONE(job.min_nodes))),
+                             INT16_MAX);
     return job;
 }
 
@@ -175,7 +195,7 @@ static bool may_hide_split(const struct check *check, uint16_t parts)
     const job_desc_msg_t *job = check->copy->job;
     job_desc_msg_t after = gl_update_merge(job, check->update, GL_STAGE_CPUS);
 
-    return gl_update_can_fail_halfway(job, check->update) &&
+    return gl_names_gpus(&after) && gl_update_can_fail_halfway(job, check->update) &&
            (after.cpus_per_task != job->cpus_per_task ||
             !may_be_split(check->site->cluster, &after, parts));
 }
@@ -184,12 +204,11 @@ static int check_unsplit(struct check check)
 {
     const job_desc_msg_t *job = check.copy->job;
     const job_desc_msg_t update = without_repeats(job, *check.update);
-    bool has_memory_by_cpu = (job->bitflags & JOB_MEM_SET) && (job->pn_min_memory & MEM_PER_CPU);
     int result = SLURM_SUCCESS;
 
     check.update = &update;
     for (uint16_t parts = 2;
-         has_memory_by_cpu && parts <= GL_GIVEN(job->cpus_per_task) && result == SLURM_SUCCESS;
+         has_memory_by_cpu(job) && parts <= GL_GIVEN(job->cpus_per_task) && result == SLURM_SUCCESS;
          parts++) {
         if (!may_be_split(check.site->cluster, job, parts))
             continue;

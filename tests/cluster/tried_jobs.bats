@@ -191,11 +191,24 @@ updated() { got "$(updated_job "--begin=now+1hour $1" "${@:2}")"; }
     done
 }
 
+@test "a job without GPUs may hide that, and then gets GPUs only with new memory" {
+    local job='-psplit -N1 -n1 --mem-per-cpu=800 --hold' hiding='CPUsPerTask=1 Features=none'
+    local more='CPUsPerTask=4 MinCPUsNode=4 Gres=gpu:1'
+    site off
+    is '8 3200 1' "$(got "$(updated_job "$job" "$hiding" "$more")")"
+    cluster stop
+    site on
+    scontrol update "JobId=$(queue -H -psplit --mem-per-cpu=800)" Partition=gpu TimeLimit=5
+    is '2 800 ' "$(got "$(updated_job "$job" "$hiding" "$more")")"
+    is '4 1200 1' "$(got "$(updated_job "$job" "$hiding" "$more MinMemoryCPU=300")")"
+}
+
 @test "under a cap, a job whose memory Slurm has split can be moved, or given other CPUs" {
     local job='-psplit --gres=gpu:1 -n1 --mem-per-cpu=800 --hold'
     site on
     is '1 800 1' "$(got "$(updated_job "$job" Partition=gpu)")"
     is '2 800 1' "$(got "$(updated_job "$job -c2" CPUsPerTask=1)")"
+    is '4 1600 1' "$(got "$(updated_job "${job/-n1/}" NumCPUs=4 Partition=gpu)")"
 }
 
 @test "a job with a count of tasks for each core passes no cap with its first CPUs" {
