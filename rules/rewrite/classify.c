@@ -169,7 +169,7 @@ static bool lacks_sockets(const struct gl_job *job)
     return false;
 }
 
-/* Slurm tests a new job on those alone, and may find a way to spread its tasks over them. */
+/* Slurm tests a new job on those alone, so if it takes this one, it has found it a way there. */
 static bool prefers_small_nodes(const struct gl_job *job)
 {
     bool prefers = false;
@@ -180,7 +180,7 @@ static bool prefers_small_nodes(const struct gl_job *job)
             return false;
         prefers |= policy->prefers_gpus;
     }
-    return prefers && job->form.tasks > 1 && job->form.max_nodes != 1;
+    return prefers;
 }
 
 void gl_bar(struct gl_bars *bars, unsigned additions, const char *reason)

@@ -45,6 +45,14 @@ teardown() { cluster stop; }
     is '6 4' "$(given "${filling[@]}" --gpu-locality=socket)"
 }
 
+@test "a job starts on the nodes that it prefers, where only one socket has its --gpus-per-socket" {
+    local request=(--gpus-per-socket=2 --sockets-per-node=2 --prefer=small)
+    start_cluster 'node a gpus=2,2' 'node b gpus=2,1 Features=small'
+    is nothing "$(given "${request[@]}" -N1 --gpus-per-node=4)"
+    [[ $(given "${request[@]}") == *' 2' ]]
+    is "$(given "${request[@]}")" "$(given "${request[@]}" --gpu-locality=node)"
+}
+
 @test "a job is not kept to a node on which no socket has its own --gpus-per-socket" {
     local request=(--gpus-per-socket=2 --sockets-per-node=1 -n2 -c4)
     start_cluster 'node a[1-2] sockets=1 cores=6 gpus=4' 'node b gpus=1,1'
