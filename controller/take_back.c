@@ -7,15 +7,6 @@
 #include "controller/compat.h"
 #include "rules/cluster/tres.h"
 
-const unsigned gl_take_back_order[GL_TAKE_BACK_CHOICES] = {0,
-                                                           GL_ADDED_HOLD,
-                                                           GL_ADDED_CPUS,
-                                                           GL_ADDED_MEMORY,
-                                                           GL_ADDED_SIZES,
-                                                           GL_ADDED_HOLD | GL_ADDED_CPUS,
-                                                           GL_ADDED_HOLD | GL_ADDED_MEMORY,
-                                                           GL_ADDED_HOLD | GL_ADDED_SIZES};
-
 #define NUMBERS(X)                 \
     X(min_nodes, NO_VAL)           \
     X(max_nodes, NO_VAL)           \

@@ -17,12 +17,8 @@
 #include "rules/cluster/cluster.h"
 
 enum {
-    GL_ADDED_SIZES = GL_ADDED_CPUS | GL_ADDED_MEMORY,
-    GL_TAKE_BACK_CHOICES = 8
+    GL_ADDED_SIZES = GL_ADDED_CPUS | GL_ADDED_MEMORY
 };
-
-/* The sets of gl_additions to try taking back, in order. The first is the empty one. */
-extern const unsigned gl_take_back_order[GL_TAKE_BACK_CHOICES];
 
 struct gl_take_back {
     unsigned additions; /* gl_additions; those that are no longer on the job are passed over */

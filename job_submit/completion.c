@@ -160,17 +160,17 @@ bool gl_update_is_shared(const job_desc_msg_t *job, const job_desc_msg_t *update
 bool gl_update_is_complete(const struct gl_cluster *cluster, const job_desc_msg_t *job,
                            bool loses_tasks, const job_desc_msg_t *update)
 {
-    job_desc_msg_t whole = *update;
+    job_desc_msg_t sent = *update;
 
-    whole.tres_per_job = slurm_xstrdup(update->tres_per_job);
+    sent.tres_per_job = slurm_xstrdup(update->tres_per_job); /* which may be replaced */
+
+    job_desc_msg_t whole = sent;
+
     if (loses_tasks)
         gl_update_recount_tasks(job, &whole);
     gl_update_complete(cluster, job, &whole);
 
-    bool is_same = whole.num_tasks == update->num_tasks && whole.min_cpus == update->min_cpus &&
-                   whole.pn_min_cpus == update->pn_min_cpus &&
-                   whole.cpus_per_task == update->cpus_per_task &&
-                   gl_gpus_in(whole.tres_per_job) == gl_gpus_in(update->tres_per_job);
+    bool is_same = gl_update_is_same(&whole, &sent);
 
     slurm_xfree((void **)&whole.tres_per_job);
     return is_same;

@@ -6,10 +6,9 @@
 #include "common/arithmetic.h"
 #include "controller/compat.h"
 #include "controller/jobs.h"
-#include "job_submit/accounts.h"
-#include "job_submit/description.h"
 #include "job_submit/site.h"
 #include "job_submit/threads.h"
+#include "job_submit/trial.h"
 #include "job_submit/update.h"
 
 enum {
@@ -56,69 +55,6 @@ static const struct gl_partition *first_partition(const struct gl_site *site, co
     struct gl_span names = gl_span_of(list);
 
     return gl_cluster_partition(site->cluster, gl_span_cut(&names, ','));
-}
-
-enum gl_prospect gl_prospect_without(const struct gl_site *site, const job_desc_msg_t *job,
-                                     const struct gl_tag *tag, const struct gl_take_back *what,
-                                     const job_desc_msg_t *update)
-{
-    job_desc_msg_t ours;
-    struct gl_account_names names = {0};
-    struct gl_request request;
-
-    slurm_init_job_desc_msg(&ours);
-    ours.min_nodes = update->min_nodes;
-    gl_take_back(job, tag, what, &ours);
-
-    job_desc_msg_t typed = gl_take_back_result(job, &ours);
-    job_desc_msg_t after = gl_update_merge(&typed, update, GL_STAGE_LAST);
-
-    if (gl_task_limit_is_outdated(&after, tag, what->additions)) {
-        job_desc_msg_t whole = *update;
-
-        gl_take_back_cpus_of_task_limit(job, &after, &whole);
-        after = gl_update_merge(&typed, &whole, GL_STAGE_LAST);
-        after.ntasks_per_node = NO_VAL16;
-    }
-    gl_description_read_queued(site, &after, &request, &names);
-
-    enum gl_prospect prospect = gl_prospect_of(site, &request);
-
-    gl_accounts_free(&names);
-    gl_take_back_free(&ours);
-    return prospect;
-}
-
-/*
- * Slurm may fail an update for any one partition of a list, so each counts that could run the job.
- * It holds the job's CPUs against MaxCPUsPerNode and the total even where the job could not run.
- */
-static enum gl_prospect prospect_in_list(const struct gl_site *site, const job_desc_msg_t *job,
-                                         const struct gl_tag *tag, struct gl_take_back what,
-                                         const job_desc_msg_t *update)
-{
-    struct gl_span names = gl_span_of(update->partition ? update->partition : job->partition);
-    job_desc_msg_t in_one = *update;
-    struct gl_take_back all = what;
-    enum gl_prospect best = GL_NEVER_RUNS;
-
-    all.additions = gl_additions_left(job, tag);
-
-    bool keeps_cpus = all.additions & ~what.additions & GL_ADDED_CPUS;
-
-    while ((what.partition = all.partition = gl_next_partition(site->cluster, &names))) {
-        in_one.partition = (char *)what.partition->name;
-
-        enum gl_prospect here = gl_prospect_without(site, job, tag, &what, &in_one);
-        bool may_lack_cpus =
-            what.partition->max_cpus_per_node || job->min_cpus > gl_partition_cpus(what.partition);
-
-        if (!here && update->partition &&
-            ((keeps_cpus && may_lack_cpus) || gl_prospect_without(site, job, tag, &all, &in_one)))
-            return GL_NEVER_RUNS;
-        best = gl_max(best, here);
-    }
-    return best;
 }
 
 /*
@@ -216,63 +152,53 @@ static bool passes_max_nodes(const struct gl_site *site, const job_desc_msg_t *j
  * Finds the least that must go for the job to run, on nodes in service if it can. If nothing helps,
  * only what is outdated goes, and it returns false.
  */
-static bool choose(const struct gl_site *site, const job_desc_msg_t *job, const struct gl_tag *tag,
-                   const job_desc_msg_t *update, struct gl_take_back *what)
+static bool choose(const struct gl_trial *trial, struct gl_take_back *what)
 {
-    unsigned left = gl_additions_left(job, tag) & (tag->option.strict ? GL_ADDED_SIZES : ~0U);
+    const job_desc_msg_t *job = trial->job;
+    const job_desc_msg_t *update = trial->update;
+    unsigned may_go = gl_trial_may_go(trial);
     unsigned outdated = outdated_by(job, update);
-    enum gl_prospect best = GL_NEVER_RUNS;
 
-    if ((left & GL_ADDED_NODES) && gl_tag_added(tag, "-N") && passes_max_nodes(site, job, update))
+    if ((may_go & GL_ADDED_NODES) && gl_tag_added(trial->tag, "-N") &&
+        passes_max_nodes(trial->site, job, update))
         outdated |= GL_ADDED_NODES | GL_ADDED_HOLD;
     *what = (struct gl_take_back){
-        .additions = outdated & left,
-        .partition = first_partition(site, update->partition ? update->partition : job->partition),
+        .additions = outdated & may_go,
+        .partition =
+            first_partition(trial->site, update->partition ? update->partition : job->partition),
         .nodes = update->min_nodes < NO_VAL ? update->min_nodes : job->min_nodes};
-    for (size_t i = 0; gl_update_stages(update) && i < GL_TAKE_BACK_CHOICES && best != GL_CAN_RUN;
-         i++) {
-        struct gl_take_back choice = *what;
-
-        if (gl_take_back_order[i] & ~left)
-            continue;
-        choice.additions = (outdated | gl_take_back_order[i]) & left;
-
-        enum gl_prospect prospect = prospect_in_list(site, job, tag, choice, update);
-
-        if (prospect > best) {
-            best = prospect;
-            *what = choice;
-        }
-    }
-    return best != GL_NEVER_RUNS;
+    return !gl_update_stages(update) || gl_trial_find_least(trial, what);
 }
 
 /* Where our count has the job run nowhere even now, Slurm knows better. */
-static bool would_strand(const struct gl_site *site, const job_desc_msg_t *job,
-                         const struct gl_tag *tag, const job_desc_msg_t *update)
+static bool would_strand(const struct gl_trial *trial)
 {
+    struct gl_trial now = *trial;
     struct gl_take_back what = {0};
     job_desc_msg_t none;
 
     slurm_init_job_desc_msg(&none);
-    return prospect_in_list(site, job, tag, what, &none) && !choose(site, job, tag, update, &what);
+    now.update = &none;
+    return gl_trial_without(&now, &what) && !choose(trial, &what);
 }
 
 /* For an update after which the job could not run. A cap has its own refusal, with advice. */
-static const char *why_stranded(const struct gl_site *site, const job_desc_msg_t *job,
-                                const struct gl_tag *tag, const job_desc_msg_t *update)
+static const char *why_stranded(struct gl_trial trial)
 {
-    const struct gl_site uncapped = {.cluster = site->cluster, .hostlist = site->hostlist};
-    job_desc_msg_t unbound = *job;
+    const struct gl_site uncapped = {.cluster = trial.site->cluster,
+                                     .hostlist = trial.site->hostlist};
+    job_desc_msg_t unbound = *trial.job;
     struct gl_take_back unused;
 
-    if (!(tag->option.strict || gl_tag_added(tag, GL_BINDING_OPTION)) ||
-        !would_strand(&uncapped, job, tag, update))
+    trial.site = &uncapped;
+    if (!(trial.tag->option.strict || gl_tag_added(trial.tag, GL_BINDING_OPTION)) ||
+        !would_strand(&trial))
         return NULL;
-    if (tag->option.strict)
+    if (trial.tag->option.strict)
         return "a strict job cannot be changed so that its level could never be met";
     unbound.bitflags &= ~GRES_ENFORCE_BIND;
-    if (choose(&uncapped, &unbound, tag, update, &unused))
+    trial.job = &unbound;
+    if (choose(&trial, &unused))
         return "the job's CPUs would no longer fit beside its GPUs, and Slurm cannot take back "
                "the " GL_BINDING_OPTION " that it was given";
     return NULL;
@@ -330,6 +256,7 @@ static void give_each_node_a_task(const job_desc_msg_t *job, job_desc_msg_t *upd
 struct gl_way gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const struct gl_tag *tag,
                           job_desc_msg_t *update)
 {
+    const struct gl_trial trial = {site, job, tag, update};
     struct gl_take_back what;
 
     /* Most updates of a heterogeneous job are for all its parts, so those keep what they have. */
@@ -338,8 +265,8 @@ struct gl_way gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const
 
     const char *obstacle = why_distorted(job, tag, update);
 
-    if (!obstacle && !choose(site, job, tag, update, &what) && gl_update_stages(update))
-        obstacle = why_stranded(site, job, tag, update);
+    if (!obstacle && !choose(&trial, &what))
+        obstacle = why_stranded(trial);
     if (obstacle)
         return (struct gl_way){.obstacle = obstacle};
     if (defer(site, job, update, what.additions & GL_ADDED_SIZES))

@@ -28,9 +28,4 @@ struct gl_take_back gl_give_way_deferred(const slurm_job_info_t *job);
 /* Whether the thread may have yet to finish such a job. Then every update must come by here. */
 bool gl_give_way_awaits_thread(void);
 
-/* Whether the job could run after the update, with that taken back. */
-enum gl_prospect gl_prospect_without(const struct gl_site *site, const job_desc_msg_t *job,
-                                     const struct gl_tag *tag, const struct gl_take_back *what,
-                                     const job_desc_msg_t *update);
-
 #endif

@@ -46,20 +46,23 @@ static bool take_back(const struct review *review, const struct gl_take_back *wh
     struct gl_message additions = what->additions
                                       ? gl_additions_describe(what->additions)
                                       : (struct gl_message){"its count of tasks on a node"};
-    const char *verb = what->additions ? "took back" : "corrected";
+    static const struct verb {
+        const char *done;
+        const char *to_do;
+    } verbs[] = {{"corrected", "correct"}, {"took back", "take back"}};
+    const struct verb *verb = &verbs[what->additions != 0];
     bool stays_bound =
         (what->additions & GL_ADDED_HOLD) && gl_tag_added(&review->tag, GL_BINDING_OPTION);
     int error = gl_job_take_back(job, review->tag, what, why);
 
     if (!error) {
-        slurm_info("gpu-locality: JobId=%u %s: %s %s%s", gl_job_id(job), causes[why], verb,
+        slurm_info("gpu-locality: JobId=%u %s: %s %s%s", gl_job_id(job), causes[why], verb->done,
                    additions.text,
                    stays_bound ? "; Slurm cannot take back --gres-flags=enforce-binding" : "");
         look_again_at(&review->after->routine, review->now + SOON_SECONDS);
     } else if (error != ESLURM_JOB_NOT_PENDING && error != ESLURM_JOB_FINISHED) {
         slurm_error("gpu-locality: JobId=%u %s, but cannot %s %s: %s", gl_job_id(job), causes[why],
-                    what->additions ? "take back" : "correct", additions.text,
-                    slurm_strerror(error));
+                    verb->to_do, additions.text, slurm_strerror(error));
         review->after->kind = 0;
         review->after->failed = true;
         if (why == GL_BACK_LIMIT)

@@ -11,8 +11,8 @@
 
 #include "controller/jobs.h"
 #include "controller/probe.h"
-#include "job_submit/give_way.h"
 #include "job_submit/site.h"
+#include "job_submit/trial.h"
 
 enum {
     MOST_NODES_TRIED = 64,
@@ -20,57 +20,31 @@ enum {
     SLOW_QUESTION_SECONDS = 600
 };
 
-struct trial {
-    const struct gl_site *site;
-    job_desc_msg_t job;
-    const struct gl_tag *tag;
-};
-
-/* Each partition has its own defaults. Leaves the one in which the job could run in *what. */
-static bool runs_without(const struct trial *trial, struct gl_take_back *what)
+static bool find_least(const struct gl_trial *trial, unsigned left, struct gl_take_back *what)
 {
-    struct gl_span names = gl_span_of(trial->job.partition);
-    job_desc_msg_t update;
-
-    slurm_init_job_desc_msg(&update);
-    while ((what->partition = gl_next_partition(trial->site->cluster, &names))) {
-        update.partition = (char *)what->partition->name;
-        if (gl_prospect_without(trial->site, &trial->job, trial->tag, what, &update) !=
-            GL_NEVER_RUNS)
-            return true;
-    }
-    return false;
-}
-
-static bool find_least(const struct trial *trial, unsigned left, struct gl_take_back *what)
-{
-    /* The job has been tried as it is. */
-    for (size_t i = 1; i < GL_TAKE_BACK_CHOICES; i++) {
-        what->additions = gl_take_back_order[i];
-        if (!(what->additions & ~left) && runs_without(trial, what))
-            return true;
-    }
+    if (gl_trial_find_least(trial, what))
+        return true;
     /* The hold and the sizes were made for that count of nodes, and go with it. */
     what->additions = left;
     for (uint32_t nodes = 1; (left & GL_ADDED_NODES) && nodes <= MOST_NODES_TRIED; nodes++) {
         what->nodes = nodes;
         what->needs_count = nodes > 1;
-        if (runs_without(trial, what))
+        if (gl_trial_without(trial, what))
             return true;
     }
     return false;
 }
 
 /* Asks about a new job like this one, with that taken back. */
-static bool would_start_without(const struct trial *trial, const struct gl_take_back *what)
+static bool would_start_without(const struct gl_trial *trial, const struct gl_take_back *what)
 {
     job_desc_msg_t update;
 
     slurm_init_job_desc_msg(&update);
-    gl_take_back(&trial->job, trial->tag, what, &update);
-    gl_take_back_task_limits(&trial->job, trial->tag, what->additions, &update);
+    gl_take_back(trial->job, trial->tag, what, &update);
+    gl_take_back_task_limits(trial->job, trial->tag, what->additions, &update);
 
-    bool starts = gl_probe_would_start(gl_take_back_result(&trial->job, &update));
+    bool starts = gl_probe_would_start(gl_take_back_result(trial->job, &update));
 
     gl_take_back_free(&update);
     return starts;
@@ -126,19 +100,21 @@ static unsigned size_past_limit(const slurm_job_info_t *job)
 bool gl_stranded_find(const slurm_job_info_t *job, const struct gl_tag *tag,
                       struct gl_take_back *what)
 {
-    struct trial trial = {gl_site_lock(), gl_job_describe(job), tag};
-    unsigned left =
-        gl_additions_left(&trial.job, tag) & (tag->option.strict ? GL_ADDED_SIZES : ~0U);
+    const job_desc_msg_t description = gl_job_describe(job);
+    job_desc_msg_t none;
+    const struct gl_trial trial = {gl_site_lock(), &description, tag, &none};
+    unsigned left = gl_trial_may_go(&trial);
     uint32_t reason = job->state_reason;
     bool only_waits =
         reason == WAIT_NO_REASON || reason == WAIT_PRIORITY || reason == WAIT_RESOURCES;
 
+    slurm_init_job_desc_msg(&none);
     *what = (struct gl_take_back){0};
 
-    bool fits = runs_without(&trial, what);
+    bool fits = gl_trial_without(&trial, what);
     /* Slurm may divide a job of several nodes unevenly, which is not tried here. */
     bool stranded =
-        !fits && (trial.job.min_nodes <= 1 || !only_waits) && find_least(&trial, left, what);
+        !fits && (description.min_nodes <= 1 || !only_waits) && find_least(&trial, left, what);
 
     gl_site_unlock();
     if (!fits || !left)

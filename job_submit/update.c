@@ -70,6 +70,15 @@ unsigned gl_update_stages(const job_desc_msg_t *update)
     return stages;
 }
 
+bool gl_update_is_same(const job_desc_msg_t *one, const job_desc_msg_t *other)
+{
+#define COMPARE(field, unchanged, stage) is_same &= one->field == other->field;
+    bool is_same = true;
+
+    FIELDS(COMPARE)
+    return is_same;
+}
+
 struct gl_cpus_by_gpu gl_update_cpus_by_gpu(const job_desc_msg_t *job, uint64_t by_default)
 {
     uint64_t per_gpu = gl_gpus_in(job->cpus_per_tres);

@@ -34,7 +34,11 @@ void gl_update_drop_ignored(job_desc_msg_t *update);
 /* A bit for each stage at which it changes what a job gets, or where it lands. */
 unsigned gl_update_stages(const job_desc_msg_t *update);
 
-/* Of those, the ones after which Slurm may stop: the last, and any before a field that can fail. */
+/* In all the fields of those stages. Strings are the same only at the same address. */
+bool gl_update_is_same(const job_desc_msg_t *one, const job_desc_msg_t *other);
+
+/* Of those stages, the ones after which Slurm may stop: the last, and any before a field that can
+ * fail. */
 unsigned gl_update_stops(const job_desc_msg_t *job, const job_desc_msg_t *update);
 
 /* Whether Slurm can refuse it after it has changed the partition, and before the last stage. */

@@ -11,6 +11,7 @@
 #include "job_submit/description.h"
 #include "job_submit/first_try.h"
 #include "job_submit/memo.h"
+#include "job_submit/memory_split.h"
 
 struct check {
     const struct gl_site *site;
@@ -19,6 +20,7 @@ struct check {
     const job_desc_msg_t *update;
     const char *odd_list;
     struct gl_cpus_by_gpu first_cpus;
+    bool keeps_nodes;
     bool hides_split;
     char **message;
 };
@@ -36,46 +38,21 @@ static const char split_doubt[] =
     "the job could pass a cap, if Slurm has given it more CPUs for its "
     "memory. Give it a new MinMemoryCPU in the same update";
 
-static bool has_default_memory(const struct gl_cluster *cluster)
-{
-    for (size_t i = 0; cluster && i < cluster->partition_count; i++) {
-        if (cluster->partitions[i].def_mem_per_gpu)
-            return true;
-    }
-    return false;
-}
-
-static bool has_memory_by_cpu(const job_desc_msg_t *job)
-{
-    return (job->bitflags & JOB_MEM_SET) && (job->pn_min_memory & MEM_PER_CPU);
-}
-
-/* No update of a job without GPUs is refused for hiding a split, so one may have. */
-static bool may_have_hidden_split(const struct gl_cluster *cluster, const job_desc_msg_t *job)
-{
-    for (size_t i = 0; cluster && i < cluster->partition_count; i++) {
-        if (cluster->partitions[i].max_mem_per_cpu)
-            return has_memory_by_cpu(job);
-    }
-    return false;
-}
-
 /* What Slurm would keep of the job, and no later update could be held against. */
 static const char *what_is_hidden(const struct check *check, const job_desc_msg_t *after)
 {
     const job_desc_msg_t *job = check->copy->job;
+    const struct gl_cluster *cluster = check->site->cluster;
 
     if (gl_names_gpus(job) && !gl_names_gpus(after))
         return "GPUs";
-    if (check->hides_split || (!gl_names_gpus(job) && !gl_memo(job, GL_MEMO_GPUS) &&
-                               gl_names_gpus(after) && after->pn_min_memory == job->pn_min_memory &&
-                               may_have_hidden_split(check->site->cluster, job)))
+    if (check->hides_split || gl_split_may_be_unseen(cluster, job, after))
         return "memory";
     /* An empty list also clears the only sign of a try under DefMemPerGPU. */
     if (after->mem_per_tres != job->mem_per_tres && !gl_gpus_in(after->mem_per_tres) &&
-        after->pn_min_memory == NO_VAL64 && has_default_memory(check->site->cluster))
+        after->pn_min_memory == NO_VAL64 && cluster && cluster->has_def_mem_per_gpu)
         return "memory";
-    return gl_first_try_is_lost(check->site->cluster, job, after) ? "CPUs" : NULL;
+    return gl_first_try_is_lost(cluster, job, after) ? "CPUs" : NULL;
 }
 
 /* 22.05 can give a job the CPUs of its --ntasks-per-gpu, in spite of fewer NumTasks. */
@@ -114,7 +91,7 @@ static void judge(const struct check *check, const job_desc_msg_t *job, enum gl_
         .cpus = check->first_cpus,
         .keeps_default_cpus = gl_update_keeps_default_cpus(job, &after),
         .default_cpus_rise = gl_first_try_higher_default(check->site->cluster, job, &after),
-        .keeps_nodes = !counts_nodes_anew(job, check->update),
+        .keeps_nodes = check->keeps_nodes,
         .had_default_memory = check->copy->had_default_memory,
         .hidden = what_is_hidden(check, &after)};
     gl_decide_update(check->site, &verdict->request, &verdict->decision);
@@ -146,78 +123,18 @@ static int check_doubt(const struct check *check, const job_desc_msg_t *job, uns
     return result;
 }
 
-/*
- * Above MaxMemPerCPU, a record has so many times its CPUs with a part of the memory for each. After
- * an update Slurm starts again from what the job was given, which the record does not show.
- */
-static bool may_be_split(const struct gl_cluster *cluster, const job_desc_msg_t *job,
-                         uint64_t parts)
+static int check_splits(struct check check)
 {
-    uint64_t memory = job->pn_min_memory & ~MEM_PER_CPU;
-    struct gl_span names = gl_span_of(job->partition);
-
-    for (const struct gl_partition *each;
-         job->cpus_per_task % parts == 0 && (each = gl_next_partition(cluster, &names));) {
-        uint64_t most = each->max_mem_per_cpu;
-
-        if (memory <= most && gl_times(memory, parts) > gl_times(most, parts - 1))
-            return true;
-    }
-    return false;
-}
-
-/* Slurm passes over a value that the record shows, and so keeps the one that it was given. */
-static job_desc_msg_t without_repeats(const job_desc_msg_t *job, job_desc_msg_t update)
-{
-    if (update.cpus_per_task == job->cpus_per_task)
-        update.cpus_per_task = NO_VAL16;
-    if (update.pn_min_memory == job->pn_min_memory)
-        update.pn_min_memory = NO_VAL64;
-    return update;
-}
-
-static job_desc_msg_t unsplit(job_desc_msg_t job, uint16_t parts)
-{
-    job.cpus_per_task /= parts;
-    job.pn_min_memory = (job.pn_min_memory & ~MEM_PER_CPU) * parts | MEM_PER_CPU;
-    /* Its total counts, since it may be the job's own, but not as one that brings further nodes. */
-    if (job.max_nodes != job.min_nodes)
-        job.pn_min_cpus =
-            (uint16_t)gl_min(gl_max(GL_GIVEN(job.pn_min_cpus),
-                                    gl_divide_up(job.min_cpus, GL_AT_LEAST_ONE(job.min_nodes))),
-                             INT16_MAX);
-    return job;
-}
-
-/* Slurm splits anew only at the end of an update, so one that fails can leave no sign of it. */
-static bool may_hide_split(const struct check *check, uint16_t parts)
-{
-    const job_desc_msg_t *job = check->copy->job;
-    job_desc_msg_t after = gl_update_merge(job, check->update, GL_STAGE_CPUS);
-
-    return gl_names_gpus(&after) && gl_update_can_fail_halfway(job, check->update) &&
-           (after.cpus_per_task != job->cpus_per_task ||
-            !may_be_split(check->site->cluster, &after, parts));
-}
-
-static int check_unsplit(struct check check)
-{
-    const job_desc_msg_t *job = check.copy->job;
-    const job_desc_msg_t update = without_repeats(job, *check.update);
+    const job_desc_msg_t *update = check.update;
+    struct gl_split split = {0};
     int result = SLURM_SUCCESS;
 
-    check.update = &update;
-    for (uint16_t parts = 2;
-         has_memory_by_cpu(job) && parts <= GL_GIVEN(job->cpus_per_task) && result == SLURM_SUCCESS;
-         parts++) {
-        if (!may_be_split(check.site->cluster, job, parts))
-            continue;
-
-        job_desc_msg_t whole = unsplit(*job, parts);
-
-        check.hides_split = may_hide_split(&check, parts);
-        result = check_doubt(&check, &whole, gl_update_stops(&whole, &update),
-                             check.hides_split ? halfway_doubt : split_doubt);
+    check.update = &split.update;
+    while (result == SLURM_SUCCESS &&
+           gl_split_next(check.site->cluster, check.copy->job, update, &split)) {
+        check.hides_split = split.may_be_hidden;
+        result = check_doubt(&check, &split.job, gl_update_stops(&split.job, &split.update),
+                             split.may_be_hidden ? halfway_doubt : split_doubt);
     }
     return result;
 }
@@ -233,6 +150,7 @@ int gl_update_check_caps(const struct gl_site *site, const struct gl_job_copy *c
                                 .update = update,
                                 .odd_list = odd_list ? odd_list : gl_description_odd_list(job),
                                 .first_cpus = gl_first_try_cpus(site->cluster, job),
+                                .keeps_nodes = !counts_nodes_anew(job, update),
                                 .message = message};
     unsigned stops = gl_update_stops(job, update);
     enum gl_update_stage last = 31 - __builtin_clz(stops);
@@ -251,7 +169,7 @@ int gl_update_check_caps(const struct gl_site *site, const struct gl_job_copy *c
     if (result == SLURM_SUCCESS)
         result = check_doubt(&check, job, stops & ~(1U << last), halfway_doubt);
     if (result == SLURM_SUCCESS)
-        result = check_unsplit(check);
+        result = check_splits(check);
     if (verdict.decision.max_nodes && !gl_update_has_implied_range(job, update))
         update->max_nodes = verdict.decision.max_nodes;
     return result;

@@ -149,6 +149,8 @@ struct gl_cluster {
     bool allows_core_spec;  /* AllowSpecResourcesUsage; without it Slurm ignores --core-spec */
     bool enforces_all_partitions; /* EnforcePartLimits=ALL */
     bool enforces_limits;         /* AccountingStorageEnforce */
+    bool has_def_mem_per_gpu;     /* in some partition */
+    bool has_max_mem_per_cpu;     /* the same */
     enum gl_billing billing;
     gl_limits_fn *limits; /* the adapter sets it; without it no limit is known */
     size_t reservation_count;

@@ -83,6 +83,8 @@ static bool add_line(struct builder *builder, const struct gl_shapes_line *line)
         if (!builder->partitions)
             return false;
         builder->partitions[cluster->partition_count++] = line->partition;
+        cluster->has_def_mem_per_gpu |= line->partition.def_mem_per_gpu > 0;
+        cluster->has_max_mem_per_cpu |= line->partition.max_mem_per_cpu > 0;
         return true;
     }
     if (line->reservation.name) {

@@ -221,38 +221,51 @@ void gl_decide_update(const struct gl_site *site, const struct gl_request *reque
     decide(UPDATE, site, request, decision);
 }
 
+/* A queued job that is only looked at. */
+struct inquiry {
+    struct gl_job job;
+    struct gl_decision decision;
+    struct gl_pool pool;
+};
+
+/* False, with nothing to free, for a request that we cannot read. */
+static bool inquire(const struct gl_site *site, const struct gl_request *request,
+                    struct inquiry *into)
+{
+    into->job = (struct gl_job){.site = site, .request = request};
+    into->pool = (struct gl_pool){0};
+    leave_alone(request, &into->decision);
+    if (!gl_form_of(request, &into->job.form, &into->decision.log))
+        return false;
+    gl_job_look_up(&into->job, false, &into->pool, &into->decision);
+    return true;
+}
+
 bool gl_is_enforced(const struct gl_site *site, const struct gl_request *request)
 {
-    struct gl_job job = {.site = site, .request = request};
-    struct gl_decision decision;
-    struct gl_pool pool = {0};
+    struct inquiry found;
 
-    leave_alone(request, &decision);
-    if (!gl_form_of(request, &job.form, &decision.log))
+    if (!inquire(site, request, &found))
         return false;
-    gl_job_look_up(&job, false, &pool, &decision);
 
-    bool is_enforced = pool.exhausted || gl_job_is_enforced(&job);
+    bool is_enforced = found.pool.exhausted || gl_job_is_enforced(&found.job);
 
-    gl_pool_free(&pool);
+    gl_pool_free(&found.pool);
     return is_enforced;
 }
 
 enum gl_prospect gl_prospect_of(const struct gl_site *site, const struct gl_request *request)
 {
-    struct gl_job job = {.site = site, .request = request};
-    struct gl_decision decision;
-    struct gl_pool pool = {0};
+    struct inquiry found;
+    struct gl_job *job = &found.job;
     enum gl_prospect best = GL_NEVER_RUNS;
 
-    leave_alone(request, &decision);
-    if (!gl_form_of(request, &job.form, &decision.log))
+    if (!inquire(site, request, &found))
         return GL_NEVER_RUNS;
-    gl_job_look_up(&job, false, &pool, &decision);
-    for (size_t i = 0; !pool.exhausted && best != GL_CAN_RUN && i < job.policy_count; i++)
-        best = gl_max(best, gl_verify_node_count(&job, &job.policies[i], &job.form));
+    for (size_t i = 0; !found.pool.exhausted && best != GL_CAN_RUN && i < job->policy_count; i++)
+        best = gl_max(best, gl_verify_node_count(job, &job->policies[i], &job->form));
     if (best)
-        gl_enforce_caps(&job, &job.form, false, &decision);
-    gl_pool_free(&pool);
-    return decision.refused ? GL_NEVER_RUNS : best;
+        gl_enforce_caps(job, &job->form, false, &found.decision);
+    gl_pool_free(&found.pool);
+    return found.decision.refused ? GL_NEVER_RUNS : best;
 }

@@ -253,9 +253,11 @@ static void pass_over_slices(const struct gl_plan *plan, const struct gl_policy 
     bool has_slices = false;
     bool has_whole_gpus = false;
 
+    if (policy->kind_count < 2 || plan->target.gpu_type.length || policy->candidate->uncertain)
+        return;
     for (const struct gl_kind *kind = policy->kinds; kind < end; kind++)
         has_slices |= has_only_slices(kind->on.shape);
-    if (!has_slices || plan->target.gpu_type.length || policy->candidate->uncertain)
+    if (!has_slices)
         return;
 
     uint64_t most = nodes_to_keep(plan, policy);

@@ -85,15 +85,15 @@ static void add_cores(bool *has, const struct gl_form *form, const struct gl_nod
     uint64_t per_gpu = gl_cpus_per_gpu(form, partition);
     uint64_t per_task = gl_max(form->cpus_per_task, form->typed[GL_PER_TASK] * per_gpu);
     uint64_t raised = gl_cpus_of_task(form, partition);
+    bool is_odd = raised > 1 && raised % threads;
     bool idles = form->task_per_core ? !per_gpu && gl_max(form->cpus_per_task, 1) % threads
                                      : threads > 1 && form->request->tasks_per_core == 1;
 
     has[GL_HAS_IDLE_THREADS] |= threads < on->shape->cpus_per_core || idles;
     has[GL_HAS_SPARE_TASKS] |=
         per_gpu && part.tasks > 1 && part.tasks * threads > part.gpus * per_gpu;
-    has[GL_HAS_ODD_TASKS] |= raised > 1 && raised % threads;
-    has[GL_ROUNDS_OFF_THREAD] |=
-        raised > 1 && raised % threads && cpus % threads && !form->mem_per_node;
+    has[GL_HAS_ODD_TASKS] |= is_odd;
+    has[GL_ROUNDS_OFF_THREAD] |= is_odd && cpus % threads && !form->mem_per_node;
     has[GL_HAS_PART_OF_CORE] |= !partition->whole_cores && cpus % threads;
     has[GL_HAS_LESS_THAN_CORE] |= cpus < threads;
     has[GL_HAS_SPARE_THREAD] |= form->typed[GL_PER_TASK] && per_task <= 1 &&
