@@ -50,7 +50,8 @@ static const char *what_is_hidden(const struct check *check, const job_desc_msg_
         return "memory";
     /* An empty list also clears the only sign of a try under DefMemPerGPU. */
     if (after->mem_per_tres != job->mem_per_tres && !gl_gpus_in(after->mem_per_tres) &&
-        after->pn_min_memory == NO_VAL64 && cluster && cluster->has_def_mem_per_gpu)
+        after->pn_min_memory == NO_VAL64 && cluster && cluster->has_def_mem_per_gpu &&
+        gl_rules_may_cap_memory(check->site->rules))
         return "memory";
     return gl_first_try_is_lost(cluster, job, after) ? "CPUs" : NULL;
 }

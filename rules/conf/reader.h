@@ -27,6 +27,7 @@ struct gl_rules {
     uint64_t members_digest;
     bool need_account;
     bool may_refuse;
+    bool may_cap_memory;
 };
 
 /* Returns false if it reported any error, or if the pool is exhausted. */

@@ -70,10 +70,10 @@ static struct gl_rules *read_rules(struct gl_rules *rules, const char *path, siz
         look_up_users(rules, rule, most_unknown);
         rules->need_account |= rule->calls_lua || rule->selections[GL_SELECT_ACCOUNT].count ||
                                rule->selections[GL_SELECT_QOS].count;
-        rules->may_refuse |= rule->calls_lua || rule->settings.value[GL_SET_REQUIRE_GPU] ||
+        rules->may_cap_memory |= rule->calls_lua || rule->settings.value[GL_SET_MAX_MEM_PER_GPU];
+        rules->may_refuse |= rules->may_cap_memory || rule->settings.value[GL_SET_REQUIRE_GPU] ||
                              rule->settings.value[GL_SET_REQUIRE_GPU_TYPE] ||
-                             rule->settings.value[GL_SET_MAX_CPUS_PER_GPU] ||
-                             rule->settings.value[GL_SET_MAX_MEM_PER_GPU];
+                             rule->settings.value[GL_SET_MAX_CPUS_PER_GPU];
     }
     return rules;
 }
@@ -156,6 +156,11 @@ bool gl_rules_empty(const struct gl_rules *rules)
 bool gl_rules_may_refuse(const struct gl_rules *rules)
 {
     return rules->may_refuse;
+}
+
+bool gl_rules_may_cap_memory(const struct gl_rules *rules)
+{
+    return rules->may_cap_memory;
 }
 
 bool gl_rules_need_account(const struct gl_rules *rules)

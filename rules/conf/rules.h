@@ -69,6 +69,9 @@ bool gl_rules_need_account(const struct gl_rules *rules);
 /* Whether they have a cap or a Lua function. */
 bool gl_rules_may_refuse(const struct gl_rules *rules);
 
+/* The same, for a cap on memory. */
+bool gl_rules_may_cap_memory(const struct gl_rules *rules);
+
 bool gl_rules_have_function(const struct gl_rules *rules);
 
 /* The most that a job would get as typed, on the fewest nodes that hold it. Memory is in MiB. */
