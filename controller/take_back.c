@@ -72,18 +72,24 @@ static bool has_our_task_limit(const job_desc_msg_t *job, const struct gl_tag *t
            has_ours(tag, GL_DERIVED_TASKS_OPTION, GL_GIVEN(job->ntasks_per_node));
 }
 
+static bool has_lost_gpus_per_node(const job_desc_msg_t *job, const struct gl_tag *tag)
+{
+    return gl_tag_added(tag, "--gpus-per-node=") && !gl_gpus_in(job->tres_per_node);
+}
+
 /* Beside the user's own count of nodes, we may have added what lies on each. */
 static bool has_our_nodes(const job_desc_msg_t *job, const struct gl_tag *tag)
 {
+    /* Slurm does not show the most nodes of a job that has run. */
+    bool may_be_unshown = job->max_nodes == NO_VAL && !has_lost_gpus_per_node(job, tag);
     struct gl_message range;
 
     gl_message_set(&range, "-N%" PRIu64 "-", gl_tag_added(tag, "-N"));
-    /* Slurm does not show the most nodes of a job that has run. */
     if (gl_tag_added(tag, range.text))
-        return has_ours(tag, range.text, job->max_nodes) || job->max_nodes == NO_VAL;
+        return has_ours(tag, range.text, job->max_nodes) || may_be_unshown;
     if (gl_tag_added(tag, "-N"))
         return has_ours(tag, "-N", job->min_nodes) &&
-               (job->max_nodes == job->min_nodes || job->max_nodes == NO_VAL);
+               (job->max_nodes == job->min_nodes || may_be_unshown);
     if (gl_tag_added(tag, "--gpus-per-node="))
         return has_ours(tag, "--gpus-per-node=", gl_gpus_in(job->tres_per_node));
     return has_ours(tag, "--ntasks-per-node=", job->ntasks_per_node) &&
@@ -364,7 +370,8 @@ bool gl_task_limit_is_outdated(const job_desc_msg_t *job, const struct gl_tag *t
     /* One task on each node is also what a job gets that names none. */
     if (limit == 1 && !gl_gpus_in(job->tres_per_task))
         return job->num_tasks > job->min_nodes;
-    return (additions & GL_ADDED_NODES) || job->num_tasks != job->min_nodes * limit;
+    return (additions & GL_ADDED_NODES) || has_lost_gpus_per_node(job, tag) ||
+           job->num_tasks != job->min_nodes * limit;
 }
 
 uint32_t gl_new_task_limit(const job_desc_msg_t *job, const struct gl_tag *tag)
@@ -438,6 +445,14 @@ job_desc_msg_t gl_take_back_result(const job_desc_msg_t *job, const job_desc_msg
     if (result.pn_min_memory != job->pn_min_memory)
         result.bitflags |= JOB_MEM_SET;
     return result;
+}
+
+void gl_take_back_free_added(job_desc_msg_t *update, const job_desc_msg_t *before)
+{
+#define FREE_ADDED(field, unset) \
+    if (!before->field)          \
+        slurm_xfree((void **)&update->field);
+    STRINGS(FREE_ADDED)
 }
 
 void gl_take_back_free(job_desc_msg_t *update)

@@ -62,4 +62,7 @@ job_desc_msg_t gl_take_back_result(const job_desc_msg_t *job, const job_desc_msg
 /* Frees the strings that gl_take_back gave an update of the caller's own. */
 void gl_take_back_free(job_desc_msg_t *update);
 
+/* The same, for a copy of one that borrows the strings which it had before. */
+void gl_take_back_free_added(job_desc_msg_t *update, const job_desc_msg_t *before);
+
 #endif

@@ -148,59 +148,73 @@ static bool passes_max_nodes(const struct gl_site *site, const job_desc_msg_t *j
     return false;
 }
 
-/*
- * Finds the least that must go for the job to run, on nodes in service if it can. If nothing helps,
- * only what is outdated goes, and it returns false.
- */
-static bool choose(const struct gl_trial *trial, struct gl_take_back *what)
+static struct gl_take_back outdated(const struct gl_trial *trial)
 {
     const job_desc_msg_t *job = trial->job;
     const job_desc_msg_t *update = trial->update;
     unsigned may_go = gl_trial_may_go(trial);
-    unsigned outdated = outdated_by(job, update);
+    unsigned additions = outdated_by(job, update);
 
     if ((may_go & GL_ADDED_NODES) && gl_tag_added(trial->tag, "-N") &&
         passes_max_nodes(trial->site, job, update))
-        outdated |= GL_ADDED_NODES | GL_ADDED_HOLD;
-    *what = (struct gl_take_back){
-        .additions = outdated & may_go,
+        additions |= GL_ADDED_NODES | GL_ADDED_HOLD;
+    return (struct gl_take_back){
+        .additions = additions & may_go,
         .partition =
             first_partition(trial->site, update->partition ? update->partition : job->partition),
         .nodes = update->min_nodes < NO_VAL ? update->min_nodes : job->min_nodes};
-    return !gl_update_stages(update) || gl_trial_find_least(trial, what);
 }
 
-/* Where our count has the job run nowhere even now, Slurm knows better. */
-static bool would_strand(const struct gl_trial *trial)
+static bool can_run_now(struct gl_trial trial)
 {
-    struct gl_trial now = *trial;
-    struct gl_take_back what = {0};
     job_desc_msg_t none;
 
     slurm_init_job_desc_msg(&none);
-    now.update = &none;
-    return gl_trial_without(&now, &what) && !choose(trial, &what);
+    trial.update = &none;
+    return gl_trial_without(&trial, &(struct gl_take_back){0});
 }
 
-/* For an update after which the job could not run. A cap has its own refusal, with advice. */
-static const char *why_stranded(struct gl_trial trial)
+/* For an update after which the job could not run. Where it cannot even now, Slurm knows better. */
+static const char *why_stranded(struct gl_trial trial, struct gl_take_back what)
 {
-    const struct gl_site uncapped = {.cluster = trial.site->cluster,
-                                     .hostlist = trial.site->hostlist};
     job_desc_msg_t unbound = *trial.job;
-    struct gl_take_back unused;
 
-    trial.site = &uncapped;
     if (!(trial.tag->option.strict || gl_tag_added(trial.tag, GL_BINDING_OPTION)) ||
-        !would_strand(&trial))
+        !can_run_now(trial))
         return NULL;
     if (trial.tag->option.strict)
-        return "a strict job cannot be changed so that its level could never be met";
+        return "a strict job cannot be changed so that no node could take it with what its level "
+               "added";
     unbound.bitflags &= ~GRES_ENFORCE_BIND;
     trial.job = &unbound;
-    if (choose(&trial, &unused))
+    if (gl_trial_find_least(&trial, &what))
         return "the job's CPUs would no longer fit beside its GPUs, and Slurm cannot take back "
                "the " GL_BINDING_OPTION " that it was given";
+    return NULL;
+}
+
+/*
+ * Adds to what is outdated the least that must go for the job to run, or returns an obstacle. If
+ * only a cap is in the way, it goes all the same: the cap then refuses the update, with advice.
+ */
+static const char *choose(const struct gl_trial *trial, struct gl_take_back *what)
+{
+    const struct gl_site no_rules = {.cluster = trial->site->cluster,
+                                     .hostlist = trial->site->hostlist};
+    const struct gl_trial uncapped = {&no_rules, trial->job, trial->tag, trial->update};
+
+    if (gl_trial_find_least(trial, what) || gl_trial_find_least(&uncapped, what))
+        return NULL;
+
+    const char *obstacle = why_stranded(uncapped, *what);
+    struct gl_take_back spread;
+
+    if (obstacle || !gl_tag_added(trial->tag, "-N") || (what->additions & GL_ADDED_NODES))
+        return obstacle;
+    /* Beside a change of GRES, Slurm refuses more nodes than GPUs. That is left to the thread. */
+    if ((gl_trial_find_nodes(trial, &spread) || gl_trial_find_nodes(&uncapped, &spread)) &&
+        spread.nodes <= gl_stricter(gl_gpus_in(trial->job->tres_per_job), spread.nodes))
+        *what = spread;
     return NULL;
 }
 
@@ -256,27 +270,23 @@ static void give_each_node_a_task(const job_desc_msg_t *job, job_desc_msg_t *upd
 struct gl_way gl_give_way(const struct gl_site *site, job_desc_msg_t *job, const struct gl_tag *tag,
                           job_desc_msg_t *update)
 {
-    const struct gl_trial trial = {site, job, tag, update};
-    struct gl_take_back what;
-
     /* Most updates of a heterogeneous job are for all its parts, so those keep what they have. */
     if (!site->cluster || job->het_job_offset != NO_VAL)
         return (struct gl_way){0};
 
+    const struct gl_trial trial = {site, job, tag, update};
+    struct gl_take_back what = outdated(&trial);
     const char *obstacle = why_distorted(job, tag, update);
 
-    if (!obstacle && !choose(&trial, &what))
-        obstacle = why_stranded(trial);
+    if (!obstacle && gl_update_stages(update))
+        obstacle = choose(&trial, &what);
     if (obstacle)
         return (struct gl_way){.obstacle = obstacle};
     if (defer(site, job, update, what.additions & GL_ADDED_SIZES))
         return (struct gl_way){.send_again = true};
-    gl_take_back(job, tag, &what, update);
+    if (gl_trial_take_back(&trial, &what, update)) {
+        job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
 
-    job_desc_msg_t after = gl_update_merge(job, update, GL_STAGE_LAST);
-
-    if (gl_task_limit_is_outdated(&after, tag, what.additions)) {
-        gl_take_back_cpus_of_task_limit(job, &after, update);
         await_thread(job, gl_new_task_limit(&after, tag), update);
     }
     if (gl_additions_left(job, tag) & GL_ADDED_CPUS)

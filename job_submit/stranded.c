@@ -15,25 +15,9 @@
 #include "job_submit/trial.h"
 
 enum {
-    MOST_NODES_TRIED = 64,
     QUESTION_SECONDS = 10, /* between two questions to the scheduler, and before a job's first */
     SLOW_QUESTION_SECONDS = 600
 };
-
-static bool find_least(const struct gl_trial *trial, unsigned left, struct gl_take_back *what)
-{
-    if (gl_trial_find_least(trial, what))
-        return true;
-    /* The hold and the sizes were made for that count of nodes, and go with it. */
-    what->additions = left;
-    for (uint32_t nodes = 1; (left & GL_ADDED_NODES) && nodes <= MOST_NODES_TRIED; nodes++) {
-        what->nodes = nodes;
-        what->needs_count = nodes > 1;
-        if (gl_trial_without(trial, what))
-            return true;
-    }
-    return false;
-}
 
 /* Asks about a new job like this one, with that taken back. */
 static bool would_start_without(const struct gl_trial *trial, const struct gl_take_back *what)
@@ -113,8 +97,8 @@ bool gl_stranded_find(const slurm_job_info_t *job, const struct gl_tag *tag,
 
     bool fits = gl_trial_without(&trial, what);
     /* Slurm may divide a job of several nodes unevenly, which is not tried here. */
-    bool stranded =
-        !fits && (description.min_nodes <= 1 || !only_waits) && find_least(&trial, left, what);
+    bool stranded = !fits && (description.min_nodes <= 1 || !only_waits) &&
+                    (gl_trial_find_least(&trial, what) || gl_trial_find_nodes(&trial, what));
 
     gl_site_unlock();
     if (!fits || !left)

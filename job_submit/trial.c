@@ -5,6 +5,10 @@
 #include "job_submit/description.h"
 #include "job_submit/update.h"
 
+enum {
+    MOST_NODES_TRIED = 64
+};
+
 /* The sets of additions to try taking back, in order. */
 static const unsigned choices[] = {0,
                                    GL_ADDED_HOLD,
@@ -21,34 +25,39 @@ unsigned gl_trial_may_go(const struct gl_trial *trial)
            (trial->tag->option.strict ? GL_ADDED_SIZES : ~0U);
 }
 
+bool gl_trial_take_back(const struct gl_trial *trial, const struct gl_take_back *what,
+                        job_desc_msg_t *update)
+{
+    gl_take_back(trial->job, trial->tag, what, update);
+
+    job_desc_msg_t after = gl_update_merge(trial->job, update, GL_STAGE_LAST);
+    bool is_outdated = gl_task_limit_is_outdated(&after, trial->tag, what->additions);
+
+    if (is_outdated)
+        gl_take_back_cpus_of_task_limit(trial->job, &after, update);
+    return is_outdated;
+}
+
 static enum gl_prospect prospect_without(const struct gl_trial *trial,
                                          const struct gl_take_back *what)
 {
-    const job_desc_msg_t *job = trial->job;
     job_desc_msg_t update = *trial->update;
-    job_desc_msg_t ours;
+    bool loses_task_limit = gl_trial_take_back(trial, what, &update);
     struct gl_account_names names = {0};
     struct gl_request request;
 
     update.partition = (char *)what->partition->name;
-    slurm_init_job_desc_msg(&ours);
-    ours.min_nodes = update.min_nodes;
-    gl_take_back(job, trial->tag, what, &ours);
 
-    job_desc_msg_t typed = gl_take_back_result(job, &ours);
-    job_desc_msg_t after = gl_update_merge(&typed, &update, GL_STAGE_LAST);
+    job_desc_msg_t after = gl_update_merge(trial->job, &update, GL_STAGE_LAST);
 
-    if (gl_task_limit_is_outdated(&after, trial->tag, what->additions)) {
-        gl_take_back_cpus_of_task_limit(job, &after, &update);
-        after = gl_update_merge(&typed, &update, GL_STAGE_LAST);
+    if (loses_task_limit)
         after.ntasks_per_node = NO_VAL16;
-    }
     gl_description_read_queued(trial->site, &after, &request, &names);
 
     enum gl_prospect prospect = gl_prospect_of(trial->site, &request);
 
     gl_accounts_free(&names);
-    gl_take_back_free(&ours);
+    gl_take_back_free_added(&update, trial->update);
     return prospect;
 }
 
@@ -109,4 +118,26 @@ enum gl_prospect gl_trial_find_least(const struct gl_trial *trial, struct gl_tak
         }
     }
     return best;
+}
+
+bool gl_trial_find_nodes(const struct gl_trial *trial, struct gl_take_back *what)
+{
+    const job_desc_msg_t *job = trial->job;
+
+    /* Its tasks are those of one node's GPUs, and each further node would bring more GPUs. */
+    if (GL_GIVEN(job->ntasks_per_tres) && gl_gpus_in(job->tres_per_node) &&
+        !gl_gpus_in(job->tres_per_job))
+        return false;
+
+    /* The hold and the sizes were made for that count of nodes, and go with it. */
+    struct gl_take_back all = {.additions = gl_trial_may_go(trial)};
+
+    while ((all.additions & GL_ADDED_NODES) && ++all.nodes <= MOST_NODES_TRIED) {
+        all.needs_count = all.nodes > 1;
+        if (gl_trial_without(trial, &all)) {
+            *what = all;
+            return true;
+        }
+    }
+    return false;
 }

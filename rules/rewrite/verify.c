@@ -303,6 +303,13 @@ static uint64_t nodes_open_to(const struct gl_kind *kind, const struct gl_form *
     return left.shape && gl_fits(form, &left, gl_part_even(form, nodes)) ? kind->count : kind->up;
 }
 
+/* Under enforce-binding, --gpus-per-socket needs GPUs that are beside only some cores. */
+static bool refuses_binding(const struct gl_shape *shape, const struct gl_form *form)
+{
+    return form->request->enforce_binding && shape->sockets == 1 &&
+           !shape->restricted_cores_per_gpu;
+}
+
 static enum gl_prospect prospect_on(const struct gl_job *job, const struct gl_policy *policy,
                                     const struct gl_form *form, uint64_t nodes)
 {
@@ -316,7 +323,8 @@ static enum gl_prospect prospect_on(const struct gl_job *job, const struct gl_po
 
         if (gl_fits(form, &kind->on, gl_part_even(form, nodes)) &&
             gl_kind_allows(kind, &worst, nodes) &&
-            (!sockets || gl_kind_takes(kind, form, sockets))) {
+            (!sockets ||
+             (gl_kind_takes(kind, form, sockets) && !refuses_binding(kind->on.shape, form)))) {
             found += kind->count;
             open += nodes_open_to(kind, form, nodes);
         }

@@ -9,6 +9,10 @@ load quirks.bash
 
 teardown() { cluster stop; }
 
+# From 24.11, Slurm fails a move at random where it enforces no limits.
+accounting=('with slurmdbd' AccountingStorageEnforce=limits 'sacctmgr add account lab'
+    "sacctmgr add user $(id -un) account=lab")
+
 @test "a job with a rule's CPUs has GPUs on each node after an update to more nodes than its tasks" {
     local held='--hold --gres=gpu:2 -N1 -n1' job
     start_cluster 'node a[1-2] gpus=2,2' 'rules CpusPerGpu=2'
@@ -189,4 +193,62 @@ teardown() { cluster stop; }
     scontrol release "$job"
     wait_for_job "$job" RUNNING
     is '2 3 9' "$(size_of "$job")"
+}
+
+# moves_to_small "OPTIONS OF THE REWRITE" "SIZE" OPTION...: typed, those options strand the job there.
+moves_to_small() {
+    local job typed
+    read -ra typed <<<"$1"
+    is nothing "$(given -p small "${typed[@]}" "${@:3}")"
+    job=$(queue --hold "${@:3}" --gpu-locality=socket)
+    scontrol update JobId="$job" Partition=small
+    scontrol release "$job"
+    wait_for_job "$job" RUNNING
+    is "$2" "$(size_of "$job")"
+    end_job "$job"
+}
+
+@test "a move to nodes of which the job needs more takes our count of nodes, and reports no error" {
+    start_cluster 'node a[1-3] sockets=1 cores=6 gpus=4' 'node b[1-2] cores=12 threads=2 gpus=4,4' \
+        'PartitionName=gpu Nodes=b[1-2] Default=YES' 'PartitionName=small Nodes=a[1-3]' \
+        'rules PartitionName=gpu CpusPerGpu=6' "${accounting[@]}"
+    moves_to_small -N1 '2 4 4' --gpus=8 -n4
+    moves_to_small -N2 '3 6 6' --gpus=12 -n6
+}
+
+@test "a job that needs more nodes than it has GPUs can be moved" {
+    slurm_is 22.05 || skip 'this Slurm adds no nodes without GPUs'
+    start_cluster 'node a[1-4] gpus=2,2' 'PartitionName=gpu Nodes=a[1-4] Default=YES' \
+        'PartitionName=small Nodes=a[1-4] MaxCPUsPerNode=6'
+    moves_to_small -N1 '2 4 12' --gpus=1 -n4 -c3
+}
+
+@test "a move to nodes of one socket does not strand a job that got enforce-binding" {
+    local job
+    start_cluster 'node a gpus=2,2' 'node b sockets=1 gpus=4' 'PartitionName=gpu Nodes=a Default=YES' \
+        'PartitionName=small Nodes=b' "${accounting[@]}"
+    moves_to_small '--gpus-per-socket=2 --sockets-per-node=1 --gres-flags=enforce-binding' '1 1 3' --gres=gpu:2 -c3
+    job=$(queue --hold --gres=gpu:2 -c3 --gpu-locality=socket,strict)
+    run ! scontrol update JobId="$job" Partition=small
+    scontrol release "$job"
+    wait_for_job "$job" RUNNING
+}
+
+@test "a job that got enforce-binding can be updated to fewer tasks that fit a socket" {
+    local job
+    start_cluster 'node a sockets=4 cores=12 gpus=2,0,2,0'
+    job=$(queue --hold --gpus-per-node=2 -n8 -c3 --gpu-locality=socket)
+    scontrol update JobId="$job" NumTasks=4
+    scontrol release "$job"
+    wait_for_job "$job" RUNNING
+    is '1 4 12' "$(size_of "$job")"
+}
+
+@test "a cap on CPUs alone lets an update clear a job's memory for each GPU" {
+    local job
+    start_cluster 'node a gpus=2,2' DefMemPerGPU=1000 'rules MaxCpusPerGpu=4'
+    job=$(queue --hold --gres=gpu:2 --mem-per-gpu=2000)
+    scontrol update JobId="$job" MemPerTres=
+    scontrol release "$job"
+    wait_for_job "$job" RUNNING
 }
