@@ -3,6 +3,14 @@
 
 #include "rules/cluster/tres.h"
 
+enum {
+    LISTS = 4
+};
+
+#define LISTS_OF(job)                                                                              \
+    ((const char *const[LISTS]){(job)->tres_per_job, (job)->tres_per_node, (job)->tres_per_socket, \
+                                (job)->tres_per_task})
+
 uint64_t gl_gpus_in(const char *list)
 {
     struct gl_span rest = gl_span_of(list);
@@ -18,6 +26,40 @@ bool gl_names_gpus(const job_desc_msg_t *job)
 {
     return gl_gpus_in(job->tres_per_job) || gl_gpus_in(job->tres_per_node) ||
            gl_gpus_in(job->tres_per_socket) || gl_gpus_in(job->tres_per_task);
+}
+
+struct gl_span gl_gpu_type_of(const job_desc_msg_t *job)
+{
+    return gl_tres_gpu_type(LISTS_OF(job), LISTS);
+}
+
+static bool names_gpu_type(const job_desc_msg_t *job, struct gl_span type)
+{
+    struct gl_tres entry;
+
+    for (size_t i = 0; i < LISTS; i++) {
+        for (struct gl_span rest = gl_span_of(LISTS_OF(job)[i]);
+             gl_tres_next(&rest, &entry) == GL_TRES_ENTRY;) {
+            if (gl_span_is(entry.name, "gpu") && entry.count && gl_span_equal(entry.type, type))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool gl_keeps_gpu_types(const job_desc_msg_t *job, const job_desc_msg_t *after)
+{
+    struct gl_tres entry;
+
+    for (size_t i = 0; i < LISTS; i++) {
+        for (struct gl_span rest = gl_span_of(LISTS_OF(job)[i]);
+             gl_tres_next(&rest, &entry) == GL_TRES_ENTRY;) {
+            if (gl_span_is(entry.name, "gpu") && entry.count && entry.type.length &&
+                !names_gpu_type(after, entry.type))
+                return false;
+        }
+    }
+    return true;
 }
 
 uint64_t gl_gpus_of(const job_desc_msg_t *job)

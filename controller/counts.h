@@ -6,6 +6,7 @@
 #include <slurm/slurm.h>
 
 #include "common/arithmetic.h"
+#include "common/span.h"
 
 static inline uint64_t gl_below(uint64_t count, uint64_t unset)
 {
@@ -22,6 +23,12 @@ uint64_t gl_gpus_in(const char *list);
 
 /* Whether any of its lists has GPUs. */
 bool gl_names_gpus(const job_desc_msg_t *job);
+
+/* The first type that its lists give a GPU, or no text. */
+struct gl_span gl_gpu_type_of(const job_desc_msg_t *job);
+
+/* Whether after still names each type of GPU that the job does. */
+bool gl_keeps_gpu_types(const job_desc_msg_t *job, const job_desc_msg_t *after);
 
 /* Those of a whole queued job, on its fewest nodes. */
 uint64_t gl_gpus_of(const job_desc_msg_t *job);

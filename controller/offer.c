@@ -17,8 +17,7 @@ static uint64_t held_sockets(const struct gl_tag *tag)
 static void hold_to(const job_desc_msg_t *job, const struct gl_tag *tag, uint64_t sockets,
                     job_desc_msg_t *update)
 {
-    const char *const lists[] = {job->tres_per_node, job->tres_per_job, job->tres_per_task};
-    struct gl_span type = gl_tres_gpu_type(lists, sizeof lists / sizeof *lists);
+    struct gl_span type = gl_gpu_type_of(job);
     uint64_t gpus =
         gl_tag_added(tag, "--gpus-per-socket=") * held_sockets(tag) / gl_max(sockets, 1);
     uint64_t per_task = gl_gpus_in(job->tres_per_task);

@@ -247,6 +247,9 @@ static const char *why_distorted(const job_desc_msg_t *job, const struct gl_tag 
     if (tag->option.strict && gl_tag_added(tag, "--gpus-per-node=") &&
         (outdated_by(job, update) & GL_ADDED_NODES))
         return "a strict job cannot change its count of nodes or its total of GPUs";
+    if (tag->option.strict && gl_tag_added(tag, "--gpus-per-socket=") && gl_names_gpus(update) &&
+        !gl_span_equal(gl_gpu_type_of(update), gl_gpu_type_of(job)))
+        return "a strict job cannot change its type of GPU";
     if (tag->option.strict && gl_tag_added(tag, GL_NEAR_CPUS_OPTION) &&
         (lowers_cpus(job, update) || opens_tasks(job, tag, update)))
         return "a strict job cannot give up the CPUs that are kept beside its GPUs";

@@ -46,6 +46,9 @@ static const char *what_is_hidden(const struct check *check, const job_desc_msg_
 
     if (gl_names_gpus(job) && !gl_names_gpus(after))
         return "GPUs";
+    /* 22.05 adds the update's GRES to those that the job had. */
+    if (GL_SLURM_RELEASE < 2302 && !gl_keeps_gpu_types(job, after))
+        return "present GPUs";
     if (check->hides_split || gl_split_may_be_unseen(cluster, job, after))
         return "memory";
     /* An empty list also clears the only sign of a try under DefMemPerGPU. */

@@ -252,3 +252,20 @@ moves_to_small() {
     scontrol release "$job"
     wait_for_job "$job" RUNNING
 }
+
+@test "an update of its type does not give a strict job the GPUs of both types" {
+    slurm_is_before 23.02 && skip 'this Slurm gives any job both'
+    local job
+    start_cluster 'node a gpus=a100:2,2 gpus=v100:2,2'
+    job=$(updated_job '--hold --gres=gpu:a100:1 --gpus-per-socket=a100:1 --sockets-per-node=1' Gres=gpu:v100:1)
+    wait_for_job "$job" RUNNING
+    [[ $(job_field "$job" JOB_GRES) == *,* ]]
+    end_job "$job"
+    job=$(updated_job '--hold --gres=gpu:a100:1 --gpu-locality=socket,strict' Gres=gpu:v100:1)
+    wait_for_job "$job" RUNNING
+    is gpu:a100:1 "$(job_field "$job" JOB_GRES)"
+    end_job "$job"
+    job=$(updated_job '--hold --gres=gpu:a100:1 --gpu-locality=socket' Gres=gpu:v100:1)
+    wait_for_job "$job" RUNNING
+    is gpu:v100:1 "$(job_field "$job" JOB_GRES)"
+}

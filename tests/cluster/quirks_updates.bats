@@ -386,3 +386,14 @@ gpus_of_part() {
     is 6 "$(shown_after NumCPUs CPUsPerTask=3 "${job[@]}" -c1 -JMaxCpusPerGpu=4)"
     is 2 "$(shown_after NumCPUs CPUsPerTask=1 "${job[@]}" -c3 -JMaxCpusPerGpu=4)"
 }
+
+@test "no update of its type leaves a job the GPUs of a type whose cap it passes" {
+    local change='Gres=gpu:big:1 CPUsPerTask=20' job=(--gres=gpu:small:2)
+    local site=('node a cores=16 gpus=small:2,2 gpus=big:1,1')
+    start_cluster "${site[@]}" 'plugins off'
+    if slurm_is 22.05; then is gpu:small:2,gpu:big:1 "$(shown_after JOB_GRES "$change" "${job[@]}")"; fi
+    cluster stop
+    start_cluster "${site[@]}" 'rules GpuType=small MaxCpusPerGpu=2'
+    is "$(slurm_is 22.05 && echo refused || echo gpu:big:1)" "$(shown_after JOB_GRES "$change" "${job[@]}")"
+    is gpu:small:4 "$(shown_after JOB_GRES Gres=gpu:small:4 "${job[@]}")"
+}
