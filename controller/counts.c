@@ -33,31 +33,51 @@ struct gl_span gl_gpu_type_of(const job_desc_msg_t *job)
     return gl_tres_gpu_type(LISTS_OF(job), LISTS);
 }
 
-static bool names_gpu_type(const job_desc_msg_t *job, struct gl_span type)
-{
+/* A walk over the entries of all four lists, less those of no count. */
+struct entries {
+    const job_desc_msg_t *job;
+    size_t next_list;
+    struct gl_span rest;
     struct gl_tres entry;
+};
 
-    for (size_t i = 0; i < LISTS; i++) {
-        for (struct gl_span rest = gl_span_of(LISTS_OF(job)[i]);
-             gl_tres_next(&rest, &entry) == GL_TRES_ENTRY;) {
-            if (gl_span_is(entry.name, "gpu") && entry.count && gl_span_equal(entry.type, type))
+static bool next_entry(struct entries *walk)
+{
+    for (;;) {
+        while (gl_tres_next(&walk->rest, &walk->entry) == GL_TRES_ENTRY) {
+            if (walk->entry.count)
                 return true;
         }
+        if (walk->next_list == LISTS)
+            return false;
+        walk->rest = gl_span_of(LISTS_OF(walk->job)[walk->next_list++]);
+    }
+}
+
+bool gl_names_gpu_share(const job_desc_msg_t *job)
+{
+    for (struct entries walk = {.job = job}; next_entry(&walk);) {
+        if (gl_tres_is_gpu_share(walk.entry.name))
+            return true;
+    }
+    return false;
+}
+
+static bool names_gpu_type(const job_desc_msg_t *job, struct gl_span type)
+{
+    for (struct entries walk = {.job = job}; next_entry(&walk);) {
+        if (gl_span_is(walk.entry.name, "gpu") && gl_span_equal(walk.entry.type, type))
+            return true;
     }
     return false;
 }
 
 bool gl_keeps_gpu_types(const job_desc_msg_t *job, const job_desc_msg_t *after)
 {
-    struct gl_tres entry;
-
-    for (size_t i = 0; i < LISTS; i++) {
-        for (struct gl_span rest = gl_span_of(LISTS_OF(job)[i]);
-             gl_tres_next(&rest, &entry) == GL_TRES_ENTRY;) {
-            if (gl_span_is(entry.name, "gpu") && entry.count && entry.type.length &&
-                !names_gpu_type(after, entry.type))
-                return false;
-        }
+    for (struct entries walk = {.job = job}; next_entry(&walk);) {
+        if (gl_span_is(walk.entry.name, "gpu") && walk.entry.type.length &&
+            !names_gpu_type(after, walk.entry.type))
+            return false;
     }
     return true;
 }

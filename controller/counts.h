@@ -24,6 +24,9 @@ uint64_t gl_gpus_in(const char *list);
 /* Whether any of its lists has GPUs. */
 bool gl_names_gpus(const job_desc_msg_t *job);
 
+/* The same, for shards or MPS. */
+bool gl_names_gpu_share(const job_desc_msg_t *job);
+
 /* The first type that its lists give a GPU, or no text. */
 struct gl_span gl_gpu_type_of(const job_desc_msg_t *job);
 

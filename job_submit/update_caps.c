@@ -46,6 +46,8 @@ static const char *what_is_hidden(const struct check *check, const job_desc_msg_
 
     if (gl_names_gpus(job) && !gl_names_gpus(after))
         return "GPUs";
+    if (gl_names_gpu_share(job) && !gl_names_gpu_share(after) && !gl_names_gpus(after))
+        return "share of a GPU";
     /* 22.05 adds the update's GRES to those that the job had. */
     if (GL_SLURM_RELEASE < 2302 && !gl_keeps_gpu_types(job, after))
         return "present GPUs";

@@ -13,6 +13,7 @@ struct gpu_entries {
     size_t type_count;
     struct gl_span types[MAX_GPU_TYPES];
     uint64_t counts[MAX_GPU_TYPES][GL_SCOPE_COUNT];
+    bool has_lowered; /* yet --ntasks-per-gpu may still count with the earlier */
 };
 
 static bool add_gpus(struct gpu_entries *gpus, const struct gl_tres *entry, enum gl_scope scope)
@@ -25,6 +26,7 @@ static bool add_gpus(struct gpu_entries *gpus, const struct gl_tres *entry, enum
         return false;
     gpus->type_count = gl_max(gpus->type_count, i + 1);
     gpus->types[i] = entry->type;
+    gpus->has_lowered |= entry->count < gpus->counts[i][scope];
     gpus->counts[i][scope] = entry->count;
     return true;
 }
@@ -78,7 +80,8 @@ static bool read_per_gpu(const char *text, uint64_t most, uint64_t *value, struc
     enum gl_tres_result result = GL_TRES_END;
 
     while ((result = gl_tres_next(&rest, &entry)) == GL_TRES_ENTRY) {
-        if (gl_span_is(entry.name, "gpu"))
+        if (gl_span_is(entry.name, "gpu") &&
+            (!entry.type.length || gl_span_equal(entry.type, form->gpu_type)))
             *value = gl_max(*value, entry.count);
         else
             form->has_size_by_other_gres = true;
@@ -180,6 +183,9 @@ bool gl_form_of(const struct gl_request *request, struct gl_form *form, struct g
                                   "large a count",
                                   texts[scope]);
     }
+    if (gpus.has_lowered && request->tasks_per_gpu)
+        return gl_message_set(error, "it gives two counts of GPUs beside --ntasks-per-gpu");
+    sum_gpus(&gpus, form);
     if (!read_per_gpu(request->cpus_per_tres, GL_MAX_COUNT, &cpus_per_gpu, form))
         return gl_message_set(error, "the CPU count \"%.200s\" is malformed or too large",
                               request->cpus_per_tres);
@@ -187,7 +193,6 @@ bool gl_form_of(const struct gl_request *request, struct gl_form *form, struct g
         return gl_message_set(error, "the memory size \"%.200s\" is malformed or too large",
                               request->mem_per_tres);
     form->cpus_per_gpu = (uint32_t)cpus_per_gpu;
-    sum_gpus(&gpus, form);
     return take_counts(request, form) ||
            gl_message_set(error, "its count of GPUs, tasks or nodes is far too large");
 }

@@ -55,7 +55,7 @@ struct gl_form {
     bool memory_is_mincpus; /* above MaxMemPerCPU, its --mem raises that and not -c */
     bool default_cpus_rise; /* DefCpuPerGPU, from where Slurm may first try it to where it runs */
 
-    bool has_size_by_other_gres; /* CPUs or memory; no client has an option for that */
+    bool has_size_by_other_gres; /* CPUs or memory, also by another type; no option does that */
     bool has_more_gres;          /* than the list holds, so it may fit fewer nodes than it seems */
     size_t other_count;
     struct gl_other_gres other[GL_MAX_OTHER_GRES];

@@ -46,7 +46,8 @@ static void adopt(struct gl_job *job, struct gl_plan *plan, const struct gl_form
 
 bool gl_even_out(const struct gl_job *job, struct gl_form *form, uint64_t nodes)
 {
-    if (!form->gpus || form->gpus % (nodes * gl_max(form->typed[GL_PER_TASK], 1)) ||
+    if (!form->gpus || form->mixes_gpu_types ||
+        form->gpus % (nodes * gl_max(form->typed[GL_PER_TASK], 1)) ||
         (form->gpus_per_node && form->gpus != nodes * form->gpus_per_node))
         return false;
     *form = on_nodes(*form, nodes, nodes);
@@ -254,8 +255,8 @@ static bool can_get_all_gpus(const struct gl_job *job, const struct gl_form *for
 /* Under a cap, a job must get all the GPUs that it is counted with. */
 void gl_plan_all_gpus(struct gl_job *job, struct gl_plan *plan)
 {
-    if (!plan->target.gpus_per_node || !gl_may_lose_gpus(job, &plan->target) ||
-        (plan->bars->additions & GL_ADDED_NODES))
+    if (!plan->target.gpus_per_node || plan->target.mixes_gpu_types ||
+        !gl_may_lose_gpus(job, &plan->target) || (plan->bars->additions & GL_ADDED_NODES))
         return;
 
     struct gl_cause cap = gl_cap_on_size(job);

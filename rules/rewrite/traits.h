@@ -91,6 +91,7 @@ enum gl_trait {
     GL_KEEPS_DEFAULT_OF_TASKS,  /* has `--gpus-per-task`, and in an update gets no new `-c` */
     GL_HAS_TOO_FEW_CPUS,        /* has its own `enforce-binding`, and fewer CPUs than its GPUs have sockets */
     GL_IS_LOOSELY_HELD,         /* is not held to one socket of several on every node */
+    GL_HAS_SEVERAL_TYPES,       /* has GPUs of several types */
     GL_TRAIT_COUNT
 };
 /* clang-format on */

@@ -57,7 +57,7 @@ void gl_refuse_unclear(const struct gl_job *job, const char *unread, struct gl_d
     else if (job->form.has_size_by_other_gres && gl_job_uses_gpus(job))
         gl_message_set(gl_decision_refuse(decision, GL_ANY_CAP),
                        "the site's caps cannot count CPUs or memory that go by a GRES other than "
-                       "GPUs; give them for each task or node");
+                       "the job's GPUs; give them for each task or node");
     else if (request->history.hidden)
         gl_message_set(gl_decision_refuse(decision, GL_ANY_CAP),
                        "Slurm may keep the job's %s unseen, where the site's caps cannot count. "

@@ -618,3 +618,20 @@ teardown() { cluster stop; }
     is refused "$(got --gpus=2 -n6 --ntasks-per-gpu=1 --mem-per-gpu=1000 -JMaxMemPerGpu=1000)"
     is '2 2000 2' "$(got --gpus=2 -n2 --ntasks-per-gpu=1 --mem-per-gpu=1000 -JMaxMemPerGpu=1000)"
 }
+
+@test "a total of GPUs of several types passes no cap with fewer of them" {
+    local job=(-N1 '--gpus=small:2,big:2' -c8)
+    start_site 'node a1 cores=16 gpus=small:2,2 gpus=big:1,1'
+    if slurm_is 22.05; then only_passes_without '8 800 3' MaxCpusPerGpu=2 "${job[@]}"; fi
+    is '8 800 4' "$(got -N1 --gpus-per-node=small:2,big:2 -c8 -JMaxCpusPerGpu=2)"
+    job=(-N1 '--gpus-per-socket=small:1,big:1' --sockets-per-node=1 -c2)
+    is "$(got "${job[@]}")" "$(got "${job[@]}" -JMaxCpusPerGpu=4)"
+}
+
+@test "a count of GPUs that a later one lowers passes no cap with the tasks of the first" {
+    slurm_is 22.05 || skip 'this Slurm is not known to count them'
+    start_cluster 'node a1 gpus=big:2,2' 'PartitionName=gpu Nodes=a1 Default=YES' 'PartitionName=stock Nodes=a1' \
+        'rules PartitionName=gpu MaxCpusPerGpu=3' 'rules PartitionName=stock Mode=off'
+    is '4 400 1' "$(got -p stock --gpus-per-node=big:2,big:1 --ntasks-per-gpu=2)"
+    [[ $(got --gpus-per-node=big:2,big:1 --ntasks-per-gpu=2) == *'cannot count'* ]]
+}

@@ -397,3 +397,25 @@ gpus_of_part() {
     is "$(slurm_is 22.05 && echo refused || echo gpu:big:1)" "$(shown_after JOB_GRES "$change" "${job[@]}")"
     is gpu:small:4 "$(shown_after JOB_GRES Gres=gpu:small:4 "${job[@]}")"
 }
+
+@test "no update passes a cap with CPUs for each GPU of a type that the job does not have" {
+    slurm_is 24.11 26.05 || skip 'this Slurm is not known to give them'
+    local change=CpusPerTres=gres/gpu:small:12 job=(--gpus=big:1 -c2)
+    local site=('node a cores=16 gpus=big:1,1 gpus=small:2,2' DefCpuPerGPU=4)
+    start_cluster "${site[@]}" 'plugins off'
+    is 24 "$(shown_after NumCPUs $change "${job[@]}")"
+    cluster stop
+    start_cluster "${site[@]}" 'rules MaxCpusPerGpu=12'
+    is refused "$(shown_after NumCPUs $change "${job[@]}")"
+    is 12 "$(shown_after NumCPUs "${change/small/big} CPUsPerTask=12" "${job[@]}")"
+}
+
+@test "no update hides a job's shards from the caps" {
+    local change='Gres=shard:0 CPUsPerTask=20' site='node a cores=16 gpus=2,2 gres=shard:16'
+    start_cluster "$site" 'plugins off'
+    if slurm_is 22.05 24.11; then is shard:2 "$(shown_after JOB_GRES "$change" --gres=shard:2)"; fi
+    cluster stop
+    start_cluster "$site" 'rules MaxCpusPerGpu=4'
+    is refused "$(shown_after JOB_GRES "$change" --gres=shard:2)"
+    is shard:4 "$(shown_after JOB_GRES Gres=shard:4 --gres=shard:2)"
+}

@@ -90,3 +90,9 @@ needs_ordinary_user() {
     needs_ordinary_user
     holds '.capped > .sent / 4 and .past_a_cap == 0' ./halfway.py --clusters "${GL_CLUSTERS:-1}"
 }
+
+@test "nor one for some of a node's several types of GPU" {
+    needs_ordinary_user
+    holds '.started > .sent / 5 and .updated > 0 and .past_a_cap == 0' \
+        ./gpu_types.py --clusters "${GL_CLUSTERS:-1}"
+}

@@ -7,6 +7,7 @@ with the seed of its site and its number: --seed S --only N sends it again.
 """
 
 import collections
+import functools
 import random
 import re
 import sys
@@ -170,7 +171,7 @@ def allocations_of(client, request, options):
     return tasks
 
 
-def send_requests(client, seed, numbers, site_caps, arguments):
+def send_requests(client, seed, numbers, site_caps, draw_request, arguments):
     """Stops after a request that stops the controller, as some do without any plugin."""
     counts, report, fillers, period = collections.Counter(), [], [], None
     for number in numbers:
@@ -198,20 +199,20 @@ def send_requests(client, seed, numbers, site_caps, arguments):
     return counts, report
 
 
-def try_site(seed, arguments):
+def try_site(seed, arguments, draw_site, draw_request):
     lines, site_caps = draw_site(seed)
     lines += [*map(str, site_caps), "plugins off" if arguments.stock else "plugins on"]
-    return seeds.send_all(seed, lines, arguments, send_requests, site_caps, arguments)
+    return seeds.send_all(seed, lines, arguments, send_requests, site_caps, draw_request, arguments)
 
 
-def main():
-    parser = seeds.parser_for(__doc__, clusters=4)
+def main(description, **draws):
+    parser = seeds.parser_for(description, clusters=4)
     parser.add_argument("--stock", action="store_true", help="with the plugins off")
     arguments = parser.parse_args()
     if USER != "daemon":
         sys.exit("adversary.py: it takes root to have a user who is not Slurm's administrator")
-    seeds.try_each(try_site, arguments)
+    seeds.try_each(functools.partial(try_site, **draws), arguments)
 
 
 if __name__ == "__main__":
-    main()
+    main(__doc__, draw_site=draw_site, draw_request=draw_request)

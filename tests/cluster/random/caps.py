@@ -2,6 +2,7 @@
 """Lines of caps for the rules file, and whether an allocation is past them."""
 
 import dataclasses
+import re
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,6 +32,19 @@ def selected(caps, names):
     return [cap for cap in caps if cap.name == "DEFAULT" or cap.name in names[cap.selector]]
 
 
+def is_of_whole_nodes(answer):
+    fields = answer.fields
+    return fields["Exclusive"] == "NODE" if "Exclusive" in fields else fields["OverSubscribe"] == "NO"
+
+
+def types_of(answer):
+    """A job of whole nodes also gets the GPUs of types that it did not name."""
+    lists = [value for name, value in answer.fields.items() if name.startswith("TresPer")]
+    named = set(re.findall(r"gpu:([a-z][^:=,]*)[:=][1-9]", ",".join(lists)))
+    given = {part.shape.devices[gpu][0] for part in answer.parts for gpu in part.gpus}
+    return given & named if named and is_of_whole_nodes(answer) else given
+
+
 def names_of(answer):
     fields = answer.fields
     return {
@@ -38,15 +52,14 @@ def names_of(answer):
         "QOS": {fields.get("QOS")},
         "Account": {fields.get("Account")},
         "Reservation": {fields.get("Reservation")},
-        "GpuType": {part.shape.devices[gpu][0] for part in answer.parts for gpu in part.gpus},
+        "GpuType": types_of(answer),
     }
 
 
 def passed(caps, answer):
     """The caps that a running job is past. A job that takes whole nodes counts all their GPUs."""
     gpus = answer.gpus
-    fields = answer.fields
-    if fields["Exclusive"] == "NODE" if "Exclusive" in fields else fields["OverSubscribe"] == "NO":
+    if is_of_whole_nodes(answer):
         gpus = sum(len(part.shape.devices) for part in answer.parts)
         if len(answer.parts) > 1:  # each has the caps of its own type, and for its own GPUs
             alone = [dataclasses.replace(answer, parts=[part]) for part in answer.parts]
