@@ -240,6 +240,7 @@ static void add_gpus(bool *has, const struct gl_form *form)
     has[GL_NAMES_GPU_TOTAL] = typed[GL_PER_JOB];
     has[GL_HAS_SEVERAL_GPUS] = form->gpus > 1;
     has[GL_HAS_SEVERAL_TYPES] = form->mixes_gpu_types;
+    has[GL_HAS_GPU_SHARE] = form->wants_gpu_share;
     has[GL_HAS_GPUS_BY_SOCKET] = typed[GL_PER_SOCKET];
     has[GL_HAS_GPUS_ONLY_BY_SOCKET] = gl_form_may_lose_sockets(form);
     has[GL_HAS_OWN_SOCKETS] = request->sockets_per_node > 1 && !form->gpus_per_node;

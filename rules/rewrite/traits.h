@@ -92,6 +92,7 @@ enum gl_trait {
     GL_HAS_TOO_FEW_CPUS,        /* has its own `enforce-binding`, and fewer CPUs than its GPUs have sockets */
     GL_IS_LOOSELY_HELD,         /* is not held to one socket of several on every node */
     GL_HAS_SEVERAL_TYPES,       /* has GPUs of several types */
+    GL_HAS_GPU_SHARE,           /* has shards or MPS */
     GL_TRAIT_COUNT
 };
 /* clang-format on */

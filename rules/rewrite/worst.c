@@ -105,7 +105,7 @@ static uint64_t most_sockets_of(const struct gl_form *form, const struct gl_shap
 {
     uint64_t gpus = form->gpus_per_node  ? form->gpus_per_node
                     : form->gpus > nodes ? form->gpus - nodes + 1
-                                         : gl_part_even(form, nodes).gpus;
+                                         : gl_max(gl_part_even(form, nodes).gpus, 1);
 
     if (!gl_has_choice_of_socket(form, shape))
         return shape->sockets;
@@ -133,7 +133,7 @@ static uint64_t cpus_with_core_on_each(const struct gl_form *form, const struct 
 static uint64_t cpus_under_enforce_binding(const struct gl_form *form, uint64_t remedies,
                                            const struct gl_nodes *on, uint64_t nodes)
 {
-    if (!form->request->enforce_binding || !form->wants_gpus)
+    if (!form->request->enforce_binding || !(form->wants_gpus || form->wants_gpu_share))
         return 0;
 
     const struct gl_shape *shape = on->shape;

@@ -635,3 +635,10 @@ teardown() { cluster stop; }
     is '4 400 1' "$(got -p stock --gpus-per-node=big:2,big:1 --ntasks-per-gpu=2)"
     [[ $(got --gpus-per-node=big:2,big:1 --ntasks-per-gpu=2) == *'cannot count'* ]]
 }
+
+@test "shards with enforce-binding pass no cap" {
+    local job=(-N1 --gres=shard:2 --gres-flags=enforce-binding)
+    start_site 'node a1 gpus=2,2 gres=shard:16'
+    if slurm_is 24.11 26.05; then only_passes_without '8 800 1' MaxCpusPerGpu=7 "${job[@]}"; fi
+    is '1 100 1' "$(got "${job[@]}" --ntasks-per-node=1 -JMaxCpusPerGpu=1)"
+}

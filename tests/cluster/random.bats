@@ -96,3 +96,8 @@ needs_ordinary_user() {
     holds '.started > .sent / 5 and .updated > 0 and .past_a_cap == 0' \
         ./gpu_types.py --clusters "${GL_CLUSTERS:-1}"
 }
+
+@test "nor one for shards" {
+    needs_ordinary_user
+    holds '.capped > .sent / 4 and .past_a_cap == 0' ./shards.py --clusters "${GL_CLUSTERS:-1}"
+}

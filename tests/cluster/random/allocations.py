@@ -158,6 +158,9 @@ class Answer:
 
     @property
     def gpus(self):
+        """As for a cap, the shards on a node count as one."""
+        if "shard" in self.fields.get("JOB_GRES", ""):
+            return len(self.parts)
         return sum(len(part.gpus) for part in self.parts)
 
     @property
