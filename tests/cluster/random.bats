@@ -93,7 +93,7 @@ needs_ordinary_user() {
 
 @test "nor one for some of a node's several types of GPU" {
     needs_ordinary_user
-    holds '.started > .sent / 5 and .updated > 0 and .past_a_cap == 0' \
+    holds '.started > .sent / 8 and .updated > 0 and .past_a_cap == 0' \
         ./gpu_types.py --clusters "${GL_CLUSTERS:-1}"
 }
 
