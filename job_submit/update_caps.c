@@ -12,6 +12,7 @@
 #include "job_submit/first_try.h"
 #include "job_submit/memo.h"
 #include "job_submit/memory_split.h"
+#include "rules/cluster/tres.h"
 
 struct check {
     const struct gl_site *site;
@@ -38,19 +39,43 @@ static const char split_doubt[] =
     "the job could pass a cap, if Slurm has given it more CPUs for its "
     "memory. Give it a new MinMemoryCPU in the same update";
 
+/* Only an empty list, or a count for just the job's type, replaces a size for each GPU. */
+static bool keeps_size(const char *before, const char *after, struct gl_span type)
+{
+    struct gl_span rest = gl_span_of(after);
+    struct gl_tres entry;
+
+    if (!gl_gpus_in(before) || gl_span_is(rest, before))
+        return false;
+    return gl_tres_next(&rest, &entry) == GL_TRES_ENTRY &&
+           !(entry.count && gl_span_equal(entry.type, type) &&
+             gl_tres_next(&rest, &entry) == GL_TRES_END);
+}
+
+/* 22.05 lays the update's lists over those that the job had, and shows only the new ones. */
+static const char *what_is_overlaid(const job_desc_msg_t *job, const job_desc_msg_t *after)
+{
+    if (!gl_keeps_gpu_types(job, after))
+        return "present GPUs";
+    if (keeps_size(job->cpus_per_tres, after->cpus_per_tres, gl_gpu_type_of(job)))
+        return "CPUs";
+    return keeps_size(job->mem_per_tres, after->mem_per_tres, gl_gpu_type_of(job)) ? "memory"
+                                                                                   : NULL;
+}
+
 /* What Slurm would keep of the job, and no later update could be held against. */
 static const char *what_is_hidden(const struct check *check, const job_desc_msg_t *after)
 {
     const job_desc_msg_t *job = check->copy->job;
     const struct gl_cluster *cluster = check->site->cluster;
+    const char *overlaid = GL_SLURM_RELEASE < 2302 ? what_is_overlaid(job, after) : NULL;
 
     if (gl_names_gpus(job) && !gl_names_gpus(after))
         return "GPUs";
     if (gl_names_gpu_share(job) && !gl_names_gpu_share(after) && !gl_names_gpus(after))
         return "share of a GPU";
-    /* 22.05 adds the update's GRES to those that the job had. */
-    if (GL_SLURM_RELEASE < 2302 && !gl_keeps_gpu_types(job, after))
-        return "present GPUs";
+    if (overlaid)
+        return overlaid;
     if (check->hides_split || gl_split_may_be_unseen(cluster, job, after))
         return "memory";
     /* An empty list also clears the only sign of a try under DefMemPerGPU. */

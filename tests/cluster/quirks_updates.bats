@@ -411,11 +411,22 @@ gpus_of_part() {
 }
 
 @test "no update hides a job's shards from the caps" {
-    local change='Gres=shard:0 CPUsPerTask=20' site='node a cores=16 gpus=2,2 gres=shard:16'
-    start_cluster "$site" 'plugins off'
+    local change='Gres=shard:0 CPUsPerTask=20' node='node a cores=16 gpus=2,2 gres=shard:16'
+    start_cluster "$node" 'plugins off'
     if slurm_is 22.05 24.11; then is shard:2 "$(shown_after JOB_GRES "$change" --gres=shard:2)"; fi
     cluster stop
-    start_cluster "$site" 'rules MaxCpusPerGpu=4'
+    start_cluster "$node" 'rules MaxCpusPerGpu=4'
     is refused "$(shown_after JOB_GRES "$change" --gres=shard:2)"
     is shard:4 "$(shown_after JOB_GRES Gres=shard:4 --gres=shard:2)"
+}
+
+@test "no update hides the CPUs for each GPU that Slurm keeps" {
+    slurm_is 22.05 || skip 'this Slurm makes its lists anew'
+    local job=(--gres=gpu:big:1 --cpus-per-gpu=16) node='node a cores=16 gpus=big:2,2' change
+    start_cluster "$node" 'plugins off'
+    for change in 2 big:0; do is 16 "$(shown_after NumCPUs "CpusPerTres=gres:gpu:$change" "${job[@]}")"; done
+    cluster stop
+    start_cluster "$node" 'rules MaxCpusPerGpu=16'
+    for change in 2 big:0; do is refused "$(shown_after NumCPUs "CpusPerTres=gres:gpu:$change" "${job[@]}")"; done
+    is 2 "$(shown_after NumCPUs CpusPerTres=gres:gpu:big:2 "${job[@]}")"
 }

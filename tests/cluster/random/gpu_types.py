@@ -55,7 +55,7 @@ def draw_size(rng):
 
 
 def draw_field(rng):
-    count, gpus = rng.choice([2, 4, 8, 12]), f"{PREFIX}gpu:"
+    count, few, gpus = rng.choice([2, 4, 8, 12]), rng.choice([0, 1, 2]), f"{PREFIX}gpu:"
     one_type = f"{gpus}{rng.choice(TYPES)}:".replace("::", ":")
     lists = [f"TresPer{unit}" for unit in ("Job", "Node", "Socket", "Task")]
     return rng.choice(
@@ -63,6 +63,7 @@ def draw_field(rng):
         + [f"{key}={draw_gpus(rng, gpus)}" for key in lists]
         + [f"{key}=" for key in (*lists[:2], "ExcNodeList", "Features", "ReqNodeList")]
         + [f"CpusPerTres={one_type}{count}", f"MemPerTres={one_type}{count}000"] * 2
+        + [f"CpusPerTres={gpus}{few}", f"MemPerTres={gpus}{few * 1000}", f"NumCPUs={few + 1}"] * 2
         + [f"CPUsPerTask={count}", f"MinMemoryNode={count}000"] * 2
         + ["Partition=gpu", "Partition=open", "Features=a", "ReqNodeList=v1", "NumNodes=2"]
     )
@@ -74,6 +75,10 @@ def draw_request(rng, _nodes):
         fields = [draw_field(rng) for _ in range(rng.choice([1, 1, 2]))]
         fields += [rng.choice(adversary.FAILING)] * (rng.random() < 0.15)
         request.updates.append(" ".join(["JobId={}", *fields]))
+    if rng.random() < 0.25:  # too large for the partition that it then moves to
+        large = rng.choice(["--cpus-per-gpu=14", "--mem-per-gpu=20000", "-c14"])
+        request.options = ["-popen", f"--gres={draw_gpus(rng, 'gpu:')}", large]
+        request.updates += [f"JobId={{}} {draw_field(rng)}", "JobId={} Partition=gpu"]
     request.batch = bool(request.updates)
     return request
 
