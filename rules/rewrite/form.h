@@ -108,11 +108,14 @@ static inline bool gl_form_has_open_totals(const struct gl_form *form)
            !form->typed[GL_PER_TASK];
 }
 
-/* Slurm may put it on nodes that seem too small: with fewer GPUs, tasks or cores than its least. */
+/*
+ * Slurm may put it on nodes that seem too small: with fewer GPUs, tasks or cores than its least, or
+ * with the CPUs and memory for the GPUs of only one of its types.
+ */
 static inline bool gl_form_may_take_less(const struct gl_form *form)
 {
     return gl_form_may_lose_sockets(form) || gl_form_may_outgrow_total(form) ||
-           (form->request->enforce_binding && gl_form_has_own_cores(form));
+           form->mixes_gpu_types || (form->request->enforce_binding && gl_form_has_own_cores(form));
 }
 
 /* That it could get, whatever the partition. */

@@ -267,7 +267,9 @@ static bool takes_less(const struct gl_form *form, const struct gl_nodes *on, st
 {
     if (!gl_form_may_take_less(form))
         return false;
-    if (gl_form_may_lose_sockets(form))
+    if (form->mixes_gpu_types)
+        part.gpus = part.tasks = 1;
+    else if (gl_form_may_lose_sockets(form))
         part.gpus = form->typed[GL_PER_SOCKET];
     else
         part.tasks = 1;
@@ -340,11 +342,14 @@ void gl_job_look_up(struct gl_job *job, bool audit_as_enforce, struct gl_pool *p
     struct gl_candidate *candidates = NULL;
     bool limits_memory = false;
     size_t sets = 0;
+    /* For CPUs that no task needs, Slurm adds any nodes that the job's range allows. */
+    uint32_t most_nodes =
+        job->request->has_spare_cpus ? job->request->max_nodes : gl_form_most_nodes(&job->form);
 
     job->release = site->cluster ? site->cluster->slurm_release : 0;
     job->form.default_cpus_rise = job->request->history.default_cpus_rise;
-    job->policy_count = gl_candidates_find(site->cluster, site->hostlist, job->request,
-                                           gl_form_most_nodes(&job->form), pool, &candidates);
+    job->policy_count = gl_candidates_find(site->cluster, site->hostlist, job->request, most_nodes,
+                                           pool, &candidates);
     for (size_t i = 0; i < job->policy_count; i++) {
         sets += candidates[i].set_count;
         job->form.task_per_core |=

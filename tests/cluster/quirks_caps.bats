@@ -628,6 +628,16 @@ teardown() { cluster stop; }
     is "$(got "${job[@]}")" "$(got "${job[@]}" -JMaxCpusPerGpu=4)"
 }
 
+@test "several types of GPU pass no cap of a type on a node that seems too small for them" {
+    local size job=(-N1 '--gres=gpu:small:2,gpu:big:2') node='node a1 cores=16 gpus=small:2,2 gpus=big:1,1'
+    start_cluster "$node" 'plugins off'
+    if slurm_is 22.05; then is '32 3200 4' "$(got "${job[@]}" --cpus-per-gpu=14)"; fi
+    cluster stop
+    start_cluster "$node" 'rules GpuType=small MaxCpusPerGpu=2 MaxMemPerGpu=2000'
+    for size in --cpus-per-gpu=14 --mem-per-gpu=20000; do is refused "$(got "${job[@]}" "$size")"; done
+    is '8 800 4' "$(got "${job[@]}" -c8)"
+}
+
 @test "a count of GPUs that a later one lowers passes no cap with the tasks of the first" {
     slurm_is 22.05 || skip 'this Slurm is not known to count them'
     start_cluster 'node a1 gpus=big:2,2' 'PartitionName=gpu Nodes=a1 Default=YES' 'PartitionName=stock Nodes=a1' \

@@ -144,6 +144,17 @@ cpus_after() { shown_after CPU_IDs "$@"; }
     is 1 "$(shown_after NumNodes NumCPUs=8 -G1 -N1 --mem=1000 -JMaxMemPerGpu=1000)"
 }
 
+@test "a total of CPUs passes no cap on the GPUs of a node that is not in the job's list" {
+    slurm_is 24.11 26.05 || skip 'the fault was not seen on this Slurm'
+    local gpus job=(--cpus-per-gpu=1 --mem=4000 -wv1) nodes=('node a1 gpus=small:2,2' 'node v1 gpus=big:2,2')
+    start_cluster "${nodes[@]}" 'plugins off'
+    for gpus in -G1 --gres=gpu:1; do is gpu:small:1,gpu:big:1 "$(shown_after JOB_GRES NumCPUs=2 "$gpus" "${job[@]}")"; done
+    cluster stop
+    start_cluster "${nodes[@]}" 'rules GpuType=small MaxMemPerGpu=2000'
+    for gpus in -G1 --gres=gpu:1; do is refused "$(shown_after JOB_GRES NumCPUs=2 "$gpus" "${job[@]}")"; done
+    is gpu:big:1 "$(shown_after JOB_GRES NumCPUs=2 -N1 -G1 --mem=4000 -wv1)"
+}
+
 @test "no refused TasksPerNode passes a cap once our count of tasks for a node is gone" {
     ((EUID == 0)) || skip 'it takes root to update as an ordinary user'
     slurm_is 24.11 || skip 'the fault was not seen on this Slurm'
