@@ -206,6 +206,10 @@ job_desc_msg_t gl_update_merge(const job_desc_msg_t *job, const job_desc_msg_t *
     /* For a new count of nodes, Slurm makes the tasks anew of a count for each. */
     else if (update->min_nodes != NO_VAL && GL_GIVEN(job->ntasks_per_node))
         merged.bitflags &= ~JOB_NTASKS_SET;
+    /* 22.05 raises a count of tasks to a new count of nodes. */
+    if (GL_SLURM_RELEASE < 2302 && stage >= GL_STAGE_NODES && update->min_nodes != NO_VAL &&
+        GL_GIVEN(merged.num_tasks))
+        merged.num_tasks = (uint32_t)gl_max(merged.num_tasks, merged.min_nodes);
     if (gl_update_has_implied_range(job, update))
         merged.max_nodes = merged.num_tasks;
     /* Slurm makes tasks of a count for each node long before it refuses that to a user. */

@@ -78,6 +78,17 @@ updated() { got "$(updated_job "--begin=now+1hour $1" "${@:2}")"; }
     fi
 }
 
+@test "the tasks that Slurm adds for more nodes pass no cap with the CPUs that it first counted" {
+    slurm_is 22.05 || skip 'this Slurm adds no tasks'
+    local job='-ppair --gres=gpu:2 --cpus-per-gpu=4 -n1'
+    site off
+    is '16 800 1' "$(updated "$job" Gres=gpu:1 NumNodes=2)"
+    cluster stop
+    site on
+    is '4 400 1' "$(updated "$job" Gres=gpu:1 NumNodes=2)"
+    is '8 400 1' "$(updated "$job" Gres=gpu:1 NumNodes=2-2)"
+}
+
 @test "under Mode=audit, such an update does what it does without the plugins" {
     local lower=('-ppair --gres=gpu:4 --cpus-per-gpu=4' 'CpusPerTres= CPUsPerTask=2') job totals=()
     for plugins in off on; do
