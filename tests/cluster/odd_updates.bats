@@ -13,6 +13,21 @@ teardown() { cluster stop; }
 accounting=('with slurmdbd' AccountingStorageEnforce=limits 'sacctmgr add account lab'
     "sacctmgr add user $(id -un) account=lab")
 
+# as_without_plugins SIZE OPTIONS UPDATE RULE LINE...: under the rule too, the update is taken and gives that size.
+as_without_plugins() {
+    local plugins job options
+    read -ra options <<<"$2"
+    for plugins in 'plugins off' "rules $4"; do
+        start_cluster "${@:5}" "$plugins"
+        job=$(queue "${options[@]}")
+        scontrol update JobId="$job" "$3"
+        scontrol release "$job"
+        wait_for_job "$job" RUNNING
+        is "$1" "$(size_of "$job")"
+        cluster stop
+    done
+}
+
 @test "a job with a rule's CPUs has GPUs on each node after an update to more nodes than its tasks" {
     local held='--hold --gres=gpu:2 -N1 -n1' job
     start_cluster 'node a[1-2] gpus=2,2' 'rules CpusPerGpu=2'
@@ -58,14 +73,9 @@ accounting=('with slurmdbd' AccountingStorageEnforce=limits 'sacctmgr add accoun
 }
 
 @test "moved to nodes of which it needs two, a job loses our limit of tasks on a socket too" {
-    local job
-    start_cluster 'node a[1-2] sockets=1 cores=12 threads=2 gpus=4' \
+    as_without_plugins '2 4 12' '--hold --gpus=2 -n4 -c3' Partition=few Locality=socket "${accounting[@]}" \
+        'node a[1-2] sockets=1 cores=12 threads=2 gpus=4' \
         'PartitionName=gpu Nodes=a[1-2] Default=YES' 'PartitionName=few Nodes=a[1-2] MaxCPUsPerNode=6'
-    job=$(queue --hold --gpus=2 -n4 -c3 --gpu-locality=socket)
-    scontrol update JobId="$job" Partition=few
-    scontrol release "$job"
-    wait_for_job "$job" RUNNING
-    is '2 4 12' "$(size_of "$job")"
 }
 
 @test "a job is not given more nodes than are in service" {
@@ -93,12 +103,7 @@ accounting=('with slurmdbd' AccountingStorageEnforce=limits 'sacctmgr add accoun
 }
 
 @test "under a cap, a job with --mincpus still starts after an update of its tasks" {
-    local job
-    start_cluster 'node a[1-2] gpus=2,2' 'rules MaxCpusPerGpu=8'
-    job=$(queue --hold --gres=gpu:2 -N2 -n2 --mincpus=2)
-    scontrol update JobId="$job" NumTasks=2
-    scontrol release "$job"
-    wait_for_job "$job" RUNNING
+    as_without_plugins '2 2 2' '--hold --gres=gpu:2 -N2 -n2 --mincpus=2' NumTasks=2 MaxCpusPerGpu=8 'node a[1-2] gpus=2,2'
 }
 
 @test "a job with a task for each node's GPUs keeps the tasks that an update adds" {
@@ -184,15 +189,9 @@ accounting=('with slurmdbd' AccountingStorageEnforce=limits 'sacctmgr add accoun
 }
 
 @test "under a cap, a job that is moved to smaller nodes gets back all its CPUs with its nodes" {
-    local job
-    start_cluster 'node a[1-2] sockets=1 cores=6 gpus=4' 'node b cores=12 gpus=2,2' \
-        'PartitionName=large Nodes=b Default=YES' 'PartitionName=small Nodes=a[1-2]' \
-        SelectTypeParameters=CR_CPU_Memory 'rules SingleNode=yes MaxCpusPerGpu=4'
-    job=$(queue --hold --gpus-per-task=1 -n3 -c3)
-    scontrol update "JobId=$job" Partition=small
-    scontrol release "$job"
-    wait_for_job "$job" RUNNING
-    is '2 3 9' "$(size_of "$job")"
+    as_without_plugins '2 3 9' '--hold --gpus-per-task=1 -n3 -c3' Partition=small 'SingleNode=yes MaxCpusPerGpu=4' \
+        'node a[1-2] sockets=1 cores=6 gpus=4' 'node b cores=12 gpus=2,2' "${accounting[@]}" \
+        'PartitionName=large Nodes=b Default=YES' 'PartitionName=small Nodes=a[1-2]' SelectTypeParameters=CR_CPU_Memory
 }
 
 # moves_to_small "OPTIONS OF THE REWRITE" "SIZE" OPTION...: typed, those options strand the job there.
@@ -245,12 +244,8 @@ moves_to_small() {
 }
 
 @test "a cap on CPUs alone lets an update clear a job's memory for each GPU" {
-    local job
-    start_cluster 'node a gpus=2,2' DefMemPerGPU=1000 'rules MaxCpusPerGpu=4'
-    job=$(queue --hold --gres=gpu:2 --mem-per-gpu=2000)
-    scontrol update JobId="$job" MemPerTres=
-    scontrol release "$job"
-    wait_for_job "$job" RUNNING
+    as_without_plugins '1 1 1' '--hold --gres=gpu:2 --mem-per-gpu=2000' MemPerTres= MaxCpusPerGpu=4 \
+        'node a gpus=2,2' DefMemPerGPU=1000
 }
 
 @test "an update of its type does not give a strict job the GPUs of both types" {
