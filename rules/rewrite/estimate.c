@@ -226,7 +226,8 @@ struct gl_estimate gl_estimate(const struct gl_form *form, const struct gl_nodes
     /* Under CR_CPU too, what Slurm picks beside GPUs is whole cores. */
     if (on->shape->cpus_per_core > 1 &&
         (partition->whole_cores || threads < on->shape->cpus_per_core ||
-         (part.gpus && (gl_cpus_per_gpu(form, partition) || form->request->enforce_binding))))
+         (part.gpus && gl_cpus_per_gpu(form, partition)) ||
+         ((part.gpus || form->wants_gpu_share) && form->request->enforce_binding)))
         estimate.cpus =
             gl_times(in_cores(&asked, part.nodes, threads) / threads, on->shape->cpus_per_core);
     count_memory(form, on, part, &estimate);

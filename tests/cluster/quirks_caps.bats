@@ -652,3 +652,10 @@ teardown() { cluster stop; }
     if slurm_is 24.11 26.05; then only_passes_without '8 800 1' MaxCpusPerGpu=7 "${job[@]}"; fi
     is '1 100 1' "$(got "${job[@]}" --ntasks-per-node=1 -JMaxCpusPerGpu=1)"
 }
+
+@test "shards with enforce-binding pass no cap with whole cores under CR_CPU" {
+    local job=(-n1 -c5 --gres=shard:1)
+    start_site 'node a1 threads=2 gpus=2,2 gres=shard:16' SelectTypeParameters=CR_CPU_Memory
+    if slurm_is 24.11 26.05; then only_passes_without '6 600 1' MaxCpusPerGpu=5 "${job[@]}" --gres-flags=enforce-binding; fi
+    is '5 500 1' "$(got "${job[@]}" -JMaxCpusPerGpu=5)"
+}
