@@ -89,6 +89,24 @@ static uint64_t wanted(const struct gl_job *job, const struct gl_form *form,
     return least;
 }
 
+/* Also that of a partition which seems too small for the job, since the caps count there too. */
+static const struct gl_settings *cap_on_all_memory(const struct gl_job *job,
+                                                   const struct gl_form *form)
+{
+    for (const struct gl_policy *policy = job->policies; policy < job->policies + job->policy_count;
+         policy++) {
+        if (!gl_may_get_all_memory(job, form, policy->candidate->partition))
+            continue;
+        if (policy->settings.value[GL_SET_MAX_MEM_PER_GPU])
+            return &policy->settings;
+        for (size_t i = 0; i < policy->kind_count; i++) {
+            if (policy->kinds[i].caps->value[GL_SET_MAX_MEM_PER_GPU])
+                return policy->kinds[i].caps;
+        }
+    }
+    return NULL;
+}
+
 /*
  * A job that could get all of a node's memory only by a try in another partition is not refused for
  * that: it is given the most that the defaults of its partitions come to. Else 0.
@@ -96,24 +114,21 @@ static uint64_t wanted(const struct gl_job *job, const struct gl_form *form,
 static uint64_t default_memory_under_cap(const struct gl_job *job, const struct gl_form *form,
                                          struct gl_cause *cause)
 {
-    bool is_at_risk = false;
+    const struct gl_settings *cap = job->has_default_memory ? cap_on_all_memory(job, form) : NULL;
     uint64_t most = 0;
 
-    for (const struct gl_kind *kind = NULL;
-         job->has_default_memory && (kind = gl_next_kind(job, kind));) {
+    if (!cap)
+        return 0;
+    *cause = gl_setting_cause(cap, GL_SET_MAX_MEM_PER_GPU);
+    for (const struct gl_kind *kind = NULL; (kind = gl_next_kind(job, kind));) {
         struct gl_part part = gl_part_whole(form, gl_nodes_least(form, kind->on.candidate));
         struct gl_estimate estimate = gl_estimate(form, &kind->on, part);
 
         if (estimate.all_memory)
             return 0;
         most = gl_max(most, gl_divide_up(estimate.memory, part.gpus));
-        if (kind->caps->value[GL_SET_MAX_MEM_PER_GPU] &&
-            gl_may_get_all_memory(job, form, kind->on.candidate->partition)) {
-            *cause = gl_setting_cause(kind->caps, GL_SET_MAX_MEM_PER_GPU);
-            is_at_risk = true;
-        }
     }
-    return is_at_risk ? most : 0;
+    return most;
 }
 
 /* A part of the job whose GPUs and tasks stand in the same ratio on every node; or none. */

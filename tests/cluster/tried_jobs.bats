@@ -152,6 +152,16 @@ updated() { got "$(updated_job "--begin=now+1hour $1" "${@:2}")"; }
     is '1 500 1' "$(updated '-pfirst,gpu --gres=gpu:1' Partition=gpu)"
 }
 
+@test "under a cap, a partition of its list that cannot take a job does not get it refused" {
+    local plugins
+    for plugins in off on; do
+        site "$plugins"
+        is '2 200 1' "$(got "$(queue -pmodest,gpu -wa1 --gres=gpu:1)")"
+        is '8 400 2' "$(got "$(queue -pmodest,gpu -N2 --gres=gpu:2)")"
+        [[ $plugins == on ]] || cluster stop
+    done
+}
+
 @test "an update that repeats the default memory does not hide that of the next partition" {
     local update='Partition=memory MinMemoryCPU=100'
     site off
