@@ -102,7 +102,7 @@ keeps_size() {
 
 @test "with one task a core, an odd -c beside the job's own enforce-binding is not steered to SMT" {
     slurm_is 22.05 || skip 'this Slurm holds the job without the plugins too'
-    local request='--gpus-per-task=1 -n4 -c5 --mem=500 --gres-flags=enforce-binding'
-    only_typed_is_refused 23 "$request" -N1 --gpu-locality=node SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE \
+    local typed='--gpus-per-task=1 -n4 -c5 --mem=500 --gres-flags=enforce-binding'
+    only_typed_is_refused 23 "$typed" -N1 --gpu-locality=node SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE \
         'node a cores=12 threads=2 gpus=2,2 Weight=10' 'node b sockets=1 cores=8 gpus=4'
 }
