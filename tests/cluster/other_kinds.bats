@@ -254,10 +254,12 @@ offers_to() { grep -c "JobId=$1 is offered" "$GL_CLUSTER/log/slurmctld.log" || t
         Nodes=single CoreCnt=2
     large=$(queue --hold -p single --gres=gpu:2 -c7 --gpu-locality=socket)
     job=$(queue --hold -p single --gres=gpu:2 -c3 --gpu-locality=socket)
-    scontrol update JobId="$large,$job" ExcNodeList=big1
+    scontrol update NodeName=big1 State=drain Reason=test
     scontrol release "$large,$job"
     ran_on "$job" single
+    (($(offers_to "$job") > 0))
     is 0 "$(offers_to "$large")"
     scancel "$large"
+    scontrol update NodeName=big1 State=resume
     scontrol delete ReservationName=others
 }
